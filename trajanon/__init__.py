@@ -1,0 +1,86 @@
+"""Publish how people move without exposing anyone.
+
+The names in `__all__` are the public API. Every module is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from trajanon._version import __version__
+from trajanon.errors import DataWarning, InputError, OutputError, TrajanonError, VerificationError
+
+if TYPE_CHECKING:
+    from trajanon.model.release import Release
+    from trajanon.model.sequences import CellSequences
+    from trajanon.model.tessellation import Tessellation
+    from trajanon.model.trips import Trips
+    from trajanon.pipeline.demo import synthetic_city
+    from trajanon.pipeline.job import anonymize
+    from trajanon.pipeline.reading import read_sequences, read_trips
+    from trajanon.pipeline.result import Result
+    from trajanon.pipeline.steps import (
+        characteristic_points,
+        generalize,
+        group_points,
+        tessellate,
+        thin_points,
+    )
+    from trajanon.verification.folder import verify
+    from trajanon.verification.report import Verification
+
+__all__ = [
+    "CellSequences",
+    "DataWarning",
+    "InputError",
+    "OutputError",
+    "Release",
+    "Result",
+    "Tessellation",
+    "TrajanonError",
+    "Trips",
+    "Verification",
+    "VerificationError",
+    "__version__",
+    "anonymize",
+    "characteristic_points",
+    "generalize",
+    "group_points",
+    "read_sequences",
+    "read_trips",
+    "synthetic_city",
+    "tessellate",
+    "thin_points",
+    "verify",
+]
+
+# Imported on first use, so that `trajanon --help` does not wait for numba and pandas.
+_MODULES = {
+    "model.release": ["Release"],
+    "model.sequences": ["CellSequences"],
+    "model.tessellation": ["Tessellation"],
+    "model.trips": ["Trips"],
+    "pipeline.demo": ["synthetic_city"],
+    "pipeline.job": ["anonymize"],
+    "pipeline.reading": ["read_sequences", "read_trips"],
+    "pipeline.result": ["Result"],
+    "pipeline.steps": [
+        "characteristic_points",
+        "generalize",
+        "group_points",
+        "tessellate",
+        "thin_points",
+    ],
+    "verification.folder": ["verify"],
+    "verification.report": ["Verification"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"trajanon.{module}"), name)
+    raise AttributeError(f"module 'trajanon' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

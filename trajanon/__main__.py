@@ -1,0 +1,3 @@
+from trajanon.cli import main
+
+main(prog_name="trajanon")

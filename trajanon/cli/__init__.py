@@ -1,0 +1,17 @@
+"""The command line. Commands import the library only when they run, so `--help` is instant."""
+
+import click
+
+from trajanon._version import __version__
+from trajanon.cli.release import anonymize, demo, verify
+
+
+@click.group(
+    commands=[anonymize, verify, demo], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="trajanon")
+def main() -> None:
+    """Publish how people move without exposing anyone.
+
+    Commands exit with 0 on success, 1 when a check fails, and 2 on bad input or usage.
+    """

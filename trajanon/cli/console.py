@@ -1,0 +1,83 @@
+"""What every command does around its work: progress, warnings, errors and the exit status."""
+
+import json
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import click
+
+from trajanon.errors import DataWarning, TrajanonError, VerificationError
+from trajanon.progress import Progress, reporting_to
+
+CHECK_FAILED, BAD_INPUT = 1, 2
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """Show progress and warnings on standard error, and turn errors into one message."""
+    if threading.current_thread() is threading.main_thread():
+        # Leaving by an exception lets the work clear away its unfinished folder.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", DataWarning)
+            with _bars() if sys.stderr.isatty() else _lines() as progress, reporting_to(progress):
+                yield
+    except TrajanonError as error:
+        _fail(str(error), CHECK_FAILED if isinstance(error, VerificationError) else BAD_INPUT)
+    except MemoryError:
+        _fail(
+            "The data does not fit in memory. Use a shorter period or a larger machine.", BAD_INPUT
+        )
+    except KeyboardInterrupt:
+        _fail("Interrupted.", 128 + signal.SIGINT)
+    # Other libraries' warnings may quote the data.
+    for warning in caught:
+        if issubclass(warning.category, DataWarning):
+            click.echo(f"Warning: {warning.message}", err=True)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {message}", err=True)
+    raise click.exceptions.Exit(status) from None
+
+
+@contextmanager
+def _bars() -> Iterator[Progress]:
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bars
+
+    columns = (TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
+    with Bars(*columns, console=Console(stderr=True), transient=True) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def show(stage: str, share_done: float) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage, total=None)
+            if share_done:
+                bars.update(tasks[stage], total=1, completed=share_done)
+
+        yield show
+
+
+@contextmanager
+def _lines() -> Iterator[Progress]:
+    """For logs: a line as each stage begins."""
+    seen = set()
+
+    def show(stage: str, _share_done: float) -> None:
+        if stage not in seen:
+            seen.add(stage)
+            click.echo(f"{stage}...", err=True)
+
+    yield show
+
+
+def show_result(as_json: bool, content: Mapping[str, Any], text: str) -> None:
+    click.echo(json.dumps(content, indent=2) if as_json else text)

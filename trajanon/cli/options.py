@@ -1,0 +1,52 @@
+"""Flags, made from the declarations in `trajanon.parameters`."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from trajanon.errors import InputError
+from trajanon.parameters import Parameter
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def options(*parameters: Parameter[Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for parameter in reversed(parameters):
+            command = _option(parameter)(command)
+        return command
+
+    return decorate
+
+
+def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
+    flag, name = parameter.flag, parameter.name
+    if parameter.kind is bool:
+        flags = f"{flag}/--no-{flag[2:]}" if parameter.default else flag
+        return click.option(
+            flags, name, is_flag=True, default=parameter.default, help=parameter.help
+        )
+
+    def check(_context: click.Context, _option: click.Parameter, value: Any) -> Any:
+        try:
+            return parameter.check(value)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            raise click.exceptions.Exit(2) from None
+
+    # To click, a default of None is a value, and a required flag would no longer be missed.
+    default = {} if parameter.default is None else {"default": parameter.default}
+    return click.option(
+        flag,
+        name,
+        type=click.Choice(parameter.choices) if parameter.choices else parameter.kind,
+        required=parameter.required,
+        show_default=True,
+        metavar=parameter.unit.upper() or None,
+        callback=check,
+        help=parameter.help,
+        **default,
+    )

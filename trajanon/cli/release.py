@@ -1,0 +1,81 @@
+"""The commands that make and check releases."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import CHECK_FAILED, running, show_result
+from trajanon.cli.options import json_option, options
+from trajanon.cli.summaries import describe_run, describe_verification
+
+if TYPE_CHECKING:
+    from trajanon.pipeline.result import Result
+    from trajanon.verification.report import Verification
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("-o", "--output", type=_PATH, required=True, help="The release folder to make.")
+@options(*p.ANONYMIZING, *p.WRITING)
+@json_option
+@options(*p.READING, *p.CLEANING, *p.POINTS)
+def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
+    """Turn GPS fixes into a verified k-anonymous release.
+
+    INPUT holds fixes (user_id, timestamp, lon, lat), or trips as ready sequences (user_id, cells).
+    In the output folder, public/ may be handed out, and private/ is personal data.
+    """
+    with running():
+        from trajanon.io.release_folder import check_output
+        from trajanon.pipeline.job import run
+        from trajanon.pipeline.reading import load
+
+        check_output(output, chosen["overwrite"])
+        result = run(load(list(inputs), chosen), chosen)
+        verification = result.write(output, **p.values_of(p.WRITING, chosen))
+    _show_run(result, verification, output, chosen["max_radius"] is None, as_json)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_PATH)
+@options(p.REQUIRED_K)
+@json_option
+def verify(folder: Path, k: int | None, as_json: bool) -> None:
+    """Check a release's four promises, and recompute its numbers.
+
+    Without private/, it checks what it can and names the rest.
+    """
+    with running():
+        from trajanon.verification.folder import verify as verify_folder
+
+        verification = verify_folder(folder, k=k)
+    show_result(as_json, verification.to_dict(), describe_verification(verification))
+    if not verification.passed:
+        raise click.exceptions.Exit(CHECK_FAILED)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_PATH)
+@options(p.PEOPLE, p.SEED, p.OVERWRITE)
+@json_option
+def demo(folder: Path, people: int, seed: int, overwrite: bool, as_json: bool) -> None:
+    """Make a synthetic city, and anonymize it with k=10."""
+    with running():
+        from trajanon.pipeline.demo import CITY_FILE, run_demo
+
+        result, verification = run_demo(folder, people, seed, overwrite)
+    if not as_json:
+        click.echo(f"Made a synthetic city, with no real person in it: {folder / CITY_FILE}")
+    _show_run(result, verification, folder, True, as_json)
+
+
+def _show_run(
+    result: "Result", verification: "Verification", folder: Path, radius_chosen: bool, as_json: bool
+) -> None:
+    summary = result.summary
+    content = {"output": str(folder), **summary, "verification": verification.to_dict()}
+    show_result(as_json, content, describe_run(summary, verification, folder, radius_chosen))

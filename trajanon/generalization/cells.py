@@ -1,0 +1,78 @@
+"""Fitting cells to trips: characteristic points, thinning, groups and seeds, one after the other."""
+
+import warnings
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.errors import DataWarning, InputError
+from trajanon.generalization.groups import find_groups
+from trajanon.generalization.points import PointRules, find_points
+from trajanon.generalization.scale import choose_radius, find_crowd
+from trajanon.generalization.seeds import fit_seeds
+from trajanon.generalization.thinning import Squares, in_company, thin
+from trajanon.kernels import Flags, Floats, Ints
+from trajanon.model.fixes import Ids
+from trajanon.model.tessellation import CellMap, Lattice, Tessellation
+from trajanon.model.trips import Trips
+from trajanon.progress import stage
+
+_TOLERATED_STRETCH = 1.05
+
+
+class Thinned(NamedTuple):
+    lattice: Lattice
+    squares: Squares
+    in_company: Flags
+
+
+def thin_trips(
+    trips: Trips, max_radius: float | None, min_people: int, rules: PointRules
+) -> Thinned:
+    points = find_points(trips, rules)
+    with stage("Thinning"):
+        projection, busy = find_crowd(trips, min_people)
+        radius = max_radius or choose_radius(trips, points, projection, busy, min_people)
+        lattice = Lattice(projection, radius)
+        steps = lattice.locate(trips.lon[points.fix], trips.lat[points.fix])
+        squares = thin(steps, trips.index.person.codes[points.trip])
+        return Thinned(lattice, squares, in_company(squares, min_people))
+
+
+def group_squares(thinned: Thinned, min_people: int) -> tuple[Squares, Ints, Floats]:
+    """The squares that are not set aside, the group of each, and the groups' centroids."""
+    squares = thinned.squares.select(thinned.in_company)
+    if not len(squares.xy):
+        raise _no_cells(thinned.lattice, min_people)
+    return squares, *find_groups(squares.xy.astype(np.float64), squares.people.lengths)
+
+
+def fit_cells(
+    trips: Trips, max_radius: float | None, min_people: int, rules: PointRules
+) -> Tessellation:
+    thinned = thin_trips(trips, max_radius, min_people, rules)
+    lattice = thinned.lattice
+    with stage("Fitting cells"):
+        seeds = fit_seeds(*group_squares(thinned, min_people), min_people)
+    if not len(seeds.xy):
+        raise _no_cells(lattice, min_people)
+    if far := int((lattice.projection.stretch(seeds.xy * lattice.step) > _TOLERATED_STRETCH).sum()):
+        warnings.warn(
+            f"{far:,} cells lie thousands of kilometres from the busiest area, so they are smaller "
+            "on the ground than --max-radius. The guarantee holds; for true sizes, "
+            "make a release for each region.",
+            DataWarning,
+            stacklevel=2,
+        )
+    members = Ids(seeds.member, trips.index.person.names)
+    settings = {"max_radius": lattice.max_radius, **asdict(rules)}
+    cell_map = CellMap(lattice, seeds.xy)
+    return Tessellation(cell_map, settings, seeds.member_cell, members, seeds.member_mean)
+
+
+def _no_cells(lattice: Lattice, min_people: int) -> InputError:
+    return InputError(
+        f"No place was visited by {min_people} people at a radius of {lattice.max_radius:g} m, so "
+        "there is no cell and nothing could be published. Raise --max-radius, lower k, or add data."
+    )

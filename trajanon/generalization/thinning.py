@@ -1,0 +1,74 @@
+"""Thinning: a person counts once in a square of the lattice, and lonely squares not at all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.kernels import Flags, Floats, Ints, kernel
+from trajanon.model.ragged import Ragged, offsets_of, owners_of
+from trajanon.model.tessellation import RADIUS, REACH
+
+_ROW = 1 << 32
+
+
+class Squares(NamedTuple):
+    """Occupied squares from south-west to north-east, by their centres, and the people in each."""
+
+    xy: Ints
+    people: Ragged
+
+    def select(self, chosen: Flags) -> "Squares":
+        return Squares(self.xy[chosen], self.people.take(np.flatnonzero(chosen)))
+
+
+def _keys(xy: Ints) -> Ints:
+    keys: Ints = xy[:, 1] * _ROW + xy[:, 0]
+    return keys
+
+
+def distinct_people(xy: Ints, person: Ints) -> Squares:
+    """Who is in each square, whatever the order of the pairs and however often they repeat."""
+    all_keys = _keys(xy)
+    keys = np.unique(all_keys)
+    people = int(person.max(initial=0)) + 1
+    pairs = np.sort(np.searchsorted(keys, all_keys) * people + person)
+    square, person = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], people)
+    y = (keys + _ROW // 2) // _ROW
+    members = Ragged(person.astype(np.int32), offsets_of(np.bincount(square)))
+    return Squares(np.column_stack([keys - y * _ROW, y]), members)
+
+
+def thin(steps: Floats, person: Ints) -> Squares:
+    return distinct_people(np.floor(steps + 0.5).astype(np.int64), person)
+
+
+def in_company(squares: Squares, min_people: int) -> Flags:
+    """Which squares have `min_people` within about a cell's reach, measured between blocks."""
+    block_xy = squares.xy // RADIUS
+    blocks = distinct_people(block_xy[owners_of(squares.people.offsets)], squares.people.values)
+    keys, people = _keys(blocks.xy), blocks.people
+    span = np.arange(-REACH // RADIUS, REACH // RADIUS + 1)
+    around = np.array([(x, y) for x in span for y in span if x * x + y * y <= span[-1] ** 2])
+    sparse = np.flatnonzero(people.lengths < min_people)
+    wanted = keys[sparse, None] + _keys(around)
+    found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    neighbours = np.where(keys[found] == wanted, found, -1)
+    crowded = np.ones(len(keys), np.bool_)
+    everyone = int(people.values.max(initial=0)) + 1
+    crowded[sparse] = _have_people(neighbours, people.values, people.offsets, everyone, min_people)
+    return crowded[np.searchsorted(keys, _keys(block_xy))]
+
+
+@kernel
+def _have_people(neighbours: Ints, people: Ints, offsets: Ints, everyone: int, least: int) -> Flags:
+    enough = np.zeros(len(neighbours), np.bool_)
+    counted_for = np.full(everyone, -1, np.int64)
+    for block in range(len(neighbours)):
+        count = 0
+        for other in neighbours[block]:
+            if other >= 0 and count < least:
+                for person in people[offsets[other] : offsets[other + 1]]:
+                    count += counted_for[person] != block
+                    counted_for[person] = block
+        enough[block] = count >= least
+    return enough

@@ -1,0 +1,1 @@
+"""Files in, release folders out."""

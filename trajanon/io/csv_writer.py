@@ -1,0 +1,48 @@
+"""Writing CSV, with quotes only where a value needs them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.kernels import in_threads
+
+_ROWS_PER_BATCH = 65_536
+# Text that could make a spreadsheet compute something, and text that looks like its escaped form.
+_FORMULA = r"(?s)^('*\s*(?:[=@]|[+-].*[(|!]))"
+
+
+def as_spreadsheet_text(values: pa.Array) -> pa.Array:
+    """Put an apostrophe before what a spreadsheet would run. Distinct values stay distinct."""
+    return pc.replace_substring_regex(values, _FORMULA, r"'\1")
+
+
+def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:
+    """Write tables with the same columns one below the other, in UTF-8."""
+    with path.open("wb") as file:
+        for number, table in enumerate(tables):
+            if number == 0:
+                file.write(f"{','.join(table.column_names)}\n".encode())
+            batches = [batch for batch in table.to_batches(_ROWS_PER_BATCH) if len(batch)]
+            file.writelines(in_threads(_lines, batches))
+
+
+def _lines(batch: pa.RecordBatch) -> pa.Buffer:
+    fields = [_field(column) for column in batch.columns]
+    fields[-1] = pc.binary_join_element_wise(fields[-1], "\n", "")
+    lines = pc.binary_join_element_wise(*fields, ",")
+    _, offsets, text = lines.buffers()
+    return text[: int(np.frombuffer(offsets, np.int32)[len(lines)])]
+
+
+def _field(column: pa.Array) -> pa.Array:
+    text = column.cast(pa.string()).fill_null("")
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return text
+    special = pc.match_substring_regex(text, r'[,"\r\n]')
+    if not pc.any(special).as_py():
+        return text
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(special, quoted, text)

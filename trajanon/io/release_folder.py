@@ -1,0 +1,116 @@
+"""The files of a release folder. docs/release-format.md describes them."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from trajanon._version import __version__
+from trajanon.errors import InputError
+from trajanon.io.csv_writer import as_spreadsheet_text, write_csv
+from trajanon.io.release_text import describe
+from trajanon.model.release import Release
+
+FORMAT_VERSION = 1
+
+_OWN_FILES = frozenset(
+    {"public", "private"}
+    | {
+        f"public/{name}"
+        for name in ("trajectories.csv", "release.gpkg", "release.json", "README.txt")
+    }
+    | {f"private/{name}" for name in ("audit.csv", "seeds.csv", "summary.json")}
+)
+
+
+def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ()) -> None:
+    """Refuse a place where writing a release would destroy anything that was not asked for."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a new folder for the release.")
+    if not overwrite:
+        raise InputError(f"{folder} already exists. Name a new folder, or add --overwrite.")
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if name not in _OWN_FILES and name not in also_ours:
+            raise InputError(
+                f"{folder} holds {name}, which is no part of a release, and --overwrite would "
+                "delete it. Move it away, or name a new folder."
+            )
+
+
+def write_public(folder: Path, release: Release) -> None:
+    public = folder / "public"
+    public.mkdir()
+    write_csv(public / "trajectories.csv", [release.table()])
+    if release.cell_map is not None:
+        _write_layers(public / "release.gpkg", release)
+    readme = describe(release).encode()
+    (public / "README.txt").write_bytes(readme)
+    digest = hashlib.sha256(readme).hexdigest()
+    _write_json(public / "release.json", {**_manifest(release), "readme_sha256": digest})
+
+
+def write_private(
+    folder: Path, audit: pa.Table, seeds: pa.Table | None, summary: Mapping[str, Any]
+) -> None:
+    private = folder / "private"
+    private.mkdir(mode=0o700)
+    for name, table in (("audit.csv", audit), ("seeds.csv", seeds)):
+        if table is not None:
+            write_csv(private / name, [_with_ids_as_text(table)])
+    _write_json(private / "summary.json", {"format_version": FORMAT_VERSION, **summary})
+    for path in private.iterdir():
+        path.chmod(0o600)
+
+
+def _with_ids_as_text(table: pa.Table) -> pa.Table:
+    for at, name in enumerate(table.column_names):
+        if name in ("user_id", "trip_id"):
+            table = table.set_column(at, name, as_spreadsheet_text(table[name]))
+    return table
+
+
+def _manifest(release: Release) -> dict[str, Any]:
+    cell_map = release.cell_map
+    cells: dict[str, Any] = {"kind": "given"}
+    if cell_map is not None:
+        origin = cell_map.lattice.projection
+        cells = {"kind": "voronoi", "origin_lon": origin.lon, "origin_lat": origin.lat}
+    return {
+        "format_version": FORMAT_VERSION,
+        "software": f"trajanon {__version__}",
+        "source": release.source,
+        "method": release.method,
+        "parameters": {"k": release.k, **release.settings},
+        "cells": cells,
+        "coverage": [coverage._asdict() for coverage in release.coverage],
+    }
+
+
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
+    path.write_bytes((json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def _write_layers(path: Path, release: Release) -> None:
+    import pyogrio
+
+    layers = {
+        "cells": (release.cells, "Polygon"),
+        "trajectories": (release.trajectories, "LineString"),
+        "flows": (release.flows, "LineString"),
+    }
+    try:
+        for name, (frame, kind) in layers.items():
+            is_cut = bool((frame.geom_type != kind).any())
+            # GDAL before 3.7, as in long-term QGIS, warns about later versions of the format.
+            pyogrio.write_dataframe(
+                frame, path, layer=name, driver="GPKG", dataset_options={"VERSION": "1.2"},
+                geometry_type=f"Multi{kind}" if is_cut else kind, promote_to_multi=is_cut,
+            )  # fmt: skip
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise OSError(f"{path.name} failed; the disk may be full") from error

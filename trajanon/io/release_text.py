@@ -1,0 +1,110 @@
+"""README.txt: the columns of a release, its guarantee and its limits, in words."""
+
+import textwrap
+
+from trajanon.model.release import Release
+
+SMALL_COUNTS_WARNING = (
+    "Small counts are allowed, which weakens the guarantee: a record may stand for fewer than k "
+    "people if it lies within records of k people. Such a row can betray its owner through the "
+    "rare cell that it skips."
+)
+
+NOT_COVERED = (
+    "What all the people of a record have in common, such as all going on to a clinic.",
+    "A count that one frequent traveller dominates.",
+    "Knowledge that spans several of a person's trips.",
+    "Two releases of the same people, compared with each other.",
+    "One person under several ids, or the passengers of a shared vehicle.",
+)
+
+_CANNOT_TELL = (
+    "The ends of a record are not origins or destinations, and its length is not the trip's.",
+    "A route or flow that is missing was not travelled, or was withheld. Thin traffic loses most.",
+    "Two releases cannot measure change: chance alone makes their counts differ widely.",
+    "There are no speeds, travel times or volumes of single streets.",
+)
+
+_METHODS = {
+    "kam-cut": "Each trip is published as its longest beginning that a crowd shares, or not at all.",
+    "kam-rec": (
+        "Each trip is published whole, as its best part that a crowd shares, or not at all. "
+        "A part may skip cells, so a flow can be larger than the real one."
+    ),
+}
+
+
+def describe(release: Release) -> str:
+    sections = {
+        "Anonymized movement data": _summary(release),
+        "Files": _files(release),
+        "The guarantee": _guarantee(release),
+        "What the guarantee does not cover": [
+            *(f"- {limit}" for limit in NOT_COVERED),
+            "This is a technical guarantee, and no statement of compliance with any law.",
+        ],
+        "What this data cannot tell": [f"- {limit}" for limit in _CANNOT_TELL],
+    }
+    return "\n".join(
+        f"{title}\n{'=' * len(title)}\n" + "".join(f"{_wrap(line)}\n" for line in lines)
+        for title, lines in sections.items()
+    )
+
+
+def _wrap(line: str) -> str:
+    return textwrap.fill(line, 88, subsequent_indent="  " if line.startswith("- ") else "")
+
+
+def _summary(release: Release) -> list[str]:
+    return [
+        *([f"Source: {release.source}"] if release.source else []),
+        f"Made by trajanon with the method {release.method} and k = {release.k}.",
+        _METHODS[release.method],
+        *(
+            f'Slot "{slot}": about {trips:,} trips, of whose moves about {share:.0%} are published.'
+            for slot, trips, share in release.coverage
+        ),
+    ]
+
+
+def _files(release: Release) -> list[str]:
+    layers = [
+        "- release.gpkg: three layers in longitude and latitude (EPSG:4326).",
+        "- Layer cells: cell_id; seed_lon and seed_lat, the point that the cell lies around; "
+        "visits, the larger of the published moves into and out of the cell, plus its one-cell "
+        "records.",
+        "- Layer trajectories: the records, as lines through the seeds.",
+        "- Layer flows: slot, from_cell, to_cell and count of each move that is published k times "
+        "or more; jump is true where the two cells do not touch.",
+    ]
+    return [
+        "- trajectories.csv: a row for each distinct record. slot is its time slot or group, or "
+        '"all"; cells is the cells in order, separated by spaces; count is the number of trips '
+        "that are published as this record.",
+        *(layers if release.cell_map else []),
+        "- release.json: the format's version, the method, its parameters and the coverage.",
+    ]
+
+
+def _guarantee(release: Release) -> list[str]:
+    crowd = (
+        f"Every record is published, exactly as it is, for at least {release.k} different people. "
+        "Someone who knows any places of a person's trip finds no record, or that many people."
+    )
+    if release.settings["allow_small_counts"]:
+        crowd = (
+            f"Every record lies within records that are published for at least {release.k} "
+            f"different people. {SMALL_COUNTS_WARNING}"
+        )
+    places = (
+        f"- Places: Every seed is a rounded mean over at least {release.k} people, each with the "
+        "same weight. The cells follow from the seeds alone."
+    )
+    return [
+        f"- Crowd: {crowd}",
+        "- Truth: Every record is part of one real trip, in its real order, and no part of a trip "
+        "is published twice.",
+        *([places] if release.cell_map else []),
+        "- Nothing else: These files follow from the records, the cells, the parameters and the "
+        "rounded coverage. They hold no id, time or position of any person.",
+    ]

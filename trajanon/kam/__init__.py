@@ -1,0 +1,1 @@
+"""k-anonymization of cell sequences."""

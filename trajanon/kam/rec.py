@@ -1,0 +1,65 @@
+"""KAM-REC: a trip is published whole if k people made it, and else as its best shared part.
+
+Recovering each trip's best part on its own would leave many records with fewer than k people, as
+those who share it go on to recover something else. So the records are anchors: sequences that k
+people take at once.
+"""
+
+import numpy as np
+
+from trajanon.kam.assignment import NONE, assign
+from trajanon.kam.candidates import MOVE, find_candidates
+from trajanon.kam.crowds import count_moves, people_per
+from trajanon.kam.runs import grow_tree, longest_first
+from trajanon.kam.small_counts import add_small_counts
+from trajanon.kernels import Ints
+from trajanon.model.ragged import Ragged
+
+# How many moves a trip may give up, from its greedy record, to complete another trip's crowd.
+SLACK = 3
+# The price of a false move goes up until they are this rare, or too few for a share to mean much.
+MOST_FALSE_SHARE = 0.05
+FEW_FALSE_MOVES = 10
+_FALSE_MOVE_COSTS = (1, MOVE, 1 << 24)
+
+
+def kam_rec(
+    trips: Ragged, person: Ints, k: int, min_trip_share: float, small_counts: bool
+) -> Ragged:
+    """A record or an empty row for each trip. Trips have two cells or more, in order of person."""
+    route = trips.ranks()
+    whole = people_per(route, person, len(trips))[route] >= k
+    # 0.4 * 15 is a little over 6 in binary.
+    least_cells = np.ceil(trips.lengths * min_trip_share - 1e-9).astype(np.int64)
+    shortest = np.where(whole, trips.lengths, np.maximum(least_cells, 2))
+    greedy = _greedy_runs(trips, person, shortest, k)
+
+    for cost in _FALSE_MOVE_COSTS:
+        records = _recover(trips, person, shortest, greedy, cost, k)
+        if small_counts:
+            records = add_small_counts(trips, person, shortest, records, cost, k)
+        moves = count_moves(trips, records)
+        if moves.false <= max(MOST_FALSE_SHARE * moves.published, FEW_FALSE_MOVES):
+            break
+    return records
+
+
+def _greedy_runs(trips: Ragged, person: Ints, shortest: Ints, k: int) -> Ragged:
+    """A valid start. A trip that k people made takes itself, as no longer run is open to it."""
+    tree = grow_tree(trips, person, trips.lengths - shortest + 1, k)
+    return longest_first(trips, person, tree, shortest, k)
+
+
+def _recover(
+    trips: Ragged, person: Ints, shortest: Ints, greedy: Ragged, cost: int, k: int
+) -> Ragged:
+    least_gain = np.maximum((greedy.lengths - 1 - SLACK) * MOVE, 1)
+    candidates = find_candidates(trips, person, shortest, least_gain, cost, k)
+    count = len(candidates.cells)
+    rank = Ragged.concatenate([candidates.cells, greedy]).ranks()
+    candidate_of_rank = np.full(len(rank), NONE)
+    candidate_of_rank[rank[:count]] = np.arange(count)
+    chosen = assign(candidates, person, candidate_of_rank[rank[count:]], k)
+    return Ragged.concatenate([candidates.cells, Ragged.from_lists([[]])]).take(
+        chosen % (count + 1)
+    )

@@ -1,0 +1,83 @@
+"""Compiling kernels, and running them on all cores.
+
+Kernels release the GIL and run in a plain thread pool, a range of rows at a time. Unlike `prange`,
+that leaves room for progress reports and Ctrl-C, and is safe after a fork.
+
+A kernel calls only kernels of its own file: numba's cache does not notice a change in another.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.cpu import CPUTargetOptions
+from numpy.typing import NDArray
+
+from trajanon.progress import report
+
+Ints = NDArray[Any]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+# Small enough to stay in the processor's cache, large enough to hide Python's overhead.
+BATCH_SIZE = 100_000
+# numba does not promise to keep this option. Without it kernels are only slower.
+_CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
+
+
+def _compile(function: _Function, **options: bool) -> _Function:
+    try:
+        compiled = numba.njit(cache=True, nogil=True, **options)(function)
+    except RuntimeError:
+        # Neither the install folder nor the user's cache folder can be written to.
+        compiled = numba.njit(nogil=True, **options)(function)
+    return cast(_Function, compiled)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile `function` on first use, and keep it on disk where that is possible."""
+    return _compile(function)
+
+
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that makes no array, and so need not count references to those it is passed."""
+    return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
+
+
+def in_threads(
+    work: Callable[[_Item], _Result], items: Sequence[_Item], stage: str | None = None
+) -> list[_Result]:
+    """The results of `work` in the order of `items`, however many cores share it."""
+    results = []
+    pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+    try:
+        if stage:
+            report(stage, 0.0)
+        for result in pool.map(work, items):
+            results.append(result)
+            if stage:
+                report(stage, len(results) / len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def batches(offsets: Ints, size: int | None = None) -> list[slice]:
+    """Ranges of whole rows with about `size` values each; one empty range if there is no row."""
+    size = size or BATCH_SIZE
+    rows = len(offsets) - 1
+    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))
+    bounds = np.unique(np.concatenate(([0], cuts, [rows]))).tolist()
+    return [slice(first, end) for first, end in pairwise(bounds)] or [slice(0, 0)]
+
+
+def even_batches(count: int) -> list[slice]:
+    """Ranges that cover `count` values."""
+    return [slice(at, min(at + BATCH_SIZE, count)) for at in range(0, max(count, 1), BATCH_SIZE)]

@@ -1,0 +1,1 @@
+"""The data that flows between the steps. No algorithm lives here."""

@@ -1,0 +1,111 @@
+"""From degrees to metres, on the WGS 84 ellipsoid."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+from numpy.typing import NDArray
+
+from trajanon.kernels import Floats, kernel
+
+Geometries = NDArray[Any]
+
+WGS84 = "EPSG:4326"
+_AXIS = 6_378_137.0
+_E2 = 0.0066943799901413165
+# Edges this long bend by well under a metre between the plane and degrees.
+_LONGEST_EDGE = 2_000.0
+
+
+@kernel
+def to_space(lon: Floats, lat: Floats) -> Floats:
+    """Earth-centred x, y, z. Nearby points are as far apart here as on the ground, anywhere."""
+    xyz = np.empty((len(lon), 3))
+    for fix in range(len(lon)):
+        sin_lat, cos_lat = math.sin(math.radians(lat[fix])), math.cos(math.radians(lat[fix]))
+        normal = _AXIS / math.sqrt(1 - _E2 * sin_lat * sin_lat)
+        xyz[fix, 0] = normal * cos_lat * math.cos(math.radians(lon[fix]))
+        xyz[fix, 1] = normal * cos_lat * math.sin(math.radians(lon[fix]))
+        xyz[fix, 2] = normal * (1 - _E2) * sin_lat
+    return xyz
+
+
+@kernel
+def _conformal(lat: float) -> tuple[float, float]:
+    """Sine and cosine of the conformal latitude. The series are exact to under a micrometre."""
+    sine, cosine = math.sin(math.radians(lat)), math.cos(math.radians(lat))
+    u = _E2 * sine * sine
+    shift = _E2 * sine * (1 + u * (1 / 3 + u * (1 / 5 + u * (1 / 7 + u / 9))))
+    shift *= 1 - shift * shift * (1 / 3 - shift * shift * 2 / 15)
+    divisor = 1 - sine * shift
+    return (sine - shift) / divisor, cosine * math.sqrt(1 - shift * shift) / divisor
+
+
+@kernel
+def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floats:
+    sin_0, cos_0 = _conformal(lat_0)
+    normal = _AXIS / math.sqrt(1 - _E2 * math.sin(math.radians(lat_0)) ** 2)
+    diameter = 2 * normal * math.cos(math.radians(lat_0)) / cos_0
+    xy = np.empty((len(lon), 2))
+    for fix in range(len(lon)):
+        sine, cosine = _conformal(lat[fix])
+        east = math.radians(lon[fix] - lon_0)
+        toward = cosine * math.cos(east)
+        closeness = 1 + sin_0 * sine + cos_0 * toward
+        if closeness < 1e-3:
+            # The far side of the earth goes to infinity; park it where no cell can be.
+            xy[fix, 0] = xy[fix, 1] = 1e9
+        else:
+            xy[fix, 0] = diameter / closeness * cosine * math.sin(east)
+            xy[fix, 1] = diameter / closeness * (cos_0 * sine - sin_0 * toward)
+    return xy
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The stereographic plane around an origin in whole degrees. It keeps circles round."""
+
+    lon: int
+    lat: int
+
+    @property
+    def definition(self) -> str:
+        return f"+proj=stere +lat_0={self.lat} +lon_0={self.lon} +ellps=WGS84 +units=m"
+
+    def to_metres(self, lon: Floats, lat: Floats) -> Floats:
+        """What PROJ gives for `definition`, several times as fast."""
+        return _stereographic(lon, lat, float(self.lon), float(self.lat))
+
+    def to_degrees(self, xy: Floats) -> Floats:
+        x, y = xy.T.tolist() if len(xy) == 1 else xy.T  # pyproj takes an array of one for a number
+        return np.column_stack(self._proj(x, y, inverse=True))
+
+    def stretch(self, xy: Floats) -> Floats:
+        """About how many metres of the plane a metre on the ground takes up."""
+        stretch: Floats = 1 + (xy**2).sum(axis=1) / (2 * _AXIS) ** 2
+        return stretch
+
+    def shapes_to_degrees(self, shapes: Geometries) -> Geometries:
+        """Shapes in longitude and latitude, cut in two where they cross the antimeridian."""
+        shapes = shapely.transform(shapely.segmentize(shapes, _LONGEST_EDGE), self.to_degrees)
+        bounds = shapely.bounds(shapes)
+        for at in np.flatnonzero(bounds[:, 2] - bounds[:, 0] > 180):
+            shapes[at] = _cut_at_antimeridian(shapes[at])
+        return shapes
+
+    @cached_property
+    def _proj(self) -> pyproj.Proj:
+        return pyproj.Proj(self.definition)
+
+
+def _cut_at_antimeridian(shape: Any) -> Any:
+    whole = shapely.transform(shape, lambda points: points + (points < 0) * [360, 0])
+    west = shapely.clip_by_rect(whole, 0, -90, 180, 90)
+    east = shapely.transform(shapely.clip_by_rect(whole, 180, -90, 360, 90), lambda p: p - [360, 0])
+    parts = [part for part in shapely.get_parts([west, east]) if not part.is_empty]
+    collect = shapely.MultiPolygon if shape.geom_type == "Polygon" else shapely.MultiLineString
+    return collect(parts)

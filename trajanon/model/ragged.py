@@ -1,0 +1,96 @@
+"""Rows of different lengths, held as one flat array and offsets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.kernels import Flags, Ints
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners_of(offsets: Ints) -> Ints:
+    """The row that each value belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def positions_in(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges `start, ..., start + length - 1`, one after the other."""
+    offsets = offsets_of(lengths)
+    positions: Ints = np.repeat(starts - offsets[:-1], lengths)
+    positions += np.arange(offsets[-1])
+    return positions
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Rows of non-negative int32 values; row `i` is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: Ints
+    offsets: Ints
+
+    @classmethod
+    def from_lengths(cls, values: Ints, lengths: Ints) -> "Ragged":
+        return cls(values.astype(np.int32, copy=False), offsets_of(lengths))
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
+        values = np.fromiter(chain.from_iterable(rows), np.int32)
+        return cls.from_lengths(values, np.array([len(row) for row in rows], np.int64))
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Ragged"]) -> "Ragged":
+        values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
+        return cls.from_lengths(np.concatenate(values), np.concatenate(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def to_lists(self) -> list[list[int]]:
+        values = self.values.tolist()
+        return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def stretches(self, starts: Ints, lengths: Ints) -> "Ragged":
+        """New rows, each `length` values from a position in `values`."""
+        return Ragged.from_lengths(self.values[positions_in(starts, lengths)], lengths)
+
+    def take(self, rows: Ints) -> "Ragged":
+        return self.stretches(self.offsets[rows], self.lengths[rows])
+
+    def replace(self, rows: Ints, new: "Ragged") -> "Ragged":
+        """A copy in which `rows` hold the rows of `new`."""
+        source = np.arange(len(self))
+        source[rows] = len(self) + np.arange(len(new))
+        return Ragged.concatenate([self, new]).take(source)
+
+    def has_successor(self) -> Flags:
+        """For each value, whether its row goes on after it."""
+        goes_on = np.ones(len(self.values), np.bool_)
+        goes_on[self.offsets[1:][self.lengths > 0] - 1] = False
+        return goes_on
+
+    def ranks(self) -> Ints:
+        """Each row's place, from 0, among the distinct rows in lexicographic order."""
+        # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
+        buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
+        rows = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
+        ranks: Ints = pc.rank(rows, tiebreaker="dense").to_numpy().astype(np.int64) - 1
+        return ranks
+
+    def as_text(self, labels: pa.Array) -> pa.Array:
+        """Each row as its values' labels, separated by spaces."""
+        words = labels.cast(pa.large_string()).take(self.values)
+        rows = pa.LargeListArray.from_arrays(self.offsets, words)
+        return pc.binary_join(rows, pa.scalar(" ", pa.large_string()))

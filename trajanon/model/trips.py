@@ -1,0 +1,86 @@
+"""Clean trips."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from trajanon.kernels import Floats, Ints
+from trajanon.model.fixes import Ids, Intake
+from trajanon.model.frames import geodataframe
+from trajanon.model.ragged import owners_of
+from trajanon.model.times import Times
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+
+@dataclass(frozen=True, eq=False)
+class TripIndex:
+    """Whose each trip is and when it took place: the link back to people."""
+
+    person: Ids
+    trip: Ids | None
+    start: Times
+    end: Times
+
+    def __len__(self) -> int:
+        return len(self.person.codes)
+
+    def count_people(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.person.codes)))
+
+    def trip_names(self) -> pa.Array:
+        """The trips' ids as given, or else each person's trips numbered from 1."""
+        if self.trip is not None:
+            return self.trip.as_text()
+        first_of_person = np.searchsorted(self.person.codes, self.person.codes)
+        return pa.array(np.arange(1, len(self) + 1) - first_of_person).cast(pa.string())
+
+    def columns(self) -> dict[str, Any]:
+        return {
+            "user_id": self.person.as_text().to_pandas(),
+            "trip_id": self.trip_names().to_pandas(),
+            "start": self.start.to_pandas(),
+            "end": self.end.to_pandas(),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trips:
+    """Clean trips of two fixes or more, in order of person and time. This is personal data."""
+
+    index: TripIndex
+    offsets: Ints
+    lon: Floats
+    lat: Floats
+    time: Times
+    intake: Intake
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __repr__(self) -> str:
+        return f"<Trips: {len(self):,} trips of {self.people:,} people, {len(self.lon):,} fixes>"
+
+    @property
+    def people(self) -> int:
+        """How many people have a trip."""
+        return self.index.count_people()
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """How many fixes of the input are in no trip, by reason."""
+        return dict(self.intake.dropped)
+
+    def to_geodataframe(self) -> "gpd.GeoDataFrame":
+        """A line for each trip, with `user_id`, `trip_id`, `start`, `end` and `fixes`."""
+        lines = shapely.linestrings(self.lon, self.lat, indices=owners_of(self.offsets))
+        return geodataframe({**self.index.columns(), "fixes": np.diff(self.offsets)}, lines)
+
+    def batch(self, trips: slice) -> tuple[slice, Ints]:
+        """The fixes of a range of trips, and the trips' offsets among those."""
+        offsets = self.offsets[trips.start : trips.stop + 1]
+        return slice(offsets[0], offsets[-1]), offsets - offsets[0]

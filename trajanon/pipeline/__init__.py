@@ -1,0 +1,1 @@
+"""The public functions: single steps, and the whole job."""

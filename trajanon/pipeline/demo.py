@@ -1,0 +1,40 @@
+"""The synthetic city, and the main job run on it."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from trajanon import parameters as p
+from trajanon.io.release_folder import check_output
+from trajanon.io.staging import staged_folder
+from trajanon.pipeline.job import run
+from trajanon.pipeline.reading import load
+from trajanon.pipeline.result import Result
+from trajanon.synthetic.city import SOURCE, city_batches, write_city
+from trajanon.verification.report import Verification
+
+DEMO_K = 10
+CITY_FILE = "synthetic_city.csv"
+
+
+@p.checked(p.PEOPLE, p.SEED)
+def synthetic_city(*, people: int = p.PEOPLE.default, seed: int = p.SEED.default) -> pd.DataFrame:
+    """A week of made-up GPS fixes, with `user_id`, `timestamp`, `lon`, `lat` and `trip_id`.
+
+    The city has roads, a river, homes, workplaces, commutes, errands, a daily rhythm, GPS noise
+    and a few jumps. It lies in the middle of the Atlantic, and no real person is in it.
+    """
+    return pa.concat_tables(city_batches(people, seed)).to_pandas()
+
+
+def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Result, Verification]:
+    """Write the city's fixes and their release into one folder."""
+    replace = overwrite or (folder.is_dir() and not any(folder.iterdir()))
+    check_output(folder, replace, [CITY_FILE])
+    with staged_folder(folder, replace) as staged:
+        write_city(staged / CITY_FILE, people, seed)
+        result = run(load(staged / CITY_FILE, {}), {"k": DEMO_K}, SOURCE)
+        verification = result._write_into(staged)
+        check_output(folder, replace, [CITY_FILE])
+    return result, verification

@@ -1,0 +1,1 @@
+"""From fixes to clean trips. Each person is handled alone, whoever else is in the data."""

@@ -1,0 +1,132 @@
+"""Putting fixes in order of person and time, and choosing among fixes of the same time."""
+
+import numpy as np
+
+from trajanon.kernels import Flags, Floats, Ints, kernel
+from trajanon.model.fixes import Fixes
+from trajanon.model.ragged import offsets_of
+from trajanon.model.times import NO_TIME
+
+KEPT, DUPLICATE, REPEATED_TIME = range(3)
+
+
+def rows_by_person(fixes: Fixes) -> tuple[Ints, Ints]:
+    """The rows grouped by person, each person's in their given order, and the groups' offsets."""
+    offsets = offsets_of(_count(fixes.person.codes, len(fixes.person.names)))
+    return _distribute(fixes.person.codes, offsets), offsets
+
+
+@kernel
+def _count(person: Ints, people: int) -> Ints:
+    counts = np.zeros(people, np.int64)
+    for code in person:
+        counts[code] += 1
+    return counts
+
+
+@kernel
+def _distribute(person: Ints, offsets: Ints) -> Ints:
+    cursor = offsets.copy()
+    rows = np.empty(len(person), np.int64)
+    for row in range(len(person)):
+        rows[cursor[person[row]]] = row
+        cursor[person[row]] += 1
+    return rows
+
+
+def trip_codes(fixes: Fixes, rows: Ints) -> Ints:
+    return np.zeros(len(rows), np.int32) if fixes.trip is None else fixes.trip.codes[rows]
+
+
+def in_time_order(fixes: Fixes, rows: Ints) -> Ints:
+    """`rows`, which are grouped by person, in an order that does not depend on the given one.
+
+    Fixes without a time are the exception: they come first, by trip, and else as given.
+    """
+    person, time = fixes.person.codes[rows], fixes.time.instant[rows]
+    same_person = person[1:] == person[:-1]
+    if (same_person & (time[1:] < time[:-1])).any():
+        order = np.lexsort((time, person))
+        rows, time = rows[order], time[order]
+    repeats = np.concatenate(([False], same_person & (time[1:] == time[:-1]), [False]))
+    tied = np.flatnonzero(repeats[1:] | repeats[:-1])
+    if len(tied):
+        ties, timed = rows[tied], time[tied] != NO_TIME
+        position = (fixes.lat[ties] * timed, fixes.lon[ties] * timed)
+        rows = rows.copy()
+        rows[tied] = ties[
+            np.lexsort((*position, trip_codes(fixes, ties), time[tied], person[tied]))
+        ]
+    return rows
+
+
+@kernel
+def one_fix_a_time(
+    person: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats
+) -> tuple[Ints, Ints]:
+    """Which fixes stay, in order, and how many go for each reason.
+
+    Of a person's fixes with one time, the first of the trip that is under way stays. A second one
+    stays only where one trip ends at the very moment that the next begins.
+    """
+    kept = np.empty(len(person), np.int64)
+    counts = np.zeros(3, np.int64)
+    first = 0
+    while first < len(person):
+        end = _end_of_moment(person, time, first)
+        chosen, handover = first, -1
+        if end - first > 1:
+            if counts[KEPT] and person[kept[counts[KEPT] - 1]] == person[first]:
+                chosen = max(_find(trip, first, end, trip[kept[counts[KEPT] - 1]]), first)
+            if end < len(person) and person[end] == person[first]:
+                next_end = _end_of_moment(person, time, end)
+                if _find(trip, end, next_end, trip[chosen]) < 0:
+                    handover = _find(trip, first, end, trip[end])
+        for fix in (chosen, handover):
+            if fix >= 0:
+                kept[counts[KEPT]] = fix
+                counts[KEPT] += 1
+        for fix in range(first, end):
+            if fix != chosen and fix != handover:
+                twin = _same_place(lon, lat, fix, chosen) or (
+                    fix > first and _same_place(lon, lat, fix, fix - 1)
+                )
+                counts[DUPLICATE if twin else REPEATED_TIME] += 1
+        first = end
+    return kept[: counts[KEPT]], counts
+
+
+@kernel
+def _end_of_moment(person: Ints, time: Ints, first: int) -> int:
+    end = first + 1
+    if time[first] != NO_TIME:
+        while end < len(person) and time[end] == time[first] and person[end] == person[first]:
+            end += 1
+    return end
+
+
+@kernel
+def _find(trip: Ints, first: int, end: int, wanted: int) -> int:
+    for fix in range(first, end):
+        if trip[fix] == wanted:
+            return fix
+    return -1
+
+
+@kernel
+def _same_place(lon: Floats, lat: Floats, fix: int, other: int) -> bool:
+    return bool(lon[fix] == lon[other] and lat[fix] == lat[other])
+
+
+@kernel
+def track_starts(person: Ints, trip: Ints, time: Ints, max_gap: float) -> Flags:
+    """Where the person or the trip id changes, or more than `max_gap` microseconds pass."""
+    starts = np.ones(len(person), np.bool_)
+    for fix in range(1, len(person)):
+        starts[fix] = (
+            person[fix] != person[fix - 1]
+            or trip[fix] != trip[fix - 1]
+            or (time[fix] == NO_TIME) != (time[fix - 1] == NO_TIME)
+            or time[fix] - time[fix - 1] > max_gap
+        )
+    return starts

@@ -1,0 +1,160 @@
+"""A week in the synthetic city: homes, workplaces, commutes and errands, as noisy GPS fixes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from trajanon.io.csv_writer import write_csv
+from trajanon.kernels import Floats, Ints, kernel
+from trajanon.model.earth import Projection
+from trajanon.model.ragged import offsets_of, owners_of
+from trajanon.model.times import SECOND, Times
+from trajanon.progress import report
+from trajanon.synthetic.roads import TRAFFIC_STATES, Roads, build_roads
+
+SOURCE = "A synthetic city made by trajanon. No real person or place is in it."
+
+# In the middle of the Atlantic, so that no map passes it off as a real town.
+_PLACE = Projection(-35, 42)
+_MONDAY = int(np.datetime64("2024-03-04", "s").astype(np.int64))
+_HOUR, _DAYS = 3600, 7
+_FIX_INTERVAL = 15
+_GPS_NOISE, _DOORSTEP = 6.0, 60.0
+_JUMP_RATE, _JUMP_SIZE = 2e-4, 5_000.0
+_PEOPLE_PER_BATCH = 2_000
+# East, north and spread in metres, and pull.
+_DISTRICTS = np.array([[0, 0, 1100, 6], [4200, 2100, 600, 2], [-3600, -3900, 700, 2]])
+
+
+class _Plan(NamedTuple):
+    person: Ints
+    origin: Ints
+    goal: Ints
+    departure: Floats
+
+
+def city_batches(people: int, seed: int) -> Iterator[pa.Table]:
+    """The fixes of `people` people, about 600 each, a bounded batch at a time."""
+    roads = build_roads()
+    for first in range(0, people, _PEOPLE_PER_BATCH):
+        report("Making a synthetic city", first / people)
+        random = np.random.default_rng([seed, first])
+        plan = _plan_week(roads, min(_PEOPLE_PER_BATCH, people - first), random)
+        yield _record(roads, plan, first, random)
+    report("Making a synthetic city", 1.0)
+
+
+def write_city(path: Path, people: int, seed: int) -> None:
+    """Write Parquet or CSV, by the file's ending, in constant memory."""
+    tables = city_batches(people, seed)
+    if path.suffix != ".parquet":
+        write_csv(path, map(_with_text_times, tables))
+        return
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _with_text_times(table: pa.Table) -> pa.Table:
+    instant = table["timestamp"].cast(pa.int64()).to_numpy() * SECOND
+    return table.set_column(1, "timestamp", Times(instant, np.zeros_like(instant)).as_text())
+
+
+def _plan_week(roads: Roads, people: int, random: np.random.Generator) -> _Plan:
+    def draw(weights: Floats, size: int | tuple[int, int]) -> Ints:
+        return random.choice(len(weights), size, p=weights / weights.sum())
+
+    from_centre = np.hypot(*roads.xy.T)
+    distances = np.linalg.norm(roads.xy[:, None] - _DISTRICTS[:, :2], axis=2)
+    jobs = np.exp(-0.5 * (distances / _DISTRICTS[:, 2]) ** 2) @ _DISTRICTS[:, 3] + 0.08
+    week = (people, _DAYS)
+    home = draw(np.exp(-from_centre / 5_000), people)[:, None]
+    work = draw(jobs, people)[:, None]
+    shop = draw(np.sqrt(jobs), week)
+
+    has_job = random.random((people, 1)) < 0.8
+    commutes = has_job & (np.arange(_DAYS) < 5) & (random.random(week) < 0.85)
+    has_errand = random.random(week) < np.where(commutes, 0.25, 0.55)
+    leaves = random.normal(7.8, 0.8, (people, 1)) + random.normal(0, 0.15, week)
+    returns = leaves + random.normal(8.8, 0.7, week)
+    by_day = random.normal(13.5, 2.8, week).clip(6, 21)
+    sets_out = np.where(commutes, returns + random.uniform(1.3, 2.8, week), by_day)
+    comes_back = sets_out + random.uniform(1.3, 2.6, week)
+
+    legs = [
+        (commutes, home, work, leaves),
+        (commutes, work, home, returns),
+        (has_errand, home, shop, sets_out),
+        (has_errand, shop, home, comes_back),
+    ]
+    made, origin, goal, hour = (
+        np.stack([np.broadcast_to(leg[column], week) for leg in legs], axis=2)
+        for column in range(4)
+    )
+    made &= origin != goal
+    person, day, _ = np.nonzero(made)
+    return _Plan(person, origin[made], goal[made], (day * 24 + hour[made]) * _HOUR)
+
+
+def _record(roads: Roads, plan: _Plan, first_person: int, random: np.random.Generator) -> pa.Table:
+    state = random.integers(TRAFFIC_STATES, size=len(plan.person))
+    duration = roads.seconds[state, plan.goal, plan.origin]
+    offsets = offsets_of(np.ceil(duration / _FIX_INTERVAL).astype(np.int64) + 1)
+    xy = _drive(roads.xy, roads.seconds, roads.toward, state, plan.origin, plan.goal, offsets)
+
+    for tip, junction in ((offsets[:-1], plan.origin), (offsets[1:] - 1, plan.goal)):
+        # A door is off the road, and in the same place every day.
+        phase = (plan.person + first_person) * 2.4 + junction
+        xy[tip] += _DOORSTEP * np.column_stack([np.cos(phase), np.sin(phase)])
+    xy += random.normal(0, _GPS_NOISE, xy.shape)
+    jumps = np.flatnonzero(random.random(len(xy)) < _JUMP_RATE)
+    xy[jumps] += random.normal(0, _JUMP_SIZE, (len(jumps), 2))
+
+    trip = owners_of(offsets)
+    elapsed = (np.arange(len(xy)) - offsets[trip]) * _FIX_INTERVAL
+    time = _MONDAY + plan.departure.astype(np.int64)[trip] + elapsed
+    lon, lat = _PLACE.to_degrees(xy).round(6).T
+    person = plan.person + first_person + 1
+    names = pc.binary_join_element_wise("synthetic", pa.array(person).cast(pa.string()), "-")
+    trip_id = person * 100 + np.arange(len(person)) - np.searchsorted(person, person)
+    return pa.table(
+        {
+            "user_id": names.take(trip),
+            "timestamp": pa.array(time, pa.timestamp("s", "UTC")),
+            "lon": lon,
+            "lat": lat,
+            "trip_id": trip_id[trip],
+        }
+    )
+
+
+@kernel
+def _drive(
+    junctions: Floats,
+    seconds: Floats,
+    toward: Ints,
+    state: Ints,
+    origin: Ints,
+    goal: Ints,
+    offsets: Ints,
+) -> Floats:
+    xy = np.empty((offsets[-1], 2))
+    for trip in range(len(origin)):
+        left, onward = seconds[state[trip], goal[trip]], toward[state[trip], goal[trip]]
+        here = origin[trip]
+        for fix in range(offsets[trip], offsets[trip + 1]):
+            to_go = max(left[origin[trip]] - (fix - offsets[trip]) * _FIX_INTERVAL, 0.0)
+            while left[onward[here]] > to_go:
+                here = onward[here]
+            ahead = onward[here]
+            share = (left[here] - to_go) / (left[here] - left[ahead])
+            for axis in range(2):
+                xy[fix, axis] = junctions[here, axis] * (1 - share) + junctions[ahead, axis] * share
+    return xy

@@ -1,0 +1,121 @@
+"""Reading a release folder, trusting nothing in it."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
+
+from trajanon.errors import InputError
+from trajanon.verification.report import DamagedError
+
+NEWEST_FORMAT = 1
+
+_TEXT = pa.string()
+RECORD_COLUMNS = {"slot": _TEXT, "cells": _TEXT, "count": pa.int64()}
+AUDIT_COLUMNS = dict.fromkeys(
+    ("user_id", "trip_id", "start", "end", "slot", "original", "published"), _TEXT
+)
+SEED_COLUMNS = {"cell_id": pa.int64(), "user_id": _TEXT, "lon": pa.float64(), "lat": pa.float64()}
+
+_KEYS = {
+    "format_version", "software", "source", "method", "parameters", "cells", "coverage",
+    "readme_sha256",
+}  # fmt: skip
+_PARAMETERS = {
+    "k", "allow_small_counts", "min_trip_share", "max_radius", "interpolate", "max_speed",
+    "max_gap", "min_stay", "stay_radius", "min_angle", "min_stop_duration", "min_distance",
+    "max_distance",
+}  # fmt: skip
+_METHODS = ("kam-cut", "kam-rec")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What release.json claims."""
+
+    content: dict[str, Any]
+
+    @property
+    def k(self) -> int:
+        return int(self.content["parameters"]["k"])
+
+    @property
+    def small_counts(self) -> bool:
+        return bool(self.content["parameters"]["allow_small_counts"])
+
+    @property
+    def has_map(self) -> bool:
+        return bool(self.content["cells"]["kind"] == "voronoi")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        raise DamagedError(f"{path.name} is missing or cannot be read.")
+    return content
+
+
+def read_manifest(path: Path) -> Manifest:
+    content = read_json(path)
+    version = content.get("format_version")
+    if isinstance(version, int) and version > NEWEST_FORMAT:
+        raise InputError(
+            f"This release has format version {version}, and this trajanon knows versions up to "
+            f"{NEWEST_FORMAT}. Upgrade trajanon."
+        )
+    try:
+        is_sound = _is_sound(content)
+    except (KeyError, TypeError, AttributeError):
+        is_sound = False
+    if not is_sound:
+        raise DamagedError("release.json lacks an entry, or has one that is no part of the format.")
+    return Manifest(content)
+
+
+def _is_sound(content: dict[str, Any]) -> bool:
+    parameters, cells = content["parameters"], content["cells"]
+    has_sound_map = (
+        set(cells) == {"kind", "origin_lon", "origin_lat"}
+        and cells["kind"] == "voronoi"
+        and cells["origin_lon"] in range(-180, 181)
+        and cells["origin_lat"] in range(-89, 90)
+        and 0 < parameters["max_radius"] < 1e7
+    )
+    return bool(
+        set(content) == _KEYS
+        and content["format_version"] == 1
+        and re.fullmatch(r"trajanon [\w.+]+", content["software"])
+        and isinstance(content["source"], str | None)
+        and content["method"] in _METHODS
+        and set(parameters) <= _PARAMETERS
+        and all(isinstance(value, int | float) for value in parameters.values())
+        and isinstance(parameters["k"], int)
+        and parameters["k"] >= 2
+        and isinstance(parameters["allow_small_counts"], bool)
+        and (has_sound_map or cells == {"kind": "given"})
+        and all(set(slot) == {"slot", "trips", "moves_kept"} for slot in content["coverage"])
+    )
+
+
+def read_table(path: Path, columns: dict[str, pa.DataType]) -> pa.Table:
+    try:
+        with path.open("rb") as file:
+            table = pyarrow.csv.read_csv(
+                file,
+                pyarrow.csv.ReadOptions(block_size=1 << 24),
+                pyarrow.csv.ParseOptions(newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(column_types=columns, null_values=[]),
+            )
+        if table.column_names == list(columns):
+            return table
+    except (OSError, pa.ArrowInvalid, UnicodeDecodeError):
+        # Arrow's message would quote the row.
+        pass
+    raise DamagedError(f"{path.name} is missing, or is not a table of {','.join(columns)}.")

@@ -1,0 +1,95 @@
+"""Verifying a release folder."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from trajanon.errors import InputError
+from trajanon.parameters import REQUIRED_K, checked
+from trajanon.verification import claims, files, layers, places, records
+from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
+
+_NEEDS_AUDIT = (
+    "Crowd: that the trips behind a count belong to different people",
+    "Truth: that every record is part of a real trip, and that the counts are right",
+    "Nothing else: the coverage in release.json",
+)
+_NEEDS_SEEDS = "Places: that every seed is a mean over k people"
+
+
+@checked(REQUIRED_K)
+def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verification:
+    """Check the four promises of the release in `folder`, and recompute every public number.
+
+    `folder` may also be the public part alone; the result then names what could not be checked.
+    With `k`, a release that was made for a smaller crowd fails.
+    """
+    folder = Path(folder)
+    public = folder / "public" if (folder / "public").is_dir() else folder
+    if not any((public / name).is_file() for name in ("release.json", "trajectories.csv")):
+        raise InputError(f"{folder} holds no release. Name the folder that anonymize wrote.")
+    private = folder / "private"
+    has_private = public != folder and os.access(private, os.R_OK | os.X_OK)
+
+    faults: list[Fault] = []
+    unchecked: list[str] = []
+    stated_k, small_counts = 0, False
+    try:
+        manifest = files.read_manifest(public / "release.json")
+        stated_k, small_counts = manifest.k, manifest.small_counts
+        if k is not None and stated_k < k:
+            faults.append(Fault(CROWD, f"The release was made for k={stated_k}, not for k={k}."))
+        if not has_private:
+            unchecked += [*_NEEDS_AUDIT, *([_NEEDS_SEEDS] if manifest.has_map else [])]
+        for found in _check(public, private if has_private else None, manifest):
+            faults += found
+    except DamagedError as damage:
+        faults.append(Fault(NOTHING_ELSE, str(damage)))
+        unchecked.append("Whatever depends on the damaged file")
+    return Verification(stated_k, small_counts, tuple(faults), tuple(unchecked))
+
+
+def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iterator[list[Fault]]:
+    yield claims.check_files(public, manifest)
+    yield claims.check_readme(public, manifest)
+    table = files.read_table(public / "trajectories.csv", files.RECORD_COLUMNS)
+    rows = records.list_records(table)
+    if not rows:
+        raise DamagedError("trajectories.csv has no record.")
+    published = dict(rows)
+    yield records.check_order(rows)
+    yield claims.check_slots(published)
+
+    people: set[str] = set()
+    if private is None:
+        crowds = records.as_if_all_differ(published, manifest.k)
+    else:
+        audit = records.tally(files.read_table(private / "audit.csv", files.AUDIT_COLUMNS))
+        crowds, people = audit.people, people.union(*(slot.people for slot in audit.slots.values()))
+        yield records.check_truth(audit)
+        yield records.check_counts(published, audit)
+        yield claims.check_coverage(manifest, audit)
+        yield claims.check_parameters(private, manifest)
+    yield records.check_crowds(crowds, manifest.k, manifest.small_counts)
+    if manifest.has_map:
+        yield from _check_map(public, private, manifest, published, people)
+
+
+def _check_map(
+    public: Path,
+    private: Path | None,
+    manifest: files.Manifest,
+    published: Mapping[records.Record, int],
+    people: set[str],
+) -> Iterator[list[Fault]]:
+    drawn = layers.read_layers(public / "release.gpkg")
+    cells, plane = drawn["cells"], places.Plane(manifest)
+    seeds = plane(np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]]))
+    yield places.check_lattice(seeds)
+    yield places.check_outlines(seeds, cells.shapes, plane)
+    yield layers.check_layers(drawn, published, seeds, plane, manifest.k)
+    if private is not None:
+        means = files.read_table(private / "seeds.csv", files.SEED_COLUMNS)
+        yield places.check_means(seeds, means, people, plane, manifest.k)

@@ -1,0 +1,122 @@
+"""Nothing else: every number and line in release.gpkg must follow from the records and the seeds."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from trajanon.verification.places import Array, Plane
+from trajanon.verification.records import Record
+from trajanon.verification.report import NOTHING_ELSE, DamagedError, Fault, fault_if_any
+
+_COLUMNS = {
+    "cells": {"cell_id": "i", "seed_lon": "f", "seed_lat": "f", "visits": "i"},
+    "trajectories": {"slot": "O", "cells": "O", "count": "i"},
+    "flows": {"slot": "O", "from_cell": "i", "to_cell": "i", "count": "i", "jump": "b"},
+}
+_OF_THE_FORMAT = ("gpkg_", "rtree_", "sqlite_")
+# In units of the lattice. Cells whose gap lies in between may be called touching or not.
+_TOUCHING, _APART = 1e-7, 0.01
+
+
+class Layer(NamedTuple):
+    columns: dict[str, Array]
+    shapes: Array
+
+    def rows(self, *names: str) -> list[tuple[object, ...]]:
+        return list(zip(*(self.columns[name].tolist() for name in names), strict=True))
+
+
+def read_layers(path: Path) -> dict[str, Layer]:
+    import pyogrio.raw
+
+    try:
+        # Opened as SQLite first, since GDAL would follow a file of another kind wherever it points.
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            tables = database.execute(
+                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+            )
+            names = {name for (name,) in tables if not name.startswith(_OF_THE_FORMAT)}
+        if names != set(_COLUMNS):
+            raise DamagedError(f"release.gpkg has other layers than {', '.join(_COLUMNS)}.")
+        layers = {}
+        for name, expected in _COLUMNS.items():
+            about, _, shapes, values = pyogrio.raw.read(path, layer=name)
+            columns = dict(zip(about["fields"], values, strict=True))
+            kinds = {field: column.dtype.kind for field, column in columns.items()}
+            if kinds != expected or about["crs"] != "EPSG:4326" or "Z" in about["geometry_type"]:
+                raise DamagedError(f"The layer {name} does not have just {', '.join(expected)}.")
+            layers[name] = Layer(columns, shapely.from_wkb(shapes))
+    except (sqlite3.Error, RuntimeError, shapely.errors.ShapelyError):
+        raise DamagedError("release.gpkg is missing or cannot be read.") from None
+    ids = layers["cells"].columns["cell_id"].tolist()
+    if not ids or ids != list(range(len(ids))):
+        raise DamagedError("The cells are not numbered from 0, in order.")
+    return layers
+
+
+def check_layers(
+    layers: Mapping[str, Layer], published: Mapping[Record, int], seeds: Array, plane: Plane, k: int
+) -> list[Fault]:
+    number = {str(cell): cell for cell in range(len(seeds))}
+    if unknown := [cells for _, cells in published if not number.keys() >= set(cells.split(" "))]:
+        return fault_if_any(NOTHING_ELSE, "Records have cells that are not on the map", unknown)
+    routes = [[number[cell] for cell in cells.split(" ")] for _, cells in published]
+
+    moves: Counter[tuple[str, int, int]] = Counter()
+    arriving, leaving, staying = ([0] * len(seeds) for _ in range(3))
+    for ((slot, _), count), route in zip(published.items(), routes, strict=True):
+        staying[route[0]] += count if len(route) == 1 else 0
+        for origin, target in pairwise(route):
+            moves[slot, origin, target] += count
+            leaving[origin] += count
+            arriving[target] += count
+    visits = np.maximum(arriving, leaving) + staying
+    wrong = [f"cell {cell}" for cell in np.flatnonzero(visits != layers["cells"].columns["visits"])]
+    faults = fault_if_any(NOTHING_ELSE, "Visits do not follow from the records", wrong)
+
+    drawn, records = layers["trajectories"], [(*record, n) for record, n in published.items()]
+    if drawn.rows("slot", "cells", "count") != records:
+        faults.append(Fault(NOTHING_ELSE, "The layer trajectories differs from trajectories.csv."))
+    else:
+        faults += _check_lines("trajectories", drawn.shapes, routes, seeds, plane)
+
+    flows = sorted((*move, count) for move, count in moves.items() if count >= k)
+    shown = layers["flows"].rows("slot", "from_cell", "to_cell", "count")
+    if shown != flows:
+        differing = sorted({f"from {a} to {b}" for _, a, b, _ in set(shown) ^ set(flows)})
+        problem = "Flows do not follow from the records"
+        return faults + fault_if_any(NOTHING_ELSE, problem, differing or ["their order"])
+    if flows:
+        pairs = [[origin, target] for _, origin, target, _ in flows]
+        faults += _check_lines("flows", layers["flows"].shapes, pairs, seeds, plane)
+        faults += _check_jumps(layers, np.array(pairs), plane)
+    return faults
+
+
+def _check_jumps(layers: Mapping[str, Layer], pairs: Array, plane: Plane) -> list[Fault]:
+    polygons = shapely.transform(layers["cells"].shapes, plane)
+    gap = shapely.distance(polygons[pairs[:, 0]], polygons[pairs[:, 1]])
+    wrong = np.where(layers["flows"].columns["jump"], gap < _TOUCHING, gap > _APART)
+    examples = [f"from {origin} to {target}" for origin, target in pairs[wrong]]
+    return fault_if_any(NOTHING_ELSE, "Jumps are not marked as the cells lie", examples)
+
+
+def _check_lines(
+    name: str, lines: Array, routes: Sequence[list[int]], seeds: Array, plane: Plane
+) -> list[Fault]:
+    """Lines may be subdivided or cut, but must not leave the straight way through their seeds."""
+    routes = [route * 2 if len(route) == 1 else route for route in routes]
+    owner = np.repeat(np.arange(len(routes)), [len(route) for route in routes])
+    expected = shapely.linestrings(seeds[np.concatenate(routes)], indices=owner)
+    found = shapely.transform(lines, plane)
+    odd = np.flatnonzero(~shapely.equals_exact(found, expected, _APART))
+    near = shapely.hausdorff_distance(found[odd], expected[odd]) <= 5 * _APART
+    wrong = [f"row {row + 1}" for row in odd[~near]]
+    return fault_if_any(NOTHING_ELSE, f"Lines of the layer {name} do not follow the seeds", wrong)

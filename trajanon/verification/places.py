@@ -1,0 +1,101 @@
+"""Places: the seeds, held against the lattice and the people's means, and the cells' outlines."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyproj
+import shapely
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from trajanon.verification.files import Manifest
+from trajanon.verification.report import NOTHING_ELSE, PLACES, Fault, fault_if_any
+
+Array = NDArray[Any]
+
+# In units of the lattice, a fifth of the radius.
+_REACH = 15
+_EXACT = 1e-3
+# The reach is a circle drawn with straight edges.
+_OUTLINE = 0.05
+
+
+class Plane:
+    """The release's projection, in units of its lattice."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        cells = manifest.content["cells"]
+        origin = {"lon_0": cells["origin_lon"], "lat_0": cells["origin_lat"]}
+        self._project = pyproj.Proj(proj="stere", ellps="WGS84", **origin)
+        self._unit = manifest.content["parameters"]["max_radius"] / 5
+
+    def __call__(self, degrees: Array) -> Array:
+        lon, lat = degrees.T.tolist() if len(degrees) == 1 else degrees.T
+        xy: Array = np.column_stack(self._project(lon, lat)) / self._unit
+        return np.nan_to_num(xy, nan=1e12, posinf=1e12, neginf=1e12)
+
+
+def _cells(wrong: Array) -> list[str]:
+    return [f"cell {cell}" for cell in np.flatnonzero(wrong)]
+
+
+def check_lattice(seeds: Array) -> list[Fault]:
+    off_lattice = np.abs(seeds - seeds.round()).max(axis=1) > _EXACT
+    east, north = np.diff(seeds.round(), axis=0).T
+    out_of_turn = np.append(False, (north < 0) | ((north == 0) & (east <= 0)))
+    return [
+        *fault_if_any(PLACES, "Seeds are not rounded to the lattice", _cells(off_lattice)),
+        *fault_if_any(NOTHING_ELSE, "Cells are not numbered by position", _cells(out_of_turn)),
+    ]
+
+
+def check_outlines(seeds: Array, polygons: Array, plane: Plane) -> list[Fault]:
+    """Every corner, and the middle of every edge, must lie on the border that the seeds imply."""
+    parts, cell_of_part = shapely.get_parts(polygons, return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    degrees, ring = shapely.get_coordinates(rings, return_index=True)
+    corners, cell = plane(degrees), cell_of_part[part[ring]]
+    on_antimeridian = np.abs(degrees[:, 0]) == 180
+    edge = np.flatnonzero((ring[:-1] == ring[1:]) & ~(on_antimeridian[:-1] & on_antimeridian[1:]))
+    points = np.vstack([corners[edge], (corners[edge] + corners[edge + 1]) / 2])
+    owner = np.tile(cell[edge], 2)
+
+    distances, nearest = KDTree(seeds).query(points, 2)
+    to_rival = np.where(nearest[:, 0] == owner, distances[:, 1], distances[:, 0])
+    to_own = np.linalg.norm(points - seeds[owner], axis=1)
+    astray = np.abs(to_own - np.minimum(to_rival, _REACH)) > _OUTLINE
+    wrong = np.bincount(owner, astray, len(seeds)) > 0
+    around_seed = shapely.dwithin(
+        shapely.transform(polygons, plane), shapely.points(seeds), _OUTLINE
+    )
+    return fault_if_any(
+        PLACES, "Outlines do not follow from the seeds", _cells(wrong | ~around_seed)
+    )
+
+
+def check_means(
+    seeds: Array, means: pa.Table, people: set[str], plane: Plane, k: int
+) -> list[Fault]:
+    """Recompute each seed from one mean a person."""
+    cell = means["cell_id"].to_numpy()
+    if ((cell < 0) | (cell >= len(seeds))).any():
+        return [Fault(PLACES, "seeds.csv has cells that are not published.")]
+    names = means["user_id"].combine_chunks().dictionary_encode()
+    if not people.issuperset(names.dictionary.to_pylist()):
+        return [Fault(PLACES, "seeds.csv has people who are not in the audit.")]
+    rows = np.bincount(cell, minlength=len(seeds))
+    pairs = np.unique(names.indices.to_numpy().astype(np.int64) * len(seeds) + cell)
+    distinct = np.bincount(pairs % len(seeds), minlength=len(seeds))
+
+    xy = plane(np.column_stack([means["lon"], means["lat"]]))
+    sums = np.column_stack([np.bincount(cell, column, len(seeds)) for column in xy.T])
+    moved = np.abs(sums / np.maximum(rows, 1)[:, None] - seeds).max(axis=1) > 0.5 + _EXACT
+    too_far = np.linalg.norm(xy - seeds[cell], axis=1) > _REACH + _EXACT
+    pulled = np.bincount(cell, too_far, len(seeds)) > 0
+    return [
+        *fault_if_any(PLACES, f"Seeds stand on fewer than {k} people", _cells(distinct < k)),
+        *fault_if_any(PLACES, "Seeds count a person more than once", _cells(rows > distinct)),
+        *fault_if_any(PLACES, "Seeds are not their people's rounded mean", _cells(moved)),
+        *fault_if_any(PLACES, "Seeds stand on people beyond their reach", _cells(pulled)),
+    ]
