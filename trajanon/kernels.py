@@ -26,6 +26,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+CORES: int = numba.config.NUMBA_NUM_THREADS
 # Small enough to stay in the processor's cache, large enough to hide Python's overhead.
 BATCH_SIZE = 100_000
 # numba does not promise to keep this option. Without it kernels are only slower.
@@ -56,7 +57,7 @@ def in_threads(
 ) -> list[_Result]:
     """The results of `work` in the order of `items`, however many cores share it."""
     results = []
-    pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+    pool = ThreadPoolExecutor(CORES)
     try:
         if stage:
             report(stage, 0.0)

@@ -1,4 +1,4 @@
-"""Fitting cells to trips: characteristic points, thinning, groups and seeds, one after the other."""
+"""Fitting cells to trips: characteristic points, thinning, groups and seeds."""
 
 import warnings
 from dataclasses import asdict

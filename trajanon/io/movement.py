@@ -1,10 +1,11 @@
 """Reading fixes or ready sequences from CSV files."""
 
+import io
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -39,7 +40,9 @@ def read_movement(source: Any, reading: Reading) -> Fixes | CellSequences:
     options = pyarrow.csv.ConvertOptions(column_types=types)
     with stage("Reading"):
         tables = []
-        for path in map(Path, source if isinstance(source, list | tuple) else [source]):
+        for path in source if isinstance(source, list | tuple) else [source]:
+            if isinstance(path, pd.DataFrame):
+                path = io.BytesIO(path.to_csv(index=False).encode())
             try:
                 tables.append(pyarrow.csv.read_csv(path, convert_options=options))
             except (OSError, pa.ArrowInvalid):

@@ -26,7 +26,7 @@ _CANNOT_TELL = (
 )
 
 _METHODS = {
-    "kam-cut": "Each trip is published as its longest beginning that a crowd shares, or not at all.",
+    "kam-cut": "Each trip is published as its longest start that a crowd shares, or not at all.",
     "kam-rec": (
         "Each trip is published whole, as its best part that a crowd shares, or not at all. "
         "A part may skip cells, so a flow can be larger than the real one."

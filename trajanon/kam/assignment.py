@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.kam.candidates import MOVE, Candidates
-from trajanon.kernels import Ints, kernel, lean_kernel
+from trajanon.kernels import CORES, Flags, Ints, in_threads, kernel, lean_kernel
 from trajanon.model.ragged import offsets_of, owners_of
 from trajanon.progress import report
 
@@ -47,6 +47,9 @@ class _State(NamedTuple):
     picks: Ints
 
 
+_CHANGING = ("people", "seated", "taken", "held", "journal_size", "losses", "picks")
+
+
 def assign(candidates: Candidates, person: Ints, start: Ints, k: int) -> Ints:
     """Each trip's candidate, or -1, with at least the gain of the valid choice `start`.
 
@@ -61,11 +64,32 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int) -> Ints:
         before = state.held.sum()
         for share, some in enumerate(np.array_split(longest_first, 20)):
             report(_STAGE, (sweep + share / 20) / _MOST_SWEEPS)
-            _sweep(state, some, k)
+            worth_it = _screen(state, some, k)
+            _improve(state, worth_it, k, False, np.empty(len(worth_it), np.bool_))
         if state.held.sum() <= before * (1 + _WORTH_A_SWEEP):
             break
     report(_STAGE, 1.0)
     return np.where(state.taken == NONE, NONE, state.candidate[state.taken])
+
+
+def _screen(state: _State, candidates: Ints, k: int) -> Ints:
+    """The candidates that would help right now. Few do, so looking for them is most of the work.
+
+    Each core tries its share on a copy of the state, so the answer is the same on any machine.
+    """
+
+    def try_share(share: slice) -> None:
+        copy = state._replace(
+            **{name: getattr(state, name).copy() for name in _CHANGING},
+            journal=np.empty_like(state.journal),
+        )
+        own = np.empty(len(candidates[share]), np.bool_)
+        _improve(copy, candidates[share].copy(), k, True, own)
+        helped[share] = own
+
+    helped = np.empty(len(candidates), np.bool_)
+    in_threads(try_share, [slice(core, None, CORES) for core in range(CORES)])
+    return candidates[helped]
 
 
 def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
@@ -80,7 +104,7 @@ def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
         trip=trip,
         gain=candidates.gain,
         seat=np.cumsum(new_seat, dtype=np.int32) - 1,
-        seated=np.zeros(len(trip), np.int32),
+        seated=np.zeros(np.count_nonzero(new_seat), np.int32),
         taken=np.full(trips, NONE, np.int32),
         held=np.zeros(trips, np.int32),
         best_first=_best_first(trip, candidates.gain, trip_offsets),
@@ -102,9 +126,9 @@ def _best_first(trip: Ints, gain: Ints, trip_offsets: Ints) -> Ints:
     for value in range(1, len(cursor)):
         cursor[value] += cursor[value - 1]
     rising = np.empty(len(gain), np.int32)
-    for offer in range(len(gain)):
-        cursor[gain[offer]] -= 1
-        rising[cursor[gain[offer]]] = offer
+    for number, value in enumerate(gain):
+        cursor[value] -= 1
+        rising[cursor[value]] = number
     cursor = trip_offsets[1:].copy()
     order = np.empty(len(gain), np.int32)
     for offer in rising:
@@ -248,18 +272,39 @@ def _may_pay(s: _State, candidate: int, k: int) -> bool:
 
 
 @lean_kernel
-def _sweep(s: _State, candidates: Ints, k: int) -> None:
-    for candidate in candidates:
-        if s.people[candidate]:
-            for offer in range(s.offsets[candidate], s.offsets[candidate + 1]):
-                if s.gain[offer] > s.held[s.trip[offer]] and s.people[candidate]:
-                    s.journal_size[0] = 0
-                    if _move(s, s.trip[offer], offer) + _repair(s, k) < 0:
-                        _undo(s, 0)
-        elif _may_pay(s, candidate, k):
-            for poaching in (_NO_POACHING, _POACHING_COST):
-                s.journal_size[0] = 0
-                change = _fill(s, candidate, k, poaching)
-                if s.people[candidate] >= k and change >= 0 and change + _repair(s, k) >= 0:
-                    break
+def _try_to_open(s: _State, candidate: int, k: int) -> bool:
+    if _may_pay(s, candidate, k):
+        for poaching in (_NO_POACHING, _POACHING_COST):
+            s.journal_size[0] = 0
+            change = _fill(s, candidate, k, poaching)
+            if s.people[candidate] >= k and change >= 0 and change + _repair(s, k) >= 0:
+                return True
+            _undo(s, 0)
+    return False
+
+
+@lean_kernel
+def _try_to_attract(s: _State, anchor: int, k: int, just_one: bool) -> bool:
+    found = False
+    for offer in range(s.offsets[anchor], s.offsets[anchor + 1]):
+        if s.gain[offer] > s.held[s.trip[offer]] and s.people[anchor]:
+            s.journal_size[0] = 0
+            if _move(s, s.trip[offer], offer) + _repair(s, k) < 0:
                 _undo(s, 0)
+            elif just_one:
+                return True
+            else:
+                found = True
+    return found
+
+
+@lean_kernel
+def _improve(s: _State, candidates: Ints, k: int, dry_run: bool, helped: Flags) -> None:
+    """Keep each change that loses nothing; one that only ties may clear the way for another."""
+    for at in range(len(candidates)):
+        if s.people[candidates[at]]:
+            helped[at] = _try_to_attract(s, candidates[at], k, dry_run)
+        else:
+            helped[at] = _try_to_open(s, candidates[at], k)
+        if helped[at] and dry_run:
+            _undo(s, 0)

@@ -20,7 +20,7 @@ class Method:
 
 
 def publish(trips: Ragged, person: Ints, method: Method) -> Ragged:
-    """Each trip's record, or an empty row. Neither the order of trips nor ids change the records."""
+    """Each trip's record, or an empty row. Neither the trips' order nor ids change the records."""
     moving = np.flatnonzero(trips.lengths >= 2)
     order, anonymous = _fixed_order(trips.take(moving), person[moving])
     ordered = trips.take(moving[order])

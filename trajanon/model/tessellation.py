@@ -97,7 +97,7 @@ class CellMap:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tessellation:
-    """Cells fitted to trips. It holds where each person was in each cell, so it is personal data."""
+    """Cells fitted to trips. They hold where each person was, so they are personal data."""
 
     cell_map: CellMap
     settings: Mapping[str, Any]

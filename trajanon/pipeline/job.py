@@ -63,7 +63,8 @@ def run(
         raise InputError(
             f"k is {k}, but the data holds only {data.people:,} "
             f"{'person' if data.people == 1 else 'people'}, so nothing could be published. Add "
-            f"data, or check that --user-column names the people ({data.intake.people_from} was used)."
+            "data, or check that --user-column names the people "
+            f"({data.intake.people_from} was used)."
         )
     if isinstance(data, Trips):
         cells = fit_cells(data, max_radius, k, PointRules(**p.values_of(p.POINTS, options)))

@@ -37,8 +37,8 @@ class Result:
         self.release = _make_release(sequences, records, method, self._moves, source)
 
     def __repr__(self) -> str:
-        kept, k = self.summary["kept"], self.release.k
-        return f"<Result: k={k}, {kept['trips_kept']:.0%} of trips and {kept['moves_kept']:.0%} of moves kept>"
+        trips, moves = (self.summary["kept"][share] for share in ("trips_kept", "moves_kept"))
+        return f"<Result: k={self.release.k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
 
     @property
     def audit(self) -> pd.DataFrame:

@@ -43,14 +43,11 @@ def drop_jumps(xyz: Floats, time: Ints, offsets: Ints, speed: float) -> tuple[In
                 fix += 1
                 continue
             for few in range(1, LONGEST_GLITCH + 1):
-                if fix + few < end and _reachable(xyz, time, kept[count - 1], fix + few, speed):
+                if fix + few == end or _reachable(xyz, time, kept[count - 1], fix + few, speed):
                     fix += few
                     break
                 if count - few > first and _reachable(xyz, time, kept[count - few - 1], fix, speed):
                     count -= few
-                    break
-                if fix + few == end:
-                    fix = end
                     break
                 if count - few == first:
                     count = first
@@ -95,7 +92,7 @@ def cut_at_stays(
 @kernel
 def _goes_somewhere(xyz: Floats, first: int, end: int, radius: float) -> bool:
     """Beside a stay, noise that strays just past the radius would else become a trip."""
-    for fix in range(first + 1, end):  # noqa: SIM110, numba compiles no generators here
+    for fix in range(first + 1, end):
         if _squared_distance(xyz, first, fix) >= 4 * radius * radius:
             return True
     return False

@@ -122,7 +122,7 @@ def _record(roads: Roads, plan: _Plan, first_person: int, random: np.random.Gene
     time = _MONDAY + plan.departure.astype(np.int64)[trip] + elapsed
     lon, lat = _PLACE.to_degrees(xy).round(6).T
     person = plan.person + first_person + 1
-    names = pc.binary_join_element_wise("synthetic", pa.array(person).cast(pa.string()), "-")
+    names = pc.binary_join_element_wise("s", pa.array(person).cast(pa.string()), "")
     trip_id = person * 100 + np.arange(len(person)) - np.searchsorted(person, person)
     return pa.table(
         {

@@ -63,11 +63,12 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     yield claims.check_slots(published)
 
     people: set[str] = set()
-    if private is None:
-        crowds = records.as_if_all_differ(published, manifest.k)
-    else:
+    crowds = records.as_if_all_differ(published, manifest.k)
+    if private is not None:
         audit = records.tally(files.read_table(private / "audit.csv", files.AUDIT_COLUMNS))
-        crowds, people = audit.people, people.union(*(slot.people for slot in audit.slots.values()))
+        people = people.union(*(slot.people for slot in audit.slots.values()))
+        if published == audit.counts:
+            crowds = audit.people
         yield records.check_truth(audit)
         yield records.check_counts(published, audit)
         yield claims.check_coverage(manifest, audit)

@@ -1,4 +1,4 @@
-"""Nothing else: every number and line in release.gpkg must follow from the records and the seeds."""
+"""Nothing else: every number and line in release.gpkg must follow from records and seeds."""
 
 import sqlite3
 from collections import Counter

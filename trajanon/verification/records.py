@@ -92,9 +92,9 @@ def check_truth(audit: Audit) -> list[Fault]:
 
 def check_counts(published: Mapping[Record, int], audit: Audit) -> list[Fault]:
     wrong = [
-        f"{cells}: published {published.get((slot, cells), 0)}, in the audit {audit.counts[slot, cells]}"
-        for slot, cells in sorted({*published, *audit.counts})
-        if published.get((slot, cells), 0) != audit.counts[slot, cells]
+        f"{record[1]}: published {published.get(record, 0)}, in the audit {audit.counts[record]}"
+        for record in sorted({*published, *audit.counts})
+        if published.get(record, 0) != audit.counts[record]
     ]
     return fault_if_any(TRUTH, "Counts differ from the audit's", wrong)
 

@@ -1,0 +1,77 @@
+"""The main job from CSV to verified release, beside pyarrow's parse of the same file.
+
+python benchmarks/main_job.py
+"""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import Cost, Targets, cost_of
+
+ROUNDS = 3
+PEOPLE = 17_000
+
+# In a child, because on Linux a child's peak memory starts from its parent's.
+WRITE_CITY = """
+import pathlib, sys
+from trajanon.synthetic.city import write_city
+write_city(pathlib.Path(sys.argv[1]), int(sys.argv[2]), seed=0)
+"""
+PARSE = """
+import pathlib, sys, time, pyarrow.csv
+seconds = []
+for _ in range(3):
+    start = time.perf_counter()
+    rows = len(pyarrow.csv.read_csv(sys.argv[1]))
+    seconds.append(time.perf_counter() - start)
+pathlib.Path(sys.argv[2]).write_text(f"{rows} {min(seconds)}")
+"""
+
+
+def anonymize(fixes: Path, *flags: str) -> Cost:
+    output = ("-o", fixes.with_suffix(""), "--overwrite", "--no-reports")
+    settings = ("-k", 16, "--max-radius", 500)
+    return cost_of("-m", "trajanon", "anonymize", fixes, *output, *settings, *flags)
+
+
+def parse(fixes: Path) -> tuple[int, float]:
+    cost_of("-c", PARSE, fixes, fixes.with_suffix(".time"))
+    rows, seconds = fixes.with_suffix(".time").read_text().split()
+    return int(rows), float(seconds)
+
+
+def median_seconds(costs: list[Cost]) -> float:
+    return statistics.median(cost.seconds for cost in costs)
+
+
+def main(folder: Path) -> bool:
+    large, small = folder / "large.csv", folder / "small.csv"
+    cost_of("-c", WRITE_CITY, large, PEOPLE)
+    cost_of("-c", WRITE_CITY, small, PEOPLE // 10)
+    anonymize(small)  # compiles the kernels
+
+    parses, whole, tenth = [], [], []
+    for _ in range(ROUNDS):
+        rows, seconds = parse(large)
+        parses.append(seconds)
+        whole.append(anonymize(large))
+        tenth.append(anonymize(small))
+    parsing, job, small_job = min(parses), median_seconds(whole), median_seconds(tenth)
+    helping = median_seconds([cost_of("-m", "trajanon", "--help") for _ in range(ROUNDS)])
+    print(f"{rows:,} fixes, {large.stat().st_size / 1e6:.0f} MB")
+    print(
+        f"parse {parsing:.2f} s, job {job:.1f} s, a tenth {small_job:.1f} s, --help {helping:.2f} s"
+    )
+
+    targets = Targets()
+    targets.at_most("job / parse", job / parsing, 25)
+    targets.at_most("peak memory in GB", max(cost.gigabytes for cost in whole), 4)
+    targets.at_most("job / job on a tenth of the data", job / small_job, 13)
+    return targets.missed
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(main(Path(scratch)))

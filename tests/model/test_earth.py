@@ -1,0 +1,40 @@
+import numpy as np
+import pyproj
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import GEOD
+from trajanon.model.earth import Projection, to_space
+
+lons, lats = st.integers(-180, 180), st.integers(-89, 89)
+bearings = st.floats(0, 360)
+
+
+@given(lons, lats, bearings, st.floats(0, 3_000_000))
+def test_the_projection_equals_proj(lon_0, lat_0, bearing, distance):
+    lon, lat, _ = GEOD.fwd(lon_0, lat_0, bearing, distance)
+    plane = Projection(lon_0, lat_0)
+    found = plane.to_metres(np.array([lon]), np.array([lat]))
+    assert found[0] == pytest.approx(pyproj.Proj(plane.definition)(lon, lat), abs=1e-3)
+
+
+@given(lons, lats, bearings, st.floats(1, 20_000))
+def test_distances_in_space_are_distances_on_the_ground(lon, lat, bearing, distance):
+    other_lon, other_lat, _ = GEOD.fwd(lon, lat, bearing, distance)
+    a, b = to_space(np.array([lon, other_lon]), np.array([lat, other_lat]))
+    assert np.linalg.norm(a - b) == pytest.approx(distance, rel=1e-5)
+
+
+def test_the_far_side_of_the_earth_stays_finite():
+    assert np.isfinite(Projection(10, 50).to_metres(np.array([-170.0]), np.array([-50.0]))).all()
+
+
+def test_shapes_are_cut_at_the_antimeridian():
+    shapes = np.array([shapely.box(-900, 0, 900, 900), shapely.LineString([(-900, 0), (900, 9)])])
+    for shape in Projection(180, -17).shapes_to_degrees(shapes):
+        bounds = shapely.bounds(shapely.get_parts(shape))
+        assert len(bounds) == 2
+        assert (bounds[:, 2] - bounds[:, 0] < 0.01).all()
+        assert np.abs(bounds).max() == 180
