@@ -1,5 +1,6 @@
 """Small data sets, and ways to run the product, that several test files use."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -69,6 +70,18 @@ def run(*arguments):
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def inspected(*arguments):
+    done = run("inspect", *arguments, "--json")
+    assert done.exit_code == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(source, **options):
+    with pytest.raises(ta.InputError) as raised:
+        ta.read_trips(source, **options)
+    return str(raised.value)
 
 
 def contents(folder):

@@ -55,4 +55,4 @@ def test_the_python_in_the_readme_runs(city_file, tmp_path):
     (tmp_path / "gps.csv").write_bytes(city_file.read_bytes())
     done = python("-c", code, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert ta.verify(tmp_path / "out").passed
+    assert ta.verify(tmp_path / "release").passed

@@ -38,3 +38,15 @@ def test_shapes_are_cut_at_the_antimeridian():
         assert len(bounds) == 2
         assert (bounds[:, 2] - bounds[:, 0] < 0.01).all()
         assert np.abs(bounds).max() == 180
+
+
+def test_a_line_along_the_antimeridian_keeps_every_stretch_and_its_direction():
+    plane = Projection(-180, 65)
+    way = np.array(
+        [(500, 0), (0, 100), (0, 900), (-400, 900), (0, 1_200), (-300, 1_500), (300, 1_500)]
+    )
+    (line,) = plane.shapes_to_degrees(np.array([shapely.LineString(way)]))
+    assert (np.ptp(shapely.bounds(line.geoms)[:, ::2], axis=1) < 0.1).all()
+    back = shapely.transform(line, lambda points: plane.to_metres(*points.T.copy()))
+    assert back.length == pytest.approx(shapely.LineString(way).length)
+    assert shapely.get_coordinates(back)[[0, -1]] == pytest.approx(way[[0, -1]], abs=1e-3)

@@ -194,3 +194,17 @@ def test_real_cities_pass_the_outside_check(name, k, tmp_path):
     found = json.loads(python("-B", tool, tmp_path / "out", "-k", k, "--points", fixes).stdout)
     assert found["faults"] == []
     assert min(found["fixes_in_trips"], found["fixes_in_cells"]) >= 0.95
+
+
+def crowd_at(centre, people):
+    return [track(f"{centre}{n}", eastward(4, north=n), centre=centre) for n in range(people)]
+
+
+def test_people_on_the_far_side_of_the_earth_are_in_no_cell():
+    trips = read(*crowd_at((-3.7, 40.4), 4), *crowd_at((174.8, -41.3), 3))
+    assert (ta.anonymize(trips, k=3, max_radius=500).audit.original == "").sum() == 3
+
+
+def test_a_cell_on_a_pole_is_refused():
+    with pytest.raises(ta.InputError, match="pole"):
+        ta.anonymize(read(*crowd_at((0, 89.999), 3)), k=3, max_radius=500)

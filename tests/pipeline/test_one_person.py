@@ -61,3 +61,16 @@ def test_200_stays_at_one_spot_pull_a_seed_no_more_than_one(city):
 def test_a_label_that_one_person_used_is_not_in_the_release():
     data = pd.DataFrame({"user_id": ["a", "b", "c"], "cells": ["x y", "x y", "home y"]})
     assert ta.anonymize(data, k=2).release.labels.to_pylist() == ["x", "y"]
+
+
+def test_a_loner_does_not_tip_the_origin_between_two_towns_of_one_size():
+    # Each town lies astride a whole degree, with half of its people starting on either side.
+    towns = [
+        track(f"{lon}-{n}", [(x * (-1) ** n, n) for x in (-400, 400)], centre=(lon, 50))
+        for lon in (10, 12)
+        for n in range(6)
+    ]
+    loner = track("loner", eastward(3, north=19_000), centre=(12, 50))
+    assert_same_release(
+        *(ta.anonymize(read(*towns, *more), k=5, max_radius=500) for more in ([], [loner]))
+    )

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import geopandas as gpd
 import pandas as pd
@@ -29,6 +31,15 @@ def layer(name, change, source=None):
     def tamper(folder):
         path = folder / "public" / "release.gpkg"
         change(gpd.read_file(path, layer=source or name)).to_file(path, layer=name)
+        sql("VACUUM")(folder)
+
+    return tamper
+
+
+def sql(script):
+    def tamper(folder):
+        with closing(sqlite3.connect(folder / "public" / "release.gpkg")) as database:
+            database.executescript(script)
 
     return tamper
 
@@ -99,7 +110,27 @@ IN_PUBLIC = {
         "numbered by position",
     ),
     "a bounding box": (layer("cells", clipped), "Outlines"),
-    "no outline": (layer("cells", first("geometry", None)), "Outlines"),
+    "no outline": (layer("cells", first("geometry", None)), "geometry that is missing"),
+    "a point in a cell": (
+        layer(
+            "cells",
+            first("geometry", lambda cell: shapely.GeometryCollection([cell, cell.centroid])),
+        ),
+        "of another kind",
+    ),
+    "reversed arrows": (
+        layer("flows", lambda flows: flows.set_geometry(flows.reverse())),
+        "Lines of",
+    ),
+    "a table in disguise": (sql("CREATE TABLE gpkg_people (id)"), "other layers"),
+    "deleted data": (sql("CREATE TABLE raw AS SELECT zeroblob(9999); DROP TABLE raw"), "deleted"),
+    "a description": (sql("UPDATE gpkg_contents SET description = 'x'"), "description"),
+    "an extent": (sql("UPDATE gpkg_contents SET min_x = min_x - 0.1"), "extent"),
+    "a repeated key": (
+        text("public/release.json", '{"source": "x", "source": null}'),
+        "cannot be read",
+    ),
+    "another unit": (manifest(lambda m: m.update(unit="trip")), "different releases"),
     "a column": (layer("cells", lambda cells: cells.assign(people=1)), "does not have just"),
     "an extra layer": (layer("raw", lambda cells: cells, "cells"), "other layers"),
     "a flow": (layer("flows", first("count", lambda n: n + 1)), "Flows"),
@@ -146,6 +177,7 @@ def test_rewriting_the_files_unchanged_is_no_fault(folder):
     assert ta.verify(folder).to_dict() == {
         "passed": True,
         "k": 5,
+        "unit": "person",
         "small_counts": False,
         "faults": (),
         "unchecked": (),

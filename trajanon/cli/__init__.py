@@ -3,11 +3,13 @@
 import click
 
 from trajanon._version import __version__
+from trajanon.cli.inspection import inspect
 from trajanon.cli.release import anonymize, demo, verify
 
 
 @click.group(
-    commands=[anonymize, verify, demo], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[inspect, anonymize, verify, demo],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="trajanon")
 def main() -> None:

@@ -1,5 +1,6 @@
 """Flags, made from the declarations in `trajanon.parameters`."""
 
+import datetime
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -39,13 +40,15 @@ def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
 
     # To click, a default of None is a value, and a required flag would no longer be missed.
     default = {} if parameter.default is None else {"default": parameter.default}
+    is_date = parameter.kind is datetime.date
+    kind = str if is_date else parameter.kind
     return click.option(
         flag,
         name,
-        type=click.Choice(parameter.choices) if parameter.choices else parameter.kind,
+        type=click.Choice(parameter.choices) if parameter.choices else kind,
         required=parameter.required,
         show_default=True,
-        metavar=parameter.unit.upper() or None,
+        metavar="YYYY-MM-DD" if is_date else parameter.unit.upper() or None,
         callback=check,
         help=parameter.help,
         **default,

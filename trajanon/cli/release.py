@@ -22,11 +22,12 @@ _PATH = click.Path(path_type=Path)
 @click.option("-o", "--output", type=_PATH, required=True, help="The release folder to make.")
 @options(*p.ANONYMIZING, *p.WRITING)
 @json_option
-@options(*p.READING, *p.CLEANING, *p.POINTS)
+@options(*p.READING, *p.SELECTING, *p.CLEANING, *p.POINTS)
 def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Turn GPS fixes into a verified k-anonymous release.
 
-    INPUT holds fixes (user_id, timestamp, lon, lat), or trips as ready sequences (user_id, cells).
+    INPUT is a file, an archive, a folder or a pattern, with fixes, lines, or ready sequences
+    (user_id, cells). `trajanon inspect` shows how it is understood.
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
     with running():

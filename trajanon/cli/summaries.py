@@ -1,6 +1,6 @@
 """Results in plain words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,11 @@ def describe_run(
     summary: Mapping[str, Any], verification: Verification, folder: Path, radius_chosen: bool
 ) -> str:
     read, kept, parameters = summary["read"], summary["kept"], summary["parameters"]
+    whose = f" of {read['people']:,} people, as told apart by {read['people_from']}"
+    if verification.unit == "trip":
+        whose = ", of an unknown number of people"
     lines = {
-        "Read": f"{read['rows']:,} rows: {read['trips']:,} trips of {read['people']:,} people, "
-        f"as told apart by {read['people_from']}.",
+        "Read": f"{read['rows']:,} rows: {read['trips']:,} trips{whose}.",
         "Dropped": describe_dropped(summary["dropped"]),
         "Cells": f"{read['cells']:,}, as given. Their labels are published.",
         "Kept": f"{kept['trips_kept']:.1%} of the trips, whole or in part, and "
@@ -30,12 +32,12 @@ def describe_run(
             f"{read['cells']:,}, with a radius of {parameters['max_radius']:g} m{origin}. "
             f"{outside:.1%} of the trips' fixes lie in none."
         )
-    return as_columns(lines)
+    return as_columns(list(lines.items()))
 
 
-def as_columns(lines: Mapping[str, str]) -> str:
-    width = max(map(len, lines)) + 2
-    return "\n".join(f"{heading:<{width}}{text}" for heading, text in lines.items())
+def as_columns(lines: Sequence[tuple[str, str]]) -> str:
+    width = max(len(heading) for heading, _ in lines) + 2
+    return "\n".join(f"{heading:<{width}}{text}" for heading, text in lines)
 
 
 def describe_dropped(dropped: Mapping[str, int]) -> str:
@@ -44,22 +46,22 @@ def describe_dropped(dropped: Mapping[str, int]) -> str:
 
 
 def _promise(verification: Verification) -> str:
-    k = verification.k
+    crowd = f"{verification.k} different people or more."
+    if verification.unit == "trip":
+        crowd = f"{verification.k} trips or more. Trips are protected, not people."
     if verification.small_counts:
-        return (
-            f"Every record lies within records of {k} people or more. "
-            "Small counts are allowed, so a row can still betray its owner."
-        )
-    return f"Every record is published for {k} different people or more."
+        weakness = "Small counts are allowed, so a row can still betray its owner."
+        return f"Every record lies within records of {crowd} {weakness}"
+    return f"Every record is published for {crowd}"
 
 
 def describe_verification(verification: Verification) -> str:
     if not verification.passed:
         lines = ["FAILED. Do not publish this release.", *map(str, verification.faults)]
     elif verification.unchecked:
-        weak = ", with small counts allowed" if verification.small_counts else ""
         lines = [
-            f"No fault found at k={verification.k}{weak}, but private/ is not here to be read."
+            f"No fault found in the public part, which claims: {_promise(verification)}",
+            "For a full check, name the folder that holds both public/ and private/.",
         ]
     else:
         lines = [f"Passed: all promises hold. {_promise(verification)}"]

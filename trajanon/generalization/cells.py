@@ -13,8 +13,9 @@ from trajanon.generalization.scale import choose_radius, find_crowd
 from trajanon.generalization.seeds import fit_seeds
 from trajanon.generalization.thinning import Squares, in_company, thin
 from trajanon.kernels import Flags, Floats, Ints
+from trajanon.model.earth import OFF_THE_PLANE
 from trajanon.model.fixes import Ids
-from trajanon.model.tessellation import CellMap, Lattice, Tessellation
+from trajanon.model.tessellation import REACH, CellMap, Lattice, Tessellation
 from trajanon.model.trips import Trips
 from trajanon.progress import stage
 
@@ -32,11 +33,12 @@ def thin_trips(
 ) -> Thinned:
     points = find_points(trips, rules)
     with stage("Thinning"):
-        projection, busy = find_crowd(trips, min_people)
+        projection, busy = find_crowd(trips, points, min_people)
         radius = max_radius or choose_radius(trips, points, projection, busy, min_people)
         lattice = Lattice(projection, radius)
         steps = lattice.locate(trips.lon[points.fix], trips.lat[points.fix])
-        squares = thin(steps, trips.index.person.codes[points.trip])
+        on_plane = steps[:, 0] * lattice.step < OFF_THE_PLANE / 2
+        squares = thin(steps[on_plane], trips.index.person.codes[points.trip[on_plane]])
         return Thinned(lattice, squares, in_company(squares, min_people))
 
 
@@ -57,6 +59,12 @@ def fit_cells(
         seeds = fit_seeds(*group_squares(thinned, min_people), min_people)
     if not len(seeds.xy):
         raise _no_cells(lattice, min_people)
+    poles = lattice.locate(np.zeros(2), np.array([-90.0, 90.0]))
+    if np.linalg.norm(seeds.xy[:, None] - poles, axis=2).min() <= 1.5 * REACH:
+        raise InputError(
+            "A cell would reach a pole, where longitude and latitude cannot outline it. "
+            "Lower --max-radius, or leave out the fixes nearest the pole."
+        )
     if far := int((lattice.projection.stretch(seeds.xy * lattice.step) > _TOLERATED_STRETCH).sum()):
         warnings.warn(
             f"{far:,} cells lie thousands of kilometres from the busiest area, so they are smaller "

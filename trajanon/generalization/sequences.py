@@ -11,6 +11,7 @@ from trajanon.kernels import Floats, Ints, batches, in_threads, kernel
 from trajanon.model.ragged import Ragged
 from trajanon.model.sequences import CellSequences
 from trajanon.model.tessellation import REACH, Tessellation
+from trajanon.model.times import SECOND
 from trajanon.model.trips import Trips
 
 # A line through a corner of the diagram touches cells that it does not enter.
@@ -24,24 +25,28 @@ def to_sequences(trips: Trips, tessellation: Tessellation, interpolate: bool) ->
     edges = Delaunay(seeds - seeds.mean(axis=0).round()).vertex_neighbor_vertices
     tree = KDTree(seeds)
 
-    def follow(batch: slice) -> tuple[Ragged, int]:
+    def follow(batch: slice) -> tuple[Ragged, Ints, int]:
         fixes, offsets = trips.batch(batch)
         xy = cell_map.lattice.locate(trips.lon[fixes], trips.lat[fixes])
         first_region = tree.query(xy[offsets[:-1]])[1]
-        cells, lengths, inside = _walk(
+        cells, progress, lengths, inside = _walk(
             xy, offsets, first_region, seeds, edges[0], edges[1], len(cell_map), interpolate
         )
-        return Ragged.from_lengths(cells, lengths), inside
+        time, fix = trips.time.instant[fixes], progress.astype(np.int64)
+        step = time[np.ceil(progress).astype(np.int64)] - time[fix]
+        entered = time[fix] + np.rint((progress - fix) * step / SECOND).astype(np.int64) * SECOND
+        return Ragged.from_lengths(cells, lengths), entered, inside
 
     parts = in_threads(follow, batches(trips.offsets), "Following trips through cells")
     return CellSequences(
         index=trips.index,
-        cells=Ragged.concatenate(cells for cells, _ in parts),
+        cells=Ragged.concatenate(cells for cells, _, _ in parts),
         labels=cell_map.labels(),
         tessellation=tessellation,
         intake=trips.intake.using({**tessellation.settings, "interpolate": interpolate}),
         fixes=len(trips.lon),
-        fixes_in_cells=sum(inside for _, inside in parts),
+        fixes_in_cells=sum(inside for _, _, inside in parts),
+        entered=np.concatenate([entered for _, entered, _ in parts]),
     )
 
 
@@ -64,8 +69,9 @@ def _walk(
     neighbours: Ints,
     cell_count: int,
     interpolate: bool,
-) -> tuple[Ints, Ints, int]:
-    cells = [0][:0]
+) -> tuple[Ints, Floats, Ints, int]:
+    """The cells, the fix or fraction of one at which each is entered, and how many of both."""
+    cells, progress = [0][:0], [0.0][:0]
     lengths = np.zeros(len(offsets) - 1, np.int64)
     fixes_in_cells = 0
     for trip in range(len(offsets) - 1):
@@ -99,6 +105,7 @@ def _walk(
                     and _comes_within_reach(-own_x, -own_y, dx, dy, enter, leave)
                 ):
                     cells.append(region)
+                    progress.append(previous + enter)
                     latest = region
                 if beyond < 0:
                     break
@@ -108,6 +115,7 @@ def _walk(
                 fixes_in_cells += 1
                 if region != latest:
                     cells.append(region)
+                    progress.append(float(fix))
                     latest = region
         lengths[trip] = len(cells) - before
-    return np.array(cells, np.int32), lengths, fixes_in_cells
+    return np.array(cells, np.int32), np.array(progress), lengths, fixes_in_cells

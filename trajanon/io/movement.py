@@ -1,73 +1,153 @@
-"""Reading fixes or ready sequences from CSV files."""
+"""The one way in: from files or objects to fixes, or to ready sequences."""
 
-import io
-from dataclasses import dataclass
+import os
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 
 from trajanon.errors import InputError
-from trajanon.io.ids import NO_ID, encode_ids
-from trajanon.io.iso_times import parse_iso
+from trajanon.io import names, people
+from trajanon.io.formats import read_sheet
+from trajanon.io.formats.frames import read_object
+from trajanon.io.identities import Context, Identities, identify
+from trajanon.io.options import Reading
+from trajanon.io.positions import Positions, read_positions
 from trajanon.io.ready_sequences import to_sequences
-from trajanon.model.fixes import Fixes, Intake
+from trajanon.io.sheet import Sheet
+from trajanon.io.sources import find_sources
+from trajanon.io.stack import Stack, stack_sheets
+from trajanon.io.usable import assemble_fixes
+from trajanon.io.values.ids import NO_ID, concatenate_ids, named
+from trajanon.io.values.text import to_text
+from trajanon.model.fixes import PERSON, TRIP, Fixes, Ids, Intake
 from trajanon.model.sequences import CellSequences
 from trajanon.model.times import NO_TIME
 from trajanon.progress import stage
 
 
-@dataclass(frozen=True)
-class Reading:
-    user_column: str | None = None
-    trip_column: str | None = None
-    time_column: str | None = None
-    x_column: str | None = None
-    y_column: str | None = None
+def read_movement(
+    source: Any, reading: Reading, needs_people: bool = True
+) -> Fixes | CellSequences:
+    """`source` is a path, a folder, a pattern or a table in memory, or a list of those.
+
+    Unless it `needs_people`, input without them is read too, with tracks in their place.
+    """
+    if reading.user_column is not None and reading.person_from is not None:
+        raise InputError("--user-column and --person-from both say who the people are. Give one.")
+    given = list(source) if isinstance(source, list | tuple) else [source]
+    if not given:
+        raise InputError("There is no input. Name a file, a folder or a table.")
+    paths = [item for item in given if isinstance(item, str | os.PathLike)]
+    with stage("Reading"), find_sources(paths) as (sources, passed_over):
+        sheets = [read_sheet(found, reading) for found in sources]
+        sheets += [read_object(item) for item in given if not isinstance(item, str | os.PathLike)]
+        notes = [f"{passed_over:,} files of other kinds were passed over."] if passed_over else []
+        return _interpret(sheets, reading, needs_people, notes)
 
 
-def read_movement(source: Any, reading: Reading) -> Fixes | CellSequences:
-    user, trip = reading.user_column or "user_id", reading.trip_column or "trip_id"
-    time, x, y = (
-        reading.time_column or "timestamp",
-        reading.x_column or "lon",
-        reading.y_column or "lat",
-    )
-    text = pa.string()
-    types = {user: text, trip: text, time: text, "cells": text, x: pa.float64(), y: pa.float64()}
-    options = pyarrow.csv.ConvertOptions(column_types=types)
-    with stage("Reading"):
-        tables = []
-        for path in source if isinstance(source, list | tuple) else [source]:
-            if isinstance(path, pd.DataFrame):
-                path = io.BytesIO(path.to_csv(index=False).encode())
-            try:
-                tables.append(pyarrow.csv.read_csv(path, convert_options=options))
-            except (OSError, pa.ArrowInvalid):
-                raise InputError(
-                    f"{path} is missing, empty or no CSV table. Check the file."
-                ) from None
-        table = pa.concat_tables(tables)
-        needed = [user] if "cells" in table.column_names else [user, time, x, y]
-        if missing := [name for name in needed if name not in table.column_names]:
-            raise InputError(f"The input has no column {missing[0]}. Name the columns with flags.")
-        person = encode_ids(table[user])
-        trips = encode_ids(table[trip]) if trip in table.column_names else None
-        intake = Intake(len(table), f'the column "{user}"')
-        if "cells" in table.column_names:
-            return to_sequences(person, trips, table["cells"], intake)
-        times, lon, lat = parse_iso(table[time]), table[x].to_numpy(), table[y].to_numpy()
-        usable = (person.codes != NO_ID) & (times.instant != NO_TIME)
-        usable &= (np.abs(lon) <= 180) & (np.abs(lat) <= 90)
-        intake = intake.dropping({"incomplete": int((~usable).sum())})
-        rows = slice(None) if usable.all() else usable
-        return Fixes(
-            person.take(rows),
-            trips and trips.take(rows),
-            times.take(rows),
-            lon[rows],
-            lat[rows],
-            intake,
+def _interpret(
+    sheets: Sequence[Sheet], reading: Reading, needs_people: bool, notes: list[str]
+) -> Fixes | CellSequences:
+    owners = None
+    if reading.person_from in ("file", "folder"):
+        owners, doubts = people.people_of_files(sheets, reading.person_from)
+        notes += doubts
+    context = Context(people.file_names(sheets), owners, needs_people)
+    stacks = [stack for stack in stack_sheets(sheets, reading) if len(stack.table)]
+    if not stacks:
+        raise InputError(f"{sheets[0].name} has no rows of data. Check that it is the right file.")
+    if len({stack.roles.cells is None for stack in stacks}) > 1:
+        raise InputError("The input mixes ready sequences with fixes. Give only one kind.")
+
+    if stacks[0].roles.cells is not None:
+        found = [identify(stack, reading, context, True, False) for stack in stacks]
+        positions = []
+    else:
+        positions = [read_positions(stack, reading) for stack in stacks]
+        found = [
+            _identify_fixes(stack, where, reading, context)
+            for stack, where in zip(stacks, positions, strict=True)
+        ]
+    person, trip = concatenate_ids([ids.person for ids in found]), _trips_of(found)
+    intake = _describe(stacks, found, positions, reading)
+    notes += people.notes_on(person) if intake.unit == PERSON else []
+    intake = replace(intake, notes=tuple(notes))
+    if positions:
+        return assemble_fixes(person, trip, positions, reading.timezone, intake)
+    texts = (to_text(stack.table[stack.roles.cells]) for stack in stacks)
+    cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
+    has_trip_ids = all(ids.trip_column for ids in found)
+    return to_sequences(person, trip if has_trip_ids else None, cells, intake)
+
+
+def _identify_fixes(
+    stack: Stack, where: Positions, reading: Reading, context: Context
+) -> Identities:
+    is_timed = bool((where.time.instant != NO_TIME).any())
+    are_lines = where.lengths is not None
+    if not (is_timed or are_lines or stack.sheets[0].keeps_order):
+        raise InputError(
+            f"The points of {stack.name} have no times, and its format does not keep their order. "
+            "Name a --time-column, or export them to GeoPackage."
         )
+    return identify(stack, reading, context, are_lines, is_timed)
+
+
+def _trips_of(found: Sequence[Identities]) -> Ids | None:
+    if all(ids.trip is None for ids in found):
+        return None
+    return concatenate_ids(
+        [ids.trip or named(np.full(len(ids.person.codes), NO_ID), []) for ids in found]
+    )
+
+
+def _describe(
+    stacks: Sequence[Stack],
+    found: Sequence[Identities],
+    positions: Sequence[Positions],
+    reading: Reading,
+) -> Intake:
+    columns = {names.plain(ids.person_column or ""): ids.person_column for ids in found}
+    named_columns = [column for column in columns.values() if column]
+    if len(named_columns) > 1:
+        raise InputError(
+            f"The files name the person by different columns ({names.quoted(named_columns)}), so "
+            "one person could count twice. Give all files the same column."
+        )
+    unit: str | None = PERSON
+    if reading.person_from is not None:
+        unit, people_from = (
+            TRIP if reading.person_from == TRIP else PERSON,
+            f"--person-from {reading.person_from}",
+        )
+    elif "" in columns:
+        unit, people_from = None, "nothing"
+    else:
+        people_from = f'the column "{named_columns[0]}"'
+
+    understood = []
+    for at, (stack, ids) in enumerate(zip(stacks, found, strict=True)):
+        roles, sheet = stack.roles, stack.sheets[0]
+        axes = ("x", "y") if len(roles.axes) == 2 else ("geometry",)
+        used = {
+            "person": ids.person_column,
+            "trip": ids.trip_column,
+            "time": roles.vertex_times or ",".join(roles.time),
+            "end": ",".join(roles.end),
+            **dict(zip(axes, roles.axes, strict=False)),
+            "cells": roles.cells,
+        }
+        understood.append(
+            {
+                "files": len(stack.sheets),
+                "format": sheet.format,
+                **sheet.dialect,
+                "columns": {role: column for role, column in used.items() if column},
+                **(positions[at].understood if positions else {}),
+            }
+        )
+    rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
+    return Intake(rows, people_from, unit, understood=tuple(understood))

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.errors import InputError
-from trajanon.io.ids import NO_ID, encode_ids
+from trajanon.io.values.ids import NO_ID, encode_ids
 from trajanon.model.fixes import Ids, Intake
 from trajanon.model.ragged import Ragged
 from trajanon.model.sequences import CellSequences
@@ -23,7 +23,7 @@ def to_sequences(
     rows = np.flatnonzero(~nameless & ~empty)
     rows = rows[np.argsort(person.codes[rows], kind="stable")]
     words = pc.utf8_split_whitespace(text.take(rows))
-    found = encode_ids(pc.list_flatten(words))
+    found = encode_ids(pc.list_flatten(words), as_given=True)
     _check_labels(found.names)
 
     labels = found.names.to_pylist()

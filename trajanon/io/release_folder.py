@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ _OWN_FILES = frozenset(
 
 def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ()) -> None:
     """Refuse a place where writing a release would destroy anything that was not asked for."""
-    if not folder.exists():
+    if not os.path.exists(folder):  # noqa: PTH110, as pathlib fails on a name that is too long
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a new folder for the release.")
@@ -86,6 +87,7 @@ def _manifest(release: Release) -> dict[str, Any]:
         "software": f"trajanon {__version__}",
         "source": release.source,
         "method": release.method,
+        "unit": release.unit,
         "parameters": {"k": release.k, **release.settings},
         "cells": cells,
         "coverage": [coverage._asdict() for coverage in release.coverage],

@@ -2,12 +2,18 @@
 
 import textwrap
 
+from trajanon.model.fixes import TRIP
 from trajanon.model.release import Release
 
 SMALL_COUNTS_WARNING = (
     "Small counts are allowed, which weakens the guarantee: a record may stand for fewer than k "
     "people if it lies within records of k people. Such a row can betray its owner through the "
     "rare cell that it skips."
+)
+
+TRIP_UNIT_WARNING = (
+    "Trips are protected, not people. All the trips behind a record or a seed may be one "
+    "person's, so a frequent traveller's route and home can show."
 )
 
 NOT_COVERED = (
@@ -87,20 +93,22 @@ def _files(release: Release) -> list[str]:
 
 
 def _guarantee(release: Release) -> list[str]:
+    k, units = release.k, "trips" if release.unit == TRIP else "people"
     crowd = (
-        f"Every record is published, exactly as it is, for at least {release.k} different people. "
-        "Someone who knows any places of a person's trip finds no record, or that many people."
+        f"Every record is published, exactly as it is, for at least {k} different {units}. "
+        f"Someone who knows any places of a trip finds no record, or that many {units}."
     )
     if release.settings["allow_small_counts"]:
         crowd = (
-            f"Every record lies within records that are published for at least {release.k} "
-            f"different people. {SMALL_COUNTS_WARNING}"
+            f"Every record lies within records that are published for at least {k} different "
+            f"{units}. {SMALL_COUNTS_WARNING}"
         )
     places = (
-        f"- Places: Every seed is a rounded mean over at least {release.k} people, each with the "
-        "same weight. The cells follow from the seeds alone."
+        f"- Places: Every seed is a rounded mean over at least {k} {units}, each with the same "
+        "weight. The cells follow from the seeds alone."
     )
     return [
+        *([TRIP_UNIT_WARNING] if release.unit == TRIP else []),
         f"- Crowd: {crowd}",
         "- Truth: Every record is part of one real trip, in its real order, and no part of a trip "
         "is published twice.",

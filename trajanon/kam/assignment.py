@@ -11,10 +11,11 @@ import numpy as np
 
 from trajanon.kam.candidates import MOVE, Candidates
 from trajanon.kernels import CORES, Flags, Ints, in_threads, kernel, lean_kernel
-from trajanon.model.ragged import offsets_of, owners_of
+from trajanon.model.ragged import offsets_of, owners_of, positions_in
 from trajanon.progress import report
 
 NONE = -1
+_MOST_OFFERS = 200
 _MOST_SWEEPS = 6
 # Sweeping stops once a sweep adds less than this share of the gain.
 _WORTH_A_SWEEP = 0.002
@@ -57,7 +58,7 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int) -> Ints:
     """
     if not len(candidates.trip):
         return start
-    state = _empty_state(candidates, person, k)
+    state = _empty_state(_best_offers(candidates, start), person, k)
     _take_all(state, np.flatnonzero(state.candidate == start[state.trip]))
     longest_first = np.argsort(-candidates.cells.lengths, kind="stable")
     for sweep in range(_MOST_SWEEPS):
@@ -70,6 +71,20 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int) -> Ints:
             break
     report(_STAGE, 1.0)
     return np.where(state.taken == NONE, NONE, state.candidate[state.taken])
+
+
+def _best_offers(candidates: Candidates, start: Ints) -> Candidates:
+    """Each trip's best offers and the one it starts with: a long trip may have many thousands."""
+    trip, gain = candidates.trip, candidates.gain
+    trip_offsets = offsets_of(np.bincount(trip))
+    if np.diff(trip_offsets).max() <= _MOST_OFFERS:
+        return candidates
+    candidate = owners_of(candidates.offsets)
+    best = positions_in(trip_offsets[:-1], np.minimum(np.diff(trip_offsets), _MOST_OFFERS))
+    kept = candidate == start[trip]
+    kept[_best_first(trip, gain, trip_offsets)[best]] = True
+    offsets = offsets_of(np.bincount(candidate[kept], minlength=len(candidates.cells)))
+    return Candidates(candidates.cells, offsets, trip[kept], gain[kept])
 
 
 def _screen(state: _State, candidates: Ints, k: int) -> Ints:
@@ -95,7 +110,7 @@ def _screen(state: _State, candidates: Ints, k: int) -> Ints:
 def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
     trips, trip = len(person), candidates.trip
     new_seat = np.diff(person[trip], prepend=np.int32(-1)) != 0
-    new_seat[candidates.offsets[:-1]] = True
+    new_seat[candidates.offsets[:-1][np.diff(candidates.offsets) > 0]] = True
     trip_offsets = offsets_of(np.bincount(trip, minlength=trips))
     return _State(
         offsets=candidates.offsets,

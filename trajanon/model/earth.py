@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from trajanon.kernels import Floats, kernel
 Geometries = NDArray[Any]
 
 WGS84 = "EPSG:4326"
+OFF_THE_PLANE = 4e9
+"""Both coordinates of places opposite the origin, which would go to infinity."""
 _AXIS = 6_378_137.0
 _E2 = 0.0066943799901413165
 # Edges this long bend by well under a metre between the plane and degrees.
@@ -57,8 +60,7 @@ def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floa
         toward = cosine * math.cos(east)
         closeness = 1 + sin_0 * sine + cos_0 * toward
         if closeness < 1e-3:
-            # The far side of the earth goes to infinity; park it where no cell can be.
-            xy[fix, 0] = xy[fix, 1] = 1e9
+            xy[fix, 0] = xy[fix, 1] = OFF_THE_PLANE
         else:
             xy[fix, 0] = diameter / closeness * cosine * math.sin(east)
             xy[fix, 1] = diameter / closeness * (cos_0 * sine - sin_0 * toward)
@@ -104,8 +106,30 @@ class Projection:
 
 def _cut_at_antimeridian(shape: Any) -> Any:
     whole = shapely.transform(shape, lambda points: points + (points < 0) * [360, 0])
-    west = shapely.clip_by_rect(whole, 0, -90, 180, 90)
-    east = shapely.transform(shapely.clip_by_rect(whole, 180, -90, 360, 90), lambda p: p - [360, 0])
-    parts = [part for part in shapely.get_parts([west, east]) if not part.is_empty]
-    collect = shapely.MultiPolygon if shape.geom_type == "Polygon" else shapely.MultiLineString
-    return collect(parts)
+    if shape.geom_type == "Polygon":
+        halves = [shapely.clip_by_rect(whole, west, -90, west + 180, 90) for west in (0, 180)]
+        parts, collect = shapely.get_parts(halves), shapely.MultiPolygon
+    else:
+        parts, collect = _cut_line(shapely.get_coordinates(whole)), shapely.MultiLineString
+    return collect(
+        [
+            shapely.transform(part, lambda points: points - [360 * (points[:, 0].max() > 180), 0])
+            for part in parts
+            if not part.is_empty
+        ]
+    )
+
+
+def _cut_line(points: Floats) -> list[Any]:
+    """Clipping would lose the line's direction, and its stretches along the antimeridian itself."""
+    parts, side = [[points[0]]], 0.0
+    for start, end in pairwise(points):
+        before, after = np.sign(start[0] - 180), np.sign(end[0] - 180)
+        side = before or side
+        if after * side < 0:
+            share = (180 - start[0]) / (end[0] - start[0])
+            crossing = [180, start[1] + share * (end[1] - start[1])]
+            parts[-1] += [crossing] if before else []
+            parts.append([crossing])
+        parts[-1].append(end)
+    return [shapely.LineString(part) for part in parts]

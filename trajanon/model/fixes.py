@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from trajanon.kernels import Floats, Ints
 from trajanon.model.times import Times
+
+PERSON, TRIP = "person", "trip"
+"""The units that a release can protect."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,8 @@ class Ids:
         return Ids(self.codes[rows], self.names)
 
     def as_text(self) -> pa.Array:
-        return self.names.take(self.codes)
+        """Empty where a row has no id."""
+        return self.names.take(pa.array(self.codes, mask=self.codes < 0)).fill_null("")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,13 @@ class Intake:
 
     rows: int
     people_from: str
+    unit: str | None = PERSON
+    located: int | None = None
+    """Rows with usable coordinates."""
+    people: int | None = None
+    """People among those rows."""
+    understood: tuple[Mapping[str, Any], ...] = ()
+    notes: tuple[str, ...] = ()
     dropped: Mapping[str, int] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The parameters of the steps so far. They are published, so no name of a column or file."""
@@ -41,11 +52,21 @@ class Intake:
                 totals[reason] = totals.get(reason, 0) + int(count)
         return replace(self, dropped=totals)
 
+    def noting(self, note: str) -> "Intake":
+        return replace(self, notes=(*self.notes, note))
+
     def using(self, settings: Mapping[str, Any]) -> "Intake":
         return replace(self, settings={**self.settings, **settings})
 
     def describe_dropped(self) -> str:
         return ", ".join(f"{reason}: {count:,}" for reason, count in self.dropped.items())
+
+
+class Spans(NamedTuple):
+    """By trip code: when a trip that came as one line began and ended, as far as is known."""
+
+    start: Times
+    end: Times
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +79,7 @@ class Fixes:
     lon: Floats
     lat: Floats
     intake: Intake
+    spans: Spans | None = None
 
     def __len__(self) -> int:
         return len(self.lon)

@@ -40,6 +40,7 @@ class Release:
     cell_map: CellMap | None
     method: str
     k: int
+    unit: str
     settings: Mapping[str, Any]
     coverage: tuple[Coverage, ...]
     source: str | None = None

@@ -1,13 +1,16 @@
 """Trips as sequences of cells."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
+from trajanon.errors import InputError
+from trajanon.kernels import Ints
 from trajanon.model.fixes import Intake
-from trajanon.model.frames import geodataframe
-from trajanon.model.ragged import Ragged
+from trajanon.model.frames import geodataframe, trajectory_collection
+from trajanon.model.ragged import Ragged, offsets_of
 from trajanon.model.tessellation import Tessellation
 from trajanon.model.trips import TripIndex
 
@@ -26,6 +29,8 @@ class CellSequences:
     intake: Intake
     fixes: int | None = None
     fixes_in_cells: int | None = None
+    entered: Ints | None = None
+    """For each visit, the instant at which the trip entered the cell."""
 
     def __len__(self) -> int:
         return len(self.index)
@@ -45,3 +50,21 @@ class CellSequences:
         columns = {**self.index.columns(), "cells": self.cells.as_text(self.labels).to_pandas()}
         fitted = self.tessellation
         return geodataframe(columns, None if fitted is None else fitted.cell_map.lines(self.cells))
+
+    def to_trajectory_collection(self) -> Any:
+        """A MovingPandas TrajectoryCollection of the trips that are in a cell.
+
+        A trajectory is at each cell's seed at the time that the trip entered the cell, and at the
+        last seed again when the trip ends. Times are in UTC where the offsets are known.
+        """
+        if self.tessellation is None or self.entered is None:
+            raise InputError("Ready sequences have no places or times. Use to_geodataframe.")
+        trips = np.flatnonzero(self.cells.lengths)
+        ends = self.cells.offsets[1:][trips]
+        cells = np.insert(self.cells.values, ends, self.cells.values[ends - 1])
+        instant = np.insert(self.entered, ends, self.index.end.instant[trips])
+        cell_map = self.tessellation.cell_map
+        lon, lat = cell_map.lattice.to_degrees(cell_map.seeds)[cells].T
+        offsets = offsets_of(self.cells.lengths[trips] + 1)
+        ids = self.index.ids().iloc[trips]
+        return trajectory_collection(ids, offsets, lon, lat, instant, cell_id=cells)

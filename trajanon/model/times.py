@@ -39,6 +39,11 @@ class Times:
     def take(self, rows: Any) -> "Times":
         return Times(self.instant[rows], self.offset[rows])
 
+    def or_else(self, other: "Times") -> "Times":
+        missing = self.instant == NO_TIME
+        instant = np.where(missing, other.instant, self.instant)
+        return Times(instant, np.where(missing, other.offset, self.offset))
+
     def clock(self) -> Ints:
         """What the local clock read."""
         known = (self.offset != NO_OFFSET) & (self.instant != NO_TIME)

@@ -1,16 +1,17 @@
 """Clean trips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import shapely
 
-from trajanon.kernels import Floats, Ints
+from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.fixes import Ids, Intake
-from trajanon.model.frames import geodataframe
-from trajanon.model.ragged import owners_of
+from trajanon.model.frames import geodataframe, trajectory_collection
+from trajanon.model.ragged import offsets_of, owners_of, positions_in
 from trajanon.model.times import Times
 
 if TYPE_CHECKING:
@@ -29,6 +30,10 @@ class TripIndex:
     def __len__(self) -> int:
         return len(self.person.codes)
 
+    def take(self, rows: Ints) -> "TripIndex":
+        trip = self.trip and self.trip.take(rows)
+        return TripIndex(self.person.take(rows), trip, self.start.take(rows), self.end.take(rows))
+
     def count_people(self) -> int:
         return int(np.count_nonzero(np.bincount(self.person.codes)))
 
@@ -39,13 +44,13 @@ class TripIndex:
         first_of_person = np.searchsorted(self.person.codes, self.person.codes)
         return pa.array(np.arange(1, len(self) + 1) - first_of_person).cast(pa.string())
 
+    def ids(self) -> pd.DataFrame:
+        return pa.table(
+            {"user_id": self.person.as_text(), "trip_id": self.trip_names()}
+        ).to_pandas()
+
     def columns(self) -> dict[str, Any]:
-        return {
-            "user_id": self.person.as_text().to_pandas(),
-            "trip_id": self.trip_names().to_pandas(),
-            "start": self.start.to_pandas(),
-            "end": self.end.to_pandas(),
-        }
+        return {**self.ids(), "start": self.start.to_pandas(), "end": self.end.to_pandas()}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +84,26 @@ class Trips:
         """A line for each trip, with `user_id`, `trip_id`, `start`, `end` and `fixes`."""
         lines = shapely.linestrings(self.lon, self.lat, indices=owners_of(self.offsets))
         return geodataframe({**self.index.columns(), "fixes": np.diff(self.offsets)}, lines)
+
+    def to_trajectory_collection(self) -> Any:
+        """A MovingPandas TrajectoryCollection, with a trajectory a trip and the person as its
+        object. It needs times, and gives them in UTC where the offsets are known."""
+        return trajectory_collection(
+            self.index.ids(), self.offsets, self.lon, self.lat, self.time.instant
+        )
+
+    def take(self, rows: Ints) -> "Trips":
+        lengths = np.diff(self.offsets)[rows]
+        fixes = positions_in(self.offsets[rows], lengths)
+        columns = (self.lon[fixes], self.lat[fixes], self.time.take(fixes))
+        return Trips(self.index.take(rows), offsets_of(lengths), *columns, self.intake)
+
+    def without(self, unwanted: Flags, reason: str) -> "Trips":
+        """The other trips, with the fixes of these counted as dropped."""
+        if not unwanted.any():
+            return self
+        intake = self.intake.dropping({reason: np.diff(self.offsets)[unwanted].sum()})
+        return replace(self.take(np.flatnonzero(~unwanted)), intake=intake)
 
     def batch(self, trips: slice) -> tuple[slice, Ints]:
         """The fixes of a range of trips, and the trips' offsets among those."""

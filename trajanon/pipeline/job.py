@@ -12,8 +12,9 @@ from trajanon.errors import DataWarning, InputError
 from trajanon.generalization.cells import fit_cells
 from trajanon.generalization.points import PointRules
 from trajanon.generalization.sequences import to_sequences
-from trajanon.io.release_text import SMALL_COUNTS_WARNING
+from trajanon.io.release_text import SMALL_COUNTS_WARNING, TRIP_UNIT_WARNING
 from trajanon.kam.methods import Method, publish
+from trajanon.model.fixes import TRIP
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
 from trajanon.pipeline.reading import load, warn_of_dropped
@@ -60,12 +61,7 @@ def run(
     chosen = p.values_of(p.ANONYMIZING, options)
     k, max_radius = chosen["k"], chosen["max_radius"]
     if data.people < k:
-        raise InputError(
-            f"k is {k}, but the data holds only {data.people:,} "
-            f"{'person' if data.people == 1 else 'people'}, so nothing could be published. Add "
-            "data, or check that --user-column names the people "
-            f"({data.intake.people_from} was used)."
-        )
+        raise _too_few_people(data, k)
     if isinstance(data, Trips):
         cells = fit_cells(data, max_radius, k, PointRules(**p.values_of(p.POINTS, options)))
         data = to_sequences(data, cells, chosen["interpolate"])
@@ -79,7 +75,22 @@ def run(
         raise _nothing_to_publish(data, method)
     if method.allow_small_counts:
         warnings.warn(SMALL_COUNTS_WARNING, DataWarning, stacklevel=4)
+    if data.intake.unit == TRIP:
+        warnings.warn(TRIP_UNIT_WARNING, DataWarning, stacklevel=4)
     return Result(data, records, method, source)
+
+
+def _too_few_people(data: Trips | CellSequences, k: int) -> InputError:
+    intake, count = data.intake, data.people
+    if intake.unit == TRIP:
+        return InputError(f"k is {k}, but the data holds only {count:,} trips. Add data.")
+    held = f"{count:,} {'person' if count == 1 else 'people'}"
+    if (intake.people or 0) > count:
+        held += f" with a trip, of {intake.people:,} (dropped: {intake.describe_dropped()})"
+    return InputError(
+        f"k is {k}, but the data holds only {held}, so nothing could be published. Add data, or "
+        f"check that --user-column names the people ({intake.people_from} was used)."
+    )
 
 
 def _check_given_cells(sequences: CellSequences, k: int, max_radius: float | None) -> None:

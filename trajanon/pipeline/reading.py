@@ -1,30 +1,59 @@
 """From what the user has to trips or ready sequences."""
 
+import datetime
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
-from trajanon.io.movement import Reading, read_movement
+from trajanon.io.movement import read_movement
+from trajanon.io.options import Reading
+from trajanon.model.fixes import TRIP, Fixes
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
+from trajanon.preprocessing.selection import each_trip_a_person, within_dates
 from trajanon.preprocessing.trips import Cleaning, make_trips
 from trajanon.progress import Progress, reporting_to
 
 
-def load(source: Any, options: Mapping[str, Any]) -> Trips | CellSequences:
-    """Whichever of the two `source` holds. Options that are left out take their defaults."""
-    data = read_movement(source, Reading(**p.values_of(p.READING, options)))
-    cleaning = Cleaning(**p.values_of(p.CLEANING, options))
-    loaded = data if isinstance(data, CellSequences) else make_trips(data, cleaning)
-    if not len(loaded):
-        if not loaded.intake.dropped:
-            raise InputError("The input has no rows. Check that it is the right file.")
+def read(
+    source: Any, options: Mapping[str, Any], needs_people: bool = True
+) -> Fixes | CellSequences:
+    first, last = p.values_of(p.SELECTING, options).values()
+    if first and last and first > last:
+        raise InputError("--from is after --to, so no day is left. Swap them.")
+    return read_movement(source, Reading(**p.values_of(p.READING, options)), needs_people)
+
+
+def clean(raw: Fixes | CellSequences, options: Mapping[str, Any]) -> Trips | CellSequences:
+    first, last = p.values_of(p.SELECTING, options).values()
+    data: Trips | CellSequences
+    if isinstance(raw, Fixes):
+        trips = make_trips(raw, Cleaning(**p.values_of(p.CLEANING, options)), drop_copies=True)
+        data = within_dates(trips, first, last)
+    elif first or last:
         raise InputError(
-            f"No trip is left of the input ({loaded.intake.describe_dropped()}). Check the columns "
-            "that were used; if fixes are more than 20 minutes apart, raise --max-gap."
+            "--from and --to need times, and ready sequences have none. Leave them out."
         )
+    else:
+        data = raw
+    if data.intake.unit == TRIP:
+        data = replace(data, index=each_trip_a_person(data.index))
+    return data
+
+
+def load(source: Any, options: Mapping[str, Any]) -> Trips | CellSequences:
+    """Trips or ready sequences, whichever `source` holds. Options left out take their defaults."""
+    loaded = clean(read(source, options), options)
+    if not len(loaded):
+        raise InputError(
+            f"No trip is left of the input ({loaded.intake.describe_dropped()}). See with trajanon "
+            "inspect how it was understood. If fixes lie far apart in time, raise --max-gap."
+        )
+    for note in loaded.intake.notes:
+        warnings.warn(note, DataWarning, stacklevel=4)
     return loaded
 
 
@@ -34,15 +63,28 @@ def warn_of_dropped(data: Trips | CellSequences) -> None:
         warnings.warn(f"{message} ({data.intake.describe_dropped()}).", DataWarning, stacklevel=4)
 
 
-@p.checked(*p.READING, *p.CLEANING)
+@p.checked(*p.READING, *p.SELECTING, *p.CLEANING)
 def read_trips(
     source: Any,
     *,
     user_column: str | None = None,
+    person_from: str | None = None,
     trip_column: str | None = None,
     time_column: str | None = None,
     x_column: str | None = None,
     y_column: str | None = None,
+    geometry_column: str | None = None,
+    crs: str | None = None,
+    timezone: str | None = None,
+    time_format: str | None = None,
+    fix_interval: float | None = None,
+    layer: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    from_date: datetime.date | str | None = None,
+    to_date: datetime.date | str | None = None,
     max_speed: float = p.MAX_SPEED.default,
     max_gap: float = p.MAX_GAP.default,
     min_stay: float = p.MIN_STAY.default,
@@ -50,6 +92,11 @@ def read_trips(
     progress: Progress | None = None,
 ) -> Trips:
     """Read GPS fixes, clean them and split them into trips. It warns of what it drops.
+
+    `source` is a file, an archive, a folder, a pattern, a DataFrame, a GeoDataFrame or a
+    TrajectoryCollection, or a list of those. Columns and formats are detected; what is ambiguous is
+    refused, with the option that settles it. Without a person column, `person_from` must say
+    whether a "file" or a "folder" is one person, or that each "trip" is protected instead.
 
     Fixes reached faster than `max_speed` (km/h) are dropped. A trip ends at a change of trip id,
     at a gap of over `max_gap` minutes, and at a stay of `min_stay` minutes within `stay_radius`
@@ -63,9 +110,17 @@ def read_trips(
     return trips
 
 
-@p.checked(p.USER_COLUMN, p.TRIP_COLUMN)
+@p.checked(*p.READING_TABLES)
 def read_sequences(
-    source: Any, *, user_column: str | None = None, trip_column: str | None = None
+    source: Any,
+    *,
+    user_column: str | None = None,
+    person_from: str | None = None,
+    trip_column: str | None = None,
+    layer: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
 ) -> CellSequences:
     """Read trips that are cells already: a row a trip, with the columns `user_id` and `cells`.
 

@@ -16,6 +16,7 @@ from trajanon.io.release_folder import check_output, write_private, write_public
 from trajanon.io.staging import staged_folder
 from trajanon.kam.crowds import Moves, count_moves
 from trajanon.kam.methods import Method
+from trajanon.model.fixes import PERSON
 from trajanon.model.ragged import Ragged
 from trajanon.model.release import WHOLE_DAY, Coverage, Release
 from trajanon.model.sequences import CellSequences
@@ -52,6 +53,7 @@ class Result:
         published = int(release.count.sum())
         return {
             "method": release.method,
+            "unit": release.unit,
             "parameters": {"k": release.k, **release.settings},
             "read": {
                 "rows": sequences.intake.rows,
@@ -61,6 +63,8 @@ class Result:
                 "fixes_in_trips": sequences.fixes,
                 "fixes_in_cells": sequences.fixes_in_cells,
                 "cells": len(sequences.labels),
+                "understood": list(sequences.intake.understood),
+                "notes": list(sequences.intake.notes),
             },
             "dropped": dict(sequences.intake.dropped),
             "kept": {
@@ -159,6 +163,7 @@ def _make_release(
         cell_map=None if fitted is None else fitted.cell_map,
         method=method.name,
         k=method.k,
+        unit=sequences.intake.unit or PERSON,
         settings={**settings, **sequences.intake.settings},
         coverage=(Coverage(WHOLE_DAY, trips, share),),
         source=source,

@@ -1,1 +1,1 @@
-"""From fixes to clean trips. Each person is handled alone, whoever else is in the data."""
+"""From fixes to clean trips. But for copies, each person is handled alone."""

@@ -1,7 +1,7 @@
 """Cleaning fixes and splitting them into trips."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,9 @@ from trajanon.kernels import Flags, Ints, batches, in_threads
 from trajanon.model.earth import to_space
 from trajanon.model.fixes import Fixes
 from trajanon.model.ragged import offsets_of, positions_in
-from trajanon.model.times import MINUTE, SECOND, Times
+from trajanon.model.times import MINUTE, NO_TIME, SECOND, Times
 from trajanon.model.trips import TripIndex, Trips
-from trajanon.preprocessing import motion, ordering
+from trajanon.preprocessing import copies, motion, ordering
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,14 @@ class _Selection(NamedTuple):
     rows: Ints
     lengths: Ints
     dropped: dict[str, int]
+    stretches: copies.Stretches
 
 
-def make_trips(fixes: Fixes, cleaning: Cleaning) -> Trips:
-    """Trips that are the same for any order of timed fixes, with every dropped fix counted."""
+def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
+    """Trips that are the same for any order of timed fixes, with every dropped fix counted.
+
+    Without `drop_copies`, each person's trips depend on that person's fixes alone.
+    """
     by_person, people = ordering.rows_by_person(fixes)
     parts = in_threads(
         lambda batch: _select(fixes, by_person[people[batch.start] : people[batch.stop]], cleaning),
@@ -45,13 +49,46 @@ def make_trips(fixes: Fixes, cleaning: Cleaning) -> Trips:
 
     rows = np.concatenate([part.rows for part in parts])
     offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
-    first, last = rows[offsets[:-1]], rows[offsets[1:] - 1]
-    trip = None if fixes.trip is None else fixes.trip.take(first)
-    index = TripIndex(fixes.person.take(first), trip, fixes.time.take(first), fixes.time.take(last))
     columns = [fixes.lon, fixes.lat, fixes.time.instant, fixes.time.offset]
     lon, lat, instant, offset = in_threads(lambda column: column[rows], columns)
+    index = _index(fixes, rows[offsets[:-1]], rows[offsets[1:] - 1])
     intake = fixes.intake.dropping(dropped).using(asdict(cleaning))
-    return Trips(index, offsets, lon, lat, Times(instant, offset), intake)
+    trips = Trips(index, offsets, lon, lat, Times(instant, offset), intake)
+
+    if drop_copies:
+        copied = copies.copied_rows(
+            [p.stretches for p in parts], fixes.person.codes, np.diff(people)
+        )
+        trips = _without_copies(trips, rows, copied)
+    if fixes.spans is not None:
+        trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
+        trips = trips.without(copies.repeated_lines(trips), "repeated trip")
+    return trips
+
+
+def _index(fixes: Fixes, first: Ints, last: Ints) -> TripIndex:
+    trip = fixes.trip and fixes.trip.take(first)
+    start, end = fixes.time.take(first), fixes.time.take(last)
+    if fixes.spans is not None and trip is not None:
+        start = start.or_else(fixes.spans.start.take(trip.codes))
+        end = end.or_else(fixes.spans.end.take(trip.codes)).or_else(start)
+    return TripIndex(fixes.person.take(first), trip, start, end)
+
+
+def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
+    if not len(copied) or not len(trips):
+        return trips
+    is_copy = np.logical_or.reduceat(np.isin(rows, copied), trips.offsets[:-1])
+    if not is_copy.any():
+        return trips
+    ids = len(np.unique(trips.index.person.codes[is_copy]))
+    note = (
+        f"{is_copy.sum():,} trips under {ids:,} ids copy a track that is there under another id, "
+        "and were dropped. If those ids are one person, their other trips still count twice."
+    )
+    return replace(trips, intake=trips.intake.noting(note)).without(
+        is_copy, "copy under another id"
+    )
 
 
 def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
@@ -60,8 +97,16 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
     person, trip = fixes.person.codes[rows], ordering.trip_codes(fixes, rows)
     time, lon, lat = fixes.time.instant[rows], fixes.lon[rows], fixes.lat[rows]
     single, counts = ordering.one_fix_a_time(person, trip, time, lon, lat)
-    person, trip, time = person[single], trip[single], time[single]
-    xyz = to_space(lon[single], lat[single])
+    if len(single) < len(rows):
+        rows, person, trip, time, lon, lat = (
+            c[single] for c in (rows, person, trip, time, lon, lat)
+        )
+    stamp = time
+    if fixes.spans is not None:
+        stamp = np.where(time == NO_TIME, fixes.spans.start.instant[trip], time)
+    # Marked before trips are split, so that the short trips of a copied track go with it.
+    stretches = copies.mark_stretches(rows, person, stamp, lon, lat)
+    xyz = to_space(lon, lat)
 
     max_gap = cleaning.max_gap * MINUTE
     starts = ordering.track_starts(person, trip, time, max_gap)
@@ -82,7 +127,7 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
         "during a stay": len(sound) - len(moving) - lone_fixes,
         "one-fix trip": lone_fixes,
     }
-    return _Selection(rows[single[sound[moving]]], lengths, dropped)
+    return _Selection(rows[sound[moving]], lengths, dropped, stretches)
 
 
 def _offsets(starts: Flags) -> Ints:

@@ -28,14 +28,17 @@ def check_readme(public: Path, manifest: Manifest) -> list[Fault]:
     if hashlib.sha256(text).hexdigest() != content["readme_sha256"]:
         return [Fault(NOTHING_ELSE, "README.txt is missing, or is not the one that was written.")]
     words = " ".join(text.decode(errors="replace").split())
-    stated = re.findall(r'Slot "(.*?)": about ([\d,]+) trips, of whose moves about (\d+)%', words)
+    stated = re.findall(
+        r'Slot "(.*?)": about (\d[\d,]{0,20}) trips, of whose moves about (\d{1,3})%', words
+    )
     coverage = [
         {"slot": slot, "trips": int(trips.replace(",", "")), "moves_kept": int(percent) / 100}
-        for slot, trips, percent in stated
+        for slot, trips, percent in re.findall(claim, words)
     ]
     if (
         f"method {content['method']} and k = {manifest.k}." not in words
         or ("Small counts are allowed" in words) != manifest.small_counts
+        or ("Trips are protected, not people" in words) != (content["unit"] == "trip")
         or (content["source"] and f"Source: {' '.join(content['source'].split())}" not in words)
         or coverage != content["coverage"]
     ):
@@ -63,6 +66,6 @@ def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
 
 def check_parameters(private: Path, manifest: Manifest) -> list[Fault]:
     summary = read_json(private / "summary.json")
-    if all(summary.get(key) == manifest.content[key] for key in ("method", "parameters")):
+    if all(summary.get(key) == manifest.content[key] for key in ("method", "unit", "parameters")):
         return []
     return [Fault(NOTHING_ELSE, "release.json and summary.json state different parameters.")]

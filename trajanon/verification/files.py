@@ -22,7 +22,7 @@ AUDIT_COLUMNS = dict.fromkeys(
 SEED_COLUMNS = {"cell_id": pa.int64(), "user_id": _TEXT, "lon": pa.float64(), "lat": pa.float64()}
 
 _KEYS = {
-    "format_version", "software", "source", "method", "parameters", "cells", "coverage",
+    "format_version", "software", "source", "method", "unit", "parameters", "cells", "coverage",
     "readme_sha256",
 }  # fmt: skip
 _PARAMETERS = {
@@ -52,9 +52,15 @@ class Manifest:
         return bool(self.content["cells"]["kind"] == "voronoi")
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key would hide its first value from the checks")
+    return dict(pairs)
+
+
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     except (OSError, ValueError, RecursionError):
         content = None
     if not isinstance(content, dict):
@@ -94,6 +100,7 @@ def _is_sound(content: dict[str, Any]) -> bool:
         and re.fullmatch(r"trajanon [\w.+]+", content["software"])
         and isinstance(content["source"], str | None)
         and content["method"] in _METHODS
+        and content["unit"] in ("person", "trip")
         and set(parameters) <= _PARAMETERS
         and all(isinstance(value, int | float) for value in parameters.values())
         and isinstance(parameters["k"], int)

@@ -8,7 +8,7 @@ import numpy as np
 
 from trajanon.errors import InputError
 from trajanon.parameters import REQUIRED_K, checked
-from trajanon.verification import claims, files, layers, places, records
+from trajanon.verification import claims, files, geopackage, layers, places, records
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 
 _NEEDS_AUDIT = (
@@ -35,10 +35,10 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
 
     faults: list[Fault] = []
     unchecked: list[str] = []
-    stated_k, small_counts = 0, False
+    stated_k, unit, small_counts = 0, "person", False
     try:
         manifest = files.read_manifest(public / "release.json")
-        stated_k, small_counts = manifest.k, manifest.small_counts
+        stated_k, unit, small_counts = manifest.k, manifest.content["unit"], manifest.small_counts
         if k is not None and stated_k < k:
             faults.append(Fault(CROWD, f"The release was made for k={stated_k}, not for k={k}."))
         if not has_private:
@@ -48,7 +48,7 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
     except DamagedError as damage:
         faults.append(Fault(NOTHING_ELSE, str(damage)))
         unchecked.append("Whatever depends on the damaged file")
-    return Verification(stated_k, small_counts, tuple(faults), tuple(unchecked))
+    return Verification(stated_k, unit, small_counts, tuple(faults), tuple(unchecked))
 
 
 def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iterator[list[Fault]]:
@@ -85,7 +85,8 @@ def _check_map(
     published: Mapping[records.Record, int],
     people: set[str],
 ) -> Iterator[list[Fault]]:
-    drawn = layers.read_layers(public / "release.gpkg")
+    drawn, extras = geopackage.read_layers(public / "release.gpkg")
+    yield extras
     cells, plane = drawn["cells"], places.Plane(manifest)
     seeds = plane(np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]]))
     yield places.check_lattice(seeds)

@@ -1,64 +1,20 @@
 """Nothing else: every number and line in release.gpkg must follow from records and seeds."""
 
-import sqlite3
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from itertools import pairwise
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from trajanon.verification.geopackage import Layer
 from trajanon.verification.places import Array, Plane
 from trajanon.verification.records import Record
-from trajanon.verification.report import NOTHING_ELSE, DamagedError, Fault, fault_if_any
+from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
 
-_COLUMNS = {
-    "cells": {"cell_id": "i", "seed_lon": "f", "seed_lat": "f", "visits": "i"},
-    "trajectories": {"slot": "O", "cells": "O", "count": "i"},
-    "flows": {"slot": "O", "from_cell": "i", "to_cell": "i", "count": "i", "jump": "b"},
-}
-_OF_THE_FORMAT = ("gpkg_", "rtree_", "sqlite_")
 # In units of the lattice. Cells whose gap lies in between may be called touching or not.
 _TOUCHING, _APART = 1e-7, 0.01
-
-
-class Layer(NamedTuple):
-    columns: dict[str, Array]
-    shapes: Array
-
-    def rows(self, *names: str) -> list[tuple[object, ...]]:
-        return list(zip(*(self.columns[name].tolist() for name in names), strict=True))
-
-
-def read_layers(path: Path) -> dict[str, Layer]:
-    import pyogrio.raw
-
-    try:
-        # Opened as SQLite first, since GDAL would follow a file of another kind wherever it points.
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            tables = database.execute(
-                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
-            )
-            names = {name for (name,) in tables if not name.startswith(_OF_THE_FORMAT)}
-        if names != set(_COLUMNS):
-            raise DamagedError(f"release.gpkg has other layers than {', '.join(_COLUMNS)}.")
-        layers = {}
-        for name, expected in _COLUMNS.items():
-            about, _, shapes, values = pyogrio.raw.read(path, layer=name)
-            columns = dict(zip(about["fields"], values, strict=True))
-            kinds = {field: column.dtype.kind for field, column in columns.items()}
-            if kinds != expected or about["crs"] != "EPSG:4326" or "Z" in about["geometry_type"]:
-                raise DamagedError(f"The layer {name} does not have just {', '.join(expected)}.")
-            layers[name] = Layer(columns, shapely.from_wkb(shapes))
-    except (sqlite3.Error, RuntimeError, shapely.errors.ShapelyError):
-        raise DamagedError("release.gpkg is missing or cannot be read.") from None
-    ids = layers["cells"].columns["cell_id"].tolist()
-    if not ids or ids != list(range(len(ids))):
-        raise DamagedError("The cells are not numbered from 0, in order.")
-    return layers
 
 
 def check_layers(
@@ -118,5 +74,17 @@ def _check_lines(
     found = shapely.transform(lines, plane)
     odd = np.flatnonzero(~shapely.equals_exact(found, expected, _APART))
     near = shapely.hausdorff_distance(found[odd], expected[odd]) <= 5 * _APART
-    wrong = [f"row {row + 1}" for row in odd[~near]]
+    wrong = [
+        f"row {row + 1}"
+        for row, is_near in zip(odd, near, strict=True)
+        if not (is_near and _passes_in_order(found[row], seeds[routes[row]]))
+    ]
     return fault_if_any(NOTHING_ELSE, f"Lines of the layer {name} do not follow the seeds", wrong)
+
+
+def _passes_in_order(line: shapely.Geometry, seeds: Array) -> bool:
+    points, stops = shapely.get_coordinates(line).tolist(), seeds.tolist()
+    onward = iter(points)
+    return max(math.dist(points[end], stops[end]) for end in (0, -1)) < _APART and all(
+        any(math.dist(point, stop) < _APART for point in onward) for stop in stops
+    )

@@ -25,6 +25,7 @@ class Verification:
     """What `verify` found: `faults`, and in `unchecked` what the folder gave no means to check."""
 
     k: int
+    unit: str
     small_counts: bool
     faults: tuple[Fault, ...]
     unchecked: tuple[str, ...]

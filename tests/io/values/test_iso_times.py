@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trajanon.io.iso_times import parse_iso
+from trajanon.io.values.iso_times import parse_iso
 from trajanon.model.times import NO_OFFSET, NO_TIME
 
 zones = st.none() | st.integers(-900, 900).map(lambda m: timezone(timedelta(minutes=m)))

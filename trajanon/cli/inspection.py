@@ -1,0 +1,62 @@
+"""The command that looks at input."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import running, show_result
+from trajanon.cli.options import json_option, options
+from trajanon.cli.summaries import as_columns, describe_dropped
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@json_option
+@options(*p.READING, *p.SELECTING, *p.CLEANING)
+def inspect(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+    """Show how the input is understood, and what would be dropped.
+
+    INPUT is a file, an archive, a folder or a pattern. It needs no person column. The result has
+    exact figures, so it is not for publication.
+    """
+    with running():
+        from trajanon.pipeline.inspection import inspect as inspect_input
+
+        found = inspect_input(list(inputs), chosen)
+    show_result(as_json, found, _describe(found))
+
+
+def _describe(found: Mapping[str, Any]) -> str:
+    lines = []
+    for kind in found["understood"]:
+        details = [
+            f'{key} "{kind[key]}"' for key in ("layer", "separator", "encoding") if key in kind
+        ]
+        files = f"{kind['files']:,} {'file' if kind['files'] == 1 else 'files'}"
+        lines.append(("Format", ", ".join([kind["format"], *details, files])))
+        lines.append(
+            ("Columns", ", ".join(f'{role} "{name}"' for role, name in kind["columns"].items()))
+        )
+        if "crs" in kind:
+            lines.append(
+                ("Read as", f"coordinates: {kind['crs']}; times: {kind.get('times', 'none')}")
+            )
+
+    rows = f"{found['rows']:,} rows"
+    if found["fixes"] is not None:
+        lines.append(("Fixes", f"{found['fixes']:,} with usable coordinates, of {rows}"))
+    people = "Not known. To anonymize, give --user-column or --person-from."
+    if found["people"] is not None:
+        people = f"{found['people']:,}, as told apart by {found['people_from']}"
+    lines += [("People", people), ("Trips", f"{found['trips']:,}")]
+    if found["start"]:
+        lines.append(("Period", f"{found['start']} to {found['end']}"))
+    if found["bbox"]:
+        # To a tenth of a degree, as the exact edge is where somebody was, and this may be logged.
+        lines.append(("Area", "about {:.1f}, {:.1f} to {:.1f}, {:.1f}".format(*found["bbox"])))
+    lines.append(("Dropped", describe_dropped(found["dropped"])))
+    if found["suggested_radius"]:
+        lines.append(("Radius", f"Try --max-radius {found['suggested_radius']:g}"))
+    return as_columns([*lines, *(("Note", note) for note in found["notes"])])

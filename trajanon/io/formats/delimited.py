@@ -1,0 +1,197 @@
+"""CSV and other text tables, and GeoLife's PLT files."""
+
+import io
+import re
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from trajanon.errors import InputError
+from trajanon.io import limits
+from trajanon.io.formats.dialect import BLANKS, Dialect, find_dialect, line_too_long, split_fields
+from trajanon.io.formats.text import find_encoding
+from trajanon.io.options import Reading
+from trajanon.io.sheet import Sheet
+from trajanon.io.sources import Source
+
+_GEOLIFE_COLUMNS = ["lat", "lon", "zero", "altitude", "days", "date", "time"]
+_GEOLIFE_HEADER_LINES = 6
+# Blank lines, comments, and the mark that ends a file in DOS.
+_NO_ROW = re.compile(r"[\s,;|\x1a\ufeff]*$|\s*#")
+
+
+def read(source: Source, reading: Reading) -> Sheet:
+    return _sheet(source, find_dialect(source, reading), reading)
+
+
+def read_geolife(source: Source, reading: Reading) -> Sheet:
+    with source.open() as file:
+        if len(file.read(4096).splitlines()) < _GEOLIFE_HEADER_LINES:
+            raise source.damaged("lacks the six header lines of a PLT file")
+    dialect = Dialect("utf-8", ",", _GEOLIFE_COLUMNS, True, _GEOLIFE_HEADER_LINES, False, [])
+    known = {"x": "lon", "y": "lat", "time": "date,time", "trip": ""}
+    return replace(_sheet(source, dialect, reading), format="GeoLife PLT", known=known)
+
+
+def _sheet(source: Source, dialect: Dialect, reading: Reading) -> Sheet:
+    values = list(zip(*dialect.sample, strict=True)) or [()] * len(dialect.columns)
+    sample = pa.table([pa.array(column, pa.string()) for column in values], dialect.columns)
+    table = _TextTable(source, replace(dialect, sample=[]), reading)
+    separator = {"\t": "tab", BLANKS: "space"}.get(dialect.separator, dialect.separator)
+    return Sheet(
+        source.name, source.place, "text table", sample, table.load, dialect.has_header,
+        locate=lambda row: f"line {table.line_of(row):,}",
+        dialect={"separator": separator, "encoding": dialect.encoding},
+    )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _TextTable:
+    source: Source
+    dialect: Dialect
+    reading: Reading
+
+    def load(self, columns: Sequence[str], numeric: Collection[str]) -> pa.Table:
+        """Try the fast way for a clean file first, and then the way that takes any."""
+        # An unclosed quote in the last column would swallow rows unseen, so it is always read.
+        wanted = list(dict.fromkeys([*columns, self.dialect.columns[-1]]))
+        try:
+            table = self._parse(wanted, () if self.reading.decimal == "," else numeric, fast=True)
+        except (pa.ArrowInvalid, UnicodeError):
+            table = self._parse_any(wanted)
+        self._refuse_swallowed_rows(table[self.dialect.columns[-1]])
+        return table.select(columns)
+
+    def _parse_any(self, wanted: list[str]) -> pa.Table:
+        try:
+            return self._parse(wanted, (), fast=False)
+        except (pa.ArrowInvalid, UnicodeError) as error:
+            # The error itself is not passed on, since it quotes the row.
+            is_encoding = isinstance(error, UnicodeError) or "invalid UTF8" in str(error)
+        if is_encoding and self.dialect.encoding == "utf-8" and self.reading.encoding is None:
+            # The first accent came later than the part that was looked at.
+            with self.source.open() as file:
+                foreign = b"".join(line for line in file if not line.isascii())[: 1 << 16]
+            if (encoding := find_encoding(foreign, None)) != "utf-8":
+                dialect = replace(self.dialect, encoding=encoding)
+                return replace(self, dialect=dialect)._parse_any(wanted)
+        if is_encoding:
+            raise InputError(
+                f"{self.source.name} is not {self.dialect.encoding} throughout. Name its encoding "
+                "with --encoding, or mend the file."
+            )
+        raise self._first_bad_line()
+
+    def _parse(self, wanted: list[str], numeric: Collection[str], fast: bool) -> pa.Table:
+        dialect = self.dialect
+        types = {name: pa.float64() if name in numeric else pa.string() for name in wanted}
+        if not self._has_rows:
+            return pa.schema(types).empty_table()
+        return pyarrow.csv.read_csv(
+            self._stream(),
+            pyarrow.csv.ReadOptions(
+                skip_rows=dialect.lines_before_data,
+                column_names=dialect.columns,
+                block_size=1 << 22 if fast else limits.LONGEST_LINE,
+                # The handler is Python, and must not run in a thread that outlives an error.
+                use_threads=fast,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator,
+                newlines_in_values=dialect.has_quotes or not fast,
+                invalid_row_handler=None if fast else _skip_if_no_row,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, include_columns=wanted),
+        )
+
+    def _stream(self) -> pa.NativeFile:
+        """The table in UTF-8. It is no Python stream, as Arrow reads ahead past an error."""
+        encoding, separator, path = self.dialect.encoding, self.dialect.separator, self.source.path
+        if path is not None and encoding == "utf-8" and separator != BLANKS:
+            return pa.OSFile(str(path))
+        content = pa.BufferOutputStream()
+        with self.source.open() as file:
+            if encoding == "utf-8" and separator != BLANKS:
+                shutil.copyfileobj(file, content, 1 << 20)
+            else:
+                with io.TextIOWrapper(file, encoding) as text:
+                    while lines := text.readlines(1 << 20):
+                        tidy = map(_with_single_blanks, lines) if separator == BLANKS else lines
+                        content.write("".join(tidy).encode())
+        return pa.BufferReader(content.getvalue())
+
+    def _records(self) -> Iterator[tuple[int, str]]:
+        """The rows of data with their line numbers, slowly. It is for messages."""
+        encoding = self.dialect.encoding
+        with self.source.open() as file, io.TextIOWrapper(file, encoding, "replace") as text:
+            record, first = "", 0
+            for number, line in enumerate(iter(lambda: text.readline(limits.LONGEST_LINE), ""), 1):
+                if number <= self.dialect.lines_before_data:
+                    continue
+                record, first = record + line, first or number
+                if len(record) >= limits.LONGEST_LINE:
+                    raise line_too_long(self.source)
+                if not _is_in_quotes(
+                    line if first == number else f'"{line}', self.dialect.separator
+                ):
+                    yield first, record.rstrip("\n")
+                    record, first = "", 0
+            if record:
+                raise self.source.damaged("opens a quote that is never closed", first)
+
+    def _rows(self) -> Iterator[tuple[int, int]]:
+        """The line and the number of fields of each row that Arrow does not skip."""
+        for line, record in self._records():
+            width = len(split_fields(record, self.dialect.separator))
+            if width == len(self.dialect.columns) or not _NO_ROW.match(record):
+                yield line, width
+
+    @cached_property
+    def _has_rows(self) -> bool:
+        return any(True for _ in self._rows())
+
+    def line_of(self, row: int) -> int:
+        return next((line for at, (line, _) in enumerate(self._rows()) if at == row), row + 1)
+
+    def _first_bad_line(self) -> InputError:
+        expected = len(self.dialect.columns)
+        for line, width in self._rows():
+            if width != expected:
+                problem = (
+                    f"has {width} where {expected} fields are due, so it is cut off or damaged"
+                )
+                return self.source.damaged(problem, line)
+        return self.source.damaged("cannot be read as a table")
+
+    def _refuse_swallowed_rows(self, last: pa.ChunkedArray) -> None:
+        if pa.types.is_string(last.type) and any(map(_holds_line_break, last.chunks)):
+            mark, count = re.escape(self.dialect.separator), min(len(self.dialect.columns) - 1, 500)
+            holds_row = pc.match_substring_regex(last, rf"[\r\n]([^\r\n{mark}]*{mark}){{{count}}}")
+            if (at := pc.index(holds_row, True).as_py()) >= 0:
+                raise self.source.damaged("opens a quote that is never closed", self.line_of(at))
+
+
+def _holds_line_break(chunk: pa.Array) -> bool:
+    text = chunk.buffers()[2]
+    return text is not None and (b"\n" in (content := text.to_pybytes()) or b"\r" in content)
+
+
+def _is_in_quotes(line: str, separator: str) -> bool:
+    mark = re.escape(separator)
+    field = rf'(?:"[^"]*+(?:""[^"]*+)*+"|(?!"))[^{mark}]*+'
+    return '"' in line and not re.fullmatch(rf"{field}(?:{mark}{field})*+", line)
+
+
+def _with_single_blanks(line: str) -> str:
+    fields = re.findall(r'(?:"[^"]*")+|\S+', line) if '"' in line else line.split()
+    return BLANKS.join(fields) + "\n"
+
+
+def _skip_if_no_row(row: Any) -> str:
+    return "skip" if _NO_ROW.match(row.text) else "error"

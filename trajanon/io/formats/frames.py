@@ -1,0 +1,86 @@
+"""DataFrames, GeoDataFrames and MovingPandas' trajectories. The caller's object is only read."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import shapely
+
+from trajanon.errors import InputError
+from trajanon.io import names
+from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names, loader_of
+from trajanon.io.values.text import as_text
+
+
+def read_object(data: Any) -> Sheet:
+    name = f"the {type(data).__name__}"
+    if isinstance(data, pa.Table):
+        table = data.rename_columns(distinct_names(data.column_names, name))
+        return Sheet(name, None, "Arrow table", table[:SAMPLE_ROWS], loader_of(table))
+    if isinstance(data, pd.DataFrame):
+        return _read_frame(data, name, {})
+    if type(data).__module__.startswith("movingpandas"):
+        return _read_trajectories(getattr(data, "trajectories", [data]), name)
+    raise InputError(
+        f"A {type(data).__name__} cannot be read. Give a path, a DataFrame, a GeoDataFrame or a "
+        "TrajectoryCollection, or a list of them."
+    )
+
+
+def _read_trajectories(trajectories: Sequence[Any], name: str) -> Sheet:
+    if not trajectories:
+        raise InputError(f"There is no trajectory in {name}. Check how it was made.")
+    frame = pd.concat([trajectory.df for trajectory in trajectories])
+    sizes = [len(trajectory.df) for trajectory in trajectories]
+
+    def of_each(attribute: str) -> Any:
+        return np.repeat(np.array([getattr(t, attribute) for t in trajectories], object), sizes)
+
+    own = {"trajectory time": frame.index, "trajectory id": of_each("id")}
+    if any(trajectory.obj_id is not None for trajectory in trajectories):
+        # It repeats the column that the user called the moving object, and that settles the matter.
+        frame = frame.drop(columns=names.matching(map(str, frame.columns), ["objid"]))
+        own["obj_id"] = of_each("obj_id")
+    known = {"time": "trajectory time", "trip": "trajectory id"}
+    known |= {"person": "obj_id"} if "obj_id" in own else {}
+    return _read_frame(frame.reset_index(drop=True).assign(**own), name, known)
+
+
+def _read_frame(frame: pd.DataFrame, name: str, known: dict[str, str]) -> Sheet:
+    labels = [str(label) for label in frame.columns]
+    values: list[Any] = [frame.iloc[:, at] for at in range(len(labels))]
+    for level, label in enumerate(frame.index.names):
+        index = frame.index.get_level_values(level)
+        label = "timestamp" if label is None and isinstance(index, pd.DatetimeIndex) else label
+        if label is not None and str(label) not in labels:
+            labels.append(str(label))
+            values.append(pd.Series(index))
+    columns = dict(zip(distinct_names(labels, name), values, strict=True))
+
+    def load(wanted: Sequence[str], _numeric: Collection[str]) -> pa.Table:
+        return pa.table({column: _to_arrow(columns[column]) for column in wanted})
+
+    crs = None
+    if (active := getattr(frame, "active_geometry_name", None)) in frame.columns:
+        known = {**known, "geometry": list(columns)[labels.index(str(active))]}
+        crs = frame.crs and frame.crs.to_wkt()
+    sample = pa.table(
+        {column: _to_arrow(series.iloc[:SAMPLE_ROWS]) for column, series in columns.items()}
+    )
+    has_header = list(frame.columns) != list(range(len(frame.columns)))
+    return Sheet(name, None, type(frame).__name__, sample, load, has_header, crs, known)
+
+
+def _to_arrow(series: pd.Series) -> pa.Array:
+    if series.dtype.kind in "iufbMm" or isinstance(series.dtype, pd.StringDtype):
+        return pa.array(series.array, from_pandas=True)
+    values = series.to_numpy(object, na_value=None)
+    if pd.api.types.infer_dtype(values) == "string":
+        return pa.array(values, pa.string())
+    is_shape = [isinstance(value, shapely.Geometry) for value in values]
+    if any(is_shape):
+        return pa.array(shapely.to_wkb(np.where(is_shape, values, None)), pa.binary())
+    # Arrow would refuse mixed ids, and would move times of mixed zones into one.
+    return pa.array([as_text(value) for value in values], pa.string())

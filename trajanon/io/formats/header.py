@@ -1,0 +1,44 @@
+"""Finding the header among a table's first rows, below any titles."""
+
+import re
+from collections.abc import Sequence
+
+from trajanon.errors import InputError
+from trajanon.io import names
+from trajanon.io.options import Reading
+
+Row = Sequence[str]
+
+_VALUE = re.compile(r"\s*[-+−]?\d[\d.,:/ T+Z-]*$|\s*\[\[|\s*(POINT|LINESTRING)\s*\(")  # noqa: RUF001
+
+
+def known_names(row: Row, reading: Reading) -> int:
+    """How many fields read like the names of columns that trajanon looks for."""
+    given = {names.plain(name) for name in reading.named_columns() if not name.isdigit()}
+    return sum(name in names.KNOWN or name in given for name in map(names.plain, row[:200]))
+
+
+def find_header(
+    rows: Sequence[Row], width: int, reading: Reading, where: str
+) -> tuple[int | None, int]:
+    """The header's index in `rows`, or None, and that of the first row of data."""
+    if reading.header_row is not None:
+        if reading.header_row > len(rows):
+            raise InputError(f"--header-row is past the start of {where}. Count its lines from 1.")
+        return (reading.header_row - 1 if reading.header_row else None), reading.header_row
+
+    header, best = None, 0
+    for number, row in enumerate(rows):
+        filled = [field for field in row if field.strip()]
+        known, values = known_names(row, reading), sum(bool(_VALUE.match(f)) for f in filled)
+        if known >= 2 and len(row) >= width - 1:
+            return number, number + 1
+        if len(row) != width or 2 * len(filled) <= width or row[0].startswith("#"):
+            continue
+        # A title such as "Exported;2021" is as wide as a narrow table, so look on for a header.
+        if values and not any(known_names(later, reading) >= 2 for later in rows[number:][:10]):
+            return header, number if header is None else header + 1
+        if not values and (header is None or known > best):
+            header, best = number, known
+    # A table of nothing but text. Its first row may be data, and must not be quoted as names.
+    return (header, header + 1) if header is not None and best else (None, 0)

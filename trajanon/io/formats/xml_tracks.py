@@ -1,0 +1,125 @@
+"""GPX and KML tracks. Entities are refused, and links are never followed."""
+
+import codecs
+from collections.abc import Mapping
+from typing import NoReturn
+from xml.parsers import expat
+
+import pyarrow as pa
+
+from trajanon.errors import InputError
+from trajanon.io import limits
+from trajanon.io.options import Reading
+from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, loader_of
+from trajanon.io.sources import Source
+
+_COLUMNS = ("track", "time", "lon", "lat")
+_Fix = tuple[str, str, str, str, int]
+"""The columns, and the line."""
+
+
+def read(source: Source, reading: Reading) -> Sheet:
+    document = _Document(source)
+    document.parse()
+    layers = {name: fixes for name, fixes in document.layers.items() if fixes}
+    if not layers:
+        raise InputError(
+            f"{source.name} holds no track, route or line. Waypoints are not fixes; if they are "
+            "meant to be, convert them to a table."
+        )
+    # Beside a recorded track, a route or a line is a plan or a picture of it.
+    layer = choose_layer(list(layers), ["tracks"], reading.layer, source.name)
+    *columns, lines = zip(*layers[layer], strict=True)
+    table = pa.table([pa.array(column, pa.string()) for column in columns], list(_COLUMNS))
+    line_numbers = pa.array(lines)
+    return Sheet(
+        source.name, source.place, document.root.upper(), table[:SAMPLE_ROWS], loader_of(table),
+        crs="EPSG:4326",
+        known={"trip": "track", "time": "time", "x": "lon", "y": "lat"},
+        locate=lambda row: f"line {line_numbers[row].as_py():,}",
+        dialect={"layer": layer},
+    )  # fmt: skip
+
+
+class _Document:
+    def __init__(self, source: Source) -> None:
+        self.root = ""
+        self.layers: dict[str, list[_Fix]] = {"tracks": [], "routes": [], "lines": []}
+        self._source = source
+        self._parser = expat.ParserCreate()
+        self._open: list[str] = []
+        self._text: list[str] = []
+        self._tracks = 0
+        self._point = ("", "", 0)
+        self._times: list[str] = []
+        self._places: list[tuple[str, str, int]] = []
+
+    def parse(self) -> None:
+        parser = self._parser
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = self._text.append
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
+        content = self._source.read().removeprefix(codecs.BOM_UTF8)
+        try:
+            parser.Parse(content.lstrip(b" \t\r\n"), True)
+        except expat.ExpatError as error:
+            problem = f"is cut off or damaged ({expat.ErrorString(error.code)})"
+            raise self._source.damaged(problem, error.lineno) from None
+        except InputError:
+            raise
+        except (LookupError, ValueError):
+            raise self._source.damaged(
+                "has an encoding that is not read; save it as UTF-8"
+            ) from None
+
+    def _fail(self, problem: str) -> NoReturn:
+        raise self._source.damaged(problem, self._parser.CurrentLineNumber)
+
+    def _refuse_entity(self, *_: object) -> NoReturn:
+        self._fail("uses XML entities, which are not expanded")
+
+    def _start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        name = tag.rpartition(":")[2]
+        self.root = self.root or name
+        if self.root not in ("gpx", "kml"):
+            self._fail("is neither GPX nor KML")
+        if len(self._open) >= limits.DEEPEST_NESTING:
+            self._fail(f"is nested more than {limits.DEEPEST_NESTING} levels deep")
+        self._open.append(name)
+        self._text.clear()
+        if name in ("trkseg", "rte", "Track", "LineString"):
+            self._tracks += 1
+            self._times, self._places = [], []
+        elif name in ("trkpt", "rtept"):
+            line = self._parser.CurrentLineNumber
+            self._point, self._times = (
+                (attributes.get("lon", ""), attributes.get("lat", ""), line),
+                [],
+            )
+
+    def _end(self, _tag: str) -> None:
+        name = self._open.pop()
+        parent = self._open[-1] if self._open else ""
+        track, line = str(self._tracks), self._parser.CurrentLineNumber
+        if (name, parent) in (("time", "trkpt"), ("time", "rtept"), ("when", "Track")):
+            self._times.append("".join(self._text).strip())
+        elif name in ("trkpt", "rtept"):
+            time = self._times[0] if self._times else ""
+            self.layers["tracks" if name == "trkpt" else "routes"].append(
+                (track, time, *self._point)
+            )
+        elif (name, parent) == ("coord", "Track"):
+            lon, lat, *_ = [*"".join(self._text).replace(",", " ").split(), "", ""]
+            self._places.append((lon, lat, line))
+        elif name == "Track":
+            if self._times and len(self._times) != len(self._places):
+                self._fail("ends a track whose times and places differ in number")
+            times = self._times or [""] * len(self._places)
+            fixes = zip(times, self._places, strict=True)
+            self.layers["tracks"] += [(track, time, *place) for time, place in fixes]
+        elif (name, parent) == ("coordinates", "LineString"):
+            text = " ".join("".join(self._text).split()).replace(", ", ",").replace(" ,", ",")
+            for vertex in text.split():
+                lon, lat, *_ = [*vertex.split(","), ""]
+                self.layers["lines"].append((track, "", lon, lat, line))

@@ -1,0 +1,83 @@
+"""What columns are called, in the field's exports and libraries. Each list is in order of trust."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from trajanon.errors import InputError
+
+
+def plain(name: str) -> str:
+    """A name without case, accents, punctuation, or a unit in brackets."""
+    name = re.sub(r"(?<=\w)\s*[(\[].*", "", unicodedata.normalize("NFKD", name))
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def _ids(nouns: str) -> tuple[str, ...]:
+    forms = ("{}id", "{}", "id{}", "{}no", "{}nr", "{}number", "{}uuid", "{}identifier")
+    return tuple(form.format(noun) for noun in nouns.split() for form in forms)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+MOVEBANK_ANIMAL = "individuallocalidentifier"
+PERSON = (
+    *_ids("user person participant respondent subject individual customer subscriber rider driver"),
+    *_ids("device vehicle taxi cab car bus truck bike bicycle scooter vessel ship animal agent"),
+    *_words("uid userhash username mmsi imei imsi maid advertisingid objid movingobjectid icao24"),
+    *_words("vehicleref vin plate licenseplate licenceplate taglocalidentifier"),
+    MOVEBANK_ANIMAL,
+)
+BARE_ID = "id"
+TRIP = (
+    *_ids("trip trajectory traj track journey ride tripleg voyage tour"),
+    *_words("tid trackfid"),
+)
+TIME = _words(
+    "timestamp datetime basedatetime trackedat time t ts timestamputc datetimeutc timeutc utc "
+    "gpstime fixtime recordedat recordedattime unixtime epoch timestampms timems localtime when "
+    "zeitstempel zeit uhrzeit horodatage heure hora fechahora dataora ora tijd"
+)
+DATE = _words("date day utcdate localdate gpsdate datum fecha data")
+START = _words("starttime start startedat startt starttimestamp startdatetime begin departure")
+END = _words("endtime end finishedat endedat endt endtimestamp enddatetime stoptime arrival")
+NOT_THE_TIME = _words("eta etd ata dob birthdate dateofbirth")
+VERTEX_TIMES = _words("datetimes coordtimes times timestamps")
+
+X = _words(
+    "lon longitude lng long locationlong londd longitud longitudine lange langengrad "
+    "x xcoord coordx pointx posx easting east utmeasting rechtswert"
+)
+Y = _words(
+    "lat latitude locationlat latdd latitud latitudine breite breitengrad "
+    "y ycoord coordy pointy posy northing north utmnorthing hochwert"
+)
+GEOMETRY = _words("geometry geom thegeom wkt wkbgeometry polyline coordinates path line shape")
+CELLS = "cells"
+
+KNOWN = frozenset((*PERSON, BARE_ID, *TRIP, *TIME, *DATE, *START, *X, *Y, *GEOMETRY, CELLS))
+
+
+def matching(columns: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The columns that bear one of `names`, the most trusted first."""
+    found = [column for column in columns if plain(column) in names]
+    return sorted(found, key=lambda column: names.index(plain(column)))
+
+
+def quoted(columns: Sequence[str], joint: str = ", ") -> str:
+    shown = [f'"{column[:40]}"' for column in columns[:30]]
+    return joint.join(shown) + (", ..." if len(columns) > len(shown) else "")
+
+
+def find_named(columns: Sequence[str], wanted: str, flag: str, where: str) -> str:
+    """The column that the user means, whatever its case."""
+    if wanted in columns:
+        return wanted
+    alike = [column for column in columns if plain(column) == plain(wanted)]
+    if len(alike) != 1:
+        raise InputError(
+            f'{flag} is "{wanted}", but {where} has no such column. Choose from {quoted(columns)}.'
+        )
+    return alike[0]

@@ -1,0 +1,30 @@
+"""What the user says about the input. Whatever is left out is detected."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Reading:
+    """As the parameters of the same names."""
+
+    user_column: str | None = None
+    person_from: str | None = None
+    trip_column: str | None = None
+    time_column: str | None = None
+    x_column: str | None = None
+    y_column: str | None = None
+    geometry_column: str | None = None
+    crs: str | None = None
+    timezone: str | None = None
+    time_format: str | None = None
+    fix_interval: float | None = None
+    layer: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+
+    def named_columns(self) -> list[str]:
+        ids = [self.user_column, self.trip_column]
+        places = [self.x_column, self.y_column, self.geometry_column]
+        return [name for name in (*ids, *places, *(self.time_column or "").split(",")) if name]

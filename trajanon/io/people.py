@@ -1,0 +1,138 @@
+"""Who each row belongs to. People are never guessed: a wrong person voids the guarantee."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.io import names
+from trajanon.io.sheet import Sheet
+from trajanon.io.values.ids import NO_ID, encode_ids
+from trajanon.io.values.numbers import parse_numbers
+from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, to_text
+from trajanon.kernels import Ints
+from trajanon.model.fixes import Ids
+
+_ROWS_LOOKED_AT = 100_000
+
+
+def read_ids(table: pa.Table, column: str) -> Ids:
+    values = table[column]
+    if pa.types.is_floating(values.type):
+        exact = EXACT_WHOLE_NUMBERS if values.type == pa.float64() else 2**24
+        if (pc.max(pc.abs(values)).as_py() or 0) >= exact:
+            raise InputError(
+                f'The ids in "{column}" are floating-point numbers, too long to be exact, so '
+                "digits are lost. Load them as text, as with dtype=str."
+            )
+    return encode_ids(values)
+
+
+def is_one_a_row(ids: Ids) -> bool:
+    return 1 < len(ids.names) == np.count_nonzero(ids.codes != NO_ID)
+
+
+def counts_rows(values: pa.ChunkedArray, bounds: Ints) -> bool:
+    """Whether a column of no telling name numbers the rows: of each file, or of each track."""
+    for sheet in np.argsort(-np.diff(bounds), kind="stable")[:3]:
+        text = to_text(values[bounds[sheet] : bounds[sheet + 1]][:_ROWS_LOOKED_AT]).drop_null()
+        if len(text) > 1:
+            with np.errstate(invalid="ignore"):
+                in_steps = (np.abs(np.diff(parse_numbers(text, None)[0])) == 1).mean() > 0.5
+            if in_steps or pc.count_distinct(text).as_py() > 0.9 * len(text):
+                return True
+    return False
+
+
+def plausible_people(
+    table: pa.Table, candidates: Sequence[str], bounds: Ints, a_trip_a_row: bool
+) -> dict[str, Ids]:
+    """The candidates that hold ids, less those that only number the rows."""
+    plausible = {}
+    for column in candidates:
+        is_telling = names.plain(column) in names.PERSON
+        if not is_telling and counts_rows(table[column], bounds):
+            continue
+        ids = read_ids(table, column)
+        if len(ids.names) and (a_trip_a_row or not is_one_a_row(ids)):
+            plausible[column] = ids
+    return plausible
+
+
+def several_people(columns: Sequence[str], where: str) -> InputError:
+    flags = " or ".join(f'--user-column "{column}"' for column in columns[:10])
+    return InputError(f"More than one column of {where} could name the person. Give {flags}.")
+
+
+def no_people(sheet: Sheet, passed_over: Sequence[str]) -> InputError:
+    reason = f" ({names.quoted(passed_over)} is empty or numbers the rows)" if passed_over else ""
+    choices = "" if "trip" in sheet.known else f" from {names.quoted(sheet.sample.column_names)}"
+    return InputError(
+        f"No column of {sheet.name} names the person{reason}, and people are never guessed. Name "
+        f"one with --user-column{choices}; or say --person-from file or --person-from folder if "
+        "each is one person; or say --person-from trip to protect trips and not people."
+    )
+
+
+def _below_common_folder(sheets: Sequence[Sheet]) -> tuple[str, list[PurePath]]:
+    places = [sheet.place or PurePath(str(number)) for number, sheet in enumerate(sheets, 1)]
+    try:
+        root = PurePath(os.path.commonpath([place.parent for place in places]))
+    except ValueError:
+        # They lie on different drives, or some are objects.
+        return "", places
+    return root.name, [place.relative_to(root) for place in places]
+
+
+def file_names(sheets: Sequence[Sheet]) -> list[str]:
+    """Each file's path below the folder that holds them all, without its ending."""
+    return [path.with_suffix("").as_posix() for path in _below_common_folder(sheets)[1]]
+
+
+def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str], list[str]]:
+    """The person of each file, and notes where that may not be what was meant."""
+    if any(sheet.place is None for sheet in sheets):
+        raise InputError(
+            f"--person-from {person_from} needs files. For a table in memory, name a column with "
+            "--user-column."
+        )
+    root, paths = _below_common_folder(sheets)
+    if person_from == "file":
+        people = file_names(sheets)
+        repeats = Counter(PurePath(person).name for person in set(people))
+        if max(repeats.values()) == 1:
+            return people, []
+        return people, [
+            "Files of the same name in different folders count as different people. If they are "
+            "one person's, the guarantee does not hold: put each person's files in one folder, and "
+            "say --person-from folder."
+        ]
+    # The first level that differs, so that alice/2020 and alice/2021 stay one person.
+    people = [path.parts[0] if len(path.parts) > 1 else root or "." for path in paths]
+    if len({path.parent for path in paths}) == len(set(people)):
+        return people, []
+    return people, [
+        f"Each of the {len(set(people)):,} outermost folders counts as one person, with all the "
+        "folders in it. If people are the inner folders, the guarantee does not hold: move them up."
+    ]
+
+
+def notes_on(person: Ids) -> list[str]:
+    """Signs that one person has several ids, or that a spreadsheet has rounded them."""
+    notes = []
+    if alike := len(person.names) - pc.count_distinct(pc.utf8_lower(person.names)).as_py():
+        notes.append(
+            f"{alike:,} ids differ from others only in letter case, and count as other people. "
+            "If they are the same people, make their ids the same."
+        )
+    if rounded := pc.sum(pc.match_substring_regex(person.names, r"^\d[.,]\d+[eE]\+\d+$")).as_py():
+        notes.append(
+            f"{rounded:,} ids look like numbers that a spreadsheet has rounded, which merges "
+            "people. Export the ids as text."
+        )
+    return notes

@@ -1,0 +1,172 @@
+"""Where and when: a stack's coordinates in degrees, and its times."""
+
+import json
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.io import names
+from trajanon.io.options import Reading
+from trajanon.io.stack import Stack, tolerate_few
+from trajanon.io.values import crs as systems
+from trajanon.io.values.geometry import Shapes, parse_geometry
+from trajanon.io.values.numbers import parse_numbers
+from trajanon.io.values.text import UnreadableError, as_text, to_text
+from trajanon.io.values.times import check_format, from_numbers, join_date_and_clock, parse_times
+from trajanon.kernels import Flags, Floats, Ints
+from trajanon.model.ragged import offsets_of, positions_in
+from trajanon.model.times import NO_TIME, SECOND, Times
+
+
+@dataclass
+class Positions:
+    """One entry a fix, but for `lengths`, `start` and `end`, which tell of rows that are lines."""
+
+    lon: Floats
+    lat: Floats
+    time: Times
+    unusable: dict[str, Flags]
+    lengths: Ints | None
+    start: Times | None = None
+    end: Times | None = None
+    understood: dict[str, str] = field(default_factory=dict)
+
+
+def read_positions(stack: Stack, reading: Reading) -> Positions:
+    shapes = _read_shapes(stack, reading)
+    offsets = None if shapes.lengths is None else offsets_of(shapes.lengths)
+    with stack.locating(offsets):
+        remedy = "Mend the file, or check --x-column, --y-column and --decimal"
+        tolerate_few(
+            shapes.unreadable, f"holds no point, line or number where one is due. {remedy}"
+        )
+    positions = _in_degrees(stack, shapes)
+
+    with stack.locating():
+        row_times = _read_times(stack, stack.roles.time, reading, positions.understood)
+        if shapes.lengths is None:
+            positions.time = row_times or positions.time
+        else:
+            positions.start = row_times
+            positions.end = _read_times(stack, stack.roles.end, reading, {})
+    if reading.time_column != "none":
+        if shapes.epoch is not None and (offsets is not None or row_times is None):
+            positions.time, positions.understood["times"] = from_numbers(shapes.epoch, None)
+        if offsets is not None:
+            _time_the_vertices(stack, positions, offsets, reading)
+    return positions
+
+
+def _read_shapes(stack: Stack, reading: Reading) -> Shapes:
+    columns = [stack.table[name] for name in stack.roles.axes]
+    if len(columns) == 1:
+        with stack.locating():
+            return parse_geometry(columns[0], reading.layer)
+    (x, bad_x), (y, bad_y) = (parse_numbers(column, reading.decimal) for column in columns)
+    return Shapes(x, y, bad_x | bad_y)
+
+
+def _in_degrees(stack: Stack, shapes: Shapes) -> Positions:
+    crs = stack.crs or (systems.stored_crs(shapes.crs, stack.name) if shapes.crs else None)
+    missing = np.isnan(shapes.x) | np.isnan(shapes.y)
+    at_zero = (shapes.x == 0) & (shapes.y == 0)
+    lon, lat = (shapes.x, shapes.y) if crs is None else systems.to_degrees(shapes.x, shapes.y, crs)
+    lon = systems.from_full_circle(lon)
+    outside = ~(systems.in_range(lon, lat) | missing | at_zero)
+    is_given = ~(missing | at_zero)
+
+    if 2 * np.count_nonzero(outside) > np.count_nonzero(is_given):
+        raise _not_degrees(stack, lon[outside], lat[outside])
+    if crs is not None and crs.is_projected and is_given.any():
+        some = np.flatnonzero(is_given)[:: len(lon) // 1_000 + 1]
+        x, y = shapes.x[some], shapes.y[some]
+        if systems.in_range(x, y).all() or not systems.mostly_within(x, y, crs):
+            raise InputError(
+                f"The coordinates in {stack.name} do not fit {systems.describe(crs)}. Name the "
+                "right CRS with --crs, or check the order of --x-column and --y-column."
+            )
+    unusable = {
+        "unreadable coordinates": shapes.unreadable,
+        "no coordinates": missing & ~shapes.unreadable,
+        "coordinates out of range": outside,
+        "at (0, 0)": at_zero,
+    }
+    understood = {"crs": "degrees" if crs is None else systems.describe(crs)}
+    return Positions(
+        lon, lat, Times.unknown(len(lon)), unusable, shapes.lengths, understood=understood
+    )
+
+
+def _not_degrees(stack: Stack, x: Floats, y: Floats) -> InputError:
+    axes = stack.roles.axes
+    if systems.in_range(y, x).mean() > 0.5:
+        remedy = "Export the geometry with the longitude first"
+        if len(axes) == 2:
+            remedy = f'Give --x-column "{axes[1]}" --y-column "{axes[0]}"'
+        return InputError(f"Longitude and latitude seem to be swapped in {stack.name}. {remedy}.")
+    stated = (
+        "no CRS is stated" if stack.crs is None else f"do not fit {systems.describe(stack.crs)}"
+    )
+    return InputError(
+        f"The coordinates in {stack.name} are not degrees, and {stated}. Name their CRS with "
+        "--crs, such as --crs EPSG:25832."
+    )
+
+
+def _read_times(
+    stack: Stack, columns: tuple[str, ...], reading: Reading, understood: dict[str, str]
+) -> Times | None:
+    if not columns:
+        return None
+    values = [stack.table[name] for name in columns]
+    joined = values[0] if len(values) == 1 else join_date_and_clock(*values)
+    times, understood["times"] = _parse(joined, names.quoted(columns, " and "), reading)
+    return times
+
+
+def _parse(values: pa.ChunkedArray, label: str, reading: Reading) -> tuple[Times, str]:
+    parsed = parse_times(values, check_format(reading.time_format))
+    remedy = 'Give its pattern, as in --time-format "%d/%m/%Y %H:%M", or another --time-column'
+    tolerate_few(parsed.unreadable, f"has a time in {label} that cannot be read. {remedy}")
+    return parsed.times, parsed.how
+
+
+def _time_the_vertices(stack: Stack, positions: Positions, offsets: Ints, reading: Reading) -> None:
+    lengths = np.diff(offsets)
+    if (column := stack.roles.vertex_times) is not None:
+        with stack.locating():
+            lists = _as_lists(stack.table[column])
+            counts = pc.list_value_length(lists).fill_null(0).to_numpy()
+            if (unequal := (counts > 0) & (counts != lengths)).any():
+                problem = "has another number of times than of positions. Mend the file"
+                raise UnreadableError(int(unequal.argmax()), problem)
+        with stack.locating(offsets_of(counts)):
+            times, positions.understood["times"] = _parse(
+                pc.list_flatten(lists), f'"{column}"', reading
+            )
+        timed = positions_in(offsets[:-1], counts)
+        positions.time.instant[timed], positions.time.offset[timed] = times.instant, times.offset
+    elif reading.fix_interval is not None:
+        if positions.start is None:
+            raise InputError("--fix-interval needs each line's start. Name it with --time-column.")
+        start = positions.start.take(np.repeat(np.arange(len(lengths)), lengths))
+        elapsed = positions_in(np.zeros_like(lengths), lengths) * round(
+            reading.fix_interval * SECOND
+        )
+        instant = np.where(start.instant == NO_TIME, NO_TIME, start.instant + elapsed)
+        positions.time = Times(instant, start.offset)
+
+
+def _as_lists(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if column.type == pa.list_(pa.string()):
+        return column
+    lists = []
+    for row, text in enumerate(to_text(column).to_pylist()):
+        try:
+            lists.append([as_text(time) for time in json.loads(text or "[]")])
+        except (ValueError, TypeError, RecursionError):
+            raise UnreadableError(row, "has no JSON list of times. Mend the file") from None
+    return pa.chunked_array([pa.array(lists, pa.list_(pa.string()))])

@@ -1,0 +1,186 @@
+"""Which column holds what: as the user says, as the format has it, or else by name and content."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyproj
+
+from trajanon.errors import InputError
+from trajanon.io import headerless, names, time_columns
+from trajanon.io.options import Reading
+from trajanon.io.sheet import Sheet
+from trajanon.io.values.geometry import LOOKS_LIKE_GEOMETRY, parse_geometry
+from trajanon.io.values.text import UnreadableError, mostly, to_text
+
+_NONE = "none"
+
+
+@dataclass(frozen=True)
+class Roles:
+    people: tuple[str, ...]
+    """The columns that may name the person. Their values decide."""
+    trip: str | None
+    axes: tuple[str, ...]
+    """x and y; or one column of geometry; or none, for ready sequences."""
+    time: tuple[str, ...] = ()
+    end: tuple[str, ...] = ()
+    vertex_times: str | None = None
+    cells: str | None = None
+
+    def columns(self) -> list[str]:
+        single = (self.trip, self.vertex_times, self.cells)
+        used = (*self.people, *self.axes, *self.time, *self.end, *single)
+        return list(dict.fromkeys(filter(None, used)))
+
+
+def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading) -> Roles:
+    return _Finder(sheet, sample, reading).find(crs)
+
+
+class _Finder:
+    def __init__(self, sheet: Sheet, sample: pa.Table, reading: Reading) -> None:
+        self.sheet, self.sample, self.reading = sheet, sample, reading
+        self.free: list[str] = sample.column_names
+
+    def find(self, crs: pyproj.CRS | None) -> Roles:
+        reading, known = self.reading, self.sheet.known
+        people = self._given(reading.user_column, "--user-column")
+        trip = self._given(reading.trip_column, "--trip-column")
+        time = self._given(reading.time_column, "--time-column", "time" in known)
+        axes = self._axes(crs)
+        if people is None and "person" in known:
+            people = self._take([known["person"]])
+        if trip is None:
+            named = [known["trip"]] if "trip" in known else names.matching(self.free, names.TRIP)
+            # Asked for the person, MovingPandas' id of the trajectory is no longer the trip's.
+            trip = self._take([column for column in named[:1] if column in self.free])
+        if people is None and self.sheet.has_header:
+            people = self._take(self._people())
+        if not axes:
+            (cells,) = names.matching(self.free, [names.CELLS])[:1]
+            return Roles(people or (), trip[0] if trip else None, axes, cells=cells)
+
+        are_lines = len(axes) == 1 and self._holds_lines(axes[0])
+        lists = self._take(self._vertex_times() if are_lines else [])
+        end = self._take(names.matching(self.free, names.END)[:1] if are_lines else [])
+        if time is None:
+            time = self._take(self._time(are_lines)) if not lists else ()
+        if people is None:
+            people = self._take(headerless.find_person(self.sample, self.free))
+        return Roles(
+            people, trip[0] if trip else None, axes, time, end, lists[0] if lists else None
+        )
+
+    def _take(self, columns: Sequence[str]) -> tuple[str, ...]:
+        self.free = [column for column in self.free if column not in columns]
+        return tuple(columns)
+
+    def _given(
+        self, wanted: str | None, flag: str, is_fixed: bool = False
+    ) -> tuple[str, ...] | None:
+        """The columns that a flag names; () if it says "none", and None if it is not given."""
+        columns = self.sample.column_names
+        if wanted is None:
+            return None
+        if wanted == _NONE and wanted not in columns and flag in ("--trip-column", "--time-column"):
+            return ()
+        if is_fixed:
+            return None
+        if not self.sheet.has_header and wanted.replace(",", "").isalpha():
+            raise InputError(
+                f"No header was found in {self.sheet.name}, so give {flag} a column's number, "
+                "counted from 1, or say where the header is with --header-row."
+            )
+        is_pair = flag == "--time-column" and wanted not in columns
+        parts = wanted.split(",", 1) if is_pair else [wanted]
+        return self._take(
+            [names.find_named(columns, p.strip(), flag, self.sheet.name) for p in parts]
+        )
+
+    def _axes(self, crs: pyproj.CRS | None) -> tuple[str, ...]:
+        reading, known, where = self.reading, self.sheet.known, self.sheet.name
+        if "x" in known:
+            return self._take([known["x"], known["y"]])
+        if geometry := self._given(reading.geometry_column, "--geometry-column"):
+            return geometry
+        x, y = (
+            self._given(reading.x_column, "--x-column"),
+            self._given(reading.y_column, "--y-column"),
+        )
+        if x and x == y:
+            raise InputError("--x-column and --y-column name the same column. Name one for each.")
+        if x and y:
+            return (*x, *y)
+        if "geometry" in known and not (x or y):
+            return self._take([known["geometry"]])
+        xs, ys = x or self._axis(names.X, "lon"), y or self._axis(names.Y, "lat")
+        if len(xs) == len(ys) == 1:
+            return self._take([*xs, *ys])
+        if xs and ys:
+            flags = " or ".join(
+                f'--x-column "{x}" --y-column "{y}"' for x, y in zip(xs, ys, strict=False)
+            )
+            raise InputError(f"{where} has more than one pair of coordinates. Give {flags}.")
+        if names.matching(self.free, [names.CELLS]):
+            return ()
+        shapes = [c for c in self.free if self._holds_geometry(c)]
+        shapes = names.matching(shapes, names.GEOMETRY)[:1] or shapes
+        if len(shapes) > 1:
+            flags = " or ".join(f'--geometry-column "{column}"' for column in shapes[:10])
+            raise InputError(f"{where} has more than one column of geometry. Give {flags}.")
+        if shapes:
+            return self._take(shapes)
+        if not self.sheet.has_header:
+            return self._take(headerless.find_axes(self.sample, crs, where))
+        missing = "latitudes" if xs else "longitudes" if ys else "coordinates"
+        raise InputError(
+            f"No column of {missing} was found in {where}. Name the coordinates with --x-column "
+            f"and --y-column, from {names.quoted(self.sample.column_names)}."
+        )
+
+    def _axis(self, known: Sequence[str], stem: str) -> list[str]:
+        """The columns with the most trusted name, or else such as gps_lon or PickupLatitude."""
+        if named := names.matching(self.free, known):
+            return [column for column in self.free if names.plain(column) == names.plain(named[0])]
+        endings = ("lon", "lng", "longitude") if stem == "lon" else ("lat", "latitude")
+        plain = {column: names.plain(column) for column in self.free}
+        return [c for c in plain if plain[c].endswith(endings) or plain[c].startswith(endings[-1])]
+
+    def _holds_geometry(self, column: str) -> bool:
+        values = self.sample[column]
+        if names.plain(column) in names.GEOMETRY and (
+            not len(values)
+            or pa.types.is_binary(values.type)
+            or pa.types.is_large_binary(values.type)
+        ):
+            return True
+        return mostly(to_text(values), LOOKS_LIKE_GEOMETRY)
+
+    def _holds_lines(self, column: str) -> bool:
+        try:
+            return parse_geometry(self.sample[column], self.reading.layer).lengths is not None
+        except UnreadableError:
+            return False
+
+    def _vertex_times(self) -> list[str]:
+        named = names.matching(self.free, names.VERTEX_TIMES)
+        return [column for column in named if mostly(to_text(self.sample[column]), r"^\[")][:1]
+
+    def _time(self, are_lines: bool) -> Sequence[str]:
+        if "time" in self.sheet.known:
+            return self.sheet.known["time"].split(",")
+        starts = names.matching(self.free, names.START)[:1] if are_lines else []
+        if starts and time_columns.kind_of(self.sample[starts[0]]) in (
+            time_columns.MOMENT,
+            time_columns.EPOCH,
+        ):
+            return starts
+        finder = time_columns if self.sheet.has_header else headerless
+        found: Sequence[str] = finder.find_time_columns(self.sample, self.free, self.sheet.name)
+        return found
+
+    def _people(self) -> list[str]:
+        # Movebank's rule: a tag may pass from one animal to the next.
+        animal = names.matching(self.free, [names.MOVEBANK_ANIMAL])
+        return animal or names.matching(self.free, (*names.PERSON, names.BARE_ID))

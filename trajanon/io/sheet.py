@@ -1,0 +1,68 @@
+"""A table of any format, before anyone knows what its columns mean."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+import pyarrow as pa
+
+from trajanon.errors import InputError
+from trajanon.io import limits
+
+SAMPLE_ROWS = 200
+
+Loader = Callable[[Sequence[str], Collection[str]], pa.Table]
+"""Takes the columns to load, and those of them that should hold numbers."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Columns are chosen by `sample`, so that `load` need not parse the others."""
+
+    name: str
+    place: PurePath | None
+    format: str
+    sample: pa.Table
+    load: Loader
+    has_header: bool = True
+    crs: str | None = None
+    known: Mapping[str, str] = field(default_factory=dict)
+    """Columns whose role the format fixes: x, y, geometry, time or trip."""
+    keeps_order: bool = True
+    locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+    dialect: Mapping[str, str] = field(default_factory=dict)
+
+
+def loader_of(table: pa.Table) -> Loader:
+    return lambda columns, _numeric: table.select(columns)
+
+
+def distinct_names(names: Sequence[str], where: str) -> list[str]:
+    """Nameless columns go by their number, and a repeated name gets its number in brackets."""
+    if len(names) > limits.MOST_COLUMNS:
+        raise InputError(f"{where} has over {limits.MOST_COLUMNS:,} columns. Remove some.")
+    distinct: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        name = " ".join(name.replace("\ufeff", "").split()) or str(number)
+        while name in distinct:
+            name = f"{name} ({number})"
+        distinct[name] = None
+    return list(distinct)
+
+
+def choose_layer(
+    layers: Sequence[str], likely: Sequence[str], wanted: str | None, where: str
+) -> str:
+    """The layer that the user named, or else the only one, or the only likely one."""
+    if wanted is not None:
+        chosen = [name for name in layers if name == wanted]
+        chosen = chosen or [name for name in layers if name.casefold() == wanted.casefold()]
+    else:
+        chosen = list(layers if len(layers) == 1 else likely)
+    if len(chosen) == 1:
+        return chosen[0]
+    if not layers:
+        raise InputError(f"{where} is empty. Check that it is the right file.")
+    problem = "has several layers" if wanted is None else f'has no layer "{wanted}"'
+    choices = " or ".join(f'--layer "{name}"' for name in layers[:20])
+    raise InputError(f"{where} {problem}. Choose one with {choices}.")

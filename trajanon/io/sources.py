@@ -1,0 +1,227 @@
+"""Finding the files behind paths, folders, patterns and archives. Nothing else is ever opened."""
+
+import glob
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, Any
+
+from trajanon.errors import InputError
+from trajanon.io import limits
+
+TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".psv")
+ENDINGS = (
+    *TEXT_ENDINGS, ".plt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".geoparquet", ".pq",
+    ".gpkg", ".shp", ".fgb", ".json", ".geojson", ".geojsonl", ".jsonl", ".ndjson", ".mfjson",
+    ".gpx", ".kml",
+)  # fmt: skip
+_ARCHIVES = (".zip", ".kmz")
+_SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".qmd", ".sbn", ".sbx")
+_NO_DATA = re.compile(r"(readme|licen[cs]e|copying|citation|changelog|labels)\b", re.IGNORECASE)
+_CLUTTER = re.compile(r"\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$")
+_GZIP = b"\x1f\x8b"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, on disk or in an archive."""
+
+    name: str
+    """As the user would write it, for messages."""
+    place: PurePath
+    """Its full path, in which an archive counts as a folder."""
+    opener: Callable[[], IO[bytes]]
+    path: Path | None = None
+    """Where other libraries can open it as it is."""
+    archive: tuple[zipfile.ZipFile, str] | None = None
+
+    @property
+    def ending(self) -> str:
+        return self.place.suffix.lower()
+
+    def damaged(self, problem: str, line: int | None = None) -> InputError:
+        where = self.name if line is None else f"{self.name}, line {line:,},"
+        return InputError(f"{where} {problem}. Mend the file, or get a new copy.")
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as file:
+                yield file
+        except PermissionError:
+            raise InputError(f"{self.name} may not be read. Check its permissions.") from None
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError):
+            raise self.damaged("is cut off or damaged") from None
+
+    def read(self) -> bytes:
+        """All of a document that must be held in memory."""
+        too_large = self.path is not None and self.path.stat().st_size > limits.LARGEST_DOCUMENT
+        pieces: list[bytes] = []
+        with self.open() as file:
+            while not too_large and (piece := file.read(1 << 24)):
+                pieces.append(piece)
+                too_large = sum(map(len, pieces)) > limits.LARGEST_DOCUMENT
+        if too_large:
+            raise InputError(
+                f"{self.name} is over {limits.LARGEST_DOCUMENT >> 30} GB, the limit for its "
+                "format. Split it, or convert it to CSV or Parquet."
+            )
+        return b"".join(pieces)
+
+
+@contextmanager
+def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[list[Source], int]]:
+    """The data files in a fixed order, and how many other files were passed over."""
+    with ExitStack() as archives:
+        found: dict[PurePath, Source] = {}
+        passed_over = 0
+        for given in inputs:
+            candidates = 0
+            for source in _expand(os.fspath(given), archives):
+                if source is None:
+                    passed_over += 1
+                    continue
+                candidates += 1
+                found[source.place] = source
+                if len(found) > limits.MOST_FILES:
+                    raise InputError(f"The input has over {limits.MOST_FILES:,} files. Join some.")
+            if not candidates:
+                raise InputError(
+                    f"{os.fspath(given)} holds no file of a kind that trajanon reads, such as CSV, "
+                    "Parquet, GeoPackage or GPX. Name the files themselves."
+                )
+        yield [found[place] for place in sorted(found)], passed_over
+
+
+def _expand(given: str, archives: ExitStack) -> Iterator[Source | None]:
+    if re.match(r"\w{2,}://|/vsi", given):
+        raise InputError("trajanon fetches nothing. Download the data, and name the local file.")
+    named = Path(os.path.expanduser(given))  # noqa: PTH111, as pathlib fails on an unknown user
+    is_pattern = not os.path.exists(named)  # noqa: PTH110, as pathlib fails on a bad name
+    paths = sorted(map(Path, glob.glob(str(named), recursive=True))) if is_pattern else [named]  # noqa: PTH207
+    if not paths or not given:
+        raise InputError(f"There is no file or folder {given}. Check the path.")
+    for path in paths:
+        for file in _walk(path) if path.is_dir() else [path]:
+            if file is named or _is_data(file):
+                yield from _unpack(file, archives)
+            elif file.suffix.lower() not in _SIDECARS:
+                yield None
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename} may not be read. Check its permissions.")
+
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not _CLUTTER.match(name))
+        yield from (Path(parent, name) for name in sorted(files) if not _CLUTTER.match(name))
+
+
+def _is_data(path: PurePath) -> bool:
+    ending = PurePath(path.name.lower().removesuffix(".gz")).suffix
+    return ending in (*ENDINGS, *_ARCHIVES) and not _NO_DATA.match(path.name)
+
+
+def _unpack(path: Path, archives: ExitStack) -> Iterator[Source | None]:
+    if not path.is_file():
+        raise InputError(f"{path} is no ordinary file. Save the data to a file first.")
+    place = Path(os.path.abspath(path))  # noqa: PTH100, as resolving a link would rename a person
+    source = Source(str(path), place, lambda: path.open("rb"), place)
+    if source.ending not in _ARCHIVES:
+        yield _gunzipped(source)
+        return
+    archive = archives.enter_context(open_archive(source, place))
+    for member in archive.infolist():
+        inside = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
+        if member.is_dir() or any(map(_CLUTTER.match, inside.parts)):
+            continue
+        if inside.suffix.lower() in _ARCHIVES:
+            raise InputError(f"{path} holds another archive. Unpack it once, and name the folder.")
+        if _is_data(inside):
+            yield _gunzipped(_member(source, archive, member.filename, inside))
+        elif inside.suffix.lower() not in _SIDECARS:
+            yield None
+
+
+def _member(outer: Source, archive: zipfile.ZipFile, name: str, inside: PurePath) -> Source:
+    place = outer.place.with_suffix("") / inside
+    return Source(
+        f"{outer.name}/{inside}", place, lambda: archive.open(name), None, (archive, name)
+    )
+
+
+def open_archive(source: Source, file: Path | IO[bytes]) -> zipfile.ZipFile:
+    """A ZIP that is whole, and that does not expand past the limit."""
+    try:
+        archive = zipfile.ZipFile(file)
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        raise source.damaged("is cut off, or is no ZIP archive") from None
+    members = archive.infolist()
+    size = file.stat().st_size if isinstance(file, Path) else file.seek(0, io.SEEK_END)
+    methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if limits.expands_too_much(size, sum(member.file_size for member in members)):
+        refusal = _too_expansive(source)
+    elif len({member.filename for member in members}) < len(members):
+        refusal = source.damaged("holds two files of the same name")
+    elif any(member.flag_bits & 0x61 or member.compress_type not in methods for member in members):
+        refusal = InputError(f"{source.name} is encrypted or unusually packed. Unpack it first.")
+    else:
+        return archive
+    archive.close()
+    raise refusal
+
+
+def _too_expansive(source: Source) -> InputError:
+    return InputError(
+        f"{source.name} expands to over {limits.MOST_EXPANSION} times its size, which real data "
+        "does not. If you trust it, unpack it yourself."
+    )
+
+
+def _gunzipped(source: Source) -> Source:
+    with source.open() as file:
+        is_packed = file.read(2) == _GZIP
+    place = source.place.with_suffix("") if source.ending == ".gz" else source.place
+    if not is_packed:
+        return replace(source, place=place)
+    if source.archive is not None:
+        packed = source.archive[0].getinfo(source.archive[1])
+        if packed.file_size > 4 * packed.compress_size + 1024:
+            raise _too_expansive(source)
+    return Source(source.name, place, lambda: io.BufferedReader(_Gunzip(source)))
+
+
+class _Gunzip(io.RawIOBase):
+    """Unpacks as it is read, and stops as soon as it has expanded past the limit."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._packed = source.opener()
+        self._unpacked = gzip.GzipFile(fileobj=self._packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._unpacked.readinto(buffer)
+        if limits.expands_too_much(self._packed.tell(), self._unpacked.tell()):
+            raise _too_expansive(self._source)
+        return count
+
+    def close(self) -> None:
+        self._packed.close()
+        super().close()

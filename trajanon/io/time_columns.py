@@ -1,0 +1,63 @@
+"""Which column holds the time, by its name and by what it holds."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.io import names
+from trajanon.io.values import times
+from trajanon.io.values.text import mostly, to_text
+
+MOMENT, DATE, CLOCK, EPOCH, NUMBER, EMPTY, OTHER = range(7)
+
+_EPOCH = r"^([3-9]\d{8}|[1-4]\d{9})(\d{3}|\d{6}|\d{9})?([.,]\d+)?$|^(19|20)\d{6}[T_]?\d{6}Z?$"
+_AT_MIDNIGHT = rf"{times.DATE}\.?([T ]00:00(:00(\.0+)?)?)?$|^(19|20)\d\d[01]\d[0-3]\d$"
+
+
+def kind_of(sample: pa.ChunkedArray) -> int:
+    text = to_text(sample).drop_null()
+    if not len(text):
+        return EMPTY
+    if pc.all(pc.match_substring_regex(text, _AT_MIDNIGHT)).as_py():
+        return DATE
+    patterns = {
+        CLOCK: rf"{times.CLOCK}|^(0 days|1899-12-3[01]|1900-01-01) \d\d:",
+        MOMENT: times.LOOKS_LIKE_TIME,
+        EPOCH: _EPOCH,
+        NUMBER: r"^[-+]?\d+([.,]\d+)?$",
+    }
+    return next((kind for kind, pattern in patterns.items() if mostly(text, pattern)), OTHER)
+
+
+def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tuple[str, ...]:
+    """One column, a date and a time of day, or none."""
+    free = [column for column in free if names.plain(column) not in names.NOT_THE_TIME]
+    kinds = {column: kind_of(sample[column]) for column in free}
+    named = names.matching(free, (*names.TIME, *names.DATE))
+
+    def of_kind(*wanted: int) -> list[str]:
+        """The most trusted name with such values, or else all columns that have them."""
+        fitting = [column for column in named if kinds[column] in wanted][:1]
+        ids = ("id", "no", "nr", "number")
+        others = [c for c in free if kinds[c] in wanted and not names.plain(c).endswith(ids)]
+        return fitting or others
+
+    moments, dates, clocks = of_kind(MOMENT, EPOCH), of_kind(DATE), of_kind(CLOCK)
+    pairs = [(date, clock) for date in dates for clock in clocks]
+    if moments and moments[0] in named:
+        return (moments[0],)
+    if len(pairs) == 1 and (not moments or set(pairs[0]) <= set(named)):
+        return pairs[0]
+    rest = [column for column in named if kinds[column] != DATE]
+    if dates and rest and kinds[rest[0]] == NUMBER:
+        pairs.append((dates[0], rest[0]))
+        choices = [*pairs, (rest[0],)]
+    else:
+        choices = [*((column,) for column in moments), *pairs]
+    choices = choices or [(column,) for column in (rest or named or clocks)[:1]]
+    if len(choices) > 1:
+        flags = " or ".join(f'--time-column "{",".join(choice)}"' for choice in choices[:10])
+        raise InputError(f"The time in {where} could be in more than one column. Give {flags}.")
+    return choices[0] if choices else ()

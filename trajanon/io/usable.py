@@ -1,0 +1,97 @@
+"""Putting the stacks' fixes together, less those that lack a place, a person or a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from trajanon.io.positions import Positions
+from trajanon.io.values.ids import NO_ID
+from trajanon.io.values.timezones import in_zone
+from trajanon.kernels import Flags, Floats, Ints
+from trajanon.model.fixes import Fixes, Ids, Intake, Spans
+from trajanon.model.times import NO_TIME, Times
+
+
+def assemble_fixes(
+    person: Ids, trip: Ids | None, parts: Sequence[Positions], timezone: str | None, intake: Intake
+) -> Fixes:
+    """`person` and `trip` are by row, and a row may be a line of many fixes."""
+    spans = None
+    if trip is not None and any(part.lengths is not None for part in parts):
+        spans = _spans(person, trip, parts, timezone)
+        lengths = np.concatenate([_lengths(part) for part in parts])
+        row = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        person, trip = person.take(row), trip.take(row)
+
+    dropped: Counter[str] = Counter()
+    for part in parts:
+        dropped.update({reason: np.count_nonzero(rows) for reason, rows in part.unusable.items()})
+    usable = ~np.concatenate([np.any(list(part.unusable.values()), axis=0) for part in parts])
+    located = np.count_nonzero(usable)
+
+    def drop(reason: str, rows: Flags) -> None:
+        dropped[reason] += int(np.count_nonzero(rows & usable))
+        usable[rows] = False
+
+    drop("no person", person.codes == NO_ID)
+    people = np.count_nonzero(np.bincount(person.codes[usable]))
+    given = Times.concatenate([part.time for part in parts])
+    time = in_zone(given, person.codes, timezone)
+    if time is not given:
+        drop("unclear at a clock change", (time.instant == NO_TIME) & (given.instant != NO_TIME))
+    notes = list(intake.notes)
+    if (lacks_time := (time.instant == NO_TIME) & usable).any():
+        untimed = _in_untimed_track(person, trip, usable, lacks_time)
+        drop("no time", lacks_time & ~untimed)
+        time = Times(np.where(untimed, NO_TIME, time.instant), time.offset)
+        if count := np.count_nonzero(untimed):
+            notes.append(
+                f"{count:,} fixes are in tracks without times. They are taken in their given "
+                "order, and jumps, gaps and stays cannot be found in them."
+            )
+
+    rows = slice(None) if usable.all() else usable
+    intake = replace(
+        intake.dropping(dropped), notes=tuple(notes), located=int(located), people=int(people)
+    )
+    lon, lat = (_joined([getattr(part, axis) for part in parts])[rows] for axis in ("lon", "lat"))
+    return Fixes(
+        person.take(rows), trip and trip.take(rows), time.take(rows), lon, lat, intake, spans
+    )
+
+
+def _joined(arrays: Sequence[Floats]) -> Floats:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _lengths(part: Positions) -> Ints:
+    return np.ones(len(part.lon), np.int64) if part.lengths is None else part.lengths
+
+
+def _spans(person: Ids, trip: Ids, parts: Sequence[Positions], timezone: str | None) -> Spans:
+    def by_trip(columns: list[Times | None]) -> Times:
+        rows = [
+            times or Times.unknown(len(_lengths(p)))
+            for times, p in zip(columns, parts, strict=True)
+        ]
+        given = in_zone(Times.concatenate(rows), person.codes, timezone)
+        # One more, for the code of fixes that have no trip id.
+        times, known = Times.unknown(len(trip.names) + 1), given.instant != NO_TIME
+        times.instant[trip.codes[known]] = given.instant[known]
+        times.offset[trip.codes[known]] = given.offset[known]
+        return times
+
+    return Spans(by_trip([part.start for part in parts]), by_trip([part.end for part in parts]))
+
+
+def _in_untimed_track(person: Ids, trip: Ids | None, usable: Flags, lacks_time: Flags) -> Flags:
+    """A track that mostly lacks times keeps all its fixes, in their given order, and no time."""
+    track = person.codes[usable].astype(np.int64)
+    if trip is not None:
+        pairs = track * (len(trip.names) + 1) + trip.codes[usable] + 1
+        track = np.unique(pairs, return_inverse=True)[1]
+    untimed = np.zeros(len(usable), np.bool_)
+    untimed[usable] = (2 * np.bincount(track, lacks_time[usable]) > np.bincount(track))[track]
+    return untimed

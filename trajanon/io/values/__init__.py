@@ -1,0 +1,1 @@
+"""From columns as they were stored to ids, times and coordinates."""

@@ -1,0 +1,87 @@
+"""From coordinates in any system to longitude and latitude, with PROJ's network off."""
+
+import re
+
+import numpy as np
+import pyproj
+import pyproj.network
+
+from trajanon.errors import InputError
+from trajanon.kernels import Flags, Floats
+from trajanon.model.earth import WGS84
+
+# In a file, a CRS is a code, WKT or PROJJSON. One that names a grid or a file is not opened.
+_STORED = re.compile(r"\w+:\w+$|\{|[A-Z_]+\s*\[")
+_NAMES_A_FILE = re.compile(r"(?i)parameterfile|grids|init=|file=|\bfile\"")
+
+
+def given_crs(text: str) -> pyproj.CRS:
+    try:
+        crs = pyproj.CRS.from_user_input(text)
+    except pyproj.exceptions.CRSError:
+        crs = None
+    if crs is None or not (crs.is_geographic or crs.is_projected):
+        raise InputError(f'--crs "{text}" is no known map CRS. Give a code such as EPSG:25832.')
+    return crs
+
+
+def stored_crs(text: str, where: str) -> pyproj.CRS:
+    if _STORED.match(text) and not _NAMES_A_FILE.search(text.replace("nadgrids=@null", "")):
+        try:
+            return given_crs(text)
+        except InputError:
+            pass
+    raise InputError(
+        f"The CRS of {where} is unknown, or refers to other files. Name it with --crs, such as "
+        "--crs EPSG:25832."
+    )
+
+
+def describe(crs: pyproj.CRS) -> str:
+    code = crs.to_authority(min_confidence=90)
+    return ":".join(code) if code else crs.name
+
+
+def in_range(lon: Floats, lat: Floats) -> Flags:
+    return (np.abs(lon) <= 180) & (np.abs(lat) <= 90)
+
+
+def to_degrees(x: Floats, y: Floats, crs: pyproj.CRS) -> tuple[Floats, Floats]:
+    """Infinite where a point cannot be transformed."""
+    if crs.equals(WGS84, ignore_axis_order=True):
+        return x, y
+    was_enabled = pyproj.network.is_network_enabled()
+    pyproj.network.set_network_enabled(False)
+    try:
+        transformer = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
+        # pyproj takes an array of one for a number.
+        lon, lat = transformer.transform(*((x.tolist(), y.tolist()) if len(x) == 1 else (x, y)))
+    except pyproj.exceptions.ProjError:
+        raise InputError(
+            "The CRS does not lead to positions on earth. Name it with --crs."
+        ) from None
+    finally:
+        pyproj.network.set_network_enabled(was_enabled)
+    return np.asarray(lon), np.asarray(lat)
+
+
+def mostly_within(x: Floats, y: Floats, crs: pyproj.CRS) -> bool:
+    """Whether most of the points fall in or near the area that the CRS is made for."""
+    lon, lat = to_degrees(x, y, crs)
+    west, south, east, north = crs.area_of_use.bounds if crs.area_of_use else (-180, -90, 180, 90)
+    # National grids are used well past the zone that they are defined for.
+    margin = 10 if crs.is_projected else 360
+    with np.errstate(invalid="ignore"):
+        eastward = (lon - west + margin) % 360 <= (east - west) % 360.001 + 2 * margin
+    near = in_range(lon, lat) & eastward & (lat >= south - margin) & (lat <= north + margin)
+    return bool(2 * near.sum() > len(near))
+
+
+def from_full_circle(lon: Floats) -> Floats:
+    """Longitudes from -180 to 180, if they were given from 0 to 360 as ocean data often is."""
+    beyond = (lon > 180) & (lon <= 360)
+    if not beyond.any() or (lon < 0).any():
+        return lon
+    crosses = lon[beyond].min() < 180.5 and ((lon > 179.5) & (lon <= 180)).any()
+    is_most = 2 * beyond.sum() > np.isfinite(lon).sum()
+    return np.where(beyond, lon - 360, lon) if crosses or is_most else lon

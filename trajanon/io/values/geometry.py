@@ -1,0 +1,157 @@
+"""Points and lines, from WKB, WKT, GeoJSON, GeoArrow or a JSON list of coordinates."""
+
+import json
+import math
+import re
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from trajanon.io.values.text import UnreadableError, flags, mostly, to_text
+from trajanon.kernels import Flags, Floats, Ints
+
+POINT = pa.struct({"x": pa.float64(), "y": pa.float64()})
+PATH = pa.list_(pa.list_(pa.float64()))
+
+_WKT = r"(?i)^(SRID=\d+;\s*)?(MULTI)?(POINT|LINESTRING)\s*[ZM]*\s*(EMPTY|\([^a-df-z]*)$"
+_HEX = r"^0[01]([0-9a-fA-F]{2}){8,}$"
+_JSON = r'^\[\s*(\[|\]$)|^\{.*"coordinates"'
+LOOKS_LIKE_GEOMETRY = f"{_JSON}|^0[01]0[01245]0000[0-9a-fA-F]{{34,}}$|{_WKT}"
+# A value beside x and y that is this large is no altitude, but a time since 1970.
+_LEAST_EPOCH = 1e8
+_POINTS, _LINES = (0,), (1, 4, 5)
+
+
+class Shapes(NamedTuple):
+    """The vertices of all rows, one after the other. A row without any has one of NaN."""
+
+    x: Floats
+    y: Floats
+    unreadable: Flags
+    lengths: Ints | None = None
+    """For lines. Points have one vertex a row."""
+    epoch: Floats | None = None
+    crs: str | None = None
+
+
+def path_of(kind: str, coordinates: Any) -> list[list[float]]:
+    """The vertices of a GeoJSON geometry. Any but a point or a line has none."""
+    if not coordinates or kind not in ("Point", "LineString", "MultiPoint", "MultiLineString"):
+        return []
+    if kind == "MultiLineString":
+        coordinates = [vertex for part in coordinates for vertex in part]
+    vertices = [coordinates] if kind == "Point" else coordinates
+    if any(not isinstance(vertex, list) or len(vertex) < 2 for vertex in vertices):
+        raise ValueError("a vertex lacks a coordinate")
+    return [
+        [math.nan if value is None else float(value) for value in vertex] for vertex in vertices
+    ]
+
+
+def parse_geometry(column: pa.ChunkedArray, layer: str | None) -> Shapes:
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = pa.chunked_array(
+            [chunk.storage for chunk in column.chunks], column.type.storage_type
+        )
+    if pa.types.is_struct(column.type) and {"x", "y"} <= set(column.type.names):
+        x, y = (pc.struct_field(column, axis).cast(pa.float64()).to_numpy() for axis in "xy")
+        return Shapes(x, y, np.zeros(len(x), np.bool_))
+    if column.type == PATH:
+        return _from_paths(column.combine_chunks(), np.zeros(len(column), np.bool_))
+    if column.type in (pa.binary(), pa.large_binary()):
+        return _from_binary(column.to_numpy(), layer)
+
+    text = to_text(column)
+    if mostly(text, _HEX):
+        rows = zip(text.to_pylist(), flags(pc.match_substring_regex(text, _HEX)), strict=True)
+        binary = [bytes.fromhex(row) if is_hex else row and b"?" for row, is_hex in rows]
+        return _from_binary(np.array(binary, object), layer)
+    if mostly(text, r"^[\[{]"):
+        return _from_json(text.to_pylist())
+    # Only points and lines reach GEOS, which follows nested collections as deep as they go.
+    simple = pc.if_else(pc.match_substring_regex(text, _WKT), text, None)
+    code = re.match(r"(?i)SRID=(\d+);", next(iter(simple.drop_null()[:1].to_pylist()), ""))
+    bare = pc.replace_substring_regex(simple, r"(?i)^SRID=\d+;\s*", "").to_numpy()
+    shapes = _from_shapely(_quietly(shapely.from_wkt, bare), flags(text.is_valid()), layer)
+    return shapes._replace(crs=f"EPSG:{code[1]}" if code else None)
+
+
+def _quietly(parse: Any, values: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        return parse(values, on_invalid="ignore")
+
+
+def _from_binary(values: Any, layer: str | None) -> Shapes:
+    shapes = _quietly(shapely.from_wkb, values)
+    found = _from_shapely(shapes, np.not_equal(values, np.array(None)), layer)
+    code = int(shapely.get_srid(shapes).max(initial=0))
+    return found._replace(crs=f"EPSG:{code}" if code > 0 else None)
+
+
+def _from_shapely(shapes: Any, is_given: Flags, layer: str | None) -> Shapes:
+    kind, sizes = shapely.get_type_id(shapes), shapely.get_num_coordinates(shapes)
+    is_point = np.isin(kind, _POINTS) | ((kind == shapely.GeometryType.MULTIPOINT) & (sizes == 1))
+    is_line = np.isin(kind, _LINES) & ~is_point & (sizes > 0)
+    is_point &= sizes > 0
+    if is_point.any() and is_line.any() and layer not in ("points", "lines"):
+        rarer = min(is_point, is_line, key=np.count_nonzero)
+        raise UnreadableError(
+            int(rarer.argmax()),
+            "mixes points and lines. Choose with --layer points or --layer lines",
+        )
+    are_lines = is_line.any() and not (is_point.any() and layer == "points")
+    used = is_line if are_lines else is_point
+    unreadable = is_given & ((kind < 0) | ((sizes > 0) & ~is_point & ~is_line))
+    vertices = shapely.get_coordinates(shapes[used], include_m=True)
+    return _assemble(vertices, np.where(used, sizes, 0), unreadable, bool(are_lines))
+
+
+def _from_json(rows: list[str | None]) -> Shapes:
+    paths, unreadable, are_lines = [], np.zeros(len(rows), np.bool_), False
+    for number, row in enumerate(rows):
+        try:
+            kind, path = _json_path(json.loads(row or "[]"))
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+            kind, path, unreadable[number] = "Point", [], True
+        are_lines |= kind != "Point" and bool(path)
+        paths.append(pa.scalar(path, PATH))
+    shapes = _from_paths(pa.array(paths, PATH), unreadable)
+    return shapes if are_lines else shapes._replace(lengths=None)
+
+
+def _json_path(value: Any) -> tuple[str, list[list[float]]]:
+    if isinstance(value, dict):
+        return value["type"], path_of(value["type"], value["coordinates"])
+    if value and isinstance(value[0], dict):
+        value = [[vertex["x"], vertex["y"]] for vertex in value]
+    kind = "LineString" if not value or isinstance(value[0], list) else "Point"
+    return kind, path_of(kind, value)
+
+
+def _from_paths(paths: pa.Array, unreadable: Flags) -> Shapes:
+    vertices = paths.flatten()
+    widths = pc.list_value_length(vertices).fill_null(0).to_numpy()
+    values = np.append(vertices.flatten().to_numpy(zero_copy_only=False), np.nan)
+    first = np.cumsum(widths) - widths
+    columns = [(widths >= 2, first), (widths >= 2, first + 1), (widths >= 3, first + widths - 1)]
+    table = np.column_stack([values[np.where(is_there, at, -1)] for is_there, at in columns])
+    return _assemble(table, pc.list_value_length(paths).fill_null(0).to_numpy(), unreadable, True)
+
+
+def _assemble(vertices: Floats, sizes: Ints, unreadable: Flags, are_lines: bool) -> Shapes:
+    lengths = np.maximum(sizes, 1).astype(np.int64)
+    table = np.full((3, lengths.sum()), np.nan)
+    table[:, np.repeat(sizes > 0, lengths)] = vertices.T
+    has_times = len(vertices) > 0 and (vertices[:, 2] >= _LEAST_EPOCH).mean() > 0.5
+    return Shapes(
+        table[0],
+        table[1],
+        np.repeat(unreadable, lengths),
+        lengths if are_lines else None,
+        table[2] if has_times else None,
+    )

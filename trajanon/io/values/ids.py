@@ -1,0 +1,84 @@
+"""Ids, which are text: 007 is not 7, and 19 digits survive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.io.values.text import to_text
+from trajanon.kernels import Ints, in_threads
+from trajanon.model.fixes import Ids
+
+NO_ID = -1
+
+
+def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
+    """Codes into the sorted ids, with `NO_ID` where a row has none.
+
+    Unless `as_given`, spaces around an id go, so that a stray one does not make one person two,
+    and NULL or NA is no id.
+    """
+    chunks = in_threads(_encode_chunk, column.chunks)
+    if not chunks:
+        return Ids(np.empty(0, np.int32), pa.array([], pa.string()))
+    text = pa.chunked_array([names for names, _ in chunks])
+    text = text.cast(pa.string()) if as_given else to_text(text)
+    names = pc.unique(text).drop_null().sort()
+    code_of = pc.index_in(text, names).fill_null(NO_ID).to_numpy()
+
+    codes = np.empty(len(column), np.int32)
+    row = entry = 0
+    for own_names, own_codes in chunks:
+        code_of[entry:].take(own_codes, out=codes[row : row + len(own_codes)], mode="clip")
+        row, entry = row + len(own_codes), entry + len(own_names)
+    return Ids(codes, names)
+
+
+def _encode_chunk(chunk: pa.Array) -> tuple[pa.Array, Ints]:
+    """A chunk's own ids, with a null after them for the rows that have none, and its codes."""
+    if pa.types.is_nested(chunk.type) or isinstance(chunk.type, pa.BaseExtensionType):
+        chunk = to_text(chunk).combine_chunks()
+    encoded = chunk if pa.types.is_dictionary(chunk.type) else chunk.dictionary_encode()
+    names = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
+    return names, encoded.indices.cast(pa.int32()).fill_null(len(names) - 1).to_numpy()
+
+
+def named(codes: Ints, names: Sequence[str] | pa.Array) -> Ids:
+    """Ids from codes into `names`, which may be unsorted and may repeat."""
+    distinct = encode_ids(pa.chunked_array([pa.array(names, pa.string())]), as_given=True)
+    return Ids(np.append(distinct.codes, np.int32(NO_ID))[codes], distinct.names)
+
+
+def numbered(numbers: Ints) -> Ids:
+    """Whole numbers as ids, padded so that they sort as numbers do."""
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    width = len(str(distinct.max(initial=0)))
+    return Ids(
+        codes.astype(np.int32), pc.utf8_lpad(pa.array(distinct).cast(pa.string()), width, "0")
+    )
+
+
+def joined(first: Ids | None, second: Ids) -> Ids:
+    """An id such as `a/b` for each pair that occurs."""
+    if first is None:
+        return second
+    size = len(second.names) + 1
+    pairs, codes = np.unique(
+        (first.codes + 1) * np.int64(size) + second.codes + 1, return_inverse=True
+    )
+    left, right = (
+        pa.concat_arrays([pa.array([""]), ids.names]).take(part)
+        for ids, part in zip((first, second), np.divmod(pairs, size), strict=True)
+    )
+    return named(codes, pc.binary_join_element_wise(left, right, "/"))
+
+
+def concatenate_ids(parts: Sequence[Ids]) -> Ids:
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.names) for part in parts[:-1])])
+    codes = [
+        np.where(p.codes == NO_ID, NO_ID, p.codes + at) for p, at in zip(parts, starts, strict=True)
+    ]
+    return named(np.concatenate(codes), pa.concat_arrays([part.names for part in parts]))

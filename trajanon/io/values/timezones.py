@@ -1,0 +1,92 @@
+"""Putting times into a time zone, across the changes of its clocks."""
+
+import zoneinfo
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trajanon.errors import InputError
+from trajanon.kernels import Flags, Ints
+from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, Times
+
+_HOUR = 60 * MINUTE
+
+
+def find_zone(name: str) -> zoneinfo.ZoneInfo:
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(
+            f'--timezone "{name}" is unknown. Give a name such as Europe/Lisbon, or UTC.'
+        ) from None
+
+
+def in_zone(times: Times, person: Ints, name: str | None) -> Times:
+    """Times with the zone's offsets. Those without an offset are read as the zone's clock.
+
+    A reading that the clocks skipped, or showed twice with no telling which, becomes no time.
+    """
+    is_clock = (times.offset == NO_OFFSET) & (times.instant != NO_TIME)
+    if name is None:
+        if is_clock.any() and (~is_clock & (times.instant != NO_TIME)).any():
+            raise InputError(
+                "Some times have a UTC offset and others have none, so they cannot be put in "
+                "order. Name the zone of the others with --timezone, such as --timezone UTC."
+            )
+        return times
+    zone = find_zone(name)
+    instant = times.instant.copy()
+    if is_clock.any():
+        instant[is_clock] = _from_clock(instant[is_clock], person[is_clock], zone)
+    local = _index(instant).tz_localize("UTC").tz_convert(zone).tz_localize(None).asi8
+    return Times(instant, ((local - instant) // MINUTE).astype(np.int16))
+
+
+def _index(microseconds: Ints) -> Any:
+    return pd.DatetimeIndex(microseconds.view("datetime64[us]"))
+
+
+def _from_clock(clock: Ints, person: Ints, zone: zoneinfo.ZoneInfo) -> Ints:
+    readings = [
+        _index(clock)
+        .tz_localize(zone, ambiguous=np.full(len(clock), summer), nonexistent="NaT")
+        .asi8
+        for summer in (True, False)
+    ]
+    instant: Ints = np.minimum(*readings)
+    later = np.maximum(*readings)
+    twice = instant != later
+    day = clock // (24 * _HOUR)
+    for night in np.unique(day[twice]):
+        repeated = clock[twice & (day == night)]
+        near = np.flatnonzero(
+            (clock > repeated.min() - 2 * _HOUR) & (clock < repeated.max() + 2 * _HOUR)
+        )
+        for own in pd.Series(near).groupby(person[near]).indices.values():
+            rows = near[own]
+            if len(unclear := rows[twice[rows]]):
+                second = _second_time_round(clock[unclear], clock[rows[~twice[rows]]])
+                instant[unclear] = (
+                    NO_TIME
+                    if second is None
+                    else np.where(second, later[unclear], instant[unclear])
+                )
+    return instant
+
+
+def _second_time_round(clock: Ints, around: Ints) -> Flags | None:
+    """Which of one person's readings in the repeated hour come after the change, if that shows."""
+    steps = np.diff(clock)
+    if (steps < 0).sum() > (steps > 0).sum():
+        newest_first = _second_time_round(clock[::-1], around)
+        return None if newest_first is None else newest_first[::-1]
+    backward = np.flatnonzero(steps < 0)
+    if len(backward) > 1:
+        return None
+    if len(backward):
+        return np.arange(len(clock)) > int(backward[0])
+    # They belong with whichever of the person's other fixes they run on from.
+    since = clock[0] - around[around < clock[0]].max(initial=clock[0] - 3 * _HOUR)
+    until = around[around > clock[-1]].min(initial=clock[-1] + 3 * _HOUR) - clock[-1]
+    return np.full(len(clock), until < since)

@@ -1,0 +1,36 @@
+"""Choosing whole trips by date, and taking trips as the protected unit."""
+
+import datetime
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.model.fixes import Ids
+from trajanon.model.times import NO_TIME
+from trajanon.model.trips import TripIndex, Trips
+
+
+def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date | None) -> Trips:
+    """The trips that start on these days or between them, by the local clock."""
+    if (first is None and last is None) or not len(trips):
+        return trips
+    untimed = trips.index.start.instant == NO_TIME
+    if untimed.all():
+        raise InputError(
+            "--from and --to need times, and the trips have none. Name a --time-column."
+        )
+    trips = trips.without(untimed, "no time")
+    day = trips.index.start.clock().view("datetime64[us]").astype("datetime64[D]")
+    earliest, latest = first or datetime.date.min, last or datetime.date.max
+    outside = (day < np.datetime64(earliest)) | (day > np.datetime64(latest))
+    return trips.without(outside, "outside the dates")
+
+
+def each_trip_a_person(index: TripIndex) -> TripIndex:
+    numbers = pa.array(np.arange(1, len(index) + 1)).cast(pa.string())
+    padded = pc.utf8_lpad(numbers, len(str(len(index))), "0")
+    names = pc.binary_join_element_wise("trip", padded, "-")
+    return replace(index, person=Ids(np.arange(len(index), dtype=np.int32), names))
