@@ -28,6 +28,31 @@ for _ in range(3):
     seconds.append(time.perf_counter() - start)
 pathlib.Path(sys.argv[2]).write_text(f"{rows} {min(seconds)}")
 """
+# What reading would cost with nothing to detect: Arrow's parse into the same arrays.
+READ = """
+import pathlib, sys, time, numpy, pyarrow as pa, pyarrow.compute as pc, pyarrow.csv
+from trajanon.pipeline.reading import read
+
+def detecting():
+    read(sys.argv[1], {})
+
+def knowing():
+    types = {"user_id": pa.string(), "trip_id": pa.string(), "timestamp": pa.timestamp("us", "UTC")}
+    options = pyarrow.csv.ConvertOptions(column_types=types)
+    table = pyarrow.csv.read_csv(sys.argv[1], convert_options=options)
+    for ids in ("user_id", "trip_id"):
+        pc.dictionary_encode(table[ids]).combine_chunks().indices.to_numpy()
+    for column in ("timestamp", "lon", "lat"):
+        table[column].to_numpy()
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+pairs = [(seconds(detecting), seconds(knowing)) for _ in range(4)]
+pathlib.Path(sys.argv[2]).write_text("{} {}".format(*numpy.min(pairs, axis=0)))
+"""
 
 
 def anonymize(fixes: Path, *flags: str) -> Cost:
@@ -40,6 +65,11 @@ def parse(fixes: Path) -> tuple[int, float]:
     cost_of("-c", PARSE, fixes, fixes.with_suffix(".time"))
     rows, seconds = fixes.with_suffix(".time").read_text().split()
     return int(rows), float(seconds)
+
+
+def read(fixes: Path) -> list[float]:
+    cost_of("-c", READ, fixes, fixes.with_suffix(".time"))
+    return [float(seconds) for seconds in fixes.with_suffix(".time").read_text().split()]
 
 
 def median_seconds(costs: list[Cost]) -> float:
@@ -64,11 +94,14 @@ def main(folder: Path) -> bool:
     print(
         f"parse {parsing:.2f} s, job {job:.1f} s, a tenth {small_job:.1f} s, --help {helping:.2f} s"
     )
+    detecting, knowing = read(large)
+    print(f"reading {detecting:.2f} s, and {knowing:.2f} s with a fixed schema and no checks")
 
     targets = Targets()
     targets.at_most("job / parse", job / parsing, 25)
     targets.at_most("peak memory in GB", max(cost.gigabytes for cost in whole), 4)
     targets.at_most("job / job on a tenth of the data", job / small_job, 13)
+    targets.at_most("job / job without detection", job / (job - detecting + knowing), 1.1)
     return targets.missed
 
 

@@ -77,8 +77,3 @@ def batches(offsets: Ints, size: int | None = None) -> list[slice]:
     cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))
     bounds = np.unique(np.concatenate(([0], cuts, [rows]))).tolist()
     return [slice(first, end) for first, end in pairwise(bounds)] or [slice(0, 0)]
-
-
-def even_batches(count: int) -> list[slice]:
-    """Ranges that cover `count` values."""
-    return [slice(at, min(at + BATCH_SIZE, count)) for at in range(0, max(count, 1), BATCH_SIZE)]

@@ -249,6 +249,6 @@ REQUIRED_K: Parameter[int | None] = Parameter(
 
 PEOPLE = Parameter(
     "people", int, 2000, "People", "How many people live in the synthetic city.",
-    minimum=50, maximum=10_000_000,
+    minimum=1, maximum=10_000_000,
 )  # fmt: skip
 SEED = Parameter("seed", int, 0, "Seed", "The same seed gives the same people.", minimum=0)

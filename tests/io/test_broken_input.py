@@ -37,8 +37,19 @@ def written(name, folder):
 
 @pytest.mark.parametrize(
     "name",
-    "gzipped zipped_with_clutter excel parquet gpkg_points shp_points fgb_points geojson_points "
-    "gpx kml_tracks mf_json_moving_points".split(),
+    [
+        "gzipped",
+        "zipped_with_clutter",
+        "excel",
+        "parquet",
+        "gpkg_points",
+        "shp_points",
+        "fgb_points",
+        "geojson_points",
+        "gpx",
+        "kml_tracks",
+        "mf_json_moving_points",
+    ],
 )
 @pytest.mark.parametrize("share", [0.3, 0.95])
 def test_a_cut_off_file_is_refused_by_name(name, share, tmp_path):
@@ -110,7 +121,11 @@ NESTED_WKB = (struct.pack("<BII", 1, 5, 1) * DEEP).hex()
         ("a.csv", CSV + "x" * (2 * limits.LONGEST_LINE), "line of over 16 MB"),
         ("a.csv", ("x," * 20_000 + "\n") * 2, "10,000 columns"),
         ("a.csv", "user;polyline\na;" + "[" * DEEP, "no point, line"),
-        ("a.csv", "user;wkt\na;POINT(1 2)\na;" + "GEOMETRYCOLLECTION(" * DEEP, "no point, line"),
+        (
+            "a.csv",
+            "user;wkt\na;POINT(1 2)\na;POINT(1 2)\na;" + "GEOMETRYCOLLECTION(" * DEEP,
+            "no point, line",
+        ),
         ("a.csv", f"user;geom\na;{NESTED_WKB}", "no point, line"),
     ],
     ids=range(8),
@@ -186,10 +201,14 @@ def test_a_virtual_layer_in_disguise_reads_no_other_file(ending, tmp_path, serve
 def test_views_and_grid_files_are_not_opened(tmp_path, server):
     path = written("gpkg_points", tmp_path)
     with closing(sqlite3.connect(path)) as database:
-        database.execute(
-            "CREATE VIEW endless AS WITH r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT * FROM r"
+        endless = "WITH r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT * FROM r"
+        database.execute(f"CREATE VIEW endless AS {endless}")
+        assert ta.read_trips(path).people == 9
+        listed = (
+            "INSERT INTO gpkg_contents (table_name, data_type) VALUES ('endless', 'attributes')"
         )
-    assert "views" in refusal(path)
+        database.executescript(listed)
+    assert "has a view" in refusal(path)
     gridded = points(TOWN).set_crs(
         f"+proj=longlat +ellps=intl +nadgrids={server}", allow_override=True
     )
@@ -225,7 +244,7 @@ SAMPLES = {
     .assign(lon=FEW.lon + 100)
     .to_csv(sep=" ", header=False, index=False),
     "d.csv": writers.lines(FEW).to_wkt().to_csv(),
-    "e.csv": 'user,start,polyline\nsecret,1614848706,"[[10.2,50.1],[10.21,50.1]]"\nb,1614848706,[]\n',
+    "e.csv": 'user,start,path\nsecret,1614848706,"[[10.2,50.1],[10.21,50.1]]"\nb,1614848706,[]\n',
     "f.csv": "user_id,cells\nsecret,a b\nb,b c\n",
     "a.plt": writers.plt_text(FEW),
     "a.gpx": gpx_text(FEW),
@@ -302,3 +321,18 @@ def test_json_of_any_shape_gives_a_result_or_a_clear_error(tmp_path, value, key)
     for document in (value, feature):
         with suppress(ta.InputError):
             assert inspect(saved(tmp_path / "a.json", json.dumps(document)), {})["rows"] > 0
+
+
+def test_a_geopackage_whose_schema_is_not_text_is_refused_by_name(tmp_path):
+    path = tmp_path / "a.gpkg"
+    points(FEW).to_file(path)
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE gpkg_c", b"CREATE \xbcABLE gpkg_c"))
+    assert "a.gpkg is cut off or damaged" in refusal(path)
+
+
+def test_a_member_of_an_archive_that_has_no_name_is_passed_over(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.csv", SAMPLES["a.csv"])
+        archive.writestr("Q.txt", "")
+    content = (tmp_path / "a.zip").read_bytes().replace(b"Q.txt", b"\0.txt")
+    assert inspect(saved(tmp_path / "a.zip", content), {})["rows"] == len(FEW)

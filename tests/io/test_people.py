@@ -90,6 +90,11 @@ def test_spaces_and_number_types_do_not_make_one_person_two():
     assert "dtype=str" in refusal(tracks[0].assign(user_id=1.372662403620000001e18))
 
 
+def test_ids_that_look_the_same_are_the_same():
+    ids = ["Zo\u00eb", "Zoe\u0308", "\ufeffZo\u00eb\u200b"]
+    assert people(read(*(track(name, eastward(3)) for name in ids))) == ["Zo\u00eb"]
+
+
 def test_ids_that_differ_only_in_case_are_warned_of():
     with pytest.warns(ta.DataWarning, match="letter case"):
         read(track("ab", eastward(3)), track("AB", eastward(3)))

@@ -266,9 +266,10 @@ def zipped_shapefile(fixes, folder):
 
 @writer
 def geopackage_with_districts(fixes, folder):
-    gpd.GeoDataFrame(geometry=[shapely.box(0, 0, 1, 1)], crs=4326).to_file(folder / "a!b.gpkg")
-    points(fixes).to_file(folder / "a!b.gpkg", layer="fixes")
-    return folder / "a!b.gpkg"
+    gpd.GeoDataFrame(geometry=[shapely.box(0, 0, 1, 1)], crs=4326).to_file(folder / "a.gpkg")
+    points(fixes).to_file(folder / "a.gpkg", layer="fixes")
+    # pyogrio takes this mark for a path in an archive.
+    return (folder / "a.gpkg").rename(folder / "a!b.gpkg")
 
 
 def iso(trip):
@@ -320,7 +321,8 @@ file_a_person("untimed_csv", "csv", lambda own: own[["trip_id", "lon", "lat"]].t
 
 
 def plt_text(trip):
-    header = "Geolife trajectory\nWGS 84\nAltitude is in Feet\nReserved 3\n0,2,255,My Track,0,0,2,8421376\n0\n"
+    header = "Geolife trajectory\nWGS 84\nAltitude is in Feet\nReserved 3\n"
+    header += "0,2,255,My Track,0,0,2,8421376\n0\n"
     rows = [
         f"{f.lat},{f.lon},0,492,45425.3,{f.timestamp:%Y-%m-%d,%H:%M:%S}\n"
         for f in trip.itertuples()

@@ -146,8 +146,9 @@ def _unpack(path: Path, archives: ExitStack) -> Iterator[Source | None]:
         return
     archive = archives.enter_context(open_archive(source, place))
     for member in archive.infolist():
-        inside = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
-        if member.is_dir() or any(map(_CLUTTER.match, inside.parts)):
+        steps = member.filename.replace("\\", "/").split("/")
+        inside = PurePosixPath(*(step for step in steps if step != ".."))
+        if not steps[-1] or any(map(_CLUTTER.match, inside.parts)):
             continue
         if inside.suffix.lower() in _ARCHIVES:
             raise InputError(f"{path} holds another archive. Unpack it once, and name the folder.")

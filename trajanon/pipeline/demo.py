@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from trajanon import parameters as p
+from trajanon.errors import InputError
 from trajanon.io.release_folder import check_output
 from trajanon.io.staging import staged_folder
 from trajanon.pipeline.job import run
@@ -30,6 +31,8 @@ def synthetic_city(*, people: int = p.PEOPLE.default, seed: int = p.SEED.default
 
 def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Result, Verification]:
     """Write the city's fixes and their release into one folder."""
+    if people < 5 * DEMO_K:
+        raise InputError(f"--people is {people}, but the demo needs at least {5 * DEMO_K}.")
     replace = overwrite or (folder.is_dir() and not any(folder.iterdir()))
     check_output(folder, replace, [CITY_FILE])
     with staged_folder(folder, replace) as staged:

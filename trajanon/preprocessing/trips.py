@@ -97,10 +97,8 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
     person, trip = fixes.person.codes[rows], ordering.trip_codes(fixes, rows)
     time, lon, lat = fixes.time.instant[rows], fixes.lon[rows], fixes.lat[rows]
     single, counts = ordering.one_fix_a_time(person, trip, time, lon, lat)
-    if len(single) < len(rows):
-        rows, person, trip, time, lon, lat = (
-            c[single] for c in (rows, person, trip, time, lon, lat)
-        )
+    rows, person, trip, time = rows[single], person[single], trip[single], time[single]
+    lon, lat = lon[single], lat[single]
     stamp = time
     if fixes.spans is not None:
         stamp = np.where(time == NO_TIME, fixes.spans.start.instant[trip], time)

@@ -28,9 +28,7 @@ def check_readme(public: Path, manifest: Manifest) -> list[Fault]:
     if hashlib.sha256(text).hexdigest() != content["readme_sha256"]:
         return [Fault(NOTHING_ELSE, "README.txt is missing, or is not the one that was written.")]
     words = " ".join(text.decode(errors="replace").split())
-    stated = re.findall(
-        r'Slot "(.*?)": about (\d[\d,]{0,20}) trips, of whose moves about (\d{1,3})%', words
-    )
+    claim = r'Slot "(.*?)": about (\d[\d,]{0,20}) trips, of whose moves about (\d{1,3})%'
     coverage = [
         {"slot": slot, "trips": int(trips.replace(",", "")), "moves_kept": int(percent) / 100}
         for slot, trips, percent in re.findall(claim, words)

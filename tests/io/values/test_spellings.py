@@ -77,7 +77,8 @@ def test_numbers(texts, expected):
     assert not unreadable.any()
 
 
-@pytest.mark.parametrize("text", ["41 08 28.5", "41°08'28.5\"N", "41°08.5'", "41.141.412", "0x10"])
+@pytest.mark.parametrize(
+    "text", ["41 08 28.5", "41°08'28.5\"N", "41°08.5'", "8 5.5", "8°5.5", "41.1.4", "0x10"]
+)
 def test_what_is_no_decimal_number_is_not_made_one(text):
-    numbers, unreadable = parse_numbers(column(text), None)
-    assert unreadable[0] or abs(numbers[0]) > 360
+    assert parse_numbers(column(text), None)[1].all()

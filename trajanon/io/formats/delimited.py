@@ -73,7 +73,7 @@ class _TextTable:
             return self._parse(wanted, (), fast=False)
         except (pa.ArrowInvalid, UnicodeError) as error:
             # The error itself is not passed on, since it quotes the row.
-            is_encoding = isinstance(error, UnicodeError) or "invalid UTF8" in str(error)
+            is_encoding = isinstance(error, UnicodeError)
         if is_encoding and self.dialect.encoding == "utf-8" and self.reading.encoding is None:
             # The first accent came later than the part that was looked at.
             with self.source.open() as file:
@@ -94,7 +94,7 @@ class _TextTable:
         if not self._has_rows:
             return pa.schema(types).empty_table()
         return pyarrow.csv.read_csv(
-            self._stream(),
+            self._stream(checked=not fast),
             pyarrow.csv.ReadOptions(
                 skip_rows=dialect.lines_before_data,
                 column_names=dialect.columns,
@@ -110,14 +110,16 @@ class _TextTable:
             pyarrow.csv.ConvertOptions(column_types=types, include_columns=wanted),
         )
 
-    def _stream(self) -> pa.NativeFile:
+    def _stream(self, checked: bool) -> pa.NativeFile:
         """The table in UTF-8. It is no Python stream, as Arrow reads ahead past an error."""
         encoding, separator, path = self.dialect.encoding, self.dialect.separator, self.source.path
-        if path is not None and encoding == "utf-8" and separator != BLANKS:
+        # Given bytes that are not UTF-8, the handler of bad rows would print them.
+        as_it_is = encoding == "utf-8" and separator != BLANKS and not checked
+        if path is not None and as_it_is:
             return pa.OSFile(str(path))
         content = pa.BufferOutputStream()
         with self.source.open() as file:
-            if encoding == "utf-8" and separator != BLANKS:
+            if as_it_is:
                 shutil.copyfileobj(file, content, 1 << 20)
             else:
                 with io.TextIOWrapper(file, encoding) as text:

@@ -21,22 +21,25 @@ from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, distinct_names, 
 from trajanon.io.sources import Source
 
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+# In this order, since the second query reads a table that the first makes sure of.
+_COMPUTED = (
+    "SELECT 1 FROM sqlite_master WHERE type = 'view' AND (name LIKE 'gpkg%' OR name LIKE 'rtree%') "
+    "OR type = 'table' AND NOT rootpage AND sql NOT LIKE 'CREATE VIRTUAL TABLE % USING rtree(%'",
+    "SELECT 1 FROM sqlite_master JOIN gpkg_contents ON name LIKE table_name WHERE type = 'view'",
+)
 
 
 def read_geopackage(source: Source, reading: Reading) -> Sheet:
     with _on_disk(source, ".gpkg") as path:
         try:
             with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-                computed = database.execute(
-                    "SELECT name FROM sqlite_master WHERE type = 'view' "
-                    "OR (rootpage = 0 AND type = 'table' AND sql NOT LIKE '% USING rtree(%')"
-                ).fetchall()
-        except sqlite3.Error:
+                is_computed = any(database.execute(query).fetchone() for query in _COMPUTED)
+        except (sqlite3.Error, UnicodeError):
             raise source.damaged("is cut off or damaged") from None
-        if computed:
+        if is_computed:
             raise InputError(
-                f"{source.name} holds views or virtual tables, which can read other files or run "
-                "without end. Export the layer to a new GeoPackage."
+                f"{source.name} has a view or a virtual table as a layer, which can read other "
+                "files or run without end. Export the layer to a new GeoPackage."
             )
         return _read_layer(source, path, "GeoPackage", reading.layer)
 

@@ -47,7 +47,7 @@ def _read(source: Source, reading: Reading) -> Sheet:
         inside = document["features"] if is_collection else document
         items += inside if isinstance(inside, list) else [inside]
         systems |= _crs_of(document) if is_collection else set()
-    if not any(item.get("type") in ("Feature", *_LAYER_OF, "MovingPoint") for item in items):
+    if not any(_is_feature(item) or item.keys() >= {"type", "coordinates"} for item in items):
         table = _table(items, source)
         return Sheet(source.name, source.place, "JSON", table[:SAMPLE_ROWS], loader_of(table))
 
@@ -104,15 +104,19 @@ def _crs_of(item: dict[str, Any]) -> set[str]:
     return {f"EPSG:{code[1]}" if code else "unknown"}
 
 
+def _is_feature(item: dict[str, Any]) -> bool:
+    has_geometry = not item.keys().isdisjoint(["geometry", "temporalGeometry"])
+    return item.get("type") == "Feature" or (has_geometry and "properties" in item)
+
+
 def _features(item: dict[str, Any]) -> list[tuple[dict[str, Any], str, Any]]:
     """Properties, type of geometry and coordinates: once, or once a part of a moving collection."""
-    is_feature = item["type"] == "Feature"
     properties = dict(item.get("properties") or {})
     if "id" in item:
         properties.setdefault("id", item["id"])
     if times := (properties.get("coordinateProperties") or {}).get("times"):
         properties[_TIMES] = times
-    geometry = (item.get("temporalGeometry") or item.get("geometry")) if is_feature else item
+    geometry = (item.get("temporalGeometry") or item.get("geometry")) if _is_feature(item) else item
     if not geometry:
         return [(properties, "", None)]
     if geometry["type"] == "MovingGeometryCollection":

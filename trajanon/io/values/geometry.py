@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
+from trajanon.io.values import wkb
 from trajanon.io.values.text import UnreadableError, flags, mostly, to_text
 from trajanon.kernels import Flags, Floats, Ints
 
@@ -23,7 +24,6 @@ _JSON = r'^\[\s*(\[|\]$)|^\{.*"coordinates"'
 LOOKS_LIKE_GEOMETRY = f"{_JSON}|^0[01]0[01245]0000[0-9a-fA-F]{{34,}}$|{_WKT}"
 # A value beside x and y that is this large is no altitude, but a time since 1970.
 _LEAST_EPOCH = 1e8
-_POINTS, _LINES = (0,), (1, 4, 5)
 
 
 class Shapes(NamedTuple):
@@ -63,13 +63,15 @@ def parse_geometry(column: pa.ChunkedArray, layer: str | None) -> Shapes:
     if column.type == PATH:
         return _from_paths(column.combine_chunks(), np.zeros(len(column), np.bool_))
     if column.type in (pa.binary(), pa.large_binary()):
-        return _from_binary(column.to_numpy(), layer)
+        if points := wkb.plain_points(column):
+            return Shapes(*points, np.zeros(len(column), np.bool_))
+        return _from_binary(column.to_pylist(), layer)
 
     text = to_text(column)
     if mostly(text, _HEX):
         rows = zip(text.to_pylist(), flags(pc.match_substring_regex(text, _HEX)), strict=True)
         binary = [bytes.fromhex(row) if is_hex else row and b"?" for row, is_hex in rows]
-        return _from_binary(np.array(binary, object), layer)
+        return _from_binary(binary, layer)
     if mostly(text, r"^[\[{]"):
         return _from_json(text.to_pylist())
     # Only points and lines reach GEOS, which follows nested collections as deep as they go.
@@ -86,18 +88,17 @@ def _quietly(parse: Any, values: Any) -> Any:
         return parse(values, on_invalid="ignore")
 
 
-def _from_binary(values: Any, layer: str | None) -> Shapes:
-    shapes = _quietly(shapely.from_wkb, values)
-    found = _from_shapely(shapes, np.not_equal(values, np.array(None)), layer)
+def _from_binary(rows: list[bytes | None], layer: str | None) -> Shapes:
+    flat = np.array([row if row and wkb.is_flat(row) else None for row in rows], object)
+    shapes = _quietly(shapely.from_wkb, flat)
+    found = _from_shapely(shapes, np.array([bool(row) for row in rows], np.bool_), layer)
     code = int(shapely.get_srid(shapes).max(initial=0))
     return found._replace(crs=f"EPSG:{code}" if code > 0 else None)
 
 
 def _from_shapely(shapes: Any, is_given: Flags, layer: str | None) -> Shapes:
-    kind, sizes = shapely.get_type_id(shapes), shapely.get_num_coordinates(shapes)
-    is_point = np.isin(kind, _POINTS) | ((kind == shapely.GeometryType.MULTIPOINT) & (sizes == 1))
-    is_line = np.isin(kind, _LINES) & ~is_point & (sizes > 0)
-    is_point &= sizes > 0
+    sizes = shapely.get_num_coordinates(shapes)
+    is_point, is_line = sizes == 1, sizes > 1
     if is_point.any() and is_line.any() and layer not in ("points", "lines"):
         rarer = min(is_point, is_line, key=np.count_nonzero)
         raise UnreadableError(
@@ -106,7 +107,7 @@ def _from_shapely(shapes: Any, is_given: Flags, layer: str | None) -> Shapes:
         )
     are_lines = is_line.any() and not (is_point.any() and layer == "points")
     used = is_line if are_lines else is_point
-    unreadable = is_given & ((kind < 0) | ((sizes > 0) & ~is_point & ~is_line))
+    unreadable = is_given & shapely.is_missing(shapes)
     vertices = shapely.get_coordinates(shapes[used], include_m=True)
     return _assemble(vertices, np.where(used, sizes, 0), unreadable, bool(are_lines))
 

@@ -1,5 +1,6 @@
 """Ids, which are text: 007 is not 7, and 19 digits survive."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,7 +24,7 @@ def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
     if not chunks:
         return Ids(np.empty(0, np.int32), pa.array([], pa.string()))
     text = pa.chunked_array([names for names, _ in chunks])
-    text = text.cast(pa.string()) if as_given else to_text(text)
+    text = text.cast(pa.string()) if as_given else _as_it_looks(to_text(text))
     names = pc.unique(text).drop_null().sort()
     code_of = pc.index_in(text, names).fill_null(NO_ID).to_numpy()
 
@@ -33,6 +34,15 @@ def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
         code_of[entry:].take(own_codes, out=codes[row : row + len(own_codes)], mode="clip")
         row, entry = row + len(own_codes), entry + len(own_names)
     return Ids(codes, names)
+
+
+def _as_it_looks(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without invisible marks, and with one spelling of each accent."""
+    if pc.all(pc.ascii_is_printable(text)).as_py() is not False:
+        return text
+    bare = pc.replace_substring_regex(text, r"[\p{Cf}\p{Cc}]", "").to_pylist()
+    ids = [name and unicodedata.normalize("NFC", name) for name in bare]
+    return to_text(pa.array(ids, pa.string()))
 
 
 def _encode_chunk(chunk: pa.Array) -> tuple[pa.Array, Ints]:

@@ -8,7 +8,8 @@ from trajanon.io.values.text import flags, to_text
 from trajanon.kernels import Flags, Floats
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_HEMISPHERE = r"^[NESW]([\d.,]+)$|^([\d.,]+)[NESW]$"
+_HEMISPHERE = r"^[NESW] ?([\d.,]+)°?$|^([\d.,]+)°? ?[NESW]$|^([-+]?[\d.,]+)°$"
+_SPACE = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
 
 
 def parse_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[Floats, Flags]:
@@ -26,10 +27,12 @@ def number_text(column: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray
     """Each value in the form that a program writes, if it is a number at all."""
     text = to_text(column)
     if _any(text, r"[^-\d.,]"):
-        text = pc.replace_substring_regex(text, r"[\s\x{a0}\x{202f}\x{2009}'\x{2019}°]", "")
+        # Only between groups of three: 8 5.5 may be degrees and minutes, and is not 85.5.
+        is_spaced = pc.match_substring_regex(text, rf"^\D?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d*)?$")
+        text = pc.if_else(is_spaced, pc.replace_substring_regex(text, _SPACE, ""), text)
         text = pc.replace_substring_regex(text, r"^[\x{2212}\x{2013}]", "-")
-        is_negative = pc.match_substring_regex(text, r"^[SW][\d.,]+$|^[\d.,]+[SW]$")
-        text = pc.replace_substring_regex(text, _HEMISPHERE, r"\1\2")
+        is_negative = pc.match_substring_regex(text, r"^[SW] ?\d|[\d° ][SW]$")
+        text = pc.replace_substring_regex(text, _HEMISPHERE, r"\1\2\3")
         text = pc.if_else(is_negative, pc.binary_join_element_wise("-", text, ""), text)
     if decimal is None and not _any(text, r"[.,].*[.,]"):
         return pc.replace_substring(text, ",", ".")
