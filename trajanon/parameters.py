@@ -109,6 +109,11 @@ Y_COLUMN = _text("y_column", "Y column", "The column with the latitude or northi
 GEOMETRY_COLUMN = _text(
     "geometry_column", "Geometry column", "The column with WKT, WKB or a list of coordinates."
 )
+AXIS_ORDER: Parameter[str | None] = Parameter(
+    "axis_order", str, None, "Order within a geometry",
+    "Which comes first in a column of geometry. Left out, it is the longitude, as is standard.",
+    choices=("lon-lat", "lat-lon"),
+)  # fmt: skip
 CRS = _text("crs", "Coordinate system", "The coordinates' system, such as EPSG:25832.")
 TIMEZONE = _text(
     "timezone", "Time zone",
@@ -137,8 +142,8 @@ HEADER_ROW: Parameter[int | None] = Parameter(
 )  # fmt: skip
 READING_TABLES = (USER_COLUMN, PERSON_FROM, TRIP_COLUMN, LAYER, SEPARATOR, ENCODING, HEADER_ROW)
 READING = (
-    *READING_TABLES, TIME_COLUMN, X_COLUMN, Y_COLUMN, GEOMETRY_COLUMN, CRS, TIMEZONE, TIME_FORMAT,
-    FIX_INTERVAL, DECIMAL,
+    *READING_TABLES, TIME_COLUMN, X_COLUMN, Y_COLUMN, GEOMETRY_COLUMN, AXIS_ORDER, CRS, TIMEZONE,
+    TIME_FORMAT, FIX_INTERVAL, DECIMAL,
 )  # fmt: skip
 
 FROM_DATE: Parameter[datetime.date | None] = Parameter(

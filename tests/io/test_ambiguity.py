@@ -58,6 +58,14 @@ CASES = {
         ),
         '--x-column "gps_lon" --y-column "gps_lat"',
     ),
+    "accelerations": (
+        table(TOWN.rename(columns={"lon": "gps_lon", "lat": "gps_lat"}).assign(x=0.1, y=9.8)),
+        '--x-column "gps_lon" --y-column "gps_lat"',
+    ),
+    "a bike and a member": (
+        table(TOWN.rename(columns={"user_id": "member_id"}).assign(bike_id=TOWN.trip_id)),
+        '--user-column "member_id"',
+    ),
     "two times": (
         table(TOWN.rename(columns={"timestamp": "measured"}).assign(uploaded=TOWN.timestamp.max())),
         '--time-column "measured"',

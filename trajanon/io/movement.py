@@ -16,7 +16,7 @@ from trajanon.io.identities import Context, Identities, identify
 from trajanon.io.options import Reading
 from trajanon.io.positions import Positions, read_positions
 from trajanon.io.ready_sequences import to_sequences
-from trajanon.io.sheet import Sheet
+from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import find_sources
 from trajanon.io.stack import Stack, stack_sheets
 from trajanon.io.usable import assemble_fixes
@@ -42,9 +42,19 @@ def read_movement(
         raise InputError("There is no input. Name a file, a folder or a table.")
     paths = [item for item in given if isinstance(item, str | os.PathLike)]
     with stage("Reading"), find_sources(paths) as (sources, passed_over):
-        sheets = [read_sheet(found, reading) for found in sources]
-        sheets += [read_object(item) for item in given if not isinstance(item, str | os.PathLike)]
-        notes = [f"{passed_over:,} files of other kinds were passed over."] if passed_over else []
+        sheets, empty = [], []
+        for found in sources:
+            try:
+                sheets.append(read_sheet(found, reading))
+            except EmptyFileError as error:
+                empty.append(error)
+        objects = [item for item in given if not isinstance(item, str | os.PathLike)]
+        sheets += [read_object(item, reading) for item in objects]
+        if not sheets:
+            raise empty[0]
+        notes = list(dict.fromkeys(note for sheet in sheets for note in sheet.notes))
+        for count, kind in ((passed_over, "of other kinds"), (len(empty), "without any fix")):
+            notes += [f"{count:,} files {kind} were passed over."] if count else []
         return _interpret(sheets, reading, needs_people, notes)
 
 
@@ -74,6 +84,11 @@ def _interpret(
     person, trip = concatenate_ids([ids.person for ids in found]), _trips_of(found)
     intake = _describe(stacks, found, positions, reading)
     notes += people.notes_on(person) if intake.unit == PERSON else []
+    if reading.axis_order is None and any(_has_bare_geometry(stack) for stack in stacks):
+        notes.append(
+            "The geometry has no header, and is read with the longitude first. If the area is "
+            "wrong, say --axis-order lat-lon."
+        )
     intake = replace(intake, notes=tuple(notes))
     if positions:
         return assemble_fixes(person, trip, positions, reading.timezone, intake)
@@ -81,6 +96,10 @@ def _interpret(
     cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
     has_trip_ids = all(ids.trip_column for ids in found)
     return to_sequences(person, trip if has_trip_ids else None, cells, intake)
+
+
+def _has_bare_geometry(stack: Stack) -> bool:
+    return len(stack.roles.axes) == 1 and not stack.sheets[0].has_header
 
 
 def _identify_fixes(

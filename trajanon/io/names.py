@@ -25,6 +25,7 @@ def _words(text: str) -> tuple[str, ...]:
 MOVEBANK_ANIMAL = "individuallocalidentifier"
 PERSON = (
     *_ids("user person participant respondent subject individual customer subscriber rider driver"),
+    *_ids("member employee worker courier client passenger patient student account traveller"),
     *_ids("device vehicle taxi cab car bus truck bike bicycle scooter vessel ship animal agent"),
     *_words("uid userhash username mmsi imei imsi maid advertisingid objid movingobjectid icao24"),
     *_words("vehicleref vin plate licenseplate licenceplate taglocalidentifier"),
@@ -56,6 +57,8 @@ Y = _words(
 )
 GEOMETRY = _words("geometry geom thegeom wkt wkbgeometry polyline coordinates path line shape")
 CELLS = "cells"
+LATITUDE_FIRST = _words("latlng latlngs latlon latlong")
+TIME_PARTS = _words("year month day hour minute second")
 
 KNOWN = frozenset((*PERSON, BARE_ID, *TRIP, *TIME, *DATE, *START, *X, *Y, *GEOMETRY, CELLS))
 

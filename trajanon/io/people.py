@@ -1,6 +1,7 @@
 """Who each row belongs to. People are never guessed: a wrong person voids the guarantee."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -114,6 +115,11 @@ def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str
         ]
     # The first level that differs, so that alice/2020 and alice/2021 stay one person.
     people = [path.parts[0] if len(path.parts) > 1 else root or "." for path in paths]
+    if all(re.fullmatch(r"(19|20)\d\d([-_]?[01]\d([-_]?[0-3]\d)?)?", name) for name in people):
+        return people, [
+            "The folders that count as people are named like years or dates. If they are one "
+            "person's, the guarantee does not hold: give each person one outermost folder."
+        ]
     if len({path.parent for path in paths}) == len(set(people)):
         return people, []
     return people, [
@@ -129,6 +135,12 @@ def notes_on(person: Ids) -> list[str]:
         notes.append(
             f"{alike:,} ids differ from others only in letter case, and count as other people. "
             "If they are the same people, make their ids the same."
+        )
+    whole = pc.replace_substring_regex(person.names, r"^(\d+)[.,]0+$", r"\1")
+    if twins := len(person.names) - pc.count_distinct(whole).as_py():
+        notes.append(
+            f"{twins:,} ids differ from others only by an ending such as .0, and count as other "
+            "people. If they are the same people, export the ids as text."
         )
     if rounded := pc.sum(pc.match_substring_regex(person.names, r"^\d[.,]\d+[eE]\+\d+$")).as_py():
         notes.append(

@@ -14,8 +14,8 @@ from trajanon.io.stack import Stack, tolerate_few
 from trajanon.io.values import crs as systems
 from trajanon.io.values.geometry import Shapes, parse_geometry
 from trajanon.io.values.numbers import parse_numbers
-from trajanon.io.values.text import UnreadableError, as_text, to_text
-from trajanon.io.values.times import check_format, from_numbers, join_date_and_clock, parse_times
+from trajanon.io.values.text import UnreadableError, as_text, flags, to_text
+from trajanon.io.values.times import check_format, from_numbers, join_time_columns, parse_times
 from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.ragged import offsets_of, positions_in
 from trajanon.model.times import NO_TIME, SECOND, Times
@@ -64,8 +64,15 @@ def _read_shapes(stack: Stack, reading: Reading) -> Shapes:
     columns = [stack.table[name] for name in stack.roles.axes]
     if len(columns) == 1:
         with stack.locating():
-            return parse_geometry(columns[0], reading.layer)
+            shapes = parse_geometry(columns[0], reading.layer)
+        says_so = names.matching(stack.roles.axes, names.LATITUDE_FIRST)
+        is_swapped = (reading.axis_order or ("lat-lon" if says_so else "")) == "lat-lon"
+        return shapes._replace(x=shapes.y, y=shapes.x) if is_swapped else shapes
     (x, bad_x), (y, bad_y) = (parse_numbers(column, reading.decimal) for column in columns)
+    if stack.roles.hemispheres:
+        east_west, north_south = (to_text(stack.table[name]) for name in stack.roles.hemispheres)
+        x = np.where(flags(pc.match_substring_regex(east_west, "^[Ww]")), -np.abs(x), x)
+        y = np.where(flags(pc.match_substring_regex(north_south, "^[Ss]")), -np.abs(y), y)
     return Shapes(x, y, bad_x | bad_y)
 
 
@@ -103,7 +110,7 @@ def _in_degrees(stack: Stack, shapes: Shapes) -> Positions:
 def _not_degrees(stack: Stack, x: Floats, y: Floats) -> InputError:
     axes = stack.roles.axes
     if systems.in_range(y, x).mean() > 0.5:
-        remedy = "Export the geometry with the longitude first"
+        remedy = "Say which comes first, with --axis-order lat-lon or --axis-order lon-lat"
         if len(axes) == 2:
             remedy = f'Give --x-column "{axes[1]}" --y-column "{axes[0]}"'
         return InputError(f"Longitude and latitude seem to be swapped in {stack.name}. {remedy}.")
@@ -121,8 +128,7 @@ def _read_times(
 ) -> Times | None:
     if not columns:
         return None
-    values = [stack.table[name] for name in columns]
-    joined = values[0] if len(values) == 1 else join_date_and_clock(*values)
+    joined = join_time_columns([stack.table[name] for name in columns], reading.time_format)
     times, understood["times"] = _parse(joined, names.quoted(columns, " and "), reading)
     return times
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyproj
 
 from trajanon.errors import InputError
@@ -11,7 +12,7 @@ from trajanon.io import headerless, names, time_columns
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.geometry import LOOKS_LIKE_GEOMETRY, parse_geometry
-from trajanon.io.values.text import UnreadableError, mostly, to_text
+from trajanon.io.values.text import UnreadableError, is_text, mostly, to_text
 
 _NONE = "none"
 
@@ -27,15 +28,23 @@ class Roles:
     end: tuple[str, ...] = ()
     vertex_times: str | None = None
     cells: str | None = None
+    hemispheres: tuple[str, ...] = ()
+    """The columns that say east or west, and north or south, as GPS loggers write them."""
 
     def columns(self) -> list[str]:
         single = (self.trip, self.vertex_times, self.cells)
-        used = (*self.people, *self.axes, *self.time, *self.end, *single)
+        used = (*self.people, *self.axes, *self.time, *self.end, *self.hemispheres, *single)
         return list(dict.fromkeys(filter(None, used)))
 
 
 def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading) -> Roles:
     return _Finder(sheet, sample, reading).find(crs)
+
+
+def _is_always(sample: pa.ChunkedArray, pattern: str) -> bool:
+    return is_text(sample) and bool(
+        pc.all(pc.match_substring_regex(to_text(sample), pattern)).as_py()
+    )
 
 
 class _Finder:
@@ -49,6 +58,7 @@ class _Finder:
         trip = self._given(reading.trip_column, "--trip-column")
         time = self._given(reading.time_column, "--time-column", "time" in known)
         axes = self._axes(crs)
+        hemispheres = self._take(self._hemispheres() if len(axes) == 2 else [])
         if people is None and "person" in known:
             people = self._take([known["person"]])
         if trip is None:
@@ -68,8 +78,9 @@ class _Finder:
             time = self._take(self._time(are_lines)) if not lists else ()
         if people is None:
             people = self._take(headerless.find_person(self.sample, self.free))
+        vertex_times = lists[0] if lists else None
         return Roles(
-            people, trip[0] if trip else None, axes, time, end, lists[0] if lists else None
+            people, trip[0] if trip else None, axes, time, end, vertex_times, None, hemispheres
         )
 
     def _take(self, columns: Sequence[str]) -> tuple[str, ...]:
@@ -93,7 +104,7 @@ class _Finder:
                 "counted from 1, or say where the header is with --header-row."
             )
         is_pair = flag == "--time-column" and wanted not in columns
-        parts = wanted.split(",", 1) if is_pair else [wanted]
+        parts = wanted.split(",", 5) if is_pair else [wanted]
         return self._take(
             [names.find_named(columns, p.strip(), flag, self.sheet.name) for p in parts]
         )
@@ -115,6 +126,9 @@ class _Finder:
         if "geometry" in known and not (x or y):
             return self._take([known["geometry"]])
         xs, ys = x or self._axis(names.X, "lon"), y or self._axis(names.Y, "lat")
+        if not (x or y) and names.matching(xs, ["x"]) and self._like("lon") and self._like("lat"):
+            # Beside a longitude, a bare x may be an acceleration.
+            xs, ys = [*self._like("lon"), *xs], [*self._like("lat"), *ys]
         if len(xs) == len(ys) == 1:
             return self._take([*xs, *ys])
         if xs and ys:
@@ -143,9 +157,24 @@ class _Finder:
         """The columns with the most trusted name, or else such as gps_lon or PickupLatitude."""
         if named := names.matching(self.free, known):
             return [column for column in self.free if names.plain(column) == names.plain(named[0])]
+        return self._like(stem)
+
+    def _like(self, stem: str) -> list[str]:
         endings = ("lon", "lng", "longitude") if stem == "lon" else ("lat", "latitude")
         plain = {column: names.plain(column) for column in self.free}
         return [c for c in plain if plain[c].endswith(endings) or plain[c].startswith(endings[-1])]
+
+    def _hemispheres(self) -> list[str]:
+        found = [
+            [c for c in self.free if _is_always(self.sample[c], pattern)]
+            for pattern in ("^[EW]$", "^[NS]$")
+        ]
+        if not all(found):
+            return []
+        # A column of yes and no may hold nothing but N, so the one nearest the other is taken.
+        columns, east_west = self.sample.column_names, found[0][0]
+        nearest = min(found[1], key=lambda c: abs(columns.index(c) - columns.index(east_west)))
+        return [east_west, nearest]
 
     def _holds_geometry(self, column: str) -> bool:
         values = self.sample[column]

@@ -7,7 +7,7 @@ from pathlib import PurePath
 import pyarrow as pa
 
 from trajanon.errors import InputError
-from trajanon.io import limits
+from trajanon.io import limits, names
 
 SAMPLE_ROWS = 200
 
@@ -31,18 +31,28 @@ class Sheet:
     keeps_order: bool = True
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     dialect: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+
+class EmptyFileError(InputError):
+    """Beside other files, an empty one is passed over."""
+
+    def __init__(
+        self, name: str, problem: str = "is empty. Check that it is the right file."
+    ) -> None:
+        super().__init__(f"{name} {problem}")
 
 
 def loader_of(table: pa.Table) -> Loader:
     return lambda columns, _numeric: table.select(columns)
 
 
-def distinct_names(names: Sequence[str], where: str) -> list[str]:
+def distinct_names(given: Sequence[str], where: str) -> list[str]:
     """Nameless columns go by their number, and a repeated name gets its number in brackets."""
-    if len(names) > limits.MOST_COLUMNS:
+    if len(given) > limits.MOST_COLUMNS:
         raise InputError(f"{where} has over {limits.MOST_COLUMNS:,} columns. Remove some.")
     distinct: dict[str, None] = {}
-    for number, name in enumerate(names, 1):
+    for number, name in enumerate(given, 1):
         name = " ".join(name.replace("\ufeff", "").split()) or str(number)
         while name in distinct:
             name = f"{name} ({number})"
@@ -62,7 +72,14 @@ def choose_layer(
     if len(chosen) == 1:
         return chosen[0]
     if not layers:
-        raise InputError(f"{where} is empty. Check that it is the right file.")
+        raise EmptyFileError(where)
     problem = "has several layers" if wanted is None else f'has no layer "{wanted}"'
     choices = " or ".join(f'--layer "{name}"' for name in layers[:20])
     raise InputError(f"{where} {problem}. Choose one with {choices}.")
+
+
+def note_on_layers(layers: Sequence[str], chosen: str, wanted: str | None) -> list[str]:
+    if wanted is not None or len(layers) == 1:
+        return []
+    others = names.quoted([name for name in layers if name != chosen])
+    return [f'The layer "{chosen}" was read, and not {others}. Choose another with --layer.']

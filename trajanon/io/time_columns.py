@@ -1,6 +1,7 @@
 """Which column holds the time, by its name and by what it holds."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,8 +13,9 @@ from trajanon.io.values.text import mostly, to_text
 
 MOMENT, DATE, CLOCK, EPOCH, NUMBER, EMPTY, OTHER = range(7)
 
-_EPOCH = r"^([3-9]\d{8}|[1-4]\d{9})(\d{3}|\d{6}|\d{9})?([.,]\d+)?$|^(19|20)\d{6}[T_]?\d{6}Z?$"
-_AT_MIDNIGHT = rf"{times.DATE}\.?([T ]00:00(:00(\.0+)?)?)?$|^(19|20)\d\d[01]\d[0-3]\d$"
+_EPOCH = r"^([3-9]\d{8}|[1-4]\d{9})(\d{3}|\d{6}|\d{9})?([.,]\d+)?$|^(19|20)\d{6}[T_]?\d{6}"
+_EPOCH += r"(\d{3})?Z?$"
+_AT_MIDNIGHT = rf"{times.DATE}\.?({times.MIDNIGHT})?$|^(19|20)\d\d[01]\d[0-3]\d$"
 
 
 def kind_of(sample: pa.ChunkedArray) -> int:
@@ -48,9 +50,18 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
     pairs = [(date, clock) for date in dates for clock in clocks]
     if moments and moments[0] in named:
         return (moments[0],)
+    # Where there are both, the date in UTC does not go with the local time of day.
+    every = product([c for c in free if kinds[c] == DATE], [c for c in free if kinds[c] == CLOCK])
+    partners = [pair for pair in every if _are_partners(*pair)]
+    if len(pairs) == 1 and partners and pairs[0] not in partners:
+        pairs = partners[:1]
+    parts = names.matching(free, names.TIME_PARTS)
+    if not moments and not pairs and tuple(map(names.plain, parts[:4])) == names.TIME_PARTS[:4]:
+        return tuple(parts)
     if len(pairs) == 1 and (not moments or set(pairs[0]) <= set(named)):
         return pairs[0]
     rest = [column for column in named if kinds[column] != DATE]
+    dates = dates or [c for c in names.matching(rest[1:], names.DATE) if _is_six_digits(sample[c])]
     if dates and rest and kinds[rest[0]] == NUMBER:
         pairs.append((dates[0], rest[0]))
         choices = [*pairs, (rest[0],)]
@@ -61,3 +72,11 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
         flags = " or ".join(f'--time-column "{",".join(choice)}"' for choice in choices[:10])
         raise InputError(f"The time in {where} could be in more than one column. Give {flags}.")
     return choices[0] if choices else ()
+
+
+def _are_partners(date: str, clock: str) -> bool:
+    return names.plain(date).replace("date", "time") == names.plain(clock)
+
+
+def _is_six_digits(sample: pa.ChunkedArray) -> bool:
+    return mostly(to_text(sample), r"^\d{6}$")

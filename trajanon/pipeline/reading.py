@@ -74,6 +74,7 @@ def read_trips(
     x_column: str | None = None,
     y_column: str | None = None,
     geometry_column: str | None = None,
+    axis_order: str | None = None,
     crs: str | None = None,
     timezone: str | None = None,
     time_format: str | None = None,

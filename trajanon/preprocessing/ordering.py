@@ -5,9 +5,10 @@ import numpy as np
 from trajanon.kernels import Flags, Floats, Ints, kernel
 from trajanon.model.fixes import Fixes
 from trajanon.model.ragged import offsets_of
-from trajanon.model.times import NO_TIME
+from trajanon.model.times import MINUTE, NO_TIME
 
 KEPT, DUPLICATE, REPEATED_TIME = range(3)
+_LONGEST_TURN = 2 * MINUTE
 
 
 def rows_by_person(fixes: Fixes) -> tuple[Ints, Ints]:
@@ -116,6 +117,21 @@ def _find(trip: Ints, first: int, end: int, wanted: int) -> int:
 @kernel
 def _same_place(lon: Floats, lat: Floats, fix: int, other: int) -> bool:
     return bool(lon[fix] == lon[other] and lat[fix] == lat[other])
+
+
+def join_overlapping(person: Ints, trip: Ints, time: Ints) -> Ints:
+    """Trip codes in which recordings that take turns, as a watch and a phone do, are one trip."""
+    firsts = np.flatnonzero((np.diff(trip, prepend=-2) != 0) | (np.diff(person, prepend=-1) != 0))
+    before, resumed = firsts[1:-1] - 1, firsts[2:]
+    resumes = (trip[before] == trip[resumed]) & (person[before] == person[resumed])
+    resumes &= (time[before] != NO_TIME) & (time[resumed] - time[before] <= _LONGEST_TURN)
+    turns = np.flatnonzero(resumes[1:] & resumes[:-1])
+    if not len(turns):
+        return trip
+    opens = np.zeros(len(trip), np.int32)
+    opens[firsts] = 1
+    opens[firsts[turns[:, None] + np.arange(1, 4)]] = 0
+    return np.cumsum(opens, dtype=np.int32)
 
 
 @kernel

@@ -107,6 +107,7 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
     xyz = to_space(lon, lat)
 
     max_gap = cleaning.max_gap * MINUTE
+    trip = ordering.join_overlapping(person, trip, time)
     starts = ordering.track_starts(person, trip, time, max_gap)
     speed = cleaning.max_speed / 3.6 / SECOND
     sound, starts = motion.drop_jumps(xyz, time, _offsets(starts), speed)

@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 
 from trajanon.io.values.numbers import parse_numbers
-from trajanon.io.values.times import join_date_and_clock, parse_times
+from trajanon.io.values.times import join_time_columns, parse_times
 
 
 def column(*values):
@@ -56,7 +56,7 @@ def test_a_time_is_never_completed_by_a_guess(text):
     [("2021-03-04 00:00:00", "09:05:06"), (20210304, 90506), ("04.03.2021", "1899-12-30 09:05:06")],
 )
 def test_a_date_and_a_time_of_day(date, clock):
-    parsed = parse_times(join_date_and_clock(column(date), column(clock)), None)
+    parsed = parse_times(join_time_columns([column(date), column(clock)], None), None)
     assert parsed.times.as_text().to_pylist() == ["2021-03-04T09:05:06"]
 
 

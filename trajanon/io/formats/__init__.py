@@ -3,7 +3,7 @@
 from trajanon.errors import InputError
 from trajanon.io.formats import delimited, excel, gis, json_features, parquet, xml_tracks
 from trajanon.io.options import Reading
-from trajanon.io.sheet import Sheet
+from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import Source
 
 _BY_START = {
@@ -28,7 +28,7 @@ def read_sheet(source: Source, reading: Reading) -> Sheet:
     with source.open() as file:
         start = file.read(16)
     if not start:
-        raise InputError(f"{source.name} is empty. Check that it is the right file.")
+        raise EmptyFileError(source.name)
     if source.ending == ".ods" or start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{source.name} is a spreadsheet of a kind that is not read, or has a password. "

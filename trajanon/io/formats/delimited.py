@@ -22,8 +22,8 @@ from trajanon.io.sources import Source
 
 _GEOLIFE_COLUMNS = ["lat", "lon", "zero", "altitude", "days", "date", "time"]
 _GEOLIFE_HEADER_LINES = 6
-# Blank lines, comments, and the mark that ends a file in DOS.
-_NO_ROW = re.compile(r"[\s,;|\x1a\ufeff]*$|\s*#")
+# Blank lines, the mark that ends a file in DOS, and comments, but no row of an id such as #7.
+_NO_ROW = re.compile(r"[\s,;|\x1a\ufeff]*$|\s*#(?![^\s,;|]+[,;|\t]\d)")
 
 
 def read(source: Source, reading: Reading) -> Sheet:

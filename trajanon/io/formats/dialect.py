@@ -11,7 +11,7 @@ from trajanon.io import limits
 from trajanon.io.formats.header import find_header
 from trajanon.io.formats.text import find_encoding
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, distinct_names
+from trajanon.io.sheet import SAMPLE_ROWS, EmptyFileError, distinct_names
 from trajanon.io.sources import Source
 
 BLANKS = " "
@@ -61,7 +61,7 @@ def find_dialect(source: Source, reading: Reading) -> Dialect:
     encoding, records = _first_records(source, reading.encoding)
     filled = [record for record in records if record.strip()]
     if not filled:
-        raise InputError(f"{source.name} is empty. Check that it is the right file.")
+        raise EmptyFileError(source.name)
     separator = _separator(filled, reading.separator)
     rows = [split_fields(record, separator) for record in records]
     width = _usual([len(row) for row in rows if len(row) > 1])[0]

@@ -12,7 +12,14 @@ from trajanon.errors import InputError
 from trajanon.io import limits
 from trajanon.io.formats.header import find_header, known_names
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, distinct_names, loader_of
+from trajanon.io.sheet import (
+    SAMPLE_ROWS,
+    Sheet,
+    choose_layer,
+    distinct_names,
+    loader_of,
+    note_on_layers,
+)
 from trajanon.io.sources import Source, open_archive
 from trajanon.io.values.text import as_text
 
@@ -25,7 +32,7 @@ def read(source: Source, reading: Reading) -> Sheet:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(f"{source.name} is an archive, but no workbook. Rename it to .zip.")
     try:
-        title, rows = _read_rows(content, source, reading)
+        titles, title, rows = _read_rows(content, source, reading)
     except (InputError, MemoryError):
         raise
     except Exception:
@@ -44,12 +51,13 @@ def read(source: Source, reading: Reading) -> Sheet:
         has_header=header is not None,
         locate=lambda row: f"row {first + row + 1:,}",
         dialect={"layer": title},
+        notes=note_on_layers(titles, title, reading.layer),
     )  # fmt: skip
 
 
 def _read_rows(
     content: io.BytesIO, source: Source, reading: Reading
-) -> tuple[str, list[list[str]]]:
+) -> tuple[list[str], str, list[list[str]]]:
     # With defusedxml installed, openpyxl refuses XML entities.
     import openpyxl
 
@@ -66,7 +74,7 @@ def _read_rows(
         rows = list(_rows(book[title], source))
     while not rows[-1]:
         rows.pop()
-    return title, rows
+    return filled, title, rows
 
 
 def _rows(sheet: Any, source: Source) -> Iterator[list[str]]:

@@ -1,6 +1,9 @@
 """DataFrames, GeoDataFrames and MovingPandas' trajectories. The caller's object is only read."""
 
+import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,11 +13,12 @@ import shapely
 
 from trajanon.errors import InputError
 from trajanon.io import names
+from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names, loader_of
 from trajanon.io.values.text import as_text
 
 
-def read_object(data: Any) -> Sheet:
+def read_object(data: Any, reading: Reading) -> Sheet:
     name = f"the {type(data).__name__}"
     if isinstance(data, pa.Table):
         table = data.rename_columns(distinct_names(data.column_names, name))
@@ -22,14 +26,14 @@ def read_object(data: Any) -> Sheet:
     if isinstance(data, pd.DataFrame):
         return _read_frame(data, name, {})
     if type(data).__module__.startswith("movingpandas"):
-        return _read_trajectories(getattr(data, "trajectories", [data]), name)
+        return _read_trajectories(getattr(data, "trajectories", [data]), name, reading)
     raise InputError(
         f"A {type(data).__name__} cannot be read. Give a path, a DataFrame, a GeoDataFrame or a "
         "TrajectoryCollection, or a list of them."
     )
 
 
-def _read_trajectories(trajectories: Sequence[Any], name: str) -> Sheet:
+def _read_trajectories(trajectories: Sequence[Any], name: str, reading: Reading) -> Sheet:
     if not trajectories:
         raise InputError(f"There is no trajectory in {name}. Check how it was made.")
     frame = pd.concat([trajectory.df for trajectory in trajectories])
@@ -45,7 +49,34 @@ def _read_trajectories(trajectories: Sequence[Any], name: str) -> Sheet:
         own["obj_id"] = of_each("obj_id")
     known = {"time": "trajectory time", "trip": "trajectory id"}
     known |= {"person": "obj_id"} if "obj_id" in own else {}
-    return _read_frame(frame.reset_index(drop=True).assign(**own), name, known)
+    first = trajectories[0]
+    if frame.geometry.isna().any() and {first.x, first.y} <= set(frame.columns):
+        # Made from x and y, a trajectory fills its geometry only when it needs it.
+        own[frame.geometry.name] = shapely.points(frame[[first.x, first.y]].to_numpy(float))
+    frame = frame.reset_index(drop=True).assign(**own)
+    sheet = _read_frame(frame.set_geometry(first.df.geometry.name, crs=first.df.crs), name, known)
+
+    id_column = str(first.get_traj_id_col())
+    if "person" in known or reading.person_from or not _look_split(trajectories):
+        return sheet
+    doubt = (
+        f'The ids in "{id_column}" of {name} look like pieces that MovingPandas has split, and as '
+        "people they would void the guarantee. Pass the trajectories before they are split"
+    )
+    if reading.user_column is None and names.matching([id_column], (*names.PERSON, names.BARE_ID)):
+        raise InputError(f"{doubt}, or name the column of real people with --user-column.")
+    return replace(sheet, notes=[f"{doubt}."] if reading.user_column == id_column else [])
+
+
+def _look_split(trajectories: Sequence[Any]) -> bool:
+    """Splitting renames ann to ann_0, ann_1 and so on, and those never overlap in time."""
+    spans: dict[str, list[tuple[Any, Any]]] = {}
+    for trajectory in trajectories:
+        if not (piece := re.fullmatch(r"(.+?)(_\d[\d :.+-]*)+", str(trajectory.id))):
+            return False
+        spans.setdefault(piece[1], []).append((trajectory.df.index[0], trajectory.df.index[-1]))
+    in_turn = [one[1] <= next_[0] for own in spans.values() for one, next_ in pairwise(sorted(own))]
+    return bool(in_turn) and all(in_turn)
 
 
 def _read_frame(frame: pd.DataFrame, name: str, known: dict[str, str]) -> Sheet:

@@ -17,7 +17,14 @@ import pyarrow as pa
 
 from trajanon.errors import InputError
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, distinct_names, loader_of
+from trajanon.io.sheet import (
+    SAMPLE_ROWS,
+    Sheet,
+    choose_layer,
+    distinct_names,
+    loader_of,
+    note_on_layers,
+)
 from trajanon.io.sources import Source
 
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
@@ -135,4 +142,5 @@ def _read_layer(source: Source, path: Path, kind: str, wanted: str | None) -> Sh
         keeps_order=kind != "FlatGeobuf",
         locate=lambda row: f"feature {row + 1:,}",
         dialect={"layer": layer} if kind == "GeoPackage" else {},
+        notes=note_on_layers(list(layers), layer, wanted),
     )  # fmt: skip

@@ -32,6 +32,9 @@ def find_header(
         filled = [field for field in row if field.strip()]
         known, values = known_names(row, reading), sum(bool(_VALUE.match(f)) for f in filled)
         if known >= 2 and len(row) >= width - 1:
+            # A title such as "Vehicle:, All, Date:" has known words too.
+            if any(_is_better_header(later, row, reading) for later in rows[number + 1 :][:10]):
+                continue
             return number, number + 1
         if len(row) != width or 2 * len(filled) <= width or row[0].startswith("#"):
             continue
@@ -42,3 +45,11 @@ def find_header(
             header, best = number, known
     # A table of nothing but text. Its first row may be data, and must not be quoted as names.
     return (header, header + 1) if header is not None and best else (None, 0)
+
+
+def _is_better_header(later: Row, row: Row, reading: Reading) -> bool:
+    if any(_VALUE.match(field) for field in later):
+        return False
+    # Equally many known words win only over a row that holds values or labels.
+    is_title = any(_VALUE.match(field) or field.strip().endswith(":") for field in row)
+    return known_names(later, reading) + is_title > known_names(row, reading)

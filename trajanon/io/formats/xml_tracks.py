@@ -10,12 +10,20 @@ import pyarrow as pa
 from trajanon.errors import InputError
 from trajanon.io import limits
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, loader_of
+from trajanon.io.sheet import (
+    SAMPLE_ROWS,
+    EmptyFileError,
+    Sheet,
+    choose_layer,
+    loader_of,
+    note_on_layers,
+)
 from trajanon.io.sources import Source
 
 _COLUMNS = ("track", "time", "lon", "lat")
-_Fix = tuple[str, str, str, str, int]
-"""The columns, and the line."""
+_LINE_COLUMNS = ("track", "geometry", "begin", "end")
+_Row = tuple[str, str, str, str, int]
+"""The columns of a fix or of a whole line, and the line of the file."""
 
 
 def read(source: Source, reading: Reading) -> Sheet:
@@ -23,19 +31,25 @@ def read(source: Source, reading: Reading) -> Sheet:
     document.parse()
     layers = {name: fixes for name, fixes in document.layers.items() if fixes}
     if not layers:
-        raise InputError(
-            f"{source.name} holds no track, route or line. Waypoints are not fixes; if they are "
-            "meant to be, convert them to a table."
+        raise EmptyFileError(
+            source.name,
+            "holds no track, route or line. Waypoints are not fixes; if they are meant to be, "
+            "convert them to a table.",
         )
     # Beside a recorded track, a route or a line is a plan or a picture of it.
     layer = choose_layer(list(layers), ["tracks"], reading.layer, source.name)
     *columns, lines = zip(*layers[layer], strict=True)
     table = pa.table([pa.array(column, pa.string()) for column in columns], list(_COLUMNS))
+    known = {"trip": "track", "time": "time", "x": "lon", "y": "lat"}
+    if layer == "lines":
+        table = table.rename_columns(_LINE_COLUMNS)
+        known = {"trip": "track", "time": "begin", "geometry": "geometry"}
     line_numbers = pa.array(lines)
     return Sheet(
         source.name, source.place, document.root.upper(), table[:SAMPLE_ROWS], loader_of(table),
         crs="EPSG:4326",
-        known={"trip": "track", "time": "time", "x": "lon", "y": "lat"},
+        known=known,
+        notes=note_on_layers(list(layers), layer, reading.layer),
         locate=lambda row: f"line {line_numbers[row].as_py():,}",
         dialect={"layer": layer},
     )  # fmt: skip
@@ -44,7 +58,7 @@ def read(source: Source, reading: Reading) -> Sheet:
 class _Document:
     def __init__(self, source: Source) -> None:
         self.root = ""
-        self.layers: dict[str, list[_Fix]] = {"tracks": [], "routes": [], "lines": []}
+        self.layers: dict[str, list[_Row]] = {"tracks": [], "routes": [], "lines": []}
         self._source = source
         self._parser = expat.ParserCreate()
         self._open: list[str] = []
@@ -53,6 +67,8 @@ class _Document:
         self._point = ("", "", 0)
         self._times: list[str] = []
         self._places: list[tuple[str, str, int]] = []
+        self._lines: list[tuple[str, str, int]] = []
+        self._span: dict[str, str] = {}
 
     def parse(self) -> None:
         parser = self._parser
@@ -120,6 +136,13 @@ class _Document:
             self.layers["tracks"] += [(track, time, *place) for time, place in fixes]
         elif (name, parent) == ("coordinates", "LineString"):
             text = " ".join("".join(self._text).split()).replace(", ", ",").replace(" ,", ",")
-            for vertex in text.split():
-                lon, lat, *_ = [*vertex.split(","), ""]
-                self.layers["lines"].append((track, "", lon, lat, line))
+            vertices = [" ".join(vertex.split(",")[:2]) for vertex in text.split()]
+            # WKT has no line of one vertex.
+            inside = ",".join(vertices * (2 if len(vertices) == 1 else 1))
+            self._lines.append((track, f"LINESTRING ({inside})" if inside else "", line))
+        elif parent == "TimeSpan" and "Placemark" in self._open:
+            self._span[name] = "".join(self._text).strip()
+        elif name in ("Placemark", "kml"):
+            span = self._span.get("begin", ""), self._span.get("end", "")
+            self.layers["lines"] += [(track, wkt, *span, line) for track, wkt, line in self._lines]
+            self._lines, self._span = [], {}

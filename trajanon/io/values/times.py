@@ -41,11 +41,13 @@ _YEAR_1, _YEAR_9999 = -62_135_510_400 * SECOND, 253_402_128_000 * SECOND
 
 CLOCK = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([AP]\.?M\.?)?\s*(Z|UTC|GMT|[-+][\d:]+)?$"
 DATE = r"^\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
+MIDNIGHT = r"[T ](0?0:00(:00(\.0+)?)?Z?|12:00(:00)? ?AM)"
 _MONTH_NAME = r"(?i)(^|[^a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[-/ ,]*\d"
 LOOKS_LIKE_TIME = rf"{DATE}($|[T ,_]+\d{{1,2}}[:.]\d\d)|{_MONTH_NAME}.*\d:\d\d"
 _COMPACT = (
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T _]?([0-2]\d):?([0-5]\d):?([0-5]\d)?(Z|[-+][\d:]+)?)?$"
 )
+_COMPACT_MILLISECONDS = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_]?(\d\d)(\d\d)(\d\d)(\d{3}Z?)$"
 _NUMERIC_DATE = (
     r"(?i)^(?P<a>\d{1,4})(?P<mark>[-/.]) ?(?P<b>\d{1,2})[-/.] ?(?P<c>\d{1,4})\.?"
     r"(?:[T ,_]+(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
@@ -76,11 +78,22 @@ def check_format(time_format: str | None) -> str | None:
     )
 
 
-def join_date_and_clock(date: pa.ChunkedArray, clock: pa.ChunkedArray) -> pa.ChunkedArray:
+def join_time_columns(columns: list[pa.ChunkedArray], time_format: str | None) -> pa.ChunkedArray:
+    """One column; a date and a time of day; or year, month, day, hour and so on."""
+    if len(columns) == 1:
+        return columns[0]
+    if len(columns) > 2:
+        parts = [pc.utf8_lpad(to_text(column), 2, "0") for column in columns]
+        year, month, day, hour, minute, second = parts + ["00"] * (6 - len(parts))
+        pieces = (year, "-", month, "-", day, "T", hour, ":", minute, ":", second)
+        return pc.binary_join_element_wise(*pieces, "")
+    date, clock = columns
     # A spreadsheet's date comes with a midnight, and its time of day may come with a date.
-    days = pc.replace_substring_regex(to_text(date), r"[T ]00:00(:00(\.0+)?)?Z?$", "")
+    days = pc.replace_substring_regex(to_text(date), f"{MIDNIGHT}$", "")
     times = pc.replace_substring_regex(to_text(clock), r"^\d{4}-\d\d-\d\d[T ]|^0 days ", "")
-    if mostly(times, r"^\d{5,6}$"):
+    if "%H%M" in (time_format or ""):
+        times = pc.utf8_lpad(times, 6 if "%S" in str(time_format) else 4, "0")
+    elif mostly(times, r"^\d{1,6}$") and pc.max(pc.utf8_length(times)).as_py() > 4:
         times = pc.replace_substring_regex(pc.utf8_lpad(times, 6, "0"), r"^(..)(..)", r"\1:\2:")
     return pc.binary_join_element_wise(days, times, " ")
 
@@ -99,6 +112,11 @@ def parse_times(column: pa.ChunkedArray, time_format: str | None) -> Parsed:
         column = to_text(column)
         start = column.drop_null()[:1000]
 
+    if time_format is None and mostly(start, _COMPACT_MILLISECONDS):
+        spelled = r"\1-\2-\3T\4:\5:\6.\7"
+        return _from_text(
+            pc.replace_substring_regex(to_text(column), _COMPACT_MILLISECONDS, spelled), None
+        )
     is_number = mostly(start, r"^[-+]?[\d ,]*[.,]?\d+([eE][-+]?\d+)?$") and not mostly(
         start, _COMPACT
     )
