@@ -14,10 +14,13 @@ if TYPE_CHECKING:
     from trajanon.model.sequences import CellSequences
     from trajanon.model.tessellation import Tessellation
     from trajanon.model.trips import Trips
+    from trajanon.model.visits import Visits
     from trajanon.pipeline.demo import synthetic_city
     from trajanon.pipeline.job import anonymize
-    from trajanon.pipeline.reading import read_sequences, read_trips
+    from trajanon.pipeline.reading import read_sequences, read_trips, read_visits
+    from trajanon.pipeline.release_risk import attack_release, query_release
     from trajanon.pipeline.result import Result
+    from trajanon.pipeline.risk import assess_risk, mitigate, rac_curves, risk_views, unicity
     from trajanon.pipeline.steps import (
         characteristic_points,
         generalize,
@@ -40,16 +43,25 @@ __all__ = [
     "Trips",
     "Verification",
     "VerificationError",
+    "Visits",
     "__version__",
     "anonymize",
+    "assess_risk",
+    "attack_release",
     "characteristic_points",
     "generalize",
     "group_points",
+    "mitigate",
+    "query_release",
+    "rac_curves",
     "read_sequences",
     "read_trips",
+    "read_visits",
+    "risk_views",
     "synthetic_city",
     "tessellate",
     "thin_points",
+    "unicity",
     "verify",
 ]
 
@@ -59,10 +71,13 @@ _MODULES = {
     "model.sequences": ["CellSequences"],
     "model.tessellation": ["Tessellation"],
     "model.trips": ["Trips"],
+    "model.visits": ["Visits"],
     "pipeline.demo": ["synthetic_city"],
     "pipeline.job": ["anonymize"],
-    "pipeline.reading": ["read_sequences", "read_trips"],
+    "pipeline.reading": ["read_sequences", "read_trips", "read_visits"],
+    "pipeline.release_risk": ["attack_release", "query_release"],
     "pipeline.result": ["Result"],
+    "pipeline.risk": ["assess_risk", "mitigate", "rac_curves", "risk_views", "unicity"],
     "pipeline.steps": [
         "characteristic_points",
         "generalize",

@@ -19,3 +19,7 @@ class VerificationError(TrajanonError):
 
 class DataWarning(UserWarning):
     """Rows were dropped, or a result is weaker than it looks."""
+
+
+class LongWorkWarning(DataWarning):
+    """The work that is about to begin may take very long."""

@@ -52,8 +52,16 @@ def lean_kernel(function: _Function) -> _Function:
     return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
 
 
+def stop_flag() -> Flags:
+    """For a kernel that may run long: it looks at the flag, and `in_threads` raises it."""
+    return np.zeros(1, np.bool_)
+
+
 def in_threads(
-    work: Callable[[_Item], _Result], items: Sequence[_Item], stage: str | None = None
+    work: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    stage: str | None = None,
+    stop: Flags | None = None,
 ) -> list[_Result]:
     """The results of `work` in the order of `items`, however many cores share it."""
     results = []
@@ -66,6 +74,8 @@ def in_threads(
             if stage:
                 report(stage, len(results) / len(items))
     finally:
+        if stop is not None:
+            stop[0] = True
         pool.shutdown(cancel_futures=True)
     return results
 

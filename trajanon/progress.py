@@ -31,3 +31,10 @@ def stage(name: str) -> Iterator[None]:
     report(name, 0.0)
     yield
     report(name, 1.0)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a step that is repeated within a stage which reports for itself."""
+    with reporting_to(lambda _name, _share_done: None):
+        yield

@@ -12,7 +12,7 @@ from tests.support import MORNING, eastward, read, track
 from trajanon.generalization import groups, seeds, thinning
 from trajanon.generalization.sequences import to_sequences
 from trajanon.model.earth import Projection
-from trajanon.model.tessellation import RADIUS, REACH, CellMap, Lattice, Tessellation
+from trajanon.model.tessellation import RADIUS, REACH, Lattice, Tessellation, VoronoiMap
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 
@@ -115,7 +115,7 @@ def test_groups_whose_seeds_coincide_become_one():
 def lattice_cells(random):
     """Few distinct coordinates, so that seeds often lie on one line or one circle."""
     xy = np.unique(random.integers(-2, 3, (random.integers(1, 12), 2)), axis=0)
-    return CellMap(Lattice(Projection(10, 50), 500), xy * random.choice([1, 6, 20]))
+    return VoronoiMap(Lattice(Projection(10, 50), 500), xy * random.choice([1, 6, 20]))
 
 
 @settings(max_examples=80)

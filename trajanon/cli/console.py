@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
-from trajanon.errors import DataWarning, TrajanonError, VerificationError
+from trajanon.errors import DataWarning, LongWorkWarning, TrajanonError, VerificationError
 from trajanon.progress import Progress, reporting_to
 
 CHECK_FAILED, BAD_INPUT = 1, 2
@@ -23,9 +23,19 @@ def running() -> Iterator[None]:
     if threading.current_thread() is threading.main_thread():
         # Leaving by an exception lets the work clear away its unfinished folder.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    held: dict[str, None] = {}
+
+    def hold(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        # Other libraries' warnings may quote the data.
+        if issubclass(category, LongWorkWarning):
+            print(f"Warning: {message}", file=sys.stderr, flush=True)
+        elif issubclass(category, DataWarning):
+            held[f"Warning: {message}"] = None
+
     try:
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings():
             warnings.simplefilter("always", DataWarning)
+            warnings.showwarning = hold
             with _bars() if sys.stderr.isatty() else _lines() as progress, reporting_to(progress):
                 yield
     except TrajanonError as error:
@@ -36,10 +46,8 @@ def running() -> Iterator[None]:
         )
     except KeyboardInterrupt:
         _fail("Interrupted.", 128 + signal.SIGINT)
-    # Other libraries' warnings may quote the data.
-    for warning in caught:
-        if issubclass(warning.category, DataWarning):
-            click.echo(f"Warning: {warning.message}", err=True)
+    for warning in held:
+        click.echo(warning, err=True)
 
 
 def _fail(message: str, status: int) -> NoReturn:

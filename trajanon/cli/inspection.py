@@ -7,14 +7,14 @@ import click
 
 from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import json_option, options
+from trajanon.cli.options import inputs_argument, json_option, options
 from trajanon.cli.summaries import as_columns, describe_dropped
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@inputs_argument
 @json_option
-@options(*p.READING, *p.SELECTING, *p.CLEANING)
+@options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING)
 def inspect(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Show how the input is understood, and what would be dropped.
 
@@ -50,7 +50,13 @@ def _describe(found: Mapping[str, Any]) -> str:
     people = "Not known. To anonymize, give --user-column or --person-from."
     if found["people"] is not None:
         people = f"{found['people']:,}, as told apart by {found['people_from']}"
-    lines += [("People", people), ("Trips", f"{found['trips']:,}")]
+    lines += [
+        ("People", people),
+        (
+            "Trips",
+            f"{found['trips']:,}" if found["trips"] is not None else "None: these are visits.",
+        ),
+    ]
     if found["start"]:
         lines.append(("Period", f"{found['start']} to {found['end']}"))
     if found["bbox"]:

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -11,6 +12,9 @@ from trajanon.parameters import Parameter
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
+PATH = click.Path(path_type=Path)
+
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
@@ -40,15 +44,20 @@ def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
 
     # To click, a default of None is a value, and a required flag would no longer be missed.
     default = {} if parameter.default is None else {"default": parameter.default}
-    is_date = parameter.kind is datetime.date
-    kind = str if is_date else parameter.kind
+    kind: Any = parameter.kind if parameter.kind in (int, float) else str
+    metavar = {datetime.date: "YYYY-MM-DD", object: "FILE"}.get(parameter.kind)
+    if parameter.many:
+        kind, metavar = str, f"{parameter.unit.upper() or 'LIST'}{',...' * bool(parameter.unit)}"
+        default = {key: ",".join(map(str, values)) for key, values in default.items()}
+    elif parameter.choices:
+        kind = click.Choice(parameter.choices)
     return click.option(
         flag,
         name,
-        type=click.Choice(parameter.choices) if parameter.choices else kind,
+        type=kind,
         required=parameter.required,
         show_default=True,
-        metavar="YYYY-MM-DD" if is_date else parameter.unit.upper() or None,
+        metavar=metavar or parameter.unit.upper() or None,
         callback=check,
         help=parameter.help,
         **default,

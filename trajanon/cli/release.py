@@ -7,19 +7,17 @@ import click
 
 from trajanon import parameters as p
 from trajanon.cli.console import CHECK_FAILED, running, show_result
-from trajanon.cli.options import json_option, options
+from trajanon.cli.options import PATH, inputs_argument, json_option, options
 from trajanon.cli.summaries import describe_run, describe_verification
 
 if TYPE_CHECKING:
     from trajanon.pipeline.result import Result
     from trajanon.verification.report import Verification
 
-_PATH = click.Path(path_type=Path)
-
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("-o", "--output", type=_PATH, required=True, help="The release folder to make.")
+@inputs_argument
+@click.option("-o", "--output", type=PATH, required=True, help="The release folder to make.")
 @options(*p.ANONYMIZING, *p.WRITING)
 @json_option
 @options(*p.READING, *p.SELECTING, *p.CLEANING, *p.POINTS)
@@ -33,16 +31,16 @@ def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: An
     with running():
         from trajanon.io.release_folder import check_output
         from trajanon.pipeline.job import run
-        from trajanon.pipeline.reading import load
+        from trajanon.pipeline.reading import load, only_trips
 
         check_output(output, chosen["overwrite"])
-        result = run(load(list(inputs), chosen), chosen)
+        result = run(only_trips(load(list(inputs), chosen)), chosen)
         verification = result.write(output, **p.values_of(p.WRITING, chosen))
     _show_run(result, verification, output, chosen["max_radius"] is None, as_json)
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=_PATH)
+@click.argument("folder", metavar="DIR", type=PATH)
 @options(p.REQUIRED_K)
 @json_option
 def verify(folder: Path, k: int | None, as_json: bool) -> None:
@@ -60,7 +58,7 @@ def verify(folder: Path, k: int | None, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=_PATH)
+@click.argument("folder", metavar="DIR", type=PATH)
 @options(p.PEOPLE, p.SEED, p.OVERWRITE)
 @json_option
 def demo(folder: Path, people: int, seed: int, overwrite: bool, as_json: bool) -> None:

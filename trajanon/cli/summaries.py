@@ -40,6 +40,12 @@ def as_columns(lines: Sequence[tuple[str, str]]) -> str:
     return "\n".join(f"{heading:<{width}}{text}" for heading, text in lines)
 
 
+def as_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [list(map(str, row)) for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+
+
 def describe_dropped(dropped: Mapping[str, int]) -> str:
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
     return f"{sum(dropped.values()):,} ({reasons})." if dropped else "Nothing."

@@ -15,7 +15,7 @@ from trajanon.generalization.thinning import Squares, in_company, thin
 from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.earth import OFF_THE_PLANE
 from trajanon.model.fixes import Ids
-from trajanon.model.tessellation import REACH, CellMap, Lattice, Tessellation
+from trajanon.model.tessellation import REACH, Lattice, Tessellation, VoronoiMap
 from trajanon.model.trips import Trips
 from trajanon.progress import stage
 
@@ -75,7 +75,7 @@ def fit_cells(
         )
     members = Ids(seeds.member, trips.index.person.names)
     settings = {"max_radius": lattice.max_radius, **asdict(rules)}
-    cell_map = CellMap(lattice, seeds.xy)
+    cell_map = VoronoiMap(lattice, seeds.xy)
     return Tessellation(cell_map, settings, seeds.member_cell, members, seeds.member_mean)
 
 

@@ -1,121 +1,91 @@
-"""From trips to the cells that they visit.
+"""From trips to the cells that they visit, on any kind of map."""
 
-A trip is followed through the Voronoi diagram, from each region to the neighbour whose edge it
-crosses. That finds every cell on the way, exactly, for a few comparisons a fix.
-"""
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.spatial import Delaunay, KDTree
 
-from trajanon.kernels import Floats, Ints, batches, in_threads, kernel
+from trajanon.errors import InputError
+from trajanon.generalization.grid import walk_grid
+from trajanon.generalization.voronoi import voronoi_walker
+from trajanon.generalization.zones import rasterize, walk_zones
+from trajanon.kernels import Floats, Ints, batches, in_threads
+from trajanon.model.cell_map import CellMap
+from trajanon.model.earth import Projection
+from trajanon.model.grid import GridMap, square_ids
 from trajanon.model.ragged import Ragged
 from trajanon.model.sequences import CellSequences
-from trajanon.model.tessellation import REACH, Tessellation
+from trajanon.model.tessellation import Tessellation
 from trajanon.model.times import SECOND
 from trajanon.model.trips import Trips
+from trajanon.model.zones import ZoneMap
 
-# A line through a corner of the diagram touches cells that it does not enter.
-_GRAZE = 1e-9
+Walker = Callable[[Floats, Floats, Ints, bool], tuple[Ints, Floats, Ints, int]]
+"""From longitudes, latitudes, the trips' offsets and whether to interpolate: the cells, the fix or
+fraction of one at which each is entered, how many each trip has, and how many fixes lie in one."""
 
 
-def to_sequences(trips: Trips, tessellation: Tessellation, interpolate: bool) -> CellSequences:
-    cell_map = tessellation.cell_map
-    seeds = cell_map.enclosed_seeds()
-    # Qhull is more exact near zero.
-    edges = Delaunay(seeds - seeds.mean(axis=0).round()).vertex_neighbor_vertices
-    tree = KDTree(seeds)
+@dataclass(frozen=True)
+class Grid:
+    projection: Projection
+    side: float
 
-    def follow(batch: slice) -> tuple[Ragged, Ints, int]:
+
+Cells = Tessellation | Grid | ZoneMap
+
+
+def to_sequences(trips: Trips, cells: Cells, interpolate: bool) -> CellSequences:
+    walk = _walker(cells)
+
+    def follow(batch: slice) -> tuple[Ints, Ints, Ints, int]:
         fixes, offsets = trips.batch(batch)
-        xy = cell_map.lattice.locate(trips.lon[fixes], trips.lat[fixes])
-        first_region = tree.query(xy[offsets[:-1]])[1]
-        cells, progress, lengths, inside = _walk(
-            xy, offsets, first_region, seeds, edges[0], edges[1], len(cell_map), interpolate
+        found, progress, lengths, inside = walk(
+            trips.lon[fixes], trips.lat[fixes], offsets, interpolate
         )
         time, fix = trips.time.instant[fixes], progress.astype(np.int64)
         step = time[np.ceil(progress).astype(np.int64)] - time[fix]
         entered = time[fix] + np.rint((progress - fix) * step / SECOND).astype(np.int64) * SECOND
-        return Ragged.from_lengths(cells, lengths), entered, inside
+        return found, lengths, entered, inside
 
-    parts = in_threads(follow, batches(trips.offsets), "Following trips through cells")
+    *parts, inside = zip(
+        *in_threads(follow, batches(trips.offsets), "Following trips through cells"), strict=True
+    )
+    found, lengths, entered = map(np.concatenate, parts)
+    if isinstance(cells, ZoneMap) and not len(found):
+        raise InputError(
+            "No trip touches any of the zones. Check that both cover the same area, and that the "
+            "CRS of each is right."
+        )
+    cell_map, values, settings = _map_of(cells, found)
     return CellSequences(
         index=trips.index,
-        cells=Ragged.concatenate(cells for cells, _, _ in parts),
+        cells=Ragged.from_lengths(values, lengths),
         labels=cell_map.labels(),
-        tessellation=tessellation,
-        intake=trips.intake.using({**tessellation.settings, "interpolate": interpolate}),
+        intake=trips.intake.using({**settings, "interpolate": interpolate}),
+        cell_map=cell_map,
+        tessellation=cells if isinstance(cells, Tessellation) else None,
         fixes=len(trips.lon),
-        fixes_in_cells=sum(inside for _, _, inside in parts),
-        entered=np.concatenate([entered for _, entered, _ in parts]),
+        fixes_in_cells=sum(inside),
+        entered=entered,
     )
 
 
-@kernel
-def _comes_within_reach(
-    x: float, y: float, dx: float, dy: float, enter: float, leave: float
-) -> bool:
-    """Whether `(x, y) + t * (dx, dy)` comes within reach of zero between `enter` and `leave`."""
-    t = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy), enter), leave)
-    return (x + t * dx) ** 2 + (y + t * dy) ** 2 <= REACH * REACH
+def _walker(cells: Cells) -> Walker:
+    if isinstance(cells, Tessellation):
+        return voronoi_walker(cells.cell_map)
+    if isinstance(cells, ZoneMap):
+        raster = rasterize(cells.shapes)
+        return lambda *trips: walk_zones(raster, *trips)
+    return lambda lon, lat, offsets, interpolate: walk_grid(
+        cells.projection.to_metres(lon, lat), offsets, cells.side, interpolate
+    )
 
 
-@kernel
-def _walk(
-    xy: Floats,
-    offsets: Ints,
-    first_region: Ints,
-    seeds: Floats,
-    neighbour_offsets: Ints,
-    neighbours: Ints,
-    cell_count: int,
-    interpolate: bool,
-) -> tuple[Ints, Floats, Ints, int]:
-    """The cells, the fix or fraction of one at which each is entered, and how many of both."""
-    cells, progress = [0][:0], [0.0][:0]
-    lengths = np.zeros(len(offsets) - 1, np.int64)
-    fixes_in_cells = 0
-    for trip in range(len(offsets) - 1):
-        region = first_region[trip]
-        latest = -1
-        before = len(cells)
-        for fix in range(offsets[trip], offsets[trip + 1]):
-            previous = max(fix - 1, offsets[trip])
-            x, y = xy[previous, 0], xy[previous, 1]
-            dx, dy = xy[fix, 0] - x, xy[fix, 1] - y
-            enter = 0.0
-            while dx != 0 or dy != 0:
-                own_x, own_y = seeds[region, 0] - x, seeds[region, 1] - y
-                leave, beyond = 1.0, -1
-                for edge in range(neighbour_offsets[region], neighbour_offsets[region + 1]):
-                    other = neighbours[edge]
-                    east, north = (
-                        seeds[other, 0] - seeds[region, 0],
-                        seeds[other, 1] - seeds[region, 1],
-                    )
-                    approach = east * dx + north * dy
-                    distance = east * (own_x + east / 2) + north * (own_y + north / 2)
-                    if approach > 0 and distance < leave * approach:
-                        leave, beyond = distance / approach, other
-                leave = max(leave, enter)
-                if (
-                    interpolate
-                    and region != latest
-                    and region < cell_count
-                    and leave - enter > _GRAZE
-                    and _comes_within_reach(-own_x, -own_y, dx, dy, enter, leave)
-                ):
-                    cells.append(region)
-                    progress.append(previous + enter)
-                    latest = region
-                if beyond < 0:
-                    break
-                region, enter = beyond, leave
-            distance = (seeds[region, 0] - xy[fix, 0]) ** 2 + (seeds[region, 1] - xy[fix, 1]) ** 2
-            if region < cell_count and distance <= REACH * REACH:
-                fixes_in_cells += 1
-                if region != latest:
-                    cells.append(region)
-                    progress.append(float(fix))
-                    latest = region
-        lengths[trip] = len(cells) - before
-    return np.array(cells, np.int32), np.array(progress), lengths, fixes_in_cells
+def _map_of(cells: Cells, found: Ints) -> tuple[CellMap, Ints, Mapping[str, Any]]:
+    if isinstance(cells, Tessellation):
+        return cells.cell_map, found, cells.settings
+    if isinstance(cells, ZoneMap):
+        return cells, found, {}
+    _, first, values = np.unique(square_ids(found), return_index=True, return_inverse=True)
+    return GridMap(cells.projection, cells.side, found[first]), values, {"grid": cells.side}

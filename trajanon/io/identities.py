@@ -34,22 +34,23 @@ def identify(
     stack: Stack, reading: Reading, context: Context, a_trip_a_row: bool, is_timed: bool
 ) -> Identities:
     roles, table = stack.roles, stack.table
+    may_be_one_a_row = a_trip_a_row or roles.place is not None
     trip_column, trip = roles.trip, None
     if trip_column is not None:
         trip = people.read_ids(table, trip_column)
-        if not len(trip.names) or (people.is_one_a_row(trip) and not a_trip_a_row):
+        if not len(trip.names) or (people.is_one_a_row(trip) and not may_be_one_a_row):
             trip_column, trip = None, None
 
     if reading.user_column is not None or "person" in stack.sheets[0].known:
         (column,) = roles.people
         plausible = {column: people.read_ids(table, column)}
-        if people.is_one_a_row(plausible[column]) and not a_trip_a_row:
+        if people.is_one_a_row(plausible[column]) and not may_be_one_a_row:
             raise InputError(
                 f'"{column}" has another value in every row of {stack.name}, so it numbers the '
                 "rows and names no person. Name another --user-column, or use --person-from."
             )
     else:
-        plausible = people.plausible_people(table, roles.people, stack.bounds, a_trip_a_row)
+        plausible = people.plausible_people(table, roles.people, stack.bounds, may_be_one_a_row)
     passed_over = [column for column in roles.people if column not in plausible]
     if a_trip_a_row and trip is None and names.matching(passed_over, [names.BARE_ID]):
         trip_column = names.matching(passed_over, [names.BARE_ID])[0]

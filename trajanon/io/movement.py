@@ -1,4 +1,4 @@
-"""The one way in: from files or objects to fixes, or to ready sequences."""
+"""The one way in: from files or objects to fixes, ready sequences or visits."""
 
 import os
 from collections.abc import Sequence
@@ -22,15 +22,17 @@ from trajanon.io.stack import Stack, stack_sheets
 from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, named
 from trajanon.io.values.text import to_text
+from trajanon.io.visits import to_visits
 from trajanon.model.fixes import PERSON, TRIP, Fixes, Ids, Intake
 from trajanon.model.sequences import CellSequences
 from trajanon.model.times import NO_TIME
+from trajanon.model.visits import Visits
 from trajanon.progress import stage
 
 
 def read_movement(
     source: Any, reading: Reading, needs_people: bool = True
-) -> Fixes | CellSequences:
+) -> Fixes | CellSequences | Visits:
     """`source` is a path, a folder, a pattern or a table in memory, or a list of those.
 
     Unless it `needs_people`, input without them is read too, with tracks in their place.
@@ -60,7 +62,7 @@ def read_movement(
 
 def _interpret(
     sheets: Sequence[Sheet], reading: Reading, needs_people: bool, notes: list[str]
-) -> Fixes | CellSequences:
+) -> Fixes | CellSequences | Visits:
     owners = None
     if reading.person_from in ("file", "folder"):
         owners, doubts = people.people_of_files(sheets, reading.person_from)
@@ -69,11 +71,15 @@ def _interpret(
     stacks = [stack for stack in stack_sheets(sheets, reading) if len(stack.table)]
     if not stacks:
         raise InputError(f"{sheets[0].name} has no rows of data. Check that it is the right file.")
-    if len({stack.roles.cells is None for stack in stacks}) > 1:
-        raise InputError("The input mixes ready sequences with fixes. Give only one kind.")
+    if len({(stack.roles.cells is None, stack.roles.place is None) for stack in stacks}) > 1:
+        raise InputError("The input mixes ready sequences, visits or fixes. Give only one kind.")
 
-    if stacks[0].roles.cells is not None:
-        found = [identify(stack, reading, context, True, False) for stack in stacks]
+    are_visits = stacks[0].roles.place is not None
+    if not stacks[0].roles.axes:
+        found = [
+            identify(stack, reading, context, not are_visits, bool(stack.roles.time))
+            for stack in stacks
+        ]
         positions = []
     else:
         positions = [read_positions(stack, reading) for stack in stacks]
@@ -92,10 +98,12 @@ def _interpret(
     intake = replace(intake, notes=tuple(notes))
     if positions:
         return assemble_fixes(person, trip, positions, reading.timezone, intake)
+    trip = trip if all(ids.trip_column for ids in found) else None
+    if are_visits:
+        return to_visits(stacks, person, trip, reading, intake)
     texts = (to_text(stack.table[stack.roles.cells]) for stack in stacks)
     cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
-    has_trip_ids = all(ids.trip_column for ids in found)
-    return to_sequences(person, trip if has_trip_ids else None, cells, intake)
+    return to_sequences(person, trip, cells, intake)
 
 
 def _has_bare_geometry(stack: Stack) -> bool:
@@ -158,6 +166,7 @@ def _describe(
             "end": ",".join(roles.end),
             **dict(zip(axes, roles.axes, strict=False)),
             "cells": roles.cells,
+            "place": roles.place,
         }
         understood.append(
             {

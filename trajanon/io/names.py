@@ -57,10 +57,13 @@ Y = _words(
 )
 GEOMETRY = _words("geometry geom thegeom wkt wkbgeometry polyline coordinates path line shape")
 CELLS = "cells"
+PLACE = _ids("place location cell station antenna venue poi site item")
 LATITUDE_FIRST = _words("latlng latlngs latlon latlong")
 TIME_PARTS = _words("year month day hour minute second")
 
-KNOWN = frozenset((*PERSON, BARE_ID, *TRIP, *TIME, *DATE, *START, *X, *Y, *GEOMETRY, CELLS))
+KNOWN = frozenset(
+    (*PERSON, BARE_ID, *TRIP, *TIME, *DATE, *START, *X, *Y, *GEOMETRY, CELLS, *PLACE[:2])
+)
 
 
 def matching(columns: Iterable[str], names: Sequence[str]) -> list[str]:

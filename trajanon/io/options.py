@@ -24,8 +24,11 @@ class Reading:
     decimal: str | None = None
     encoding: str | None = None
     header_row: int | None = None
+    place_column: str | None = None
+    wants_areas: bool = False
+    """No parameter: it is set where zones are read."""
 
     def named_columns(self) -> list[str]:
         ids = [self.user_column, self.trip_column]
-        places = [self.x_column, self.y_column, self.geometry_column]
+        places = [self.x_column, self.y_column, self.geometry_column, self.place_column]
         return [name for name in (*ids, *places, *(self.time_column or "").split(",")) if name]

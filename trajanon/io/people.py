@@ -51,7 +51,7 @@ def counts_rows(values: pa.ChunkedArray, bounds: Ints) -> bool:
 
 
 def plausible_people(
-    table: pa.Table, candidates: Sequence[str], bounds: Ints, a_trip_a_row: bool
+    table: pa.Table, candidates: Sequence[str], bounds: Ints, may_be_one_a_row: bool
 ) -> dict[str, Ids]:
     """The candidates that hold ids, less those that only number the rows."""
     plausible = {}
@@ -60,7 +60,7 @@ def plausible_people(
         if not is_telling and counts_rows(table[column], bounds):
             continue
         ids = read_ids(table, column)
-        if len(ids.names) and (a_trip_a_row or not is_one_a_row(ids)):
+        if len(ids.names) and (may_be_one_a_row or not is_one_a_row(ids)):
             plausible[column] = ids
     return plausible
 

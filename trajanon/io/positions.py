@@ -46,12 +46,12 @@ def read_positions(stack: Stack, reading: Reading) -> Positions:
     positions = _in_degrees(stack, shapes)
 
     with stack.locating():
-        row_times = _read_times(stack, stack.roles.time, reading, positions.understood)
+        row_times = read_times(stack, stack.roles.time, reading, positions.understood)
         if shapes.lengths is None:
             positions.time = row_times or positions.time
         else:
             positions.start = row_times
-            positions.end = _read_times(stack, stack.roles.end, reading, {})
+            positions.end = read_times(stack, stack.roles.end, reading, {})
     if reading.time_column != "none":
         if shapes.epoch is not None and (offsets is not None or row_times is None):
             positions.time, positions.understood["times"] = from_numbers(shapes.epoch, None)
@@ -123,7 +123,7 @@ def _not_degrees(stack: Stack, x: Floats, y: Floats) -> InputError:
     )
 
 
-def _read_times(
+def read_times(
     stack: Stack, columns: tuple[str, ...], reading: Reading, understood: dict[str, str]
 ) -> Times | None:
     if not columns:

@@ -34,7 +34,6 @@ def to_sequences(
         index=TripIndex(person.take(rows), trip and trip.take(rows), no_times, no_times),
         cells=Ragged.from_lengths(values, pc.list_value_length(words).to_numpy()),
         labels=found.names.take(order),
-        tessellation=None,
         intake=intake.dropping({"no person": nameless.sum(), "no cells": empty.sum()}),
     )
 

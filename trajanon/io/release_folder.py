@@ -80,7 +80,7 @@ def _manifest(release: Release) -> dict[str, Any]:
     cell_map = release.cell_map
     cells: dict[str, Any] = {"kind": "given"}
     if cell_map is not None:
-        origin = cell_map.lattice.projection
+        origin = cell_map.plane()
         cells = {"kind": "voronoi", "origin_lon": origin.lon, "origin_lat": origin.lat}
     return {
         "format_version": FORMAT_VERSION,

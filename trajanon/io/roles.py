@@ -1,7 +1,7 @@
 """Which column holds what: as the user says, as the format has it, or else by name and content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,16 +23,17 @@ class Roles:
     """The columns that may name the person. Their values decide."""
     trip: str | None
     axes: tuple[str, ...]
-    """x and y; or one column of geometry; or none, for ready sequences."""
+    """x and y; or one column of geometry; or none, for ready sequences and visits."""
     time: tuple[str, ...] = ()
     end: tuple[str, ...] = ()
     vertex_times: str | None = None
     cells: str | None = None
     hemispheres: tuple[str, ...] = ()
     """The columns that say east or west, and north or south, as GPS loggers write them."""
+    place: str | None = None
 
     def columns(self) -> list[str]:
-        single = (self.trip, self.vertex_times, self.cells)
+        single = (self.trip, self.vertex_times, self.cells, self.place)
         used = (*self.people, *self.axes, *self.time, *self.end, *self.hemispheres, *single)
         return list(dict.fromkeys(filter(None, used)))
 
@@ -57,7 +58,8 @@ class _Finder:
         people = self._given(reading.user_column, "--user-column")
         trip = self._given(reading.trip_column, "--trip-column")
         time = self._given(reading.time_column, "--time-column", "time" in known)
-        axes = self._axes(crs)
+        place = self._given(reading.place_column, "--place-column")
+        axes = () if place else self._axes(crs)
         hemispheres = self._take(self._hemispheres() if len(axes) == 2 else [])
         if people is None and "person" in known:
             people = self._take([known["person"]])
@@ -68,8 +70,12 @@ class _Finder:
         if people is None and self.sheet.has_header:
             people = self._take(self._people())
         if not axes:
-            (cells,) = names.matching(self.free, [names.CELLS])[:1]
-            return Roles(people or (), trip[0] if trip else None, axes, cells=cells)
+            roles = Roles(people or (), trip[0] if trip else None, axes)
+            if not place and (cells := names.matching(self.free, [names.CELLS])):
+                return replace(roles, cells=cells[0])
+            (column,) = place or self._take([self._place()])
+            time = self._take(self._time(False)) if time is None else time
+            return replace(roles, place=column, time=time)
 
         are_lines = len(axes) == 1 and self._holds_lines(axes[0])
         lists = self._take(self._vertex_times() if are_lines else [])
@@ -147,6 +153,8 @@ class _Finder:
             return self._take(shapes)
         if not self.sheet.has_header:
             return self._take(headerless.find_axes(self.sample, crs, where))
+        if not (xs or ys) and names.matching(self.free, names.PLACE):
+            return ()
         missing = "latitudes" if xs else "longitudes" if ys else "coordinates"
         raise InputError(
             f"No column of {missing} was found in {where}. Name the coordinates with --x-column "
@@ -163,6 +171,16 @@ class _Finder:
         endings = ("lon", "lng", "longitude") if stem == "lon" else ("lat", "latitude")
         plain = {column: names.plain(column) for column in self.free}
         return [c for c in plain if plain[c].endswith(endings) or plain[c].startswith(endings[-1])]
+
+    def _place(self) -> str:
+        found = names.matching(self.free, names.PLACE[:2]) or names.matching(self.free, names.PLACE)
+        if len(found) != 1:
+            flags = " or ".join(f'--place-column "{column}"' for column in found[:10])
+            raise InputError(
+                f"No single column of {self.sheet.name} names the place. Give "
+                f"{flags or '--place-column'}."
+            )
+        return found[0]
 
     def _hemispheres(self) -> list[str]:
         found = [

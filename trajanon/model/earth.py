@@ -96,7 +96,7 @@ class Projection:
         shapes = shapely.transform(shapely.segmentize(shapes, _LONGEST_EDGE), self.to_degrees)
         bounds = shapely.bounds(shapes)
         for at in np.flatnonzero(bounds[:, 2] - bounds[:, 0] > 180):
-            shapes[at] = _cut_at_antimeridian(shapes[at])
+            shapes[at] = cut_at_antimeridian(shapes[at])
         return shapes
 
     @cached_property
@@ -104,7 +104,7 @@ class Projection:
         return pyproj.Proj(self.definition)
 
 
-def _cut_at_antimeridian(shape: Any) -> Any:
+def cut_at_antimeridian(shape: Any) -> Any:
     whole = shapely.transform(shape, lambda points: points + (points < 0) * [360, 0])
     if shape.geom_type == "Polygon":
         halves = [shapely.clip_by_rect(whole, west, -90, west + 180, 90) for west in (0, 180)]

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from trajanon.errors import InputError
 from trajanon.kernels import Ints
+from trajanon.model.cell_map import CellMap
 from trajanon.model.frames import geodataframe
 from trajanon.model.ragged import Ragged
-from trajanon.model.tessellation import CellMap
 
 if TYPE_CHECKING:
     import geopandas as gpd

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from trajanon.errors import InputError
 from trajanon.kernels import Ints
+from trajanon.model.cell_map import CellMap
 from trajanon.model.fixes import Intake
 from trajanon.model.frames import geodataframe, trajectory_collection
 from trajanon.model.ragged import Ragged, offsets_of
@@ -25,8 +26,10 @@ class CellSequences:
     index: TripIndex
     cells: Ragged
     labels: pa.Array
-    tessellation: Tessellation | None
     intake: Intake
+    cell_map: CellMap | None = None
+    tessellation: Tessellation | None = None
+    """What the map's seeds stand on, if they were fitted."""
     fixes: int | None = None
     fixes_in_cells: int | None = None
     entered: Ints | None = None
@@ -48,8 +51,8 @@ class CellSequences:
         """A line through the seeds for each trip, with `user_id`, `trip_id`, `start`, `end` and
         `cells`. Ready sequences have no map, so they give a plain DataFrame."""
         columns = {**self.index.columns(), "cells": self.cells.as_text(self.labels).to_pandas()}
-        fitted = self.tessellation
-        return geodataframe(columns, None if fitted is None else fitted.cell_map.lines(self.cells))
+        lines = None if self.cell_map is None else self.cell_map.lines(self.cells)
+        return geodataframe(columns, lines)
 
     def to_trajectory_collection(self) -> Any:
         """A MovingPandas TrajectoryCollection of the trips that are in a cell.
@@ -57,14 +60,15 @@ class CellSequences:
         A trajectory is at each cell's seed at the time that the trip entered the cell, and at the
         last seed again when the trip ends. Times are in UTC where the offsets are known.
         """
-        if self.tessellation is None or self.entered is None:
+        if self.cell_map is None or self.entered is None:
             raise InputError("Ready sequences have no places or times. Use to_geodataframe.")
         trips = np.flatnonzero(self.cells.lengths)
         ends = self.cells.offsets[1:][trips]
         cells = np.insert(self.cells.values, ends, self.cells.values[ends - 1])
         instant = np.insert(self.entered, ends, self.index.end.instant[trips])
-        cell_map = self.tessellation.cell_map
-        lon, lat = cell_map.lattice.to_degrees(cell_map.seeds)[cells].T
+        lon, lat = self.cell_map.seeds_in_degrees()[cells].T
         offsets = offsets_of(self.cells.lengths[trips] + 1)
         ids = self.index.ids().iloc[trips]
-        return trajectory_collection(ids, offsets, lon, lat, instant, cell_id=cells)
+        return trajectory_collection(
+            ids, offsets, lon, lat, instant, cell_id=self.cell_map.ids()[cells]
+        )

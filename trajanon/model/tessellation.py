@@ -10,10 +10,9 @@ import pyarrow as pa
 import shapely
 
 from trajanon.kernels import Flags, Floats, Ints
+from trajanon.model.cell_map import CellMap
 from trajanon.model.earth import Geometries, Projection
 from trajanon.model.fixes import Ids
-from trajanon.model.frames import geodataframe
-from trajanon.model.ragged import Ragged, owners_of
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -47,7 +46,7 @@ class Lattice:
 
 
 @dataclass(frozen=True, eq=False)
-class CellMap:
+class VoronoiMap(CellMap):
     """Cells as they are published: seeds on the lattice, numbered from south-west to north-east."""
 
     lattice: Lattice
@@ -56,8 +55,14 @@ class CellMap:
     def __len__(self) -> int:
         return len(self.seeds)
 
-    def labels(self) -> pa.Array:
-        return pa.array(np.arange(len(self))).cast(pa.string())
+    def plane(self) -> Projection:
+        return self.lattice.projection
+
+    def seeds_in_metres(self) -> Floats:
+        return self.seeds * self.lattice.step
+
+    def outlines(self) -> Geometries:
+        return self.lattice.shapes_to_degrees(self._shapes)
 
     def enclosed_seeds(self) -> Floats:
         """The seeds, then four far corners that change no cell but rule out degenerate diagrams."""
@@ -69,23 +74,6 @@ class CellMap:
     def touch(self, cells: Ints, others: Ints) -> Flags:
         touch: Flags = shapely.dwithin(self._shapes[cells], self._shapes[others], 1e-6)
         return touch
-
-    def lines(self, routes: Ragged) -> Geometries:
-        """A line through the seeds of each route: of no length for one cell, None for none."""
-        lengths = routes.lengths
-        copies = np.repeat(np.where(lengths == 1, 2, 1), lengths)
-        points = self.seeds[np.repeat(routes.values, copies)].astype(np.float64)
-        lines = np.full(len(routes), None)
-        shapely.linestrings(points, indices=np.repeat(owners_of(routes.offsets), copies), out=lines)
-        lines[lengths > 1] = self.lattice.shapes_to_degrees(lines[lengths > 1])
-        # GEOS cannot subdivide a line of no length.
-        lines[lengths == 1] = shapely.transform(lines[lengths == 1], self.lattice.to_degrees)
-        return lines
-
-    def to_geodataframe(self, columns: Mapping[str, Ints]) -> "gpd.GeoDataFrame":
-        lon, lat = self.lattice.to_degrees(self.seeds).T
-        table = {"cell_id": np.arange(len(self)), "seed_lon": lon, "seed_lat": lat, **columns}
-        return geodataframe(table, self.lattice.shapes_to_degrees(self._shapes))
 
     @cached_property
     def _shapes(self) -> Geometries:
@@ -99,7 +87,7 @@ class CellMap:
 class Tessellation:
     """Cells fitted to trips. They hold where each person was, so they are personal data."""
 
-    cell_map: CellMap
+    cell_map: VoronoiMap
     settings: Mapping[str, Any]
     member_cell: Ints
     member: Ids

@@ -10,7 +10,7 @@ from trajanon.errors import InputError
 from trajanon.io.release_folder import check_output
 from trajanon.io.staging import staged_folder
 from trajanon.pipeline.job import run
-from trajanon.pipeline.reading import load
+from trajanon.pipeline.reading import load, only_trips
 from trajanon.pipeline.result import Result
 from trajanon.synthetic.city import SOURCE, city_batches, write_city
 from trajanon.verification.report import Verification
@@ -37,7 +37,7 @@ def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Res
     check_output(folder, replace, [CITY_FILE])
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)
-        result = run(load(staged / CITY_FILE, {}), {"k": DEMO_K}, SOURCE)
+        result = run(only_trips(load(staged / CITY_FILE, {})), {"k": DEMO_K}, SOURCE)
         verification = result._write_into(staged)
         check_output(folder, replace, [CITY_FILE])
     return result, verification

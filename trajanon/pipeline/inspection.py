@@ -10,8 +10,10 @@ from trajanon.generalization.points import PointRules, find_points
 from trajanon.generalization.scale import choose_radius, find_crowd
 from trajanon.kernels import Floats
 from trajanon.model.fixes import PERSON, Fixes
+from trajanon.model.sequences import CellSequences
 from trajanon.model.times import NO_TIME, Times
 from trajanon.model.trips import Trips
+from trajanon.model.visits import Visits
 from trajanon.pipeline.reading import clean, read
 
 # The radius is suggested for a crowd of this size, or of half the people if that is fewer.
@@ -24,13 +26,13 @@ def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     intake = data.intake
     fixes = raw if isinstance(raw, Fixes) else None
     people = intake.people if intake.unit == PERSON and fixes is not None else data.people
-    start, end = (None, None) if fixes is None else _period(fixes)
+    start, end = _period(raw)
     return {
         "rows": intake.rows,
         "fixes": intake.located,
         "people": None if intake.unit is None else people,
         "people_from": None if intake.unit is None else intake.people_from,
-        "trips": len(data),
+        "trips": None if isinstance(data, Visits) else len(data),
         "start": start,
         "end": end,
         "bbox": _bounds(fixes.lon, fixes.lat) if fixes else None,
@@ -41,11 +43,13 @@ def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _period(fixes: Fixes) -> tuple[str | None, str | None]:
+def _period(raw: Fixes | CellSequences | Visits) -> tuple[str | None, str | None]:
     spans = []
-    if fixes.spans is not None and fixes.trip is not None:
-        spans = [times.take(np.unique(fixes.trip.codes)) for times in fixes.spans]
-    times = Times.concatenate([fixes.time, *spans])
+    if isinstance(raw, Fixes) and raw.spans is not None and raw.trip is not None:
+        spans = [times.take(np.unique(raw.trip.codes)) for times in raw.spans]
+    times = Times.concatenate(
+        [raw.index.start if isinstance(raw, CellSequences) else raw.time, *spans]
+    )
     times = times.take(times.instant != NO_TIME)
     if not len(times.instant):
         return None, None

@@ -17,7 +17,7 @@ from trajanon.kam.methods import Method, publish
 from trajanon.model.fixes import TRIP
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
-from trajanon.pipeline.reading import load, warn_of_dropped
+from trajanon.pipeline.reading import as_loaded, only_trips
 from trajanon.pipeline.result import Result
 from trajanon.progress import Progress, reporting_to, stage
 
@@ -46,10 +46,7 @@ def anonymize(
     """
     options = dict(locals())
     with reporting_to(progress):
-        if not isinstance(data, Trips | CellSequences):
-            data = load(data, {})
-            warn_of_dropped(data)
-        result = run(data, options)
+        result = run(only_trips(as_loaded(data)), options)
         result._check_records()
     return result
 

@@ -1,4 +1,4 @@
-"""From what the user has to trips or ready sequences."""
+"""From what the user has to trips, ready sequences or visits."""
 
 import datetime
 import warnings
@@ -13,22 +13,28 @@ from trajanon.io.options import Reading
 from trajanon.model.fixes import TRIP, Fixes
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
-from trajanon.preprocessing.selection import each_trip_a_person, within_dates
+from trajanon.model.visits import Visits
+from trajanon.preprocessing.selection import each_trip_a_person, visits_within_dates, within_dates
 from trajanon.preprocessing.trips import Cleaning, make_trips
 from trajanon.progress import Progress, reporting_to
+
+Loaded = Trips | CellSequences | Visits
 
 
 def read(
     source: Any, options: Mapping[str, Any], needs_people: bool = True
-) -> Fixes | CellSequences:
+) -> Fixes | CellSequences | Visits:
     first, last = p.values_of(p.SELECTING, options).values()
     if first and last and first > last:
         raise InputError("--from is after --to, so no day is left. Swap them.")
-    return read_movement(source, Reading(**p.values_of(p.READING, options)), needs_people)
+    reading = Reading(**p.values_of((*p.READING, p.PLACE_COLUMN), options))
+    return read_movement(source, reading, needs_people)
 
 
-def clean(raw: Fixes | CellSequences, options: Mapping[str, Any]) -> Trips | CellSequences:
+def clean(raw: Fixes | CellSequences | Visits, options: Mapping[str, Any]) -> Loaded:
     first, last = p.values_of(p.SELECTING, options).values()
+    if isinstance(raw, Visits):
+        return visits_within_dates(raw, first, last)
     data: Trips | CellSequences
     if isinstance(raw, Fixes):
         trips = make_trips(raw, Cleaning(**p.values_of(p.CLEANING, options)), drop_copies=True)
@@ -44,9 +50,14 @@ def clean(raw: Fixes | CellSequences, options: Mapping[str, Any]) -> Trips | Cel
     return data
 
 
-def load(source: Any, options: Mapping[str, Any]) -> Trips | CellSequences:
-    """Trips or ready sequences, whichever `source` holds. Options left out take their defaults."""
+def load(source: Any, options: Mapping[str, Any]) -> Loaded:
+    """Whichever kind of data `source` holds. Options left out take their defaults."""
     loaded = clean(read(source, options), options)
+    if not len(loaded) and isinstance(loaded, Visits):
+        raise InputError(
+            f"No visit is left of the input ({loaded.intake.describe_dropped()}). See with "
+            "trajanon inspect how it was understood."
+        )
     if not len(loaded):
         raise InputError(
             f"No trip is left of the input ({loaded.intake.describe_dropped()}). See with trajanon "
@@ -57,9 +68,28 @@ def load(source: Any, options: Mapping[str, Any]) -> Trips | CellSequences:
     return loaded
 
 
-def warn_of_dropped(data: Trips | CellSequences) -> None:
+def only_trips(data: Loaded) -> Trips | CellSequences:
+    if isinstance(data, Visits):
+        raise InputError(
+            "The input holds visits to places, with no coordinates and no trips. Name coordinates "
+            'with --x-column and --y-column, or give a row a trip with a column "cells".'
+        )
+    return data
+
+
+def as_loaded(data: Any) -> Loaded:
+    """For functions that take data as it was read, or else anything to read it from."""
+    if not isinstance(data, Loaded):
+        data = load(data, {})
+        warn_of_dropped(data)
+    loaded: Loaded = data
+    return loaded
+
+
+def warn_of_dropped(data: Loaded) -> None:
     if count := sum(data.intake.dropped.values()):
-        message = f"{count:,} of {data.intake.rows:,} rows are in no trip"
+        fate = "are dropped" if isinstance(data, Visits) else "are in no trip"
+        message = f"{count:,} of {data.intake.rows:,} rows {fate}"
         warnings.warn(f"{message} ({data.intake.describe_dropped()}).", DataWarning, stacklevel=4)
 
 
@@ -104,7 +134,7 @@ def read_trips(
     metres.
     """
     with reporting_to(progress):
-        trips = load(source, locals())
+        trips = only_trips(load(source, locals()))
     if not isinstance(trips, Trips):
         raise InputError("The input holds ready sequences, not fixes. Use read_sequences.")
     warn_of_dropped(trips)
@@ -133,3 +163,32 @@ def read_sequences(
         raise InputError('The input has no column "cells". For GPS fixes, use read_trips.')
     warn_of_dropped(sequences)
     return sequences
+
+
+@p.checked(*p.READING_VISITS, *p.SELECTING)
+def read_visits(
+    source: Any,
+    *,
+    user_column: str | None = None,
+    person_from: str | None = None,
+    place_column: str | None = None,
+    trip_column: str | None = None,
+    time_column: str | None = None,
+    timezone: str | None = None,
+    time_format: str | None = None,
+    layer: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    from_date: datetime.date | str | None = None,
+    to_date: datetime.date | str | None = None,
+) -> Visits:
+    """Read records of a person, a place and perhaps a time: `user_id`, `place` and `time`.
+
+    A place is any label, such as a station, a shop or a film. Visits are for assessing risk.
+    """
+    visits = load(source, locals())
+    if not isinstance(visits, Visits):
+        raise InputError("The input holds fixes or ready sequences. Name a --place-column.")
+    warn_of_dropped(visits)
+    return visits

@@ -8,9 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.errors import InputError
+from trajanon.kernels import Flags
 from trajanon.model.fixes import Ids
-from trajanon.model.times import NO_TIME
+from trajanon.model.times import NO_TIME, Times
 from trajanon.model.trips import TripIndex, Trips
+from trajanon.model.visits import Visits
+
+_OUTSIDE = "outside the dates"
 
 
 def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date | None) -> Trips:
@@ -23,10 +27,26 @@ def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date 
             "--from and --to need times, and the trips have none. Name a --time-column."
         )
     trips = trips.without(untimed, "no time")
-    day = trips.index.start.clock().view("datetime64[us]").astype("datetime64[D]")
+    return trips.without(_outside(trips.index.start, first, last), _OUTSIDE)
+
+
+def visits_within_dates(
+    visits: Visits, first: datetime.date | None, last: datetime.date | None
+) -> Visits:
+    if first is None and last is None:
+        return visits
+    if not visits.is_timed:
+        raise InputError(
+            "--from and --to need times, and the visits have none. Name a --time-column."
+        )
+    outside = _outside(visits.time, first, last)
+    return replace(visits.take(~outside), intake=visits.intake.dropping({_OUTSIDE: outside.sum()}))
+
+
+def _outside(times: Times, first: datetime.date | None, last: datetime.date | None) -> Flags:
+    day = times.clock().view("datetime64[us]").astype("datetime64[D]")
     earliest, latest = first or datetime.date.min, last or datetime.date.max
-    outside = (day < np.datetime64(earliest)) | (day > np.datetime64(latest))
-    return trips.without(outside, "outside the dates")
+    return (day < np.datetime64(earliest)) | (day > np.datetime64(latest))
 
 
 def each_trip_a_person(index: TripIndex) -> TripIndex:

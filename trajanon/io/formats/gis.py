@@ -11,6 +11,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
@@ -48,10 +49,10 @@ def read_geopackage(source: Source, reading: Reading) -> Sheet:
                 f"{source.name} has a view or a virtual table as a layer, which can read other "
                 "files or run without end. Export the layer to a new GeoPackage."
             )
-        return _read_layer(source, path, "GeoPackage", reading.layer)
+        return _read_layer(source, path, "GeoPackage", reading)
 
 
-def read_shapefile(source: Source, _reading: Reading) -> Sheet:
+def read_shapefile(source: Source, reading: Reading) -> Sheet:
     with _on_disk(source, ".shp") as path:
         for ending in (".shp", ".shx", ".dbf"):
             named = (path.with_suffix(ending), path.with_suffix(ending.upper()))
@@ -60,7 +61,7 @@ def read_shapefile(source: Source, _reading: Reading) -> Sheet:
             # GDAL would read a cut-off file as features that have no geometry.
             if part.stat().st_size < _stated_size(part):
                 raise source.damaged(f"has a {ending} file that is cut off")
-        return _read_layer(source, path, "Shapefile", None)
+        return _read_layer(source, path, "Shapefile", replace(reading, layer=None))
 
 
 def _stated_size(part: Path) -> int:
@@ -72,9 +73,9 @@ def _stated_size(part: Path) -> int:
     return int(header + rows * row)
 
 
-def read_flatgeobuf(source: Source, _reading: Reading) -> Sheet:
+def read_flatgeobuf(source: Source, reading: Reading) -> Sheet:
     with _on_disk(source, ".fgb") as path:
-        return _read_layer(source, path, "FlatGeobuf", None)
+        return _read_layer(source, path, "FlatGeobuf", replace(reading, layer=None))
 
 
 @contextmanager
@@ -109,15 +110,18 @@ def _copy_beside(source: Source, copy: Path) -> None:
             shutil.copyfile(source.path.with_suffix(ending), copy)
 
 
-def _read_layer(source: Source, path: Path, kind: str, wanted: str | None) -> Sheet:
+def _read_layer(source: Source, path: Path, kind: str, reading: Reading) -> Sheet:
     import pyogrio
 
+    wanted, areas = reading.layer, reading.wants_areas
     try:
         with warnings.catch_warnings():
             # GDAL's warnings may quote a value.
             warnings.simplefilter("ignore")
             layers = dict(pyogrio.list_layers(path).tolist())
-            likely = [name for name, shape in layers.items() if shape and "Polygon" not in shape]
+            likely = [
+                name for name, shape in layers.items() if shape and ("Polygon" in shape) == areas
+            ]
             layer = choose_layer(list(layers), likely, wanted, source.name)
             expected = pyogrio.read_info(path, layer)["features"]
             about, table = pyogrio.read_arrow(path, layer, datetime_as_string=True)

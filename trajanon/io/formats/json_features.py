@@ -57,6 +57,9 @@ def _read(source: Source, reading: Reading) -> Sheet:
         features += _features(item)
     if len(systems) > 1:
         raise source.damaged("mixes coordinate systems")
+    if reading.wants_areas:
+        shapes = [json.dumps({"type": kind, "coordinates": at}) for _, kind, at in features]
+        return _sheet(source, features, pa.array(shapes, pa.string()), systems)
     present = sorted({_LAYER_OF[kind] for _, kind, _ in features if kind in _LAYER_OF})
     if not present:
         raise InputError(
@@ -70,6 +73,10 @@ def _read(source: Source, reading: Reading) -> Sheet:
         geometry = pa.array([tuple(path[0][:2]) if path else None for path in paths], POINT)
     else:
         geometry = pa.array(paths, PATH)
+    return _sheet(source, features, geometry, systems)
+
+
+def _sheet(source: Source, features: list[Any], geometry: pa.Array, systems: set[str]) -> Sheet:
     table = _table([properties for properties, _, _ in features], source, geometry)
     return Sheet(
         source.name, source.place, "GeoJSON or MF-JSON", table[:SAMPLE_ROWS], loader_of(table),

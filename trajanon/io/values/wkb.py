@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from trajanon.kernels import Floats
 
-_POINT, _LINE, _MULTIPOINT, _MULTILINE = 1, 2, 4, 5
+_POINT, _LINE, _POLYGON, _MULTIPOINT, _MULTILINE, _MULTIPOLYGON = range(1, 7)
 _HAS_Z, _HAS_M, _HAS_SRID = 1 << 31, 1 << 30, 1 << 29
 _PLAIN_POINT = np.dtype([("start", "S5"), ("x", "<f8"), ("y", "<f8")])
 
@@ -35,6 +35,22 @@ def is_flat(wkb: bytes) -> bool:
         if part != kind - 3:
             return False
         at = body + size if part == _POINT else body + 4 + size * _number(wkb, body, wkb[at])
+    return True
+
+
+def is_area(wkb: bytes) -> bool:
+    """Whether this is a polygon, or a collection of nothing but polygons."""
+    kind, _, at = _header(wkb, 0)
+    if kind != _MULTIPOLYGON:
+        return kind == _POLYGON
+    parts, at = _number(wkb, at, wkb[0]), at + 4
+    for _ in range(parts):
+        part, size, body = _header(wkb, at)
+        if part != _POLYGON:
+            return False
+        is_little, at = wkb[at], body + 4
+        for _ in range(min(_number(wkb, body, is_little), len(wkb) // 4)):
+            at += 4 + size * _number(wkb, at, is_little)
     return True
 
 

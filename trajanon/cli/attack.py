@@ -1,0 +1,101 @@
+"""The commands that attack a release."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import CHECK_FAILED, running, show_result
+from trajanon.cli.options import PATH, json_option, options
+from trajanon.cli.summaries import as_columns, as_table
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("-o", "--output", type=PATH, help="A CSV file to write, with a row for each trip.")
+@options(p.KNOWN_POSITIONS, p.OVERWRITE)
+@json_option
+def attack(
+    folder: Path, output: Path | None, knowledge: tuple[int, ...], overwrite: bool, as_json: bool
+) -> None:
+    """Run the linking attack on a release, and on the trips behind it.
+
+    It needs private/, and fails if any trip's probability of re-identification is over 1/k.
+    """
+    with running():
+        from trajanon.io.private_files import check_file, write_private_table
+        from trajanon.pipeline.release_risk import attack_trips, summarize_attack
+        from trajanon.pipeline.stored import StoredRelease
+
+        release = StoredRelease(folder)
+        if output is not None:
+            check_file(output, overwrite)
+        trips = attack_trips(release, knowledge)
+        if output is not None:
+            write_private_table(output, trips)
+        found = summarize_attack(trips, knowledge, release.manifest.k)
+    show_result(as_json, found, _describe_attack(found))
+    if not found["passed"]:
+        raise click.exceptions.Exit(CHECK_FAILED)
+
+
+def _describe_attack(found: Mapping[str, Any]) -> str:
+    k, skipping = found["k"], found["skipped_cell"]
+    rows = [
+        (
+            row["knowledge"], when,
+            *(f"{row[when][name]:.3f}" for name in ("median", "percentile_99", "highest")),
+            *(f"{row[when][name]:.1%}" for name in ("at_most_1_in_k", "singled_out")),
+        )
+        for row in found["linking"]
+        for when in ("before", "after")
+    ]  # fmt: skip
+    headings = ("Known", "", "Median", "99% at most", "Highest", f"At most 1/{k}", "Singled out")
+    skipped = f"Looking for a skipped cell does no better than 1/{k} either."
+    if skipping["over_1_in_k"]:
+        skipped = (
+            f"But small counts betray their owners: of {skipping['trips']:,} trips whose record "
+            f"skips a cell, looking for the skip beats 1/{k} for {skipping['over_1_in_k']:,}, and "
+            f"singles out {skipping['singled_out']:,}. Release without --allow-small-counts."
+        )
+    verdict = f"By known positions, no trip can be re-identified at over 1/{k}. {skipped}"
+    return "\n".join(
+        [
+            f"Probability of re-identification of {found['trips']:,} trips:",
+            as_table(headings, rows),
+            verdict if found["passed"] else f"FAILED: some are over 1/{k}. Do not publish this.",
+        ]
+    )
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("places", metavar="PLACE...", nargs=-1, required=True)
+@options(p.SLOT)
+@json_option
+def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool) -> None:
+    """Show what an attacker learns who knows some places of a trip.
+
+    A PLACE is a cell's id, or longitude,latitude. Give them in the order of the trip.
+    """
+    with running():
+        from trajanon.pipeline.release_risk import query_release
+
+        found = query_release(folder, " ".join(places), slot=slot)
+    lines = [
+        ("Known", " > ".join(found["cells"])),
+        ("Matches", f"{found['trips']:,} trips, in {found['records']:,} distinct records."),
+    ]
+    for heading, suffix in (("People", ""), ("Before", "_before")):
+        if people := found[f"people{suffix}"]:
+            lines.append((heading, f"{people:,} match, so the probability is {1 / people:.3f}."))
+    if found["trips"]:
+        likely = [f"{cell['cell']} ({cell['share']:.0%})" for cell in found["likely_cells"][:8]]
+        lines += [
+            ("Certain", " ".join(found["certain_cells"]) or "No other cell."),
+            ("Likely", ", ".join(likely) or "No other cell."),
+            *(("Route", f"{r['cells']} ({r['share']:.0%})") for r in found["likely_routes"][:3]),
+        ]
+    show_result(as_json, found, as_columns(lines))

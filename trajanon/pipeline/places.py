@@ -1,0 +1,94 @@
+"""Choosing the cells that the options ask for, and turning any input into visits to them."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon import parameters as p
+from trajanon.errors import DataWarning, InputError
+from trajanon.generalization.cells import fit_cells
+from trajanon.generalization.points import END, START, STOP, PointRules, find_points
+from trajanon.generalization.scale import find_crowd
+from trajanon.generalization.sequences import Cells, Grid, to_sequences
+from trajanon.io.zones import read_zones
+from trajanon.model.fixes import Ids
+from trajanon.model.ragged import owners_of
+from trajanon.model.sequences import CellSequences
+from trajanon.model.times import Times
+from trajanon.model.trips import Trips
+from trajanon.model.visits import Visits, in_order_of_id
+from trajanon.model.zones import ZoneMap
+
+_KINDS_OF_CELLS = (p.MAX_RADIUS, p.GRID, p.ZONES)
+_OF_ZONES = (p.ZONE_ID, p.ZONE_NAME, p.ZONE_LAYER)
+
+
+def check_cells(options: Mapping[str, Any]) -> list[str]:
+    """The flag that chooses the cells, if one does."""
+    given = [kind.flag for kind in _KINDS_OF_CELLS if options.get(kind.name) is not None]
+    if len(given) > 1:
+        raise InputError(f"{' and '.join(given)} each choose the cells. Give one.")
+    for detail in _OF_ZONES if options.get("zones") is None else ():
+        if options.get(detail.name) is not None:
+            raise InputError(f"{detail.flag} needs --zones. Name the file of polygons too.")
+    return given
+
+
+def choose_cells(trips: Trips, options: Mapping[str, Any], min_people: int) -> Cells:
+    check_cells(options)
+    if options.get("zones") is not None:
+        return read_zones(options["zones"], *p.values_of(_OF_ZONES, options).values())
+    rules = PointRules(**p.values_of(p.POINTS, options))
+    if options.get("grid") is not None:
+        return Grid(find_crowd(trips, find_points(trips, rules), min_people)[0], options["grid"])
+    return fit_cells(trips, options.get("max_radius"), min_people, rules)
+
+
+def to_visits(data: Trips | CellSequences | Visits, options: Mapping[str, Any]) -> Visits:
+    """Cells are fitted to single people, because a rare place is just what puts one at risk."""
+    only_stops = options.get("visits") == "stops"
+    if not isinstance(data, Trips):
+        if needless := check_cells(options) or ["--visits stops"] * only_stops:
+            raise InputError(f"{needless[0]} needs fixes, but the input has places. Leave it out.")
+        return data if isinstance(data, Visits) else _visits_in(data, np.arange(len(data)), data)
+
+    cells = choose_cells(data, options, min_people=1)
+    trips, trip = _stops_as_trips(data, options) if only_stops else (data, np.arange(len(data)))
+    visits = _visits_in(to_sequences(trips, cells, options.get("interpolate", True)), trip, data)
+    if absent := (data.intake.people or 0) - visits.people:
+        warnings.warn(
+            f"{absent:,} people have no trip in any of the places, so they are not assessed.",
+            DataWarning,
+            stacklevel=2,
+        )
+    return visits
+
+
+def _stops_as_trips(trips: Trips, options: Mapping[str, Any]) -> tuple[Trips, Any]:
+    """Each trip end and stop as a trip of one fix, so that two in one cell remain two visits."""
+    points = find_points(trips, PointRules(**p.values_of(p.POINTS, options)))
+    fix, trip, _ = (column[np.isin(points.kind, (START, END, STOP))] for column in points)
+    columns = (trips.lon[fix], trips.lat[fix], trips.time.take(fix))
+    return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.intake), trip
+
+
+def _visits_in(sequences: CellSequences, trip_of_row: Any, trips: Trips | CellSequences) -> Visits:
+    trip = trip_of_row[owners_of(sequences.cells.offsets)]
+    index, cell_map = trips.index, sequences.cell_map
+    labels = cell_map.codes if isinstance(cell_map, ZoneMap) else sequences.labels
+    place, order = in_order_of_id(Ids(sequences.cells.values, labels.cast(pa.string())))
+    time = Times.unknown(len(trip))
+    if sequences.entered is not None:
+        time = Times(sequences.entered, index.start.offset[trip])
+    centres = None if cell_map is None else cell_map.seeds_in_degrees()[order]
+    return Visits(
+        index.person.take(trip),
+        Ids(trip, index.trip_names()),
+        place,
+        time,
+        sequences.intake,
+        centres,
+    )

@@ -1,0 +1,143 @@
+"""Attacks on a release folder."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from trajanon import parameters as p
+from trajanon.errors import InputError
+from trajanon.pipeline.stored import StoredRelease, publication_of
+from trajanon.progress import Progress, reporting_to
+from trajanon.risk.linking import distribution
+from trajanon.risk.query import passes, what_is_learned
+from trajanon.verification.geopackage import read_layers
+from trajanon.verification.report import DamagedError
+
+
+@p.checked(p.KNOWN_POSITIONS)
+def attack_release(
+    folder: str | os.PathLike[str],
+    *,
+    knowledge: int | Sequence[int] = p.KNOWN_POSITIONS.default,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Each trip's probability of re-identification by the linking attack. This is personal data.
+
+    For each number of known positions in `knowledge` there are two columns, such as `before_4` and
+    `after_4`. `skipped_cell` is for an attacker who looks for a record that skips a cell.
+    """
+    with reporting_to(progress):
+        return attack_trips(StoredRelease(folder), p.KNOWN_POSITIONS.check(knowledge)).to_pandas()
+
+
+def attack_trips(release: StoredRelease, sizes: Sequence[int]) -> pa.Table:
+    if release.audit is None or not len(release.audit):
+        raise InputError(
+            "The attack starts from the original trips, which are in private/audit.csv. Name the "
+            "folder that holds both public/ and private/, or use trajanon query."
+        )
+    publication, rows = publication_of(release.audit)
+    table = release.audit.select(["user_id", "trip_id", "slot"]).take(rows)
+    for known in sizes:
+        table = table.append_column(f"before_{known}", pa.array(publication.before(known)))
+        table = table.append_column(f"after_{known}", pa.array(publication.after(known)))
+    return table.append_column("skipped_cell", pa.array(publication.by_skipped_cell()))
+
+
+def summarize_attack(trips: pa.Table, sizes: Sequence[int], k: int) -> dict[str, Any]:
+    linking: list[dict[str, Any]] = [
+        {
+            "knowledge": known,
+            "before": distribution(trips[f"before_{known}"].to_numpy(), k),
+            "after": distribution(trips[f"after_{known}"].to_numpy(), k),
+        }
+        for known in sizes
+    ]
+    skipping = trips["skipped_cell"].to_numpy()
+    skipping = skipping[skipping > 0]
+    return {
+        "k": k,
+        "trips": len(trips),
+        "passed": all(row["after"]["highest"] <= 1 / k for row in linking),
+        "linking": linking,
+        "skipped_cell": {
+            "trips": len(skipping),
+            "over_1_in_k": int((skipping > 1 / k).sum()),
+            "singled_out": int((skipping == 1).sum()),
+            "highest": float(skipping.max(initial=0)),
+        },
+    }
+
+
+@p.checked(p.SLOT)
+def query_release(
+    folder: str | os.PathLike[str], places: Sequence[Any], *, slot: str | None = None
+) -> dict[str, Any]:
+    """What an attacker finds who knows that a trip passed these `places`, in this order.
+
+    A place is a cell's id, or (longitude, latitude). The result has the matching `records` and
+    `trips`, and the other cells and whole routes that are certain or likely. With private/ it also
+    has the `people` who match and the `probability` of re-identification, and both from `before`.
+    """
+    release = StoredRelease(folder)
+    cells = _cells_at(release, places.split() if isinstance(places, str) else list(places))
+    records, audit = release.records, release.audit
+    if slot is not None:
+        slots = [entry["slot"] for entry in release.manifest.content["coverage"]]
+        if slot not in slots:
+            raise InputError(f"--slot is not in this release. Choose from: {', '.join(slots)}.")
+        records = records.filter(pc.equal(records["slot"], slot))
+        audit = audit and audit.filter(pc.equal(audit["slot"], slot))
+    counted = zip(records["cells"].to_pylist(), records["count"].to_pylist(), strict=True)
+    routes = [(text.split(), count) for text, count in counted if passes(text.split(), cells)]
+    found = {"cells": cells, **what_is_learned(routes, cells)}
+    for suffix, column in (("", "published"), ("_before", "original")):
+        people = None if audit is None else _people_who_pass(audit, column, cells)
+        found |= {f"people{suffix}": people, f"probability{suffix}": people and 1 / people}
+    return found
+
+
+def _people_who_pass(audit: pa.Table, column: str, cells: Sequence[str]) -> int:
+    audit = audit.filter(pc.match_substring(audit[column], cells[0]))
+    rows = zip(audit["user_id"].to_pylist(), audit[column].to_pylist(), strict=True)
+    return len(
+        {who for who, text in rows if any(passes(part.split(), cells) for part in text.split("|"))}
+    )
+
+
+def _cells_at(release: StoredRelease, places: list[Any]) -> list[str]:
+    if not places:
+        raise InputError("No place is given. Name cells by their ids, or give positions.")
+    if not release.manifest.has_map:
+        if any(np.ndim(place) for place in places):
+            raise InputError("This release has no map. Name its cells by their labels.")
+        return [str(place) for place in places]
+    try:
+        layer = read_layers(release.public / "release.gpkg")[0]["cells"]
+    except DamagedError as damage:
+        raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
+    ids, cells = [str(cell) for cell in layer.columns["cell_id"]], list[str]()
+    for number, place in enumerate(places, 1):
+        try:
+            position = np.array(
+                place.split(",") if isinstance(place, str) else place, float
+            ).ravel()
+        except (ValueError, TypeError):
+            position = np.zeros(0)
+        is_position = len(position) == 2
+        found = shapely.intersects_xy(layer.shapes, *position) if is_position else None
+        cell = str(place) if found is None else ids[found.argmax()] if found.any() else None
+        if cell not in ids:
+            raise InputError(
+                f"Place {number} is no cell of the release, and lies in none. Give a cell_id, or "
+                "a position as longitude,latitude."
+            )
+        # Two positions in one cell are one visit to it.
+        cells += [] if is_position and cells[-1:] == [cell] else [cell]
+    return cells

@@ -1,0 +1,58 @@
+"""A release that was written earlier, opened to be attacked."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.io.values.ids import encode_ids
+from trajanon.model.ragged import Ragged
+from trajanon.risk.linking import Publication
+from trajanon.verification import files
+from trajanon.verification.report import DamagedError
+
+
+def is_release(folder: Path) -> bool:
+    return any(os.path.isfile(at / "release.json") for at in (folder, folder / "public"))  # noqa: PTH113
+
+
+class StoredRelease:
+    """`audit` is None where private/ is not at hand."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        folder = Path(folder)
+        if not is_release(folder):
+            raise InputError(f"{folder} holds no release. Name the folder that anonymize wrote.")
+        self.public = folder / "public" if (folder / "public").is_dir() else folder
+        audit = folder / "private" / "audit.csv"
+        try:
+            self.manifest = files.read_manifest(self.public / "release.json")
+            self.records = files.read_table(self.public / "trajectories.csv", files.RECORD_COLUMNS)
+            can_read = os.access(audit, os.R_OK)
+            self.audit = files.read_table(audit, files.AUDIT_COLUMNS) if can_read else None
+        except DamagedError as damage:
+            raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
+
+
+def publication_of(audit: pa.Table) -> tuple[Publication, Any]:
+    """The audit's trips in order of person, and the row of each."""
+    person = encode_ids(audit["user_id"], as_given=True).codes
+    rows = np.argsort(person, kind="stable")
+    audit = audit.take(rows)
+    pieces = pc.split_pattern(audit["published"].cast(pa.large_string()), "|")
+    trip = np.repeat(np.arange(len(audit)), pc.list_value_length(pieces).to_numpy())
+    texts = [*audit["original"].cast(pa.large_string()).chunks, *pc.list_flatten(pieces).chunks]
+    text = pa.chunked_array(texts, pa.large_string())
+    words = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), " ")
+    cells = Ragged.from_lengths(
+        encode_ids(pc.list_flatten(words), as_given=True).codes,
+        pc.list_value_length(words).fill_null(0).to_numpy(),
+    )
+    published = np.flatnonzero(cells.lengths[len(audit) :])
+    slot = encode_ids(audit["slot"], as_given=True).codes
+    originals, records = cells.take(np.arange(len(audit))), cells.take(len(audit) + published)
+    return Publication(person[rows], slot, originals, records, trip[published]), rows

@@ -1,0 +1,37 @@
+"""What all plots share. They are drawn without pyplot, so no window or global state is involved."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trajanon.errors import InputError
+from trajanon.io.private_files import private_file
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+MARKERS = "osD^vP*X"
+_ENDINGS = (".png", ".svg", ".pdf")
+
+
+def check_plot_name(path: Path) -> None:
+    if path.suffix.lower() not in _ENDINGS:
+        raise InputError(f"{path} is no kind of plot. End its name with {', '.join(_ENDINGS)}.")
+
+
+def panels(rows: int, columns: int, size: tuple[float, float]) -> tuple["Figure", Any]:
+    from matplotlib.figure import Figure
+
+    figure = Figure(size, layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True)
+    for axes in grid.flat:
+        axes.grid(color="0.9")
+        axes.set_axisbelow(True)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, grid
+
+
+def save_privately(figure: "Figure", path: Path) -> None:
+    with private_file(path) as staged:
+        figure.savefig(staged, dpi=150)

@@ -1,0 +1,1 @@
+"""Re-identification attacks, and what follows from them."""

@@ -1,0 +1,187 @@
+"""The smallest crowd of every target at once, by counting each instance once for all who have it.
+
+It grows instances a symbol at a time, and carries along the histories that hold them. Its cost is
+the number of instances that all histories have, so it suits little knowledge and short histories.
+"""
+
+import threading
+
+import numpy as np
+from scipy.special import comb
+
+from trajanon.kernels import Flags, Ints, batches, in_threads, kernel, lean_kernel, stop_flag
+from trajanon.model.ragged import owners_of
+from trajanon.risk.index import Index
+
+_BATCHES = 200
+
+
+def counting_steps(index: Index, knowledge: int) -> float:
+    """About how many symbols are looked at, at most."""
+    lengths = np.diff(index.offsets).astype(np.float64)
+    distinct = np.bincount(index.holders).astype(np.float64)
+    longest = min(knowledge, int(lengths.max()), 30)
+    return sum(
+        float(np.minimum(comb(lengths, size), distinct ** (size - 1) * lengths).sum())
+        for size in range(1, longest + 1)
+    )
+
+
+def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tuple[Ints, Ints]:
+    """Each target's smallest crowd, and the places in its history of an instance that has it."""
+    histories = len(index.owner)
+    is_target = np.zeros(histories, np.bool_)
+    is_target[targets] = True
+    history_of = owners_of(index.offsets)
+    firsts = index.by_symbol[index.earlier[index.by_symbol] < 0]
+    found: dict[int, tuple[Ints, Ints]] = {}
+
+    def count(symbols: slice) -> None:
+        if (thread := threading.get_ident()) not in found:
+            crowd = np.full(histories, np.iinfo(np.int32).max, np.int32)
+            found[thread] = crowd, np.full((histories, knowledge), -1, np.int32)
+        bounds = index.holder_offsets[symbols.start : symbols.stop + 1]
+        _count(index, history_of, is_target, firsts, bounds, *found[thread], stop)
+
+    stop = stop_flag()
+    in_threads(count, batches(index.holder_offsets, len(firsts) // _BATCHES + 1), stage, stop)
+    crowds = np.array([crowd[targets] for crowd, _ in found.values()])
+    instances = np.array([instance[targets] for _, instance in found.values()])
+    # Of equal crowds the lowest first symbol wins, whichever thread found it.
+    best = np.lexsort((instances[:, :, 0], crowds), axis=0)[0], np.arange(len(targets))
+    return crowds[best], _places(index, targets, instances[best])
+
+
+@kernel
+def _count(
+    index: Index,
+    history_of: Ints,
+    is_target: Flags,
+    firsts: Ints,
+    bounds: Ints,
+    crowd: Ints,
+    instance: Ints,
+    stop: Flags,
+) -> None:
+    """An entry is the position at which a history first completes the instance so far."""
+    knowledge, alphabet = instance.shape[1], len(index.bit_row)
+    tally, touched = np.zeros((alphabet, 3), np.int32), np.empty(alphabet, np.int32)
+    path = np.empty(knowledge, np.int32)
+    entries = np.empty(1, np.int32)
+    for symbol in range(len(bounds) - 1):
+        size = bounds[symbol + 1] - bounds[symbol]
+        if size > len(entries):
+            entries = np.empty(2 * size, np.int32)
+        entries[:size] = firsts[bounds[symbol] : bounds[symbol + 1]]
+        nodes = [(0, size, 1)]
+        while nodes and size and not stop[0]:
+            start, end, depth = nodes.pop()
+            path[depth - 1] = index.symbols[entries[start]]
+            own = entries[start:end]
+            if not _settle(index, history_of, is_target, own, path, depth, crowd, instance):
+                continue
+            distinct = _tally(index, history_of, own, tally, touched)
+            if depth + 1 == knowledge:
+                _complete(index, history_of, is_target, own, path, tally, crowd, instance)
+            else:
+                top = end
+                for following in touched[:distinct]:
+                    nodes.append((top, top + tally[following, 1], depth + 1))
+                    tally[following, 1], top = top, top + tally[following, 1]
+                if top > len(entries):
+                    entries = np.concatenate((entries[:end], np.empty(top, np.int32)))
+                for entry in own:
+                    for at in range(entry + 1, index.offsets[history_of[entry] + 1]):
+                        if index.earlier[at] <= entry:
+                            entries[tally[index.symbols[at], 1]] = at
+                            tally[index.symbols[at], 1] += 1
+            for following in touched[:distinct]:
+                tally[following, 0] = tally[following, 1] = tally[following, 2] = 0
+
+
+@lean_kernel
+def _settle(
+    index: Index,
+    history_of: Ints,
+    is_target: Flags,
+    entries: Ints,
+    path: Ints,
+    depth: int,
+    crowd: Ints,
+    instance: Ints,
+) -> bool:
+    """Note the crowd for targets of which this is a whole instance. True if others can go on."""
+    people, latest, ends_one, goes_on = 0, -1, False, False
+    for entry in entries:
+        history = history_of[entry]
+        if index.owner[history] != latest:
+            latest = index.owner[history]
+            people += index.weight[latest]
+        if is_target[history]:
+            end = index.offsets[history + 1]
+            missing = min(len(path), end - index.offsets[history]) - depth
+            ends_one |= missing == 0
+            goes_on |= 0 < missing < end - entry
+    if ends_one:
+        for entry in entries:
+            history = history_of[entry]
+            size = min(len(path), index.offsets[history + 1] - index.offsets[history])
+            if size == depth and people < crowd[history]:
+                crowd[history] = people
+                for step in range(depth):
+                    instance[history, step] = path[step]
+    return goes_on
+
+
+@lean_kernel
+def _tally(index: Index, history_of: Ints, entries: Ints, tally: Ints, touched: Ints) -> int:
+    """For each symbol that can follow: people, histories, and one more than the latest owner."""
+    distinct = 0
+    for entry in entries:
+        history = history_of[entry]
+        mark, weight = index.owner[history] + 1, index.weight[index.owner[history]]
+        for at in range(entry + 1, index.offsets[history + 1]):
+            if index.earlier[at] <= entry:
+                symbol = index.symbols[at]
+                if not tally[symbol, 1]:
+                    touched[distinct] = symbol
+                    distinct += 1
+                tally[symbol, 1] += 1
+                if tally[symbol, 2] != mark:
+                    tally[symbol, 2] = mark
+                    tally[symbol, 0] += weight
+    return distinct
+
+
+@lean_kernel
+def _complete(
+    index: Index,
+    history_of: Ints,
+    is_target: Flags,
+    entries: Ints,
+    path: Ints,
+    tally: Ints,
+    crowd: Ints,
+    instance: Ints,
+) -> None:
+    for entry in entries:
+        history = history_of[entry]
+        if is_target[history]:
+            for at in range(entry + 1, index.offsets[history + 1]):
+                if tally[index.symbols[at], 0] < crowd[history]:
+                    crowd[history] = tally[index.symbols[at], 0]
+                    for step in range(len(path) - 1):
+                        instance[history, step] = path[step]
+                    instance[history, -1] = index.symbols[at]
+
+
+@kernel
+def _places(index: Index, targets: Ints, instances: Ints) -> Ints:
+    places = np.full_like(instances, -1)
+    for row, target in enumerate(targets):
+        found = 0
+        for at in range(index.offsets[target], index.offsets[target + 1]):
+            if found < instances.shape[1] and index.symbols[at] == instances[row, found]:
+                places[row, found] = at - index.offsets[target]
+                found += 1
+    return places

@@ -1,0 +1,86 @@
+"""The smallest crowd that each target can be narrowed to, by whichever exact way costs less."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.errors import LongWorkWarning
+from trajanon.kernels import CORES, Flags, Ints, in_threads, stop_flag
+from trajanon.risk.counting import count_crowds, counting_steps
+from trajanon.risk.index import EQUAL, Histories, Index, build_index
+from trajanon.risk.search import search_crowds
+
+# Choices go by steps and not by the clock, so that they are the same in every run.
+_CHEAP_COUNT = 300_000_000
+_TRIAL_TARGETS, _TRIAL_STEPS = 64, 500_000_000
+_APPROXIMATE_STEPS = 200_000
+_NO_LIMIT = 2**62
+_STEPS_A_SECOND = 120_000_000
+_LONG_SECONDS = 120
+_BATCHES = 500
+
+
+class Crowds(NamedTuple):
+    size: Ints
+    picks: Ints
+    """Where in the target's history the instance lies; -1 past its end."""
+    is_exact: Flags
+
+
+def smallest_crowds(
+    histories: Histories, targets: Ints, knowledge: int, stage: str, approximate: bool = False
+) -> Crowds:
+    """With `approximate` each search is cut short, and a crowd may then be too large."""
+    index, stand_in = build_index(histories)
+    distinct, which = np.unique(stand_in[targets], return_inverse=True)
+    knowledge = min(knowledge, int(histories.symbols.lengths[targets].max()))
+    counting = counting_steps(index, knowledge) if index.rule == EQUAL else np.inf
+    searching = np.inf
+    if counting > _CHEAP_COUNT:
+        searching = 0 if approximate else _searching_steps(index, distinct, knowledge)
+        _warn_if_long(min(counting, searching))
+
+    if counting <= searching:
+        size, picks = count_crowds(index, distinct, knowledge, stage)
+        return Crowds(size[which], picks[which], np.ones(len(which), np.bool_))
+    most_steps = _APPROXIMATE_STEPS if approximate else _NO_LIMIT
+    groups = np.array_split(distinct, min(len(distinct), _BATCHES))
+    size, picks, steps = _search(index, groups, knowledge, most_steps, stage)
+    return Crowds(size[which], picks[which], ((steps <= most_steps) | (size == 1))[which])
+
+
+def _search(
+    index: Index, groups: list[Ints], knowledge: int, most_steps: int, stage: str | None
+) -> tuple[Ints, Ints, Ints]:
+    stop = stop_flag()
+    parts = in_threads(
+        lambda group: search_crowds(index, group, knowledge, most_steps, stop), groups, stage, stop
+    )
+    size, picks, steps = map(np.concatenate, zip(*parts, strict=True))
+    return size, picks, steps
+
+
+def _searching_steps(index: Index, targets: Ints, knowledge: int) -> float:
+    """Judged by a few targets, which take some seconds at most."""
+    trial = np.random.default_rng(0).permutation(targets)[:_TRIAL_TARGETS]
+    steps: list[int] = []
+    for first in range(0, len(trial), 2):
+        if sum(steps) < _TRIAL_STEPS:
+            pair = list(trial[first : first + 2, None])
+            taken = _search(index, pair, knowledge, _TRIAL_STEPS, None)[2]
+            # One that was cut off may be nearly done, or far from it.
+            steps += np.where(taken > _TRIAL_STEPS, 10 * taken, taken).tolist()
+    return float(np.mean(steps)) * len(targets)
+
+
+def _warn_if_long(steps: float) -> None:
+    minutes = steps / _STEPS_A_SECOND / CORES / 60
+    if minutes * 60 > _LONG_SECONDS:
+        time = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
+        warnings.warn(
+            f"The exact risk may take {time} or more, and Ctrl-C stops it. It is quicker with "
+            "less --knowledge, fewer --targets, or --approximate for a lower bound.",
+            LongWorkWarning,
+            stacklevel=2,
+        )

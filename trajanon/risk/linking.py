@@ -1,0 +1,93 @@
+"""The linking attack on trips, before and after they are published."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from trajanon.kernels import Floats, Ints
+from trajanon.model.ragged import Ragged, owners_of
+from trajanon.risk.crowds import smallest_crowds
+from trajanon.risk.index import Histories
+
+
+@dataclass(frozen=True, eq=False)
+class Publication:
+    """Trips in order of person, and the records that they became, in order of trip."""
+
+    person: Ints
+    slot: Ints
+    originals: Ragged
+    records: Ragged
+    trip_of_record: Ints
+
+    def before(self, known: int) -> Floats:
+        """Each trip's highest probability of re-identification, were it published as it is."""
+        trips = np.flatnonzero(self.originals.lengths)
+        histories = self._histories(self.originals.take(trips), trips)
+        stage = f"Attacking the trips, {known} known"
+        crowds = smallest_crowds(histories, np.arange(len(trips)), known, stage)
+        return self._highest(trips, crowds.size)
+
+    def after(self, known: int) -> Floats:
+        """0 for a trip whose records hold no instance of it."""
+        trip = self.trip_of_record
+        # A record is part of its trip, so its instances are those of the trip that it matches.
+        needed = np.minimum(self.originals.lengths[trip], known)
+        targets = np.flatnonzero(self.records.lengths >= needed)
+        if not len(targets):
+            return np.zeros(len(self.person))
+        stage = f"Attacking the release, {known} known"
+        crowds = smallest_crowds(self._histories(self.records, trip), targets, known, stage)
+        return self._highest(trip[targets], crowds.size)
+
+    def by_skipped_cell(self) -> Floats:
+        """The attacker knows a cell that the record leaves out, and the cells on either side, and
+        looks for records that go straight from one to the other. 0 where nothing is skipped."""
+        move, trip = self._moves(self.records, self.trip_of_record)
+        real, real_trip = self._moves(self.originals, np.arange(len(self.person)))
+        kinds, kind = np.unique(np.concatenate([move, real]), return_inverse=True)
+        own = kind + np.concatenate([trip, real_trip]).astype(np.int64) * len(kinds)
+        skips = ~np.isin(own[: len(move)], own[len(move) :])
+        kind = kind[: len(move)]
+        holders = np.unique(self.person[trip].astype(np.int64) * len(kinds) + kind) % len(kinds)
+        return self._highest(trip[skips], np.bincount(holders)[kind[skips]])
+
+    @cached_property
+    def _cells(self) -> int:
+        return int(self.originals.values.max(initial=0)) + 1
+
+    def _in_slot(self, cells: Ragged, trip: Ints) -> Ints:
+        """The attacker knows the slot, so a cell in another slot is another place."""
+        slots = np.repeat(self.slot[trip].astype(np.int64), cells.lengths)
+        places: Ints = slots * self._cells + cells.values
+        return places
+
+    def _histories(self, cells: Ragged, trip: Ints) -> Histories:
+        symbols = np.unique(self._in_slot(cells, trip), return_inverse=True)[1]
+        return Histories(Ragged.from_lengths(symbols, cells.lengths), self.person[trip])
+
+    def _moves(self, cells: Ragged, trip: Ints) -> tuple[Ints, Ints]:
+        at = np.flatnonzero(cells.has_successor())
+        moves = self._in_slot(cells, trip)[at] * self._cells + cells.values[at + 1]
+        return moves, trip[owners_of(cells.offsets)[at]]
+
+    def _highest(self, trips: Ints, crowds: Ints) -> Floats:
+        probability = np.zeros(len(self.person))
+        np.maximum.at(probability, trips, 1 / crowds)
+        return probability
+
+
+def distribution(probability: Floats, k: int) -> dict[str, Any]:
+    """Over trips. Each percentile is a probability that really occurs."""
+    median, high, highest = np.quantile(probability, [0.5, 0.99, 1], method="inverted_cdf")
+    values, counts = np.unique(probability, return_counts=True)
+    return {
+        "median": float(median),
+        "percentile_99": float(high),
+        "highest": float(highest),
+        "at_most_1_in_k": float((probability <= 1 / k).mean()),
+        "singled_out": float((probability == 1).mean()),
+        "trips_by_probability": list(zip(values.tolist(), counts.tolist(), strict=True)),
+    }

@@ -1,0 +1,68 @@
+"""Each person's risk, and the instance that gives it."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from trajanon.kernels import Flags, Ints
+from trajanon.model.ragged import owners_of
+from trajanon.model.visits import Visits
+from trajanon.risk.attacks import Attack, Elements, describe, elements_of, picked
+from trajanon.risk.crowds import Crowds, smallest_crowds
+
+_STAGE = "Attacking"
+
+
+def weakest_histories(
+    elements: Elements, knowledge: int, is_target: Flags | None, approximate: bool = False
+) -> tuple[Ints, Crowds]:
+    """For each target in turn, their history that has the smallest crowd, and that crowd."""
+    person = elements.histories.person
+    rows = np.arange(len(person)) if is_target is None else np.flatnonzero(is_target[person])
+    crowds = smallest_crowds(elements.histories, rows, knowledge, _STAGE, approximate)
+    starts = np.flatnonzero(np.diff(person[rows], prepend=-1))
+    weakest = np.lexsort((crowds.size, person[rows]))[starts]
+    size = crowds.size[weakest]
+    is_exact = np.logical_and.reduceat(crowds.is_exact, starts) | (size == 1)
+    return rows[weakest], Crowds(size, crowds.picks[weakest], is_exact)
+
+
+def risk_table(
+    visits: Visits, attack: Attack, is_target: Flags | None, approximate: bool
+) -> tuple[pa.Table, Any]:
+    """A row a person, and the places of each row's instance if there is a map."""
+    elements = elements_of(visits, attack)
+    history, crowds = weakest_histories(elements, attack.size, is_target, approximate)
+    instances = picked(elements, history, crowds.picks)
+    first = elements.visit[instances.values[instances.offsets[:-1]]]
+    person = visits.person.take(first)
+    columns = {"user_id": person.as_text(), "risk": 1 / crowds.size}
+    if approximate:
+        columns["risk_is"] = np.where(crowds.is_exact, "exact", "lower bound")
+    columns |= {
+        "matches": crowds.size.astype(np.int64),
+        "visits": np.bincount(visits.person.codes)[person.codes],
+        "instance": describe(visits, attack, elements, instances),
+    }
+    if attack.scope == "trip" and visits.trip is not None:
+        columns["trip_id"] = visits.trip.take(first).as_text()
+    if visits.centres is None:
+        return pa.table(columns), None
+    points = visits.centres.round(6)[visits.place.codes[elements.visit[instances.values]]]
+    return pa.table(columns), shapely.multipoints(points, indices=owners_of(instances.offsets))
+
+
+def mitigate(visits: Visits, attack: Attack, max_risk: float) -> tuple[Visits, list[int]]:
+    """The visits of those who remain at or under `max_risk`, and how many each round removed."""
+    removed: list[int] = []
+    while len(visits):
+        elements = elements_of(visits, attack)
+        history, crowds = weakest_histories(elements, attack.size, None)
+        exposed = elements.histories.person[history[1 / crowds.size > max_risk]]
+        if not len(exposed):
+            break
+        removed.append(len(exposed))
+        visits = visits.take(~np.isin(visits.person.codes, exposed))
+    return visits, removed

@@ -1,0 +1,44 @@
+"""Data views: the same visits with less detail, and what each still risks and covers."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from trajanon.model.visits import Visits
+from trajanon.risk.attacks import Attack, elements_of
+from trajanon.risk.curves import summarize
+from trajanon.risk.people import weakest_histories
+
+NO_TIMES = "none"
+
+
+def frequent_only(visits: Visits, min_frequency: int) -> Visits:
+    """Each person's visits to the places where they were at least that often."""
+    pairs = visits.person.codes.astype(np.int64) * len(visits.place.names) + visits.place.codes
+    _, pair, count = np.unique(pairs, return_inverse=True, return_counts=True)
+    return visits.take(count[pair] >= min_frequency)
+
+
+def assess_view(
+    whole: Visits, view: Visits, attack: Attack, time_precision: str, max_risk: float
+) -> dict[str, Any]:
+    """Coverage is a share of `whole`, and risk is of the people who are in `view`."""
+    figures = {
+        "people_covered": view.people / whole.people,
+        "visits_covered": len(view) / len(whole),
+    }
+    if not len(view):
+        return {**figures, "people_safe": 0.0, "visits_safe": 0.0}
+    if time_precision != NO_TIMES:
+        attack = replace(attack, attack="visit", tolerance=0.0, time_precision=time_precision)
+    elements = elements_of(view, attack)
+    history, crowds = weakest_histories(elements, attack.size, None)
+    risk = 1 / crowds.size
+    owned = np.bincount(view.person.codes)[elements.histories.person[history]]
+    return {
+        **figures,
+        "people_safe": float((risk <= max_risk).sum() / whole.people),
+        "visits_safe": float(owned[risk <= max_risk].sum() / len(whole)),
+        **summarize(risk, owned),
+    }
