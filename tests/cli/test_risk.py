@@ -75,6 +75,10 @@ def test_no_file_is_replaced_unasked_and_the_input_never(visits, tmp_path, city_
     earlier = saved(tmp_path / "risk.csv", "earlier")
     assert "--overwrite" in run("risk", visits, "-o", earlier).stderr
     assert "is an input" in run("risk", visits, "-o", visits, "--overwrite").stderr
+    assert "is an input" in run("risk", tmp_path, "-o", visits, "--overwrite").stderr
+    assert "is an input" in run("risk", tmp_path / "v*.csv", "-o", visits, "--overwrite").stderr
+    flags = ("--targets-file", earlier, "--overwrite")
+    assert "is an input" in run("risk", visits, "-o", earlier, *flags).stderr
     assert "trajanon attack" in run("risk", city_release, "-o", tmp_path / "a.csv").stderr
     assert "holds visits" in run("anonymize", visits, "-o", tmp_path / "out", "-k", 2).stderr
     assert (earlier.read_text(), visits.read_text()) == ("earlier", VISITS)
@@ -85,6 +89,20 @@ def test_mitigated_visits_can_be_assessed_again(visits, tmp_path):
     done = run("mitigate", visits, "-o", tmp_path / "kept.csv", "--max-risk", 0.5, "--json")
     assert json.loads(done.stdout)["removed_by_round"] == [1]
     assert ta.assess_risk(tmp_path / "kept.csv").risk.tolist() == [0.5, 0.5]
+
+
+def test_mitigation_breaks_ties_as_a_later_assessment_will():
+    # With x gone all places are numbers, so 9 comes before 10.
+    rows = pd.DataFrame({"user_id": [1, 2, 3], "cells": ["5 5 9 10", "5 5 10", "x"]})
+    with pytest.raises(ta.InputError, match="No one is left"):
+        ta.mitigate(rows, attack="home-work", max_risk=0.5)
+
+
+def test_mitigated_cells_can_be_located(city_file, tmp_path):
+    flags = ("--grid", 3000, "--max-risk", 0.5, "--knowledge", 1)
+    run("mitigate", city_file, "-o", tmp_path / "kept.csv", *flags)
+    assert pd.read_csv(tmp_path / "kept.csv").place_x.between(-35.3, -34.7).all()
+    assert ta.assess_risk(tmp_path / "kept.csv", knowledge=1).risk.max() <= 0.5
 
 
 def test_views_and_unicity_give_tables_and_plots(city_file, tmp_path):
@@ -111,6 +129,36 @@ def test_a_rare_place_keeps_its_own_cell_and_shows_on_the_map(places):
     risks = ta.assess_risk(commuters(), attack="location", knowledge=1, **places)
     assert risks.risk.tolist() == [1 / 3, 1 / 3, 1]
     assert risks.geometry[2].centroid.y > to_degrees([0], [400])[1][0]
+
+
+@pytest.mark.parametrize("places", [{"max_radius": 400}, {"grid": 800}])
+@pytest.mark.parametrize("visits", ["passed", "stops"])
+def test_a_lone_check_in_and_a_stay_are_visits(places, visits):
+    fixes = [
+        track("a", [*eastward(5), (0, 9000)], [0, 60, 120, 180, 240, 90_000]),
+        *(track(name, eastward(5, north=north)) for name, north in (("b", 1), ("c", 2))),
+        track("d", [(0, -9000)] * 40),
+    ]
+    risks = ta.assess_risk(read(*fixes), knowledge=1, visits=visits, **places)
+    assert risks.risk.tolist() == [1, 1 / 3, 1 / 3, 1]
+    first_day = ta.assess_risk(read(*fixes, to_date="2024-05-13"), knowledge=1, **places)
+    assert first_day.risk.tolist() == [1 / 3, 1 / 3, 1 / 3, 1]
+
+
+def test_check_ins_alone_need_a_size_of_cell_or_their_own_places():
+    days = [0, 90_000]
+    fixes = pd.concat([track("a", [(0, 0), (0, 5000)], days), track("b", [(0, 0)] * 2, days)])
+    assert ta.assess_risk(fixes, grid=500, knowledge=1).risk.tolist() == [1, 0.5]
+    with pytest.raises(ta.InputError, match="Most fixes stand alone"):
+        ta.assess_risk(fixes)
+    assert len(ta.read_visits(fixes.assign(place=list("ABAA")))) == 4
+
+
+def test_home_and_work_are_where_trips_end_and_not_the_road_between():
+    road = eastward(12)
+    ways = [[(0, north), *road, (3300, north)] for north in (1500, 3000, 4500)]
+    trips = read(*(track(f"p{n}", way, np.arange(14) * (200 + n)) for n, way in enumerate(ways)))
+    assert ta.assess_risk(trips, attack="home-work", grid=500).risk.tolist() == [1, 1, 1]
 
 
 def test_visits_are_all_zones_passed_or_only_ends_and_stops():

@@ -50,17 +50,18 @@ def weak(tmp_path_factory):
 
 def test_the_one_record_that_skips_a_cell_is_not_always_alone(weak):
     # DEJFG became DEFG, and six others go from E to F.
-    assert ta.attack_release(weak).skipped_cell.tolist() == [0] * 7 + [1 / 7, 0]
+    assert ta.attack_release(weak)["by_trip"].after_skip.tolist() == [0] * 7 + [1 / 7, 0]
 
 
 def test_a_small_count_betrays_the_owner_of_a_skipped_cell(tmp_path):
     trips = sequences(*["ABCDEF"] * 3, "ABCxEF")
     ta.anonymize(trips, k=3, allow_small_counts=True).write(tmp_path / "out")
-    found = ta.attack_release(tmp_path / "out", knowledge=2)
-    assert found.skipped_cell.tolist() == [0, 0, 0, 1]
+    found = ta.attack_release(tmp_path / "out", knowledge=2)["by_trip"]
+    assert found.after_skip.tolist() == [0, 0, 0, 1]
     assert found.before_2.tolist() == [1 / 3] * 3 + [1]
     assert found.after_2.tolist() == [1 / 3] * 3 + [1 / 4]
-    assert "singles out 1" in run("attack", tmp_path / "out").stdout
+    done = run("attack", tmp_path / "out")
+    assert (done.exit_code, "singles out 1" in done.stdout) == (1, True)
 
 
 def test_no_trip_of_a_city_is_over_one_in_k(city_release, tmp_path):
@@ -72,13 +73,13 @@ def test_no_trip_of_a_city_is_over_one_in_k(city_release, tmp_path):
         assert row["after"]["highest"] == pytest.approx(table[f"after_{row['knowledge']}"].max())
         assert sum(count for _, count in row["before"]["trips_by_probability"]) == len(table)
     assert table.before_4.max() == 1
-    assert table.skipped_cell.max() <= 1 / 5
+    assert table.after_skip.max() <= 1 / 5
 
 
 @pytest.mark.parametrize("city", ["porto", "san_francisco"])
 def test_real_taxis_are_all_at_or_under_one_in_16(city, tmp_path):
     ta.anonymize(shared(f"data/sequences/{city}.csv.gz"), k=16).write(tmp_path / "out")
-    found = ta.attack_release(tmp_path / "out")
+    found = ta.attack_release(tmp_path / "out")["by_trip"]
     assert found.filter(like="after").max().max() <= 1 / 16 < found.before_4.median()
 
 
@@ -86,17 +87,22 @@ def test_the_attack_fails_a_release_that_breaks_the_promise(weak, tmp_path):
     shutil.copytree(weak, tmp_path / "out")
     audit = tmp_path / "out" / "private" / "audit.csv"
     audit.write_text(audit.read_text().replace(",D E F G\n", ",D E J F G\n"))
+    assert "is not what private/audit.csv says" in run("attack", tmp_path / "out").stderr
+    table = tmp_path / "out" / "public" / "trajectories.csv"
+    table.write_text(table.read_text().replace(",D E F G,", ",D E J F G,"))
     done = run("attack", tmp_path / "out")
     assert (done.exit_code, "FAILED" in done.stdout) == (1, True)
 
 
 def test_a_query_tells_the_rest_of_the_route(weak):
     found = ta.query_release(weak, ["A", "F"])
-    assert (found["trips"], found["records"], found["probability"]) == (6, 2, 1 / 6)
+    assert (found["trips"], found["records"], found["probability_after"]) == (6, 2, 1 / 6)
     assert found["certain_cells"] == ["D", "E"]
     assert found["likely_cells"] == [{"cell": cell, "share": 0.5} for cell in "BCG"]
     found = ta.query_release(weak, "E J")
-    assert (found["trips"], found["probability"], found["probability_before"]) == (0, 0, 1)
+    assert (found["trips"], found["probability_after"], found["probability_before"]) == (0, 0, 1)
+    assert "has no map" in run("query", weak, "-8.6,41.1").stderr
+    assert "No such option" in run("query", weak, "A", "--jsno").stderr
 
 
 def test_a_query_needs_only_the_public_part_and_takes_positions(city_result, city_release):
@@ -105,7 +111,13 @@ def test_a_query_needs_only_the_public_part_and_takes_positions(city_result, cit
     seeds = release.cells.loc[[int(cells[0]), int(cells[-1])]]
     positions = [f"{seed.seed_lon},{seed.seed_lat}" for seed in seeds.itertuples()]
     found = json.loads(run("query", city_release / "public", *positions, "--json").stdout)
-    assert (found["cells"], found["people"]) == ([cells[0], cells[-1]], None)
+    assert (found["cells"], found["people_after"]) == ([cells[0], cells[-1]], None)
     assert found["trips"] >= release.trajectories["count"].max()
     assert "lies in none" in run("query", city_release, "-70.5,-3.25").stderr
     assert "private/audit.csv" in run("attack", city_release / "public").stderr
+
+
+@pytest.mark.parametrize("name", ["private/audit.csv", "public/risk.csv", "risk.csv"])
+def test_the_attack_writes_nothing_into_a_release(weak, name):
+    assert "within a release" in run("attack", weak, "-o", weak / name, "--overwrite").stderr
+    assert ta.verify(weak).passed

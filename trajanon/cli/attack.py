@@ -25,18 +25,20 @@ def attack(
     It needs private/, and fails if any trip's probability of re-identification is over 1/k.
     """
     with running():
-        from trajanon.io.private_files import check_file, write_private_table
+        from trajanon.io.private_files import check_file, check_table_name, write_private_table
         from trajanon.pipeline.release_risk import attack_trips, summarize_attack
         from trajanon.pipeline.stored import StoredRelease
 
         release = StoredRelease(folder)
         if output is not None:
+            check_table_name(output)
             check_file(output, overwrite)
         trips = attack_trips(release, knowledge)
         if output is not None:
             write_private_table(output, trips)
         found = summarize_attack(trips, knowledge, release.manifest.k)
-    show_result(as_json, found, _describe_attack(found))
+    kept_safe = f"\nKeep safe: {output} (personal data)" if output else ""
+    show_result(as_json, found, _describe_attack(found) + kept_safe)
     if not found["passed"]:
         raise click.exceptions.Exit(CHECK_FAILED)
 
@@ -56,16 +58,18 @@ def _describe_attack(found: Mapping[str, Any]) -> str:
     skipped = f"Looking for a skipped cell does no better than 1/{k} either."
     if skipping["over_1_in_k"]:
         skipped = (
-            f"But small counts betray their owners: of {skipping['trips']:,} trips whose record "
+            f"FAILED: small counts betray people. Of {skipping['trips']:,} trips whose record "
             f"skips a cell, looking for the skip beats 1/{k} for {skipping['over_1_in_k']:,}, and "
             f"singles out {skipping['singled_out']:,}. Release without --allow-small-counts."
         )
-    verdict = f"By known positions, no trip can be re-identified at over 1/{k}. {skipped}"
+    verdict = f"By known positions, no trip can be re-identified at over 1/{k}.\n{skipped}"
+    if any(row["after"]["at_most_1_in_k"] < 1 for row in found["linking"]):
+        verdict = f"FAILED: some are over 1/{k}. Do not publish this."
     return "\n".join(
         [
             f"Probability of re-identification of {found['trips']:,} trips:",
             as_table(headings, rows),
-            verdict if found["passed"] else f"FAILED: some are over 1/{k}. Do not publish this.",
+            verdict,
         ]
     )
 
@@ -80,6 +84,9 @@ def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool
 
     A PLACE is a cell's id, or longitude,latitude. Give them in the order of the trip.
     """
+    # Unknown options are let through only so that a longitude may start with a minus.
+    if flags := [place for place in places if place.startswith("--")]:
+        raise click.NoSuchOption(flags[0])
     with running():
         from trajanon.pipeline.release_risk import query_release
 
@@ -88,10 +95,12 @@ def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool
         ("Known", " > ".join(found["cells"])),
         ("Matches", f"{found['trips']:,} trips, in {found['records']:,} distinct records."),
     ]
-    for heading, suffix in (("People", ""), ("Before", "_before")):
-        if people := found[f"people{suffix}"]:
+    for heading, when in (("People", "after"), ("Before", "before")):
+        if people := found[f"people_{when}"]:
             lines.append((heading, f"{people:,} match, so the probability is {1 / people:.3f}."))
-    if found["trips"]:
+    if not found["trips"]:
+        lines.append(("Note", "A place that is misspelled matches nothing, too."))
+    else:
         likely = [f"{cell['cell']} ({cell['share']:.0%})" for cell in found["likely_cells"][:8]]
         lines += [
             ("Certain", " ".join(found["certain_cells"]) or "No other cell."),

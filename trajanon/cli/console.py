@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from trajanon.errors import DataWarning, LongWorkWarning, TrajanonError, Verific
 from trajanon.progress import Progress, reporting_to
 
 CHECK_FAILED, BAD_INPUT = 1, 2
+_SECONDS_BETWEEN_LINES = 30
 
 
 @contextmanager
@@ -76,13 +78,17 @@ def _bars() -> Iterator[Progress]:
 
 @contextmanager
 def _lines() -> Iterator[Progress]:
-    """For logs: a line as each stage begins."""
-    seen = set()
+    """For logs: a line as each stage begins, and now and then while it lasts."""
+    last_shown: dict[str, float] = {}
 
-    def show(stage: str, _share_done: float) -> None:
-        if stage not in seen:
-            seen.add(stage)
+    def show(stage: str, share_done: float) -> None:
+        if stage not in last_shown:
             click.echo(f"{stage}...", err=True)
+        elif time.monotonic() - last_shown[stage] >= _SECONDS_BETWEEN_LINES and share_done < 1:
+            click.echo(f"{stage}: {share_done:.0%}", err=True)
+        else:
+            return
+        last_shown[stage] = time.monotonic()
 
     yield show
 

@@ -24,19 +24,21 @@ _plot_option = click.option("--plot", type=PATH, help="A plot to write: .png, .s
 def _load(
     inputs: tuple[str, ...], chosen: Mapping[str, Any], table: Path | None, plot: Path | None = None
 ) -> "Trips | CellSequences | Visits":
-    from trajanon.io.private_files import check_file
+    from trajanon.io.private_files import check_file, check_table_name
+    from trajanon.io.release_folder import is_release
     from trajanon.pipeline.reading import load
-    from trajanon.pipeline.stored import is_release
     from trajanon.reports.plots import check_plot_name
 
     if any(is_release(Path(given)) for given in inputs):
         raise InputError("The input is a release. Assess it with trajanon attack.")
     if plot is not None:
         check_plot_name(plot)
-    if table is not None and table.suffix.lower() not in ("", ".csv", ".txt"):
-        raise InputError(f"{table} would hold a CSV table. End its name with .csv.")
+    if table is not None:
+        check_table_name(table)
     for path in filter(None, (table, plot)):
-        check_file(path, chosen["overwrite"], [*inputs, chosen.get("zones")])
+        check_file(
+            path, chosen["overwrite"], [*inputs, *map(chosen.get, ("zones", "targets_file"))]
+        )
     return load(list(inputs), chosen)
 
 
@@ -89,7 +91,6 @@ def _read_targets(path: Path) -> list[str]:
 def risk(
     inputs: tuple[str, ...],
     output: Path,
-    targets_file: Path | None,
     plot: Path | None,
     as_json: bool,
     **chosen: Any,
@@ -112,8 +113,8 @@ def risk(
         from trajanon.risk.people import risk_table
 
         attack, targets = attack_of(chosen), chosen["targets"]
-        if targets_file is not None:
-            targets = [*(targets or ()), *_read_targets(targets_file)]
+        if chosen["targets_file"] is not None:
+            targets = [*(targets or ()), *_read_targets(chosen["targets_file"])]
         visits = to_visits(_load(inputs, chosen, output, plot), chosen)
         table, places = risk_table(
             visits, attack, is_target(visits, targets), chosen["approximate"]
@@ -167,11 +168,15 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
 
         visits = to_visits(_load(inputs, chosen, output), chosen)
         kept, removed = remove_exposed(visits, chosen)
-        write_private_table(output, kept.table())
+        table = kept.table()
+        if kept.centres is not None:
+            lon, lat = kept.centres.round(6)[kept.place.codes].T
+            table = table.append_column("place_x", [lon]).append_column("place_y", [lat])
+        write_private_table(output, table)
     about = _about(visits, chosen)
     lines = [
         *_describe(about),
-        ("Removed", f"{sum(removed):,} people, in {len(removed):,} rounds."),
+        ("Removed", f"{sum(removed):,} of the people. Rounds of removal: {len(removed):,}."),
         (
             "Kept",
             f"{kept.people:,} people and {len(kept) / len(visits):.1%} of the visits, at a risk "

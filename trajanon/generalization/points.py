@@ -93,7 +93,7 @@ def _classify(
     kind = np.full(len(time), _ORDINARY, np.int8)
     for trip in range(len(offsets) - 1):
         kept, last = offsets[trip], offsets[trip + 1] - 1
-        kind[kept], kind[last] = START, END
+        kind[last], kind[kept] = END, START
         fix = kept + 1
         while fix < last:
             if _dot(xyz, kept, fix, kept, fix) >= far_squared:

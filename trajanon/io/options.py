@@ -27,6 +27,8 @@ class Reading:
     place_column: str | None = None
     wants_areas: bool = False
     """No parameter: it is set where zones are read."""
+    wants_visits: bool = False
+    """No parameter: a column of places then counts before coordinates."""
 
     def named_columns(self) -> list[str]:
         ids = [self.user_column, self.trip_column]

@@ -1,5 +1,6 @@
 """Results that are personal data: readable by their owner only, and written whole or not at all."""
 
+import glob
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -10,19 +11,30 @@ import pyarrow as pa
 
 from trajanon.errors import InputError, OutputError, TrajanonError
 from trajanon.io.csv_writer import as_spreadsheet_text, write_csv
+from trajanon.io.release_folder import is_release
 
 
 def check_file(path: Path, overwrite: bool, inputs: Iterable[object] = ()) -> None:
     """Refuse a place where writing would destroy anything that was not asked for."""
+    folder = Path(os.path.realpath(path)).parent
+    in_whole = any(is_release(at) and (at / "private").is_dir() for at in (folder, folder.parent))
+    if in_whole or (is_release(folder) and not (folder / "public").is_dir()):
+        raise InputError(f"{path} lies within a release. Name a file outside it.")
     if not os.path.exists(path):  # noqa: PTH110, as pathlib fails on a name that is too long
         return
     if not path.is_file():
         raise InputError(f"{path} is no ordinary file. Name a new file.")
-    files = (str(given) for given in inputs if isinstance(given, str | Path))
-    if any(os.path.exists(given) and path.samefile(given) for given in files):  # noqa: PTH110
+    named = [str(given) for given in inputs if isinstance(given, str | Path)]
+    found = (at for name in named for at in (name, *glob.glob(name, recursive=True)))  # noqa: PTH207
+    if any(path.resolve().is_relative_to(os.path.realpath(given)) for given in found):
         raise InputError(f"{path} is an input too. Name a new file.")
     if not overwrite:
         raise InputError(f"{path} already exists. Name a new file, or add --overwrite.")
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in ("", ".csv", ".txt"):
+        raise InputError(f"{path} would hold a CSV table. End its name with .csv.")
 
 
 @contextmanager

@@ -27,6 +27,10 @@ _OWN_FILES = frozenset(
 )
 
 
+def is_release(folder: Path) -> bool:
+    return any(os.path.isfile(at / "release.json") for at in (folder, folder / "public"))  # noqa: PTH113
+
+
 def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ()) -> None:
     """Refuse a place where writing a release would destroy anything that was not asked for."""
     if not os.path.exists(folder):  # noqa: PTH110, as pathlib fails on a name that is too long

@@ -59,7 +59,8 @@ class _Finder:
         trip = self._given(reading.trip_column, "--trip-column")
         time = self._given(reading.time_column, "--time-column", "time" in known)
         place = self._given(reading.place_column, "--place-column")
-        axes = () if place else self._axes(crs)
+        has_places = place or (reading.wants_visits and names.matching(self.free, names.PLACE))
+        axes = () if has_places else self._axes(crs)
         hemispheres = self._take(self._hemispheres() if len(axes) == 2 else [])
         if people is None and "person" in known:
             people = self._take([known["person"]])

@@ -17,6 +17,8 @@ from trajanon.model.times import Times
 if TYPE_CHECKING:
     import geopandas as gpd
 
+ONE_FIX = "one-fix trip"
+
 
 @dataclass(frozen=True, eq=False)
 class TripIndex:
@@ -33,6 +35,19 @@ class TripIndex:
     def take(self, rows: Ints) -> "TripIndex":
         trip = self.trip and self.trip.take(rows)
         return TripIndex(self.person.take(rows), trip, self.start.take(rows), self.end.take(rows))
+
+    def followed_by(self, other: "TripIndex") -> "TripIndex":
+        """Both must come from one input, so that their codes mean the same."""
+
+        def ids(first: Ids, second: Ids) -> Ids:
+            return Ids(np.concatenate([first.codes, second.codes]), first.names)
+
+        return TripIndex(
+            ids(self.person, other.person),
+            self.trip and other.trip and ids(self.trip, other.trip),
+            Times.concatenate([self.start, other.start]),
+            Times.concatenate([self.end, other.end]),
+        )
 
     def count_people(self) -> int:
         return int(np.count_nonzero(np.bincount(self.person.codes)))
@@ -63,6 +78,8 @@ class Trips:
     lat: Floats
     time: Times
     intake: Intake
+    sightings: "Trips | None" = None
+    """A fix of each lone check-in or stay. They are in no trip, but they put a person at risk."""
 
     def __len__(self) -> int:
         return len(self.index)
@@ -96,7 +113,24 @@ class Trips:
         lengths = np.diff(self.offsets)[rows]
         fixes = positions_in(self.offsets[rows], lengths)
         columns = (self.lon[fixes], self.lat[fixes], self.time.take(fixes))
-        return Trips(self.index.take(rows), offsets_of(lengths), *columns, self.intake)
+        index = self.index.take(rows)
+        return Trips(index, offsets_of(lengths), *columns, self.intake, self.sightings)
+
+    def with_sightings(self) -> "Trips":
+        """Each sighting becomes a trip of one fix."""
+        if not self.sightings:
+            return self
+        parts = (self, self.sightings)
+        dropped = {why: n for why, n in self.intake.dropped.items() if why != ONE_FIX}
+        joined = Trips(
+            self.index.followed_by(self.sightings.index),
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            np.concatenate([part.lon for part in parts]),
+            np.concatenate([part.lat for part in parts]),
+            Times.concatenate([part.time for part in parts]),
+            replace(self.intake, dropped=dropped).dropping(self.sightings.intake.dropped),
+        )
+        return joined.take(np.lexsort((joined.index.start.instant, joined.index.person.codes)))
 
     def without(self, unwanted: Flags, reason: str) -> "Trips":
         """The other trips, with the fixes of these counted as dropped."""

@@ -61,6 +61,13 @@ class Visits:
         columns = {name: getattr(self, name) for name in ("person", "trip", "place", "time")}
         return replace(self, **{name: all_ and all_.take(rows) for name, all_ in columns.items()})
 
+    def without_unused_places(self) -> "Visits":
+        """As if they were read again. That matters, since ties go by the order of the places."""
+        used, codes = np.unique(self.place.codes, return_inverse=True)
+        place, order = in_order_of_id(Ids(codes, self.place.names.take(used)))
+        centres = None if self.centres is None else self.centres[used[order]]
+        return replace(self, place=place, centres=centres)
+
     def table(self) -> pa.Table:
         columns = {"user_id": self.person, "trip_id": self.trip, "place": self.place}
         timed = {"time": self.time} if (self.time.instant != NO_TIME).any() else {}

@@ -55,9 +55,10 @@ APPROXIMATE = Parameter(
     "approximate", bool, False, "Approximate (a lower bound)",
     "Cut long searches short. Those people's risk is then only a lower bound, and is marked so.",
 )  # fmt: skip
-VISITS = Parameter(
-    "visits", str, "passed", "Visits",
-    "Whether a visit is every cell passed, or only the ends of trips and their stops.",
+VISITS: Parameter[str | None] = Parameter(
+    "visits", str, None, "Visits",
+    "Whether a visit is every cell passed, or only the ends of trips and their stops. "
+    "Left out, it is stops for home-work, and else passed.",
     choices=("passed", "stops"),
 )  # fmt: skip
 PLACES = (

@@ -55,12 +55,20 @@ def to_visits(data: Trips | CellSequences | Visits, options: Mapping[str, Any]) 
             raise InputError(f"{needless[0]} needs fixes, but the input has places. Leave it out.")
         return data if isinstance(data, Visits) else _visits_in(data, np.arange(len(data)), data)
 
+    if len(data.sightings or ()) >= len(data) and not check_cells(options):
+        raise InputError(
+            "Most fixes stand alone, so no size of cell follows from the trips. Give --max-radius, "
+            "--grid or --zones, or name a --place-column."
+        )
+    data = data.with_sightings()
+    # Every cell of a commute is passed as often as its ends are.
+    only_stops |= options.get("visits") is None and options.get("attack") == "home-work"
     cells = choose_cells(data, options, min_people=1)
     trips, trip = _stops_as_trips(data, options) if only_stops else (data, np.arange(len(data)))
     visits = _visits_in(to_sequences(trips, cells, options.get("interpolate", True)), trip, data)
     if absent := (data.intake.people or 0) - visits.people:
         warnings.warn(
-            f"{absent:,} people have no trip in any of the places, so they are not assessed.",
+            f"{absent:,} people are never in any of the places, so they are not assessed.",
             DataWarning,
             stacklevel=2,
         )

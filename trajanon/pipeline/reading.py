@@ -27,7 +27,8 @@ def read(
     first, last = p.values_of(p.SELECTING, options).values()
     if first and last and first > last:
         raise InputError("--from is after --to, so no day is left. Swap them.")
-    reading = Reading(**p.values_of((*p.READING, p.PLACE_COLUMN), options))
+    chosen = p.values_of((*p.READING, p.PLACE_COLUMN), options)
+    reading = Reading(**chosen, wants_visits=options.get("wants_visits", False))
     return read_movement(source, reading, needs_people)
 
 
@@ -47,6 +48,7 @@ def clean(raw: Fixes | CellSequences | Visits, options: Mapping[str, Any]) -> Lo
         data = raw
     if data.intake.unit == TRIP:
         data = replace(data, index=each_trip_a_person(data.index))
+        data = replace(data, sightings=None) if isinstance(data, Trips) else data
     return data
 
 
@@ -58,14 +60,18 @@ def load(source: Any, options: Mapping[str, Any]) -> Loaded:
             f"No visit is left of the input ({loaded.intake.describe_dropped()}). See with "
             "trajanon inspect how it was understood."
         )
-    if not len(loaded):
-        raise InputError(
-            f"No trip is left of the input ({loaded.intake.describe_dropped()}). See with trajanon "
-            "inspect how it was understood. If fixes lie far apart in time, raise --max-gap."
-        )
+    if not len(loaded) and not (isinstance(loaded, Trips) and loaded.sightings):
+        raise _no_trip(loaded)
     for note in loaded.intake.notes:
         warnings.warn(note, DataWarning, stacklevel=4)
     return loaded
+
+
+def _no_trip(data: Loaded) -> InputError:
+    return InputError(
+        f"No trip is left of the input ({data.intake.describe_dropped()}). See with trajanon "
+        "inspect how it was understood. If fixes lie far apart in time, raise --max-gap."
+    )
 
 
 def only_trips(data: Loaded) -> Trips | CellSequences:
@@ -74,6 +80,8 @@ def only_trips(data: Loaded) -> Trips | CellSequences:
             "The input holds visits to places, with no coordinates and no trips. Name coordinates "
             'with --x-column and --y-column, or give a row a trip with a column "cells".'
         )
+    if not len(data):
+        raise _no_trip(data)
     return data
 
 
@@ -187,7 +195,7 @@ def read_visits(
 
     A place is any label, such as a station, a shop or a film. Visits are for assessing risk.
     """
-    visits = load(source, locals())
+    visits = load(source, {**locals(), "wants_visits": True})
     if not isinstance(visits, Visits):
         raise InputError("The input holds fixes or ready sequences. Name a --place-column.")
     warn_of_dropped(visits)

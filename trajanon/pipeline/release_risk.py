@@ -1,11 +1,11 @@
 """Attacks on a release folder."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
@@ -19,6 +19,8 @@ from trajanon.risk.query import passes, what_is_learned
 from trajanon.verification.geopackage import read_layers
 from trajanon.verification.report import DamagedError
 
+_POSITION = re.compile(r"-?\d+\.\d+,-?\d+\.\d+")
+
 
 @p.checked(p.KNOWN_POSITIONS)
 def attack_release(
@@ -26,14 +28,17 @@ def attack_release(
     *,
     knowledge: int | Sequence[int] = p.KNOWN_POSITIONS.default,
     progress: Progress | None = None,
-) -> pd.DataFrame:
-    """Each trip's probability of re-identification by the linking attack. This is personal data.
+) -> dict[str, Any]:
+    """The probability of re-identification by the linking attack, before and after the release.
 
-    For each number of known positions in `knowledge` there are two columns, such as `before_4` and
-    `after_4`. `skipped_cell` is for an attacker who looks for a record that skips a cell.
+    `passed` says that no trip is over 1/k. `linking` has the distribution for each number of known
+    positions in `knowledge`, and `skipped_cell` that for an attacker who looks for a record that
+    skips a cell. `by_trip` is a DataFrame with a row for each trip, and is personal data.
     """
+    release, sizes = StoredRelease(folder), p.KNOWN_POSITIONS.check(knowledge)
     with reporting_to(progress):
-        return attack_trips(StoredRelease(folder), p.KNOWN_POSITIONS.check(knowledge)).to_pandas()
+        trips = attack_trips(release, sizes)
+    return {**summarize_attack(trips, sizes, release.manifest.k), "by_trip": trips.to_pandas()}
 
 
 def attack_trips(release: StoredRelease, sizes: Sequence[int]) -> pa.Table:
@@ -47,7 +52,7 @@ def attack_trips(release: StoredRelease, sizes: Sequence[int]) -> pa.Table:
     for known in sizes:
         table = table.append_column(f"before_{known}", pa.array(publication.before(known)))
         table = table.append_column(f"after_{known}", pa.array(publication.after(known)))
-    return table.append_column("skipped_cell", pa.array(publication.by_skipped_cell()))
+    return table.append_column("after_skip", pa.array(publication.by_skipped_cell()))
 
 
 def summarize_attack(trips: pa.Table, sizes: Sequence[int], k: int) -> dict[str, Any]:
@@ -59,12 +64,12 @@ def summarize_attack(trips: pa.Table, sizes: Sequence[int], k: int) -> dict[str,
         }
         for known in sizes
     ]
-    skipping = trips["skipped_cell"].to_numpy()
+    skipping = trips["after_skip"].to_numpy()
     skipping = skipping[skipping > 0]
     return {
         "k": k,
         "trips": len(trips),
-        "passed": all(row["after"]["highest"] <= 1 / k for row in linking),
+        "passed": bool(max([*skipping, *(row["after"]["highest"] for row in linking)]) <= 1 / k),
         "linking": linking,
         "skipped_cell": {
             "trips": len(skipping),
@@ -81,12 +86,15 @@ def query_release(
 ) -> dict[str, Any]:
     """What an attacker finds who knows that a trip passed these `places`, in this order.
 
-    A place is a cell's id, or (longitude, latitude). The result has the matching `records` and
+    A place is a cell's id, a Point or (longitude, latitude). The result has the matching `records`,
     `trips`, and the other cells and whole routes that are certain or likely. With private/ it also
-    has the `people` who match and the `probability` of re-identification, and both from `before`.
+    has the people who match and the probability of re-identification: `people_before`,
+    `people_after`, `probability_before` and `probability_after`.
     """
     release = StoredRelease(folder)
-    cells = _cells_at(release, places.split() if isinstance(places, str) else list(places))
+    listed = list(places) if isinstance(places, Iterable) else [places]
+    listed = [(at.x, at.y) if isinstance(at, shapely.Point) else at for at in listed]
+    cells = _cells_at(release, places.split() if isinstance(places, str) else listed)
     records, audit = release.records, release.audit
     if slot is not None:
         slots = [entry["slot"] for entry in release.manifest.content["coverage"]]
@@ -97,9 +105,10 @@ def query_release(
     counted = zip(records["cells"].to_pylist(), records["count"].to_pylist(), strict=True)
     routes = [(text.split(), count) for text, count in counted if passes(text.split(), cells)]
     found = {"cells": cells, **what_is_learned(routes, cells)}
-    for suffix, column in (("", "published"), ("_before", "original")):
+    for when, column in (("before", "original"), ("after", "published")):
         people = None if audit is None else _people_who_pass(audit, column, cells)
-        found |= {f"people{suffix}": people, f"probability{suffix}": people and 1 / people}
+        probability = None if people is None else 1 / people if people else 0.0
+        found |= {f"people_{when}": people, f"probability_{when}": probability}
     return found
 
 
@@ -115,7 +124,7 @@ def _cells_at(release: StoredRelease, places: list[Any]) -> list[str]:
     if not places:
         raise InputError("No place is given. Name cells by their ids, or give positions.")
     if not release.manifest.has_map:
-        if any(np.ndim(place) for place in places):
+        if any(np.ndim(place) or _POSITION.fullmatch(str(place)) for place in places):
             raise InputError("This release has no map. Name its cells by their labels.")
         return [str(place) for place in places]
     try:

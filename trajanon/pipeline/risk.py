@@ -50,7 +50,7 @@ def assess_risk(
     zones: Any = None,
     zone_id: str | None = None,
     zone_layer: str | None = None,
-    visits: str = p.VISITS.default,
+    visits: str | None = None,
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
@@ -96,7 +96,10 @@ def rac_curves(risks: pd.DataFrame) -> pd.DataFrame:
     """
     if not {"risk", "visits"} <= set(getattr(risks, "columns", ())) or not len(risks):
         raise InputError("This takes rows with a risk and visits. Call assess_risk first.")
-    return curves_of(risks["risk"].to_numpy(float), risks["visits"].to_numpy())
+    risk, owned = (pd.to_numeric(risks[name], errors="coerce") for name in ("risk", "visits"))
+    if not (risk.between(0, 1) & (owned > 0)).all():
+        raise InputError("Each risk must be from 0 to 1, with visits above 0. Mend those rows.")
+    return curves_of(risk.to_numpy(float), owned.to_numpy())
 
 
 @p.checked(p.MAX_RISK, p.KNOWLEDGE, *p.ATTACKING, *p.PLACES)
@@ -114,7 +117,7 @@ def mitigate(
     zones: Any = None,
     zone_id: str | None = None,
     zone_layer: str | None = None,
-    visits: str = p.VISITS.default,
+    visits: str | None = None,
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> Visits:
@@ -156,7 +159,7 @@ def unicity(
     zones: Any = None,
     zone_id: str | None = None,
     zone_layer: str | None = None,
-    visits: str = p.VISITS.default,
+    visits: str | None = None,
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
@@ -182,7 +185,7 @@ def risk_views(
     max_risk: float = p.SAFE_RISK.default,
     attack: str = p.VIEW_ATTACK.default,
     scope: str = p.SCOPE.default,
-    visits: str = p.VISITS.default,
+    visits: str | None = None,
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:

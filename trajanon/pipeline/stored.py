@@ -9,21 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.errors import InputError
+from trajanon.io.release_folder import is_release
 from trajanon.io.values.ids import encode_ids
 from trajanon.model.ragged import Ragged
 from trajanon.risk.linking import Publication
 from trajanon.verification import files
+from trajanon.verification.records import list_records, tally
 from trajanon.verification.report import DamagedError
-
-
-def is_release(folder: Path) -> bool:
-    return any(os.path.isfile(at / "release.json") for at in (folder, folder / "public"))  # noqa: PTH113
 
 
 class StoredRelease:
     """`audit` is None where private/ is not at hand."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
+        if not isinstance(folder, str | os.PathLike):
+            raise InputError("This takes the folder of a release. Write the result first.")
         folder = Path(folder)
         if not is_release(folder):
             raise InputError(f"{folder} holds no release. Name the folder that anonymize wrote.")
@@ -34,8 +34,16 @@ class StoredRelease:
             self.records = files.read_table(self.public / "trajectories.csv", files.RECORD_COLUMNS)
             can_read = os.access(audit, os.R_OK)
             self.audit = files.read_table(audit, files.AUDIT_COLUMNS) if can_read else None
+            if self.audit is not None:
+                _check_agreement(self.records, self.audit)
         except DamagedError as damage:
             raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
+
+
+def _check_agreement(records: pa.Table, audit: pa.Table) -> None:
+    """An attack on the audit says nothing of a public table that differs from it."""
+    if dict(list_records(records)) != tally(audit).counts:
+        raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
 
 
 def publication_of(audit: pa.Table) -> tuple[Publication, Any]:

@@ -19,7 +19,13 @@ _OUTSIDE = "outside the dates"
 
 def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date | None) -> Trips:
     """The trips that start on these days or between them, by the local clock."""
-    if (first is None and last is None) or not len(trips):
+    if first is None and last is None:
+        return trips
+    if seen := trips.sightings:
+        seen = seen.without(seen.index.start.instant == NO_TIME, "no time")
+        seen = seen.without(_outside(seen.index.start, first, last), _OUTSIDE)
+        trips = replace(trips, sightings=seen)
+    if not len(trips):
         return trips
     untimed = trips.index.start.instant == NO_TIME
     if untimed.all():

@@ -11,7 +11,7 @@ from trajanon.model.earth import to_space
 from trajanon.model.fixes import Fixes
 from trajanon.model.ragged import offsets_of, positions_in
 from trajanon.model.times import MINUTE, NO_TIME, SECOND, Times
-from trajanon.model.trips import TripIndex, Trips
+from trajanon.model.trips import ONE_FIX, TripIndex, Trips
 from trajanon.preprocessing import copies, motion, ordering
 
 
@@ -30,6 +30,7 @@ class _Selection(NamedTuple):
     lengths: Ints
     dropped: dict[str, int]
     stretches: copies.Stretches
+    sightings: Ints
 
 
 def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
@@ -54,16 +55,20 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
     index = _index(fixes, rows[offsets[:-1]], rows[offsets[1:] - 1])
     intake = fixes.intake.dropping(dropped).using(asdict(cleaning))
     trips = Trips(index, offsets, lon, lat, Times(instant, offset), intake)
+    seen = np.concatenate([part.sightings for part in parts])
 
     if drop_copies:
         copied = copies.copied_rows(
             [p.stretches for p in parts], fixes.person.codes, np.diff(people)
         )
         trips = _without_copies(trips, rows, copied)
+        seen = seen[~np.isin(seen, copied)]
     if fixes.spans is not None:
         trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
         trips = trips.without(copies.repeated_lines(trips), "repeated trip")
-    return trips
+    places = (np.arange(len(seen) + 1), fixes.lon[seen], fixes.lat[seen], fixes.time.take(seen))
+    sightings = Trips(_index(fixes, seen, seen), *places, replace(intake, dropped={}))
+    return replace(trips, sightings=sightings)
 
 
 def _index(fixes: Fixes, first: Ints, last: Ints) -> TripIndex:
@@ -115,18 +120,20 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
     # Dropping a jump can open a gap.
     starts |= ordering.track_starts(person[sound], trip[sound], time, max_gap)
 
+    tracks = _offsets(starts)
     firsts, lengths, lone_fixes = motion.cut_at_stays(
-        xyz, time, _offsets(starts), cleaning.stay_radius, cleaning.min_stay * MINUTE
+        xyz, time, tracks, cleaning.stay_radius, cleaning.min_stay * MINUTE
     )
+    without_trip = tracks[:-1][np.diff(firsts.searchsorted(tracks)) == 0]
     moving = positions_in(firsts, lengths)
     dropped = {
         "exact duplicate": counts[ordering.DUPLICATE],
         "repeated time": counts[ordering.REPEATED_TIME],
         "impossible jump": len(single) - len(sound),
         "during a stay": len(sound) - len(moving) - lone_fixes,
-        "one-fix trip": lone_fixes,
+        ONE_FIX: lone_fixes,
     }
-    return _Selection(rows[sound[moving]], lengths, dropped, stretches)
+    return _Selection(rows[sound[moving]], lengths, dropped, stretches, rows[sound[without_trip]])
 
 
 def _offsets(starts: Flags) -> Ints:

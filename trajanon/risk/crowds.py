@@ -80,7 +80,8 @@ def _warn_if_long(steps: float) -> None:
         time = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
         warnings.warn(
             f"The exact risk may take {time} or more, and Ctrl-C stops it. It is quicker with "
-            "less --knowledge, fewer --targets, or --approximate for a lower bound.",
+            "less --knowledge. trajanon risk also takes --targets, or --approximate for a lower "
+            "bound.",
             LongWorkWarning,
             stacklevel=2,
         )

@@ -64,5 +64,5 @@ def mitigate(visits: Visits, attack: Attack, max_risk: float) -> tuple[Visits, l
         if not len(exposed):
             break
         removed.append(len(exposed))
-        visits = visits.take(~np.isin(visits.person.codes, exposed))
+        visits = visits.take(~np.isin(visits.person.codes, exposed)).without_unused_places()
     return visits, removed
