@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         tessellate,
         thin_points,
     )
+    from trajanon.pipeline.tradeoff import tradeoff
     from trajanon.verification.folder import verify
     from trajanon.verification.report import Verification
 
@@ -61,6 +62,7 @@ __all__ = [
     "synthetic_city",
     "tessellate",
     "thin_points",
+    "tradeoff",
     "unicity",
     "verify",
 ]
@@ -85,6 +87,7 @@ _MODULES = {
         "tessellate",
         "thin_points",
     ],
+    "pipeline.tradeoff": ["tradeoff"],
     "verification.folder": ["verify"],
     "verification.report": ["Verification"],
 }

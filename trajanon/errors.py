@@ -9,6 +9,10 @@ class InputError(TrajanonError, ValueError):
     """The data or a parameter cannot be used as given."""
 
 
+class NoCellsError(InputError):
+    """No place has enough people for a cell."""
+
+
 class OutputError(TrajanonError, OSError):
     """A result could not be written. Whatever stood in its place is unchanged."""
 

@@ -1,4 +1,17 @@
+import numpy as np
 from hypothesis import strategies as st
+
+from trajanon.kam.methods import publish
+from trajanon.model.ragged import Ragged
+
+
+def pieces_of(trips, people, method):
+    """The records of each trip."""
+    records = publish(Ragged.from_lists(trips), np.array(people, np.int32), method)
+    found = [[] for _ in trips]
+    for trip, cells in zip(records.trip, records.cells.to_lists(), strict=True):
+        found[trip].append(cells)
+    return found
 
 
 @st.composite

@@ -4,11 +4,12 @@ import pytest
 
 import trajanon as ta
 from tests.support import records_of, sequences, shared
+from trajanon.parameters import METHOD
 
 WORKED = sequences(*["ABCDEFG"] * 3, *["ADEF"] * 3, "CHL", "DEJFG", "DECHL")
 every_variant = pytest.mark.parametrize(
     "variant",
-    [{"method": m, "allow_small_counts": s} for m in ("kam-cut", "kam-rec") for s in (False, True)],
+    [{"method": m, "allow_small_counts": s} for m in METHOD.choices for s in (False, True)],
     ids=str,
 )
 
@@ -67,3 +68,54 @@ def test_real_sequences_keep_what_they_should(city, k, cut, greedy, small_cut, s
         kept = ta.anonymize(data, method="kam-rec", **options).summary["kept"]
         assert kept["moves_kept"] >= floor
         assert kept["false_moves"] <= 0.06
+
+
+@pytest.mark.parametrize(
+    ("method", "records"),
+    [
+        ("kam-split", {"ABCDEFG": 3, "ADEF": 3, "CHL": 2}),
+        ("ends", {"AG": 3, "AF": 3}),
+        (
+            "links",
+            {"AB": 3, "BC": 3, "CD": 3, "AD": 3, "DE": 8, "EF": 6, "FG": 4, "CH": 2, "HL": 2},
+        ),
+    ],
+)
+def test_the_worked_example_in_pieces(method, records):
+    assert records_of(ta.anonymize(WORKED, k=2, method=method)) == records
+
+
+def test_pieces_share_their_joint_and_a_short_trip_goes_whole_or_not_at_all():
+    data = sequences("ABCDE", "xABC", "CDEy", "AB", "PQ", "PQ", "PQR")
+    result = ta.anonymize(data, k=2, method="kam-split")
+    assert result.audit.published.tolist() == [
+        "A B C|C D E",
+        "A B C",
+        "C D E",
+        "",
+        *["P Q"] * 2,
+        "",
+    ]
+    shorter = ta.anonymize(data, k=2, method="kam-split", min_cells=2)
+    assert records_of(shorter) == {"ABC": 2, "CDE": 2, "PQ": 3}
+
+
+def test_a_round_trip_is_its_cell_twice():
+    data = sequences("ABA", "ACA", "A", "A")
+    assert records_of(ta.anonymize(data, k=2, method="ends")) == {"A": 2, "AA": 2}
+
+
+@pytest.mark.parametrize(
+    ("city", "k", "moves", "cells"),
+    [
+        ("porto", 5, 0.845, 5.7),
+        ("porto", 16, 0.706, 5.0),
+        ("san_francisco", 5, 0.880, 5.8),
+        ("san_francisco", 16, 0.778, 5.2),
+    ],
+)
+def test_real_sequences_split_into_long_pieces(city, k, moves, cells):
+    result = ta.anonymize(shared(f"data/sequences/{city}.csv.gz"), k=k, method="kam-split")
+    assert result.utility["moves_kept"] >= moves
+    assert result.utility["mean_cells"] >= cells - 0.1
+    assert result.utility["false_moves"] == 0

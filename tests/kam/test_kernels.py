@@ -11,9 +11,10 @@ from tests.naive import sequences as naive
 from trajanon.kam.assignment import assign
 from trajanon.kam.candidates import MOVE, Candidates, find_candidates
 from trajanon.kam.common_parts import best_common_parts
-from trajanon.kam.crowds import kept_per_trip
 from trajanon.kam.runs import grow_tree
+from trajanon.model.moves import kept_per_trip
 from trajanon.model.ragged import Ragged
+from trajanon.model.records import Records
 
 crowds = st.integers(2, 3)
 routes = st.lists(st.integers(0, 4), min_size=2, max_size=7)
@@ -113,4 +114,5 @@ def test_the_best_common_part_equals_its_naive_twin(anchors, trip):
 @given(st.lists(st.tuples(routes, st.lists(st.integers(0, 4), max_size=6)), min_size=1))
 def test_moves_kept_equals_its_naive_twin(pairs):
     trips, records = (Ragged.from_lists(rows) for rows in zip(*pairs, strict=True))
-    assert kept_per_trip(trips, records).tolist() == [naive.moves_kept(*pair) for pair in pairs]
+    kept = kept_per_trip(trips, Records.one_a_trip(records))
+    assert kept.tolist() == [naive.moves_kept(*pair) for pair in pairs]

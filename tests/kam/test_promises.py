@@ -3,14 +3,12 @@
 import math
 import random
 
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.kam.strategies import small_cities
+from tests.kam.strategies import pieces_of, small_cities
 from tests.naive import sequences as naive
-from trajanon.kam.methods import Method, publish
-from trajanon.model.ragged import Ragged
+from trajanon.kam.methods import Method
 
 crowds = st.integers(2, 4)
 shares = st.sampled_from([0, 0.4, 0.75, 1])
@@ -18,7 +16,8 @@ methods = st.builds(Method, st.sampled_from(["kam-cut", "kam-rec"]), crowds, sha
 
 
 def published(trips, people, method):
-    return publish(Ragged.from_lists(trips), np.array(people, np.int32), method).to_lists()
+    """The one record of each trip, or an empty one."""
+    return [pieces[0] if pieces else [] for pieces in pieces_of(trips, people, method)]
 
 
 @given(small_cities(), methods)

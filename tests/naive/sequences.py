@@ -58,3 +58,33 @@ def best_gain(trip, record, move, cost):
         if [trip[place] for place in places] == list(record)
     ]
     return max(gains, default=None)
+
+
+def kam_split(trips, people, k, min_cells, small_counts):
+    """Of runs of one length, that which occurs first in the data has the first pick."""
+    free = [set(range(len(trip) - 1)) for trip in trips]
+    pieces = [{} for _ in trips]
+
+    def cut(is_allowed):
+        for size in range(max(map(len, trips)), 1, -1):
+
+            def is_free(number, at, size=size):
+                return free[number] >= set(range(at, at + size - 1))
+
+            places = defaultdict(list)
+            for number, trip in enumerate(trips):
+                for at in range(len(trip) - size + 1):
+                    if size >= min(min_cells, len(trip)) and is_free(number, at):
+                        places[tuple(trip[at : at + size])].append((number, at))
+            for run, found in places.items():
+                if len({people[n] for n, at in found if is_free(n, at)}) >= k or is_allowed(run):
+                    for number, at in found:
+                        if is_free(number, at):
+                            free[number] -= set(range(at, at + size - 1))
+                            pieces[number][at] = list(run)
+
+    cut(lambda run: False)
+    if small_counts:
+        anchors = [tuple(piece) for own in pieces for piece in own.values()]
+        cut(lambda run: any(a[at:][: len(run)] == run for a in anchors for at in range(len(a))))
+    return [[own[at] for at in sorted(own)] for own in pieces]

@@ -24,7 +24,7 @@ from tests.support import (
     to_degrees,
     track,
 )
-from trajanon.model.ragged import Ragged
+from trajanon.model.records import Records
 from trajanon.pipeline import job
 
 
@@ -162,7 +162,7 @@ def test_a_second_city_on_another_continent_is_warned_of(city):
 
 
 def test_a_faulty_anonymizer_publishes_nothing(city_trips, monkeypatch, tmp_path):
-    monkeypatch.setattr(job, "publish", lambda trips, *_: Ragged(trips.values, trips.offsets))
+    monkeypatch.setattr(job, "publish_slots", lambda trips, *_: Records.one_a_trip(trips))
     with pytest.raises(ta.VerificationError, match="Crowd"):
         ta.anonymize(city_trips, k=5)
     with pytest.raises(ta.VerificationError, match="Crowd"):

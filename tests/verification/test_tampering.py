@@ -1,71 +1,30 @@
 """Each change to a good folder must be noticed, under the right promise."""
 
-import json
 import shutil
-import sqlite3
-from contextlib import closing
 
-import geopandas as gpd
 import pandas as pd
 import pytest
 import shapely
 
 import trajanon as ta
 from tests.support import sequences
+from tests.verification.tampering import (
+    AUDIT,
+    RECORDS,
+    SEEDS,
+    faults,
+    first,
+    layer,
+    manifest,
+    sql,
+    table,
+    text,
+)
 
 
 @pytest.fixture
 def folder(city_release, tmp_path):
     return shutil.copytree(city_release, tmp_path / "out")
-
-
-def table(name, change):
-    def tamper(folder):
-        rows = pd.read_csv(folder / name, dtype=str, keep_default_na=False)
-        change(rows).to_csv(folder / name, index=False)
-
-    return tamper
-
-
-def layer(name, change, source=None):
-    def tamper(folder):
-        path = folder / "public" / "release.gpkg"
-        change(gpd.read_file(path, layer=source or name)).to_file(path, layer=name)
-        sql("VACUUM")(folder)
-
-    return tamper
-
-
-def sql(script):
-    def tamper(folder):
-        with closing(sqlite3.connect(folder / "public" / "release.gpkg")) as database:
-            database.executescript(script)
-
-    return tamper
-
-
-def manifest(change):
-    def tamper(folder):
-        content = json.loads((folder / "public" / "release.json").read_text())
-        change(content)
-        (folder / "public" / "release.json").write_text(json.dumps(content))
-
-    return tamper
-
-
-def text(name, content):
-    return lambda folder: (folder / name).write_text(content)
-
-
-def first(column, value):
-    """Change one value, in the first row that is published."""
-
-    def change(rows):
-        at = rows.index[rows.published != ""][0] if "published" in rows else 0
-        rows.loc[at, column] = value(rows.loc[at, column]) if callable(value) else value
-        return rows
-
-    return change
 
 
 def one_person_behind_a_record(audit):
@@ -82,7 +41,6 @@ def nudged(line):
     return shapely.transform(line, lambda points: points + 2e-4)
 
 
-RECORDS, AUDIT, SEEDS = "public/trajectories.csv", "private/audit.csv", "private/seeds.csv"
 IN_PUBLIC = {
     "a count of one": (table(RECORDS, first("count", "1")), "Crowd: Records have fewer"),
     "a raised count": (table(RECORDS, first("count", "999")), "differs from trajectories.csv"),
@@ -141,10 +99,13 @@ IN_PUBLIC = {
 }
 IN_PRIVATE = {
     "one commuter": (table(AUDIT, one_person_behind_a_record), "Crowd: Records have fewer"),
-    "an invented route": (table(AUDIT, first("original", "0 1")), "Truth: Records are no part"),
+    "an invented route": (
+        table(AUDIT, first("original", "0 1")),
+        "Truth: Records are not the part",
+    ),
     "a one-cell part": (
         table(AUDIT, first("published", lambda cells: cells.split()[0])),
-        "Truth: Records are no part",
+        "Truth: Records are not the part",
     ),
     "a trip twice": (table(AUDIT, lambda rows: pd.concat([rows, rows])), "published twice"),
     "missing trips": (table(AUDIT, lambda rows: rows[rows.published != ""]), "coverage"),
@@ -160,12 +121,6 @@ IN_PRIVATE = {
     "no seeds": (lambda folder: (folder / SEEDS).unlink(), "seeds.csv is missing"),
     "other parameters": (manifest(lambda m: m["parameters"].update(max_gap=1)), "summary.json"),
 }
-
-
-def faults(folder):
-    verification = ta.verify(folder)
-    assert not verification.passed
-    return "\n".join(map(str, verification.faults))
 
 
 def test_rewriting_the_files_unchanged_is_no_fault(folder):

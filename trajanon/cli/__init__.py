@@ -7,10 +7,14 @@ from trajanon.cli.attack import attack, query
 from trajanon.cli.inspection import inspect
 from trajanon.cli.release import anonymize, demo, verify
 from trajanon.cli.risk import mitigate, risk, unicity, views
+from trajanon.cli.tradeoff import tradeoff
 
 
 @click.group(
-    commands=[inspect, anonymize, verify, demo, risk, attack, query, views, unicity, mitigate],
+    commands=[
+        *(inspect, tradeoff, anonymize, verify, demo),
+        *(risk, attack, query, views, unicity, mitigate),
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="trajanon")

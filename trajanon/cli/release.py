@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.command()
 @inputs_argument
 @click.option("-o", "--output", type=PATH, required=True, help="The release folder to make.")
-@options(*p.ANONYMIZING, *p.WRITING)
+@options(*p.ANONYMIZING, p.BY, *p.WRITING)
 @json_option
 @options(*p.READING, *p.SELECTING, *p.CLEANING, *p.POINTS)
 def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
@@ -30,10 +30,11 @@ def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: An
     """
     with running():
         from trajanon.io.release_folder import check_output
-        from trajanon.pipeline.job import run
+        from trajanon.pipeline.job import check_options, run
         from trajanon.pipeline.reading import load, only_trips
 
         check_output(output, chosen["overwrite"])
+        check_options(chosen)
         result = run(only_trips(load(list(inputs), chosen)), chosen)
         verification = result.write(output, **p.values_of(p.WRITING, chosen))
     _show_run(result, verification, output, chosen["max_radius"] is None, as_json)

@@ -10,7 +10,7 @@ from trajanon.verification.report import Verification
 def describe_run(
     summary: Mapping[str, Any], verification: Verification, folder: Path, radius_chosen: bool
 ) -> str:
-    read, kept, parameters = summary["read"], summary["kept"], summary["parameters"]
+    read, parameters = summary["read"], summary["parameters"]
     whose = f" of {read['people']:,} people, as told apart by {read['people_from']}"
     if verification.unit == "trip":
         whose = ", of an unknown number of people"
@@ -18,21 +18,51 @@ def describe_run(
         "Read": f"{read['rows']:,} rows: {read['trips']:,} trips{whose}.",
         "Dropped": describe_dropped(summary["dropped"]),
         "Cells": f"{read['cells']:,}, as given. Their labels are published.",
-        "Kept": f"{kept['trips_kept']:.1%} of the trips, whole or in part, and "
-        f"{kept['moves_kept']:.1%} of their moves, in {kept['distinct_records']:,} distinct "
-        f"records. {kept['false_moves']:.1%} of the published moves skip a cell.",
+        "Kept": _describe_kept(summary),
         "Verified": _promise(verification),
         "Hand out": str(folder / "public"),
         "Keep safe": f"{folder / 'private'} (personal data)",
     }
     if read["fixes_in_trips"]:
         outside = 1 - read["fixes_in_cells"] / read["fixes_in_trips"]
-        origin = ", chosen from the data" if radius_chosen else ""
-        lines["Cells"] = (
-            f"{read['cells']:,}, with a radius of {parameters['max_radius']:g} m{origin}. "
-            f"{outside:.1%} of the trips' fixes lie in none."
+        cells = f"{read['cells']:,} zones"
+        if "grid" in parameters:
+            cells = f"{read['cells']:,} squares of {parameters['grid']:g} m are visited"
+        elif "max_radius" in parameters:
+            cells = f"{read['cells']:,}, with a radius of {parameters['max_radius']:g} m"
+            cells += ", chosen from the data" if radius_chosen else ""
+        lines["Cells"] = f"{cells}. {outside:.1%} of the trips' fixes lie in none."
+    text = as_columns(list(lines.items()))
+    return text if len(summary["slots"]) == 1 else f"{text}\n\n{_describe_slots(summary)}"
+
+
+def _describe_kept(summary: Mapping[str, Any]) -> str:
+    kept, method = summary["kept"], summary["method"]
+    trips, records = f"{kept['trips_kept']:.1%} of the trips", f"{kept['distinct_records']:,}"
+    if method == "ends":
+        return f"The ends of {trips}, in {records} distinct records."
+    skips = f" {kept['false_moves']:.1%} of the published moves skip a cell."
+    return (
+        f"{trips}, whole or in part, and {kept['moves_kept']:.1%} of their moves, in {records} "
+        f"distinct records.{skips if method == 'kam-rec' else ''}"
+    )
+
+
+def _describe_slots(summary: Mapping[str, Any]) -> str:
+    what = "trips" if summary["method"] == "ends" else "moves"
+    rows = [
+        (
+            s["name"],
+            f"{s['people']:,}",
+            f"{s['trips']:,}",
+            f"{s[f'{what}_kept'] / (s[what] or 1):.0%}",
         )
-    return as_columns(list(lines.items()))
+        for s in summary["slots"]
+        if s["is_named"]
+    ]
+    table = as_table(("Slot", "People", "Trips", f"{what.title()} kept"), rows)
+    unnamed = len(summary["slots"]) - len(rows)
+    return table + (f"\nSlots that the release does not name: {unnamed:,}." if unnamed else "")
 
 
 def as_columns(lines: Sequence[tuple[str, str]]) -> str:
@@ -52,7 +82,8 @@ def describe_dropped(dropped: Mapping[str, int]) -> str:
 
 
 def _promise(verification: Verification) -> str:
-    crowd = f"{verification.k} different people or more."
+    units = "people" if verification.unit == "person" else f"{verification.unit}s"
+    crowd = f"{verification.k} different {units} or more."
     if verification.unit == "trip":
         crowd = f"{verification.k} trips or more. Trips are protected, not people."
     if verification.small_counts:

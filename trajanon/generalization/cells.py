@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.errors import DataWarning, InputError
+from trajanon.errors import DataWarning, InputError, NoCellsError
 from trajanon.generalization.groups import find_groups
 from trajanon.generalization.points import PointRules, find_points
 from trajanon.generalization.scale import choose_radius, find_crowd
@@ -80,7 +80,7 @@ def fit_cells(
 
 
 def _no_cells(lattice: Lattice, min_people: int) -> InputError:
-    return InputError(
+    return NoCellsError(
         f"No place was visited by {min_people} people at a radius of {lattice.max_radius:g} m, so "
         "there is no cell and nothing could be published. Raise --max-radius, lower k, or add data."
     )

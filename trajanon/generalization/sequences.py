@@ -12,7 +12,7 @@ from trajanon.generalization.voronoi import voronoi_walker
 from trajanon.generalization.zones import rasterize, walk_zones
 from trajanon.kernels import Floats, Ints, batches, in_threads
 from trajanon.model.cell_map import CellMap
-from trajanon.model.earth import Projection
+from trajanon.model.earth import Projection, to_space
 from trajanon.model.grid import GridMap, square_ids
 from trajanon.model.ragged import Ragged
 from trajanon.model.sequences import CellSequences
@@ -20,6 +20,8 @@ from trajanon.model.tessellation import Tessellation
 from trajanon.model.times import SECOND
 from trajanon.model.trips import Trips
 from trajanon.model.zones import ZoneMap
+
+_MEASURED_FIXES = 100_000
 
 Walker = Callable[[Floats, Floats, Ints, bool], tuple[Ints, Floats, Ints, int]]
 """From longitudes, latitudes, the trips' offsets and whether to interpolate: the cells, the fix or
@@ -68,7 +70,20 @@ def to_sequences(trips: Trips, cells: Cells, interpolate: bool) -> CellSequences
         fixes=len(trips.lon),
         fixes_in_cells=sum(inside),
         entered=entered,
+        displacement=_displacement(trips, cells, walk),
     )
+
+
+def _displacement(trips: Trips, cells: Cells, walk: Walker) -> Floats:
+    step = len(trips.lon) // _MEASURED_FIXES + 1
+    lon, lat = trips.lon[::step].copy(), trips.lat[::step].copy()
+    found, _, lengths, _ = walk(lon, lat, np.arange(len(lon) + 1), False)
+    if not len(found):
+        return np.empty(0)
+    cell_map, values, _ = _map_of(cells, found)
+    seeds = to_space(*cell_map.seeds_in_degrees().T.copy())[values]
+    metres: Floats = np.linalg.norm(to_space(lon, lat)[lengths > 0] - seeds, axis=1)
+    return metres
 
 
 def _walker(cells: Cells) -> Walker:

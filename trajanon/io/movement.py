@@ -20,12 +20,14 @@ from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import find_sources
 from trajanon.io.stack import Stack, stack_sheets
 from trajanon.io.usable import assemble_fixes
-from trajanon.io.values.ids import NO_ID, concatenate_ids, named
+from trajanon.io.values.ids import NO_ID, concatenate_ids, encode_ids, named
 from trajanon.io.values.text import to_text
-from trajanon.io.visits import to_visits
+from trajanon.io.values.timezones import in_zone
+from trajanon.io.visits import read_row_times, to_visits
 from trajanon.model.fixes import PERSON, TRIP, Fixes, Ids, Intake
 from trajanon.model.sequences import CellSequences
-from trajanon.model.times import NO_TIME
+from trajanon.model.times import NO_TIME, Times
+from trajanon.model.trips import TripIndex
 from trajanon.model.visits import Visits
 from trajanon.progress import stage
 
@@ -95,15 +97,20 @@ def _interpret(
             "The geometry has no header, and is read with the longitude first. If the area is "
             "wrong, say --axis-order lat-lon."
         )
-    intake = replace(intake, notes=tuple(notes))
+    intake = replace(intake, notes=tuple(notes), by=reading.by, timezone=reading.timezone)
+    group = None
+    if reading.by is not None:
+        group = concatenate_ids([encode_ids(stack.table[stack.roles.group]) for stack in stacks])
     if positions:
-        return assemble_fixes(person, trip, positions, reading.timezone, intake)
+        return assemble_fixes(person, trip, group, positions, reading.timezone, intake)
     trip = trip if all(ids.trip_column for ids in found) else None
     if are_visits:
         return to_visits(stacks, person, trip, reading, intake)
     texts = (to_text(stack.table[stack.roles.cells]) for stack in stacks)
     cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
-    return to_sequences(person, trip, cells, intake)
+    given = Times.concatenate([read_row_times(stack, reading) for stack in stacks])
+    start = in_zone(given, person.codes, reading.timezone)
+    return to_sequences(TripIndex(person, trip, start, start, group), cells, intake)
 
 
 def _has_bare_geometry(stack: Stack) -> bool:
@@ -167,6 +174,7 @@ def _describe(
             **dict(zip(axes, roles.axes, strict=False)),
             "cells": roles.cells,
             "place": roles.place,
+            "group": roles.group,
         }
         understood.append(
             {

@@ -25,12 +25,13 @@ class Reading:
     encoding: str | None = None
     header_row: int | None = None
     place_column: str | None = None
+    by: str | None = None
     wants_areas: bool = False
     """No parameter: it is set where zones are read."""
     wants_visits: bool = False
     """No parameter: a column of places then counts before coordinates."""
 
     def named_columns(self) -> list[str]:
-        ids = [self.user_column, self.trip_column]
+        ids = [self.user_column, self.trip_column, self.by]
         places = [self.x_column, self.y_column, self.geometry_column, self.place_column]
         return [name for name in (*ids, *places, *(self.time_column or "").split(",")) if name]

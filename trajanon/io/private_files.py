@@ -41,7 +41,7 @@ def check_table_name(path: Path) -> None:
 def private_file(path: Path) -> Iterator[Path]:
     """A file to write, which takes the place of `path` if the block ends without an error."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as work:
             staged = Path(work, path.name)
             yield staged

@@ -6,18 +6,16 @@ import pyarrow.compute as pc
 
 from trajanon.errors import InputError
 from trajanon.io.values.ids import NO_ID, encode_ids
-from trajanon.model.fixes import Ids, Intake
+from trajanon.model.fixes import Intake
 from trajanon.model.ragged import Ragged
 from trajanon.model.sequences import CellSequences
-from trajanon.model.times import Times
 from trajanon.model.trips import TripIndex
 
 
-def to_sequences(
-    person: Ids, trip: Ids | None, cells: pa.ChunkedArray, intake: Intake
-) -> CellSequences:
+def to_sequences(index: TripIndex, cells: pa.ChunkedArray, intake: Intake) -> CellSequences:
     """The rows by person, each person's in their given order. Labels stay as they are."""
     text = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("")
+    person = index.person
     nameless = person.codes == NO_ID
     empty = pc.equal(text, "").to_numpy() & ~nameless
     rows = np.flatnonzero(~nameless & ~empty)
@@ -29,9 +27,8 @@ def to_sequences(
     labels = found.names.to_pylist()
     order = np.array(sorted(range(len(labels)), key=lambda at: _natural(labels[at])), np.int64)
     values = np.argsort(order)[found.codes]
-    no_times = Times.unknown(len(rows))
     return CellSequences(
-        index=TripIndex(person.take(rows), trip and trip.take(rows), no_times, no_times),
+        index=index.take(rows),
         cells=Ragged.from_lengths(values, pc.list_value_length(words).to_numpy()),
         labels=found.names.take(order),
         intake=intake.dropping({"no person": nameless.sum(), "no cells": empty.sum()}),

@@ -23,7 +23,7 @@ _OWN_FILES = frozenset(
         f"public/{name}"
         for name in ("trajectories.csv", "release.gpkg", "release.json", "README.txt")
     }
-    | {f"private/{name}" for name in ("audit.csv", "seeds.csv", "summary.json")}
+    | {f"private/{name}" for name in ("audit.csv", "seeds.csv", "links.csv", "summary.json")}
 )
 
 
@@ -61,11 +61,11 @@ def write_public(folder: Path, release: Release) -> None:
 
 
 def write_private(
-    folder: Path, audit: pa.Table, seeds: pa.Table | None, summary: Mapping[str, Any]
+    folder: Path, tables: Mapping[str, pa.Table | None], summary: Mapping[str, Any]
 ) -> None:
     private = folder / "private"
     private.mkdir(mode=0o700)
-    for name, table in (("audit.csv", audit), ("seeds.csv", seeds)):
+    for name, table in tables.items():
         if table is not None:
             write_csv(private / name, [_with_ids_as_text(table)])
     _write_json(private / "summary.json", {"format_version": FORMAT_VERSION, **summary})
@@ -85,11 +85,11 @@ def _manifest(release: Release) -> dict[str, Any]:
     cells: dict[str, Any] = {"kind": "given"}
     if cell_map is not None:
         origin = cell_map.plane()
-        cells = {"kind": "voronoi", "origin_lon": origin.lon, "origin_lat": origin.lat}
+        cells = {"kind": cell_map.kind(), "origin_lon": origin.lon, "origin_lat": origin.lat}
     return {
         "format_version": FORMAT_VERSION,
         "software": f"trajanon {__version__}",
-        "source": release.source,
+        **release.citation,
         "method": release.method,
         "unit": release.unit,
         "parameters": {"k": release.k, **release.settings},

@@ -31,15 +31,18 @@ class Roles:
     hemispheres: tuple[str, ...] = ()
     """The columns that say east or west, and north or south, as GPS loggers write them."""
     place: str | None = None
+    group: str | None = None
 
     def columns(self) -> list[str]:
-        single = (self.trip, self.vertex_times, self.cells, self.place)
+        single = (self.trip, self.vertex_times, self.cells, self.place, self.group)
         used = (*self.people, *self.axes, *self.time, *self.end, *self.hemispheres, *single)
         return list(dict.fromkeys(filter(None, used)))
 
 
 def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading) -> Roles:
-    return _Finder(sheet, sample, reading).find(crs)
+    finder = _Finder(sheet, sample, reading)
+    group = finder.given(reading.by, "--by")
+    return replace(finder.find(crs), group=group[0] if group else None)
 
 
 def _is_always(sample: pa.ChunkedArray, pattern: str) -> bool:
@@ -55,10 +58,10 @@ class _Finder:
 
     def find(self, crs: pyproj.CRS | None) -> Roles:
         reading, known = self.reading, self.sheet.known
-        people = self._given(reading.user_column, "--user-column")
-        trip = self._given(reading.trip_column, "--trip-column")
-        time = self._given(reading.time_column, "--time-column", "time" in known)
-        place = self._given(reading.place_column, "--place-column")
+        people = self.given(reading.user_column, "--user-column")
+        trip = self.given(reading.trip_column, "--trip-column")
+        time = self.given(reading.time_column, "--time-column", "time" in known)
+        place = self.given(reading.place_column, "--place-column")
         has_places = place or (reading.wants_visits and names.matching(self.free, names.PLACE))
         axes = () if has_places else self._axes(crs)
         hemispheres = self._take(self._hemispheres() if len(axes) == 2 else [])
@@ -73,7 +76,7 @@ class _Finder:
         if not axes:
             roles = Roles(people or (), trip[0] if trip else None, axes)
             if not place and (cells := names.matching(self.free, [names.CELLS])):
-                return replace(roles, cells=cells[0])
+                return replace(roles, cells=cells[0], time=time or ())
             (column,) = place or self._take([self._place()])
             time = self._take(self._time(False)) if time is None else time
             return replace(roles, place=column, time=time)
@@ -94,7 +97,7 @@ class _Finder:
         self.free = [column for column in self.free if column not in columns]
         return tuple(columns)
 
-    def _given(
+    def given(
         self, wanted: str | None, flag: str, is_fixed: bool = False
     ) -> tuple[str, ...] | None:
         """The columns that a flag names; () if it says "none", and None if it is not given."""
@@ -120,11 +123,11 @@ class _Finder:
         reading, known, where = self.reading, self.sheet.known, self.sheet.name
         if "x" in known:
             return self._take([known["x"], known["y"]])
-        if geometry := self._given(reading.geometry_column, "--geometry-column"):
+        if geometry := self.given(reading.geometry_column, "--geometry-column"):
             return geometry
         x, y = (
-            self._given(reading.x_column, "--x-column"),
-            self._given(reading.y_column, "--y-column"),
+            self.given(reading.x_column, "--x-column"),
+            self.given(reading.y_column, "--y-column"),
         )
         if x and x == y:
             raise InputError("--x-column and --y-column name the same column. Name one for each.")

@@ -15,15 +15,20 @@ from trajanon.model.times import NO_TIME, Times
 
 
 def assemble_fixes(
-    person: Ids, trip: Ids | None, parts: Sequence[Positions], timezone: str | None, intake: Intake
+    person: Ids,
+    trip: Ids | None,
+    group: Ids | None,
+    parts: Sequence[Positions],
+    timezone: str | None,
+    intake: Intake,
 ) -> Fixes:
-    """`person` and `trip` are by row, and a row may be a line of many fixes."""
+    """`person`, `trip` and `group` are by row, and a row may be a line of many fixes."""
     spans = None
     if trip is not None and any(part.lengths is not None for part in parts):
         spans = _spans(person, trip, parts, timezone)
         lengths = np.concatenate([_lengths(part) for part in parts])
         row = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-        person, trip = person.take(row), trip.take(row)
+        person, trip, group = person.take(row), trip.take(row), group and group.take(row)
 
     dropped: Counter[str] = Counter()
     for part in parts:
@@ -57,9 +62,8 @@ def assemble_fixes(
         intake.dropping(dropped), notes=tuple(notes), located=int(located), people=int(people)
     )
     lon, lat = (_joined([getattr(part, axis) for part in parts])[rows] for axis in ("lon", "lat"))
-    return Fixes(
-        person.take(rows), trip and trip.take(rows), time.take(rows), lon, lat, intake, spans
-    )
+    trip, group = trip and trip.take(rows), group and group.take(rows)
+    return Fixes(person.take(rows), trip, time.take(rows), lon, lat, intake, spans, group)
 
 
 def _joined(arrays: Sequence[Floats]) -> Floats:

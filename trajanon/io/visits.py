@@ -14,7 +14,7 @@ from trajanon.model.times import NO_TIME, Times
 from trajanon.model.visits import Visits, in_order_of_id
 
 
-def read_visit_times(stack: Stack, reading: Reading) -> Times:
+def read_row_times(stack: Stack, reading: Reading) -> Times:
     with stack.locating():
         return read_times(stack, stack.roles.time, reading, {}) or Times.unknown(len(stack.table))
 
@@ -24,7 +24,7 @@ def to_visits(
 ) -> Visits:
     """Visits at one time, or without any, stay in their given order."""
     place = concatenate_ids([encode_ids(stack.table[stack.roles.place]) for stack in stacks])
-    given = Times.concatenate([read_visit_times(stack, reading) for stack in stacks])
+    given = Times.concatenate([read_row_times(stack, reading) for stack in stacks])
     time = in_zone(given, person.codes, reading.timezone)
     is_timed = bool((given.instant != NO_TIME).any())
     usable = np.ones(len(place.codes), np.bool_)

@@ -1,38 +1,74 @@
-"""What the methods have in common: a fixed order of the trips, and trips of a single cell."""
+"""What the methods have in common: slots, a fixed order, trips of one cell, and repeats."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from trajanon.kam import pairs
 from trajanon.kam.crowds import people_per
 from trajanon.kam.cut import kam_cut
 from trajanon.kam.rec import kam_rec
+from trajanon.kam.split import kam_split
 from trajanon.kernels import Ints
-from trajanon.model.ragged import Ragged, owners_of
+from trajanon.model.ragged import Ragged, offsets_of, owners_of
+from trajanon.model.records import Records
+from trajanon.progress import quietly, report
 
 
 @dataclass(frozen=True)
 class Method:
+    """As the parameters of the same names."""
+
     name: str
     k: int
     min_trip_share: float
     allow_small_counts: bool
+    min_cells: int = 3
+    max_repeats: int | None = None
 
 
-def publish(trips: Ragged, person: Ints, method: Method) -> Ragged:
-    """Each trip's record, or an empty row. Neither the trips' order nor ids change the records."""
-    moving = np.flatnonzero(trips.lengths >= 2)
-    order, anonymous = _fixed_order(trips.take(moving), person[moving])
-    ordered = trips.take(moving[order])
-    if not len(ordered):
-        found = ordered
-    elif method.name == "kam-cut":
-        found = kam_cut(ordered, anonymous, method.k, method.allow_small_counts)
-    else:
-        share, small_counts = method.min_trip_share, method.allow_small_counts
-        found = kam_rec(ordered, anonymous, method.k, share, small_counts)
-    records = trips.replace(moving[order], found)
-    return _withhold_rare_cells(records, person, method)
+def publish_slots(trips: Ragged, person: Ints, slot: Ints, method: Method) -> Records:
+    """Each slot on its own, so that the crowd of a record is in its slot."""
+    bounds = offsets_of(np.bincount(slot))
+    if len(bounds) == 2:
+        return publish(trips, person, method)
+    by_slot = np.argsort(slot, kind="stable")
+    parts = [Records.one_a_trip(Ragged.from_lists([]))]
+    for first, end in pairwise(bounds.tolist()):
+        if end - first >= method.k:
+            report("Anonymizing", first / len(slot))
+            rows = by_slot[first:end]
+            with quietly():
+                parts.append(publish(trips.take(rows), person[rows], method).of_trips(rows))
+    return Records.merge(parts)
+
+
+def publish(trips: Ragged, person: Ints, method: Method) -> Records:
+    """Neither the trips' order nor the ids change which records there are."""
+    moving, staying = np.flatnonzero(trips.lengths >= 2), np.flatnonzero(trips.lengths == 1)
+    parts = [Records(trips.take(staying), staying)]
+    if len(moving):
+        order, anonymous = _fixed_order(trips.take(moving), person[moving])
+        found = _apply(method, trips.take(moving[order]), anonymous)
+        if method.max_repeats is not None:
+            found = _limit_repeats(found, anonymous, method.max_repeats)
+        parts.append(found.of_trips(moving[order]))
+    if method.max_repeats is not None:
+        parts[0] = _limit_repeats(parts[0], person, method.max_repeats)
+    parts[0] = _without_rare_cells(parts, person, method)
+    return Records.merge(parts)
+
+
+def _apply(method: Method, trips: Ragged, person: Ints) -> Records:
+    k, small_counts = method.k, method.allow_small_counts
+    if method.name == "kam-cut":
+        return Records.one_a_trip(kam_cut(trips, person, k, small_counts))
+    if method.name == "kam-rec":
+        return Records.one_a_trip(kam_rec(trips, person, k, method.min_trip_share, small_counts))
+    if method.name == "kam-split":
+        return kam_split(trips, person, k, method.min_cells, small_counts)
+    return (pairs.links if method.name == "links" else pairs.ends)(trips, person, k)
 
 
 def _fixed_order(trips: Ragged, person: Ints) -> tuple[Ints, Ints]:
@@ -45,22 +81,24 @@ def _fixed_order(trips: Ragged, person: Ints) -> tuple[Ints, Ints]:
     return order, np.unique(number[order], return_inverse=True)[1].astype(np.int32)
 
 
-def _withhold_rare_cells(records: Ragged, person: Ints, method: Method) -> Ragged:
-    """Empty the one-cell records that lack a crowd.
+def _limit_repeats(records: Records, person: Ints, most: int) -> Records:
+    """Every person stays in each crowd that they were in."""
+    seat = person[records.trip].astype(np.int64) * len(records) + records.cells.ranks()
+    order = np.argsort(seat, kind="stable")
+    earlier = np.arange(len(seat)) - seat[order].searchsorted(seat[order])
+    return records.take(np.sort(order[earlier < most]))
+
+
+def _without_rare_cells(parts: list[Records], person: Ints, method: Method) -> Records:
+    """Those of the one-cell records, which are the first part, that have a crowd.
 
     With small counts, longer records are part of that crowd, but only those that are published:
     a prefix that k people's trips share may be too short for most of them to publish.
     """
-    single = np.flatnonzero(records.lengths == 1)
-    if not method.allow_small_counts:
-        position = records.offsets[single]
-    elif method.name == "kam-cut":
-        position = records.offsets[:-1][records.lengths > 0]
-    else:
-        position = np.arange(len(records.values))
-    cells = records.values
-    owner = person[owners_of(records.offsets)[position]]
-    crowd = people_per(cells[position], owner, int(cells.max(initial=0)) + 1)
-    lengths = records.lengths
-    lengths[single[crowd[cells[records.offsets[single]]] < method.k]] = 0
-    return records.stretches(records.offsets[:-1], lengths)
+    singles = parts[0]
+    crowd = Records.merge(parts) if method.allow_small_counts else singles
+    cells, trip = crowd.cells.values, crowd.trip[owners_of(crowd.cells.offsets)]
+    if method.name == "kam-cut":
+        cells, trip = cells[crowd.cells.offsets[:-1]], crowd.trip
+    people = people_per(cells, person[trip], int(cells.max(initial=0)) + 1)
+    return singles.take(np.flatnonzero(people[singles.cells.values] >= method.k))

@@ -9,11 +9,13 @@ import numpy as np
 
 from trajanon.kam.assignment import NONE, assign
 from trajanon.kam.candidates import MOVE, find_candidates
-from trajanon.kam.crowds import count_moves, people_per
+from trajanon.kam.crowds import people_per
 from trajanon.kam.runs import grow_tree, longest_first
 from trajanon.kam.small_counts import add_small_counts
 from trajanon.kernels import Ints
+from trajanon.model.moves import count_moves
 from trajanon.model.ragged import Ragged
+from trajanon.model.records import Records
 
 # How many moves a trip may give up, from its greedy record, to complete another trip's crowd.
 SLACK = 3
@@ -38,7 +40,7 @@ def kam_rec(
         records = _recover(trips, person, shortest, greedy, cost, k)
         if small_counts:
             records = add_small_counts(trips, person, shortest, records, cost, k)
-        moves = count_moves(trips, records)
+        moves = count_moves(trips, Records.one_a_trip(records))
         if moves.false <= max(MOST_FALSE_SHARE * moves.published, FEW_FALSE_MOVES):
             break
     return records

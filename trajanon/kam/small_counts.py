@@ -5,9 +5,11 @@ import numpy as np
 from trajanon.kam.assignment import NONE
 from trajanon.kam.candidates import MOVE
 from trajanon.kam.common_parts import best_common_parts
-from trajanon.kam.crowds import kept_per_trip, people_per
+from trajanon.kam.crowds import people_per
 from trajanon.kernels import Flags, Ints, kernel
+from trajanon.model.moves import kept_per_trip
 from trajanon.model.ragged import Ragged
+from trajanon.model.records import Records
 
 
 def add_small_counts(
@@ -15,7 +17,7 @@ def add_small_counts(
 ) -> Ragged:
     """Let each trip that no anchor needs take a better part of any anchor."""
     anchors, anchor = _needed_anchors(records)
-    kept = kept_per_trip(trips, records)
+    kept = kept_per_trip(trips, Records.one_a_trip(records))
     held = kept * MOVE - (np.maximum(records.lengths - 1, 0) - kept) * cost
     parts, gain = best_common_parts(trips, anchors, shortest, held, anchor, cost)
 

@@ -37,6 +37,13 @@ class CellMap(ABC):
     @abstractmethod
     def __len__(self) -> int: ...
 
+    @abstractmethod
+    def kind(self) -> str: ...
+
+    def published(self, used: Ints) -> tuple["CellMap", Ints]:
+        """The map that a release shows whose records have these cells, and their places in it."""
+        return self, used
+
     def ids(self) -> Ints:
         return np.arange(len(self))
 

@@ -44,6 +44,8 @@ class Intake:
     dropped: Mapping[str, int] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The parameters of the steps so far. They are published, so no name of a column or file."""
+    by: str | None = None
+    timezone: str | None = None
 
     def dropping(self, dropped: Mapping[str, int]) -> "Intake":
         totals = dict(self.dropped)
@@ -80,6 +82,7 @@ class Fixes:
     lat: Floats
     intake: Intake
     spans: Spans | None = None
+    group: Ids | None = None
 
     def __len__(self) -> int:
         return len(self.lon)

@@ -1,6 +1,6 @@
 """Squares as cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -30,6 +30,13 @@ class GridMap(CellMap):
 
     def ids(self) -> Ints:
         return square_ids(self.squares)
+
+    def kind(self) -> str:
+        return "grid"
+
+    def published(self, used: Ints) -> tuple[CellMap, Ints]:
+        """A square that no record uses may be one person's alone."""
+        return replace(self, squares=self.squares[used]), np.arange(len(used))
 
     def plane(self) -> Projection:
         return self.projection

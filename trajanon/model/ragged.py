@@ -30,6 +30,14 @@ def positions_in(starts: Ints, lengths: Ints) -> Ints:
     return positions
 
 
+def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """Each key's place among the distinct keys, and those in order. Hashing beats sorting here."""
+    encoded = pa.array(keys).dictionary_encode()
+    distinct = encoded.dictionary.to_numpy()
+    order = np.argsort(distinct)
+    return np.argsort(order)[encoded.indices.to_numpy()], distinct[order]
+
+
 @dataclass(frozen=True, eq=False)
 class Ragged:
     """Rows of non-negative int32 values; row `i` is `values[offsets[i]:offsets[i + 1]]`."""
@@ -85,8 +93,9 @@ class Ragged:
         """Each row's place, from 0, among the distinct rows in lexicographic order."""
         # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
         buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
-        rows = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
-        ranks: Ints = pc.rank(rows, tiebreaker="dense").to_numpy().astype(np.int64) - 1
+        rows = pa.Array.from_buffers(pa.large_binary(), len(self), buffers).dictionary_encode()
+        distinct = pc.rank(rows.dictionary).to_numpy().astype(np.int64) - 1
+        ranks: Ints = distinct[rows.indices.to_numpy()]
         return ranks
 
     def as_text(self, labels: pa.Array) -> pa.Array:

@@ -43,7 +43,7 @@ class Release:
     unit: str
     settings: Mapping[str, Any]
     coverage: tuple[Coverage, ...]
-    source: str | None = None
+    citation: Mapping[str, str | None]
 
     def __repr__(self) -> str:
         return f"<Release: {len(self.records):,} distinct records, {self.method}, k={self.k}>"
@@ -73,11 +73,14 @@ class Release:
             return geodataframe(columns, None)
         pairs = np.column_stack([origin, target]).ravel()
         lines = self.cell_map.lines(Ragged.from_lengths(pairs, np.full(len(count), 2)))
+        ids = self.cell_map.ids()
+        columns |= {"from_cell": ids[origin], "to_cell": ids[target]}
         return geodataframe({**columns, "jump": ~self.cell_map.touch(origin, target)}, lines)
 
     @property
     def cells(self) -> "gpd.GeoDataFrame":
-        """`cell_id`, `seed_lon`, `seed_lat` and `visits` of each cell, with its polygon."""
+        """`cell_id`, `seed_lon`, `seed_lat` and `visits` of each cell, with its polygon. Zones
+        also have their `code` and `name`."""
         if self.cell_map is None:
             raise InputError(
                 "This release was made from ready sequences, so it has no map of cells. "

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.errors import InputError
-from trajanon.kernels import Ints
+from trajanon.kernels import Floats, Ints
 from trajanon.model.cell_map import CellMap
 from trajanon.model.fixes import Intake
 from trajanon.model.frames import geodataframe, trajectory_collection
@@ -34,6 +34,8 @@ class CellSequences:
     fixes_in_cells: int | None = None
     entered: Ints | None = None
     """For each visit, the instant at which the trip entered the cell."""
+    displacement: Floats | None = None
+    """For evenly spread fixes that lie in a cell, the metres to its seed."""
 
     def __len__(self) -> int:
         return len(self.index)

@@ -55,6 +55,9 @@ class VoronoiMap(CellMap):
     def __len__(self) -> int:
         return len(self.seeds)
 
+    def kind(self) -> str:
+        return "voronoi"
+
     def plane(self) -> Projection:
         return self.lattice.projection
 

@@ -28,13 +28,15 @@ class TripIndex:
     trip: Ids | None
     start: Times
     end: Times
+    group: Ids | None = None
 
     def __len__(self) -> int:
         return len(self.person.codes)
 
     def take(self, rows: Ints) -> "TripIndex":
-        trip = self.trip and self.trip.take(rows)
-        return TripIndex(self.person.take(rows), trip, self.start.take(rows), self.end.take(rows))
+        trip, group = self.trip and self.trip.take(rows), self.group and self.group.take(rows)
+        times = (self.start.take(rows), self.end.take(rows))
+        return TripIndex(self.person.take(rows), trip, *times, group)
 
     def followed_by(self, other: "TripIndex") -> "TripIndex":
         """Both must come from one input, so that their codes mean the same."""

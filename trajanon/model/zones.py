@@ -30,6 +30,9 @@ class ZoneMap(CellMap):
     def attributes(self) -> dict[str, Any]:
         return {"code": self.codes.to_pandas(), "name": self.names.to_pandas()}
 
+    def kind(self) -> str:
+        return "zones"
+
     def plane(self) -> Projection:
         lon, lat = np.rint(self.seeds[len(self) // 2]).astype(int).tolist()
         return Projection(lon, max(-89, min(lat, 89)))

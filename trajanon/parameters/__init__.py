@@ -4,3 +4,4 @@ from trajanon.parameters.declaration import *  # noqa: F403
 from trajanon.parameters.reading import *  # noqa: F403
 from trajanon.parameters.release import *  # noqa: F403
 from trajanon.parameters.risk import *  # noqa: F403
+from trajanon.parameters.tradeoff import *  # noqa: F403

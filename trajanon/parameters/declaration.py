@@ -5,8 +5,9 @@ import datetime
 import functools
 import math
 import numbers
+import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from trajanon.errors import InputError
@@ -54,6 +55,8 @@ class Parameter(Generic[_Value]):
         raise InputError(f"{self.flag} is empty. Give one value or more, or leave it out.")
 
     def _from_text(self, text: str) -> Any:
+        if self.unit == "hours" and (clock := re.fullmatch(r"(\d\d?):([0-5]\d)", text)):
+            return int(clock[1]) + int(clock[2]) / 60
         with contextlib.suppress(ValueError):
             return self.kind(text) if self.kind in (int, float) else text
         return text
@@ -114,3 +117,7 @@ def values_for(function: Any, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def text_parameter(name: str, label: str, help: str) -> Parameter[str | None]:
     return Parameter(name, str, None, label, help)
+
+
+def list_of(parameter: Parameter[Any], default: Any, help: str, **changes: Any) -> Parameter[Any]:
+    return replace(parameter, many=True, default=default, help=help, **changes)

@@ -21,6 +21,10 @@ Y_COLUMN = text_parameter("y_column", "Y column", "The column with the latitude 
 PLACE_COLUMN = text_parameter(
     "place_column", "Place column", "For visits without coordinates: the column of the place."
 )
+BY = text_parameter(
+    "by", "Group column",
+    "A column such as the mode. Each value gets slots of its own, and its name is published.",
+)  # fmt: skip
 GEOMETRY_COLUMN = text_parameter(
     "geometry_column", "Geometry column", "The column with WKT, WKB or a list of coordinates."
 )
@@ -58,7 +62,8 @@ HEADER_ROW: Parameter[int | None] = Parameter(
     minimum=0, maximum=100,
 )  # fmt: skip
 READING_TABLES = (USER_COLUMN, PERSON_FROM, TRIP_COLUMN, LAYER, SEPARATOR, ENCODING, HEADER_ROW)
-READING_VISITS = (*READING_TABLES, PLACE_COLUMN, TIME_COLUMN, TIMEZONE, TIME_FORMAT)
+READING_TIMES = (TIME_COLUMN, TIMEZONE, TIME_FORMAT)
+READING_VISITS = (*READING_TABLES, PLACE_COLUMN, *READING_TIMES)
 READING = (
     *READING_TABLES, TIME_COLUMN, X_COLUMN, Y_COLUMN, GEOMETRY_COLUMN, AXIS_ORDER, CRS, TIMEZONE,
     TIME_FORMAT, FIX_INTERVAL, DECIMAL,

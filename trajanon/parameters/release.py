@@ -59,8 +59,9 @@ K = Parameter(
 )  # fmt: skip
 METHOD = Parameter(
     "method", str, "kam-rec", "Method",
-    "kam-rec publishes the best part of each trip that k people share; kam-cut only its beginning.",
-    choices=("kam-rec", "kam-cut"),
+    "What a trip is published as: kam-rec, its best part that k people share; kam-split, gap-free "
+    "pieces; links, single moves; ends, its first and last cell; kam-cut, its beginning.",
+    choices=("kam-rec", "kam-split", "links", "ends", "kam-cut"),
 )  # fmt: skip
 MIN_TRIP_SHARE = Parameter(
     "min_trip_share", float, 0.4, "Least share of a trip",
@@ -72,11 +73,47 @@ ALLOW_SMALL_COUNTS = Parameter(
     "Also publish routes of fewer than k people that lie within a route of k people. "
     "This keeps more, but such a row can betray its owner.",
 )  # fmt: skip
-ANONYMIZING = (K, MAX_RADIUS, METHOD, MIN_TRIP_SHARE, ALLOW_SMALL_COUNTS, INTERPOLATE)
+MIN_CELLS = Parameter(
+    "min_cells", int, 3, "Shortest piece",
+    "kam-split makes no piece of fewer cells. A shorter trip goes whole or not at all.",
+    unit="cells", minimum=2, maximum=1_000_000,
+)  # fmt: skip
+MAX_REPEATS: Parameter[int | None] = Parameter(
+    "max_repeats", int, None, "Most repeats of one person",
+    "One person counts at most this many times toward a record.", minimum=1,
+)  # fmt: skip
+TIME_SLOTS: Parameter[Any] = Parameter(
+    "time_slots", float, None, "Time slots",
+    "The local hours that bound the slots, such as 7,10,16,20 or 6:30,18. "
+    "A trip belongs to the slot that it starts in.",
+    unit="hours", minimum=0, maximum=24, many=True,
+)  # fmt: skip
+SPLIT_WEEKEND = Parameter(
+    "split_weekend", bool, False, "Split off the weekend",
+    "Trips that start on Saturday or Sunday get slots of their own.",
+)  # fmt: skip
+OF_ZONES = (ZONES, ZONE_ID, ZONE_NAME, ZONE_LAYER)
+SHAPING = (TIME_SLOTS, SPLIT_WEEKEND, MAX_REPEATS, MIN_TRIP_SHARE, MIN_CELLS)
+
+TITLE = text_parameter("title", "Title", "The release's title. It is published.")
+SOURCE = text_parameter("source", "Source", "Who the data comes from. It is published.")
+LICENCE = text_parameter("licence", "Licence", "The terms of use. They are published.")
+PERIOD = text_parameter("period", "Period", "The time that the data covers. It is published.")
+UNIT: Parameter[str | None] = Parameter(
+    "unit", str, None, "What an id stands for",
+    "What the person column names, and so what k counts. Left out, it is a person.",
+    choices=("person", "vehicle", "device"),
+)  # fmt: skip
+CITATION = (TITLE, SOURCE, LICENCE, PERIOD)
+
+ANONYMIZING = (
+    K, METHOD, MAX_RADIUS, GRID, *OF_ZONES, *SHAPING, ALLOW_SMALL_COUNTS, INTERPOLATE, *CITATION,
+    UNIT,
+)  # fmt: skip
 
 OVERWRITE = Parameter(
-    "overwrite", bool, False, "Replace an earlier release",
-    "Replace the release in the output folder, once the new one is complete.",
+    "overwrite", bool, False, "Replace an earlier result",
+    "Replace an earlier result, once the new one is complete.",
 )  # fmt: skip
 REPORTS = Parameter(
     "reports", bool, True, "Write reports",

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from trajanon.parameters.declaration import Parameter, text_parameter
+from trajanon.parameters.declaration import Parameter, list_of, text_parameter
 from trajanon.parameters.release import (
     GRID,
     INTERPOLATE,
@@ -13,11 +13,6 @@ from trajanon.parameters.release import (
     ZONE_LAYER,
     ZONES,
 )
-
-
-def _list_of(parameter: Parameter[Any], default: Any, help: str, **changes: Any) -> Parameter[Any]:
-    return replace(parameter, many=True, default=default, help=help, **changes)
-
 
 ATTACK = Parameter(
     "attack", str, "location-sequence", "Attack", "What the attacker knows of a person.",
@@ -70,9 +65,9 @@ MAX_RISK: Parameter[Any] = Parameter(
     "max_risk", float, None, "Highest risk", "People whose risk is over this are removed.",
     minimum=0, maximum=1, required=True,
 )  # fmt: skip
-KNOWN_POINTS = _list_of(KNOWLEDGE, (1, 2, 3, 4, 5), "The numbers of known points.")
+KNOWN_POINTS = list_of(KNOWLEDGE, (1, 2, 3, 4, 5), "The numbers of known points.")
 DRAW_SEED = replace(SEED, help="The same seed gives the same draws.")
-KNOWN_POSITIONS = _list_of(KNOWLEDGE, (1, 2, 4), "The numbers of known positions of a trip.")
+KNOWN_POSITIONS = list_of(KNOWLEDGE, (1, 2, 4), "The numbers of known positions of a trip.")
 SLOT = text_parameter("slot", "Slot", "The slot that the attacker knows the trip to be in.")
 
 MIN_FREQUENCIES: Parameter[Any] = Parameter(
@@ -80,7 +75,7 @@ MIN_FREQUENCIES: Parameter[Any] = Parameter(
     "A view keeps the places that a person visited at least this often.",
     minimum=1, many=True,
 )  # fmt: skip
-VIEW_KNOWLEDGE = _list_of(KNOWLEDGE, (1, 2, 3), "The numbers of known elements.")
+VIEW_KNOWLEDGE = list_of(KNOWLEDGE, (1, 2, 3), "The numbers of known elements.")
 SAFE_RISK = replace(
     MAX_RISK, default=0.5, required=False, help="People at or under this risk count as safe."
 )
@@ -89,8 +84,8 @@ VIEW_ATTACK = replace(
     choices=tuple(attack for attack in ATTACK.choices if attack != "visit"),
 )  # fmt: skip
 VIEWS = (
-    _list_of(GRID, None, "The sides of the squares. Left out, 250, 500, 1000 and 2000."),
-    _list_of(
+    list_of(GRID, None, "The sides of the squares. Left out, 250, 500, 1000 and 2000."),
+    list_of(
         TIME_PRECISION, None,
         "Of none, year, month, week, day, hour, minute and second. Left out, none, day and hour.",
         choices=("none", *TIME_PRECISION.choices),

@@ -37,7 +37,7 @@ def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Res
     check_output(folder, replace, [CITY_FILE])
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)
-        result = run(only_trips(load(staged / CITY_FILE, {})), {"k": DEMO_K}, SOURCE)
+        result = run(only_trips(load(staged / CITY_FILE, {})), {"k": DEMO_K, "source": SOURCE})
         verification = result._write_into(staged)
         check_output(folder, replace, [CITY_FILE])
     return result, verification

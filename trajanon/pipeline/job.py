@@ -1,7 +1,8 @@
 """The main job: from trips to a checked result."""
 
+import unicodedata
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,90 +10,133 @@ import pyarrow.compute as pc
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
-from trajanon.generalization.cells import fit_cells
-from trajanon.generalization.points import PointRules
-from trajanon.generalization.sequences import to_sequences
 from trajanon.io.release_text import SMALL_COUNTS_WARNING, TRIP_UNIT_WARNING
-from trajanon.kam.methods import Method, publish
+from trajanon.kam.methods import Method, publish_slots
 from trajanon.model.fixes import TRIP
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
+from trajanon.pipeline import advice
+from trajanon.pipeline.places import check_cells, to_cells
 from trajanon.pipeline.reading import as_loaded, only_trips
 from trajanon.pipeline.result import Result
+from trajanon.preprocessing.slots import Slots, find_slots, minutes_of
 from trajanon.progress import Progress, reporting_to, stage
 
+_PAIRS = ("links", "ends")
 
-@p.checked(*p.ANONYMIZING, *p.POINTS)
+
+@p.checked(*p.ANONYMIZING, p.BY, p.TIMEZONE, *p.POINTS)
 def anonymize(
     data: Any,
     *,
     k: int,
-    max_radius: float | None = None,
     method: str = p.METHOD.default,
+    max_radius: float | None = None,
+    grid: float | None = None,
+    zones: Any = None,
+    zone_id: str | None = None,
+    zone_name: str | None = None,
+    zone_layer: str | None = None,
+    time_slots: Sequence[float] | str | None = None,
+    split_weekend: bool = p.SPLIT_WEEKEND.default,
+    by: str | None = None,
+    timezone: str | None = None,
+    max_repeats: int | None = None,
     min_trip_share: float = p.MIN_TRIP_SHARE.default,
+    min_cells: int = p.MIN_CELLS.default,
     allow_small_counts: bool = p.ALLOW_SMALL_COUNTS.default,
     interpolate: bool = p.INTERPOLATE.default,
+    title: str | None = None,
+    source: str | None = None,
+    licence: str | None = None,
+    period: str | None = None,
+    unit: str | None = None,
     min_angle: float = p.MIN_ANGLE.default,
     min_stop_duration: float = p.MIN_STOP_DURATION.default,
     min_distance: float = p.MIN_DISTANCE.default,
     max_distance: float = p.MAX_DISTANCE.default,
     progress: Progress | None = None,
 ) -> Result:
-    """Turn trips into records that are each published for `k` different people.
+    """Turn trips into records that are each published for `k` different people in their slot.
 
     `data` is `Trips`, `CellSequences`, or anything that `read_trips` or `read_sequences` takes.
-    Trips are generalized to cells of about `max_radius` metres first. The records are checked
-    before they are returned, and the whole folder again by `Result.write`.
+    Where you call those yourself, give `by` and `timezone` to them. Trips are generalized first: to
+    cells of about `max_radius` metres, to a `grid`, or to `zones`. The records are checked before
+    they are returned, and the whole folder again by `Result.write`.
     """
     options = dict(locals())
+    check_options(options)
     with reporting_to(progress):
-        result = run(only_trips(as_loaded(data)), options)
+        result = run(only_trips(as_loaded(data, by, timezone)), options)
         result._check_records()
     return result
 
 
-def run(
-    data: Trips | CellSequences, options: Mapping[str, Any], source: str | None = None
-) -> Result:
+def check_options(options: Mapping[str, Any]) -> None:
+    """What can be refused before a long read."""
+    check_cells(options)
+    if options.get("time_slots") is not None:
+        minutes_of(options["time_slots"])
+    for stated in p.CITATION:
+        text = (options.get(stated.name) or "").replace("\n", "").replace("\t", "")
+        if any(unicodedata.category(mark) in ("Cc", "Cs") for mark in text):
+            raise InputError(f"{stated.flag} holds a character that is not text. Type it anew.")
+
+
+def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
     """A result that no one has checked yet, for callers that go on to write it."""
-    chosen = p.values_of(p.ANONYMIZING, options)
-    k, max_radius = chosen["k"], chosen["max_radius"]
+    chosen = p.values_of((*p.ANONYMIZING, *p.POINTS), options)
+    k = chosen["k"]
+    if chosen["unit"] is not None and data.intake.unit == TRIP:
+        raise InputError("With --person-from trip, the unit is the trip. Leave out --unit.")
     if data.people < k:
-        raise _too_few_people(data, k)
+        raise advice.too_few_people(data, k)
+    slots = slots_of(data, chosen)
     if isinstance(data, Trips):
-        cells = fit_cells(data, max_radius, k, PointRules(**p.values_of(p.POINTS, options)))
-        data = to_sequences(data, cells, chosen["interpolate"])
+        data = to_cells(data, chosen, k)
     else:
-        _check_given_cells(data, k, max_radius)
+        check_given_cells(data, k, chosen)
 
-    method = Method(chosen["method"], k, chosen["min_trip_share"], chosen["allow_small_counts"])
+    method = method_of(chosen)
+    if chosen["allow_small_counts"] and not method.allow_small_counts:
+        _warn(f"--allow-small-counts is not used, because {method.name} keeps no more with it.")
     with stage("Anonymizing"):
-        records = publish(data.cells, data.index.person.codes, method)
-    if not len(records.values):
-        raise _nothing_to_publish(data, method)
+        records = publish_slots(data.cells, data.index.person.codes, slots.of_trip, method)
+    if not len(records):
+        raise advice.nothing_to_publish(data, slots, method)
+    result = Result(data, slots, records, method, chosen)
     if method.allow_small_counts:
-        warnings.warn(SMALL_COUNTS_WARNING, DataWarning, stacklevel=4)
+        _warn(SMALL_COUNTS_WARNING)
     if data.intake.unit == TRIP:
-        warnings.warn(TRIP_UNIT_WARNING, DataWarning, stacklevel=4)
-    return Result(data, records, method, source)
+        _warn(TRIP_UNIT_WARNING)
+    if thin := advice.on_thin_slots(data, slots, method, result._slot_figures):
+        _warn(thin)
+    return result
 
 
-def _too_few_people(data: Trips | CellSequences, k: int) -> InputError:
-    intake, count = data.intake, data.people
-    if intake.unit == TRIP:
-        return InputError(f"k is {k}, but the data holds only {count:,} trips. Add data.")
-    held = f"{count:,} {'person' if count == 1 else 'people'}"
-    if (intake.people or 0) > count:
-        held += f" with a trip, of {intake.people:,} (dropped: {intake.describe_dropped()})"
-    return InputError(
-        f"k is {k}, but the data holds only {held}, so nothing could be published. Add data, or "
-        f"check that --user-column names the people ({intake.people_from} was used)."
-    )
+def slots_of(data: Trips | CellSequences, options: Mapping[str, Any]) -> Slots:
+    hours, weekend = options["time_slots"], options["split_weekend"]
+    return find_slots(data.index, hours, weekend, data.intake.timezone)
 
 
-def _check_given_cells(sequences: CellSequences, k: int, max_radius: float | None) -> None:
-    fitted = sequences.tessellation
-    if max_radius is not None and (fitted is None or fitted.max_radius != max_radius):
+def method_of(options: Mapping[str, Any]) -> Method:
+    name = options["method"]
+    small_counts = options.get("allow_small_counts", False) and name not in _PAIRS
+    return Method(
+        name, options["k"], options["min_trip_share"], small_counts, options["min_cells"],
+        options["max_repeats"],
+    )  # fmt: skip
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=5)
+
+
+def check_given_cells(sequences: CellSequences, k: int, options: Mapping[str, Any]) -> None:
+    fitted, radius = sequences.tessellation, options.get("max_radius")
+    if (flags := check_cells(options)) and radius is None:
+        raise InputError(f"{flags[0]} needs fixes, but the trips are cells already. Leave it out.")
+    if radius is not None and (fitted is None or fitted.max_radius != radius):
         message = "--max-radius is not used, because the trips are sequences of cells already."
         warnings.warn(message, DataWarning, stacklevel=5)
     if fitted is None:
@@ -109,19 +153,3 @@ def _check_given_cells(sequences: CellSequences, k: int, max_radius: float | Non
             "The cells were fitted to people who are not among these trips, so their seeds could "
             "not be verified. Call tessellate on the same trips."
         )
-
-
-def _nothing_to_publish(sequences: CellSequences, method: Method) -> InputError:
-    remedies = ["lower k"]
-    if sequences.tessellation is not None:
-        remedies.append(f"raise --max-radius (now {sequences.tessellation.max_radius:g} m)")
-    if method.name == "kam-cut":
-        shared = "begin a trip with the same two cells"
-        remedies.append("use --method kam-rec")
-    else:
-        shared = f"share a route that covers {method.min_trip_share:.0%} of their trips"
-        remedies += ["lower --min-trip-share"] if method.min_trip_share else []
-    return InputError(
-        f"Nothing could be published: no {method.k} of the {sequences.people:,} people {shared}. "
-        f"Add data, or {', or '.join(remedies)}."
-    )

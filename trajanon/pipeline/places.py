@@ -47,6 +47,17 @@ def choose_cells(trips: Trips, options: Mapping[str, Any], min_people: int) -> C
     return fit_cells(trips, options.get("max_radius"), min_people, rules)
 
 
+def to_cells(trips: Trips, options: Mapping[str, Any], k: int) -> CellSequences:
+    """The trips on the cells of a release."""
+    cells = choose_cells(trips, options, k)
+    if isinstance(cells, ZoneMap) and cells.plane().stretch(cells.seeds_in_metres()).max() > 2:
+        raise InputError(
+            "The zones span over half of the earth, so lines between them cannot be drawn. Keep "
+            "only those of the region."
+        )
+    return to_sequences(trips, cells, options.get("interpolate", True))
+
+
 def to_visits(data: Trips | CellSequences | Visits, options: Mapping[str, Any]) -> Visits:
     """Cells are fitted to single people, because a rare place is just what puts one at risk."""
     only_stops = options.get("visits") == "stops"

@@ -27,7 +27,7 @@ def read(
     first, last = p.values_of(p.SELECTING, options).values()
     if first and last and first > last:
         raise InputError("--from is after --to, so no day is left. Swap them.")
-    chosen = p.values_of((*p.READING, p.PLACE_COLUMN), options)
+    chosen = p.values_of((*p.READING, p.PLACE_COLUMN, p.BY), options)
     reading = Reading(**chosen, wants_visits=options.get("wants_visits", False))
     return read_movement(source, reading, needs_people)
 
@@ -41,9 +41,7 @@ def clean(raw: Fixes | CellSequences | Visits, options: Mapping[str, Any]) -> Lo
         trips = make_trips(raw, Cleaning(**p.values_of(p.CLEANING, options)), drop_copies=True)
         data = within_dates(trips, first, last)
     elif first or last:
-        raise InputError(
-            "--from and --to need times, and ready sequences have none. Leave them out."
-        )
+        raise InputError("--from and --to are not for ready sequences. Leave them out.")
     else:
         data = raw
     if data.intake.unit == TRIP:
@@ -85,11 +83,15 @@ def only_trips(data: Loaded) -> Trips | CellSequences:
     return data
 
 
-def as_loaded(data: Any) -> Loaded:
+def as_loaded(data: Any, by: str | None = None, timezone: str | None = None) -> Loaded:
     """For functions that take data as it was read, or else anything to read it from."""
+    reading = {"by": by, "timezone": timezone}
     if not isinstance(data, Loaded):
-        data = load(data, {})
+        data = load(data, reading)
         warn_of_dropped(data)
+    for name, value in reading.items():
+        if value not in (None, getattr(data.intake, name)):
+            raise InputError(f"The data is read already. Give {name}= to the call that reads it.")
     loaded: Loaded = data
     return loaded
 
@@ -101,7 +103,7 @@ def warn_of_dropped(data: Loaded) -> None:
         warnings.warn(f"{message} ({data.intake.describe_dropped()}).", DataWarning, stacklevel=4)
 
 
-@p.checked(*p.READING, *p.SELECTING, *p.CLEANING)
+@p.checked(*p.READING, p.BY, *p.SELECTING, *p.CLEANING)
 def read_trips(
     source: Any,
     *,
@@ -122,6 +124,7 @@ def read_trips(
     decimal: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
+    by: str | None = None,
     from_date: datetime.date | str | None = None,
     to_date: datetime.date | str | None = None,
     max_speed: float = p.MAX_SPEED.default,
@@ -139,7 +142,7 @@ def read_trips(
 
     Fixes reached faster than `max_speed` (km/h) are dropped. A trip ends at a change of trip id,
     at a gap of over `max_gap` minutes, and at a stay of `min_stay` minutes within `stay_radius`
-    metres.
+    metres. With `by`, it also ends where that column's value changes.
     """
     with reporting_to(progress):
         trips = only_trips(load(source, locals()))
@@ -149,7 +152,7 @@ def read_trips(
     return trips
 
 
-@p.checked(*p.READING_TABLES)
+@p.checked(*p.READING_TABLES, *p.READING_TIMES, p.BY)
 def read_sequences(
     source: Any,
     *,
@@ -160,11 +163,15 @@ def read_sequences(
     separator: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
+    time_column: str | None = None,
+    timezone: str | None = None,
+    time_format: str | None = None,
+    by: str | None = None,
 ) -> CellSequences:
     """Read trips that are cells already: a row a trip, with the columns `user_id` and `cells`.
 
     `cells` holds labels separated by spaces. They are published as they are, so they must be
-    public names, such as those of stations.
+    public names, such as those of stations. For time slots, name the `time_column` of the start.
     """
     sequences = load(source, locals())
     if not isinstance(sequences, CellSequences):

@@ -1,12 +1,11 @@
 """The result of a run: the release, and apart from it the link back to people."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -14,13 +13,14 @@ from trajanon import parameters as p
 from trajanon.errors import VerificationError
 from trajanon.io.release_folder import check_output, write_private, write_public
 from trajanon.io.staging import staged_folder
-from trajanon.kam.crowds import Moves, count_moves
 from trajanon.kam.methods import Method
-from trajanon.model.fixes import PERSON
-from trajanon.model.ragged import Ragged
-from trajanon.model.release import WHOLE_DAY, Coverage, Release
+from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
+from trajanon.pipeline.publishing import count_slots, make_release
+from trajanon.preprocessing.slots import Slots
 from trajanon.progress import Progress, reporting_to, stage
+from trajanon.utility.measures import Original
+from trajanon.utility.volumes import Links, count_links
 from trajanon.verification.folder import verify
 from trajanon.verification.records import check_tables
 from trajanon.verification.report import Fault, Verification
@@ -30,16 +30,31 @@ class Result:
     """What `anonymize` gives. `release` may be handed out; all the rest is personal data."""
 
     def __init__(
-        self, sequences: CellSequences, records: Ragged, method: Method, source: str | None
+        self,
+        sequences: CellSequences,
+        slots: Slots,
+        records: Records,
+        method: Method,
+        stated: Mapping[str, Any],
     ) -> None:
-        self._sequences = sequences
-        self._records = records
-        self._moves = count_moves(sequences.cells, records)
-        self.release = _make_release(sequences, records, method, self._moves, source)
+        self._sequences, self._slots, self._records = sequences, slots, records
+        self._original = Original(sequences)
+        self._slot_figures = count_slots(sequences, slots, records, method.k)
+        self.release = make_release(sequences, slots, records, method, self._slot_figures, stated)
 
     def __repr__(self) -> str:
-        trips, moves = (self.summary["kept"][share] for share in ("trips_kept", "moves_kept"))
+        trips, moves = self._kept["trips_kept"], self._kept["moves_kept"]
         return f"<Result: k={self.release.k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """`slot`, `from_cell`, `to_cell`, `true_count` and `published_count` of every link."""
+        return self._link_table().to_pandas()
+
+    @property
+    def utility(self) -> dict[str, Any]:
+        """The trips against the release, by each measure. None where one has no meaning."""
+        return dict(self._utility)
 
     @property
     def audit(self) -> pd.DataFrame:
@@ -49,8 +64,7 @@ class Result:
     @property
     def summary(self) -> dict[str, Any]:
         """What was read, dropped and kept, in exact figures."""
-        sequences, release, moves = self._sequences, self.release, self._moves
-        published = int(release.count.sum())
+        sequences, release = self._sequences, self.release
         return {
             "method": release.method,
             "unit": release.unit,
@@ -68,12 +82,13 @@ class Result:
             },
             "dropped": dict(sequences.intake.dropped),
             "kept": {
-                "trips": published,
+                "trips": sum(slot.trips_kept for slot in self._slot_figures),
+                "records": len(self._records),
                 "distinct_records": len(release.records),
-                "trips_kept": published / len(sequences),
-                "moves_kept": moves.kept / max(moves.original, 1),
-                "false_moves": moves.false / max(moves.published, 1),
+                **self._kept,
             },
+            "slots": [slot._asdict() for slot in self._slot_figures],
+            "utility": self.utility,
         }
 
     @p.checked(*p.WRITING)
@@ -94,10 +109,12 @@ class Result:
 
     def _write_into(self, folder: Path) -> Verification:
         fitted = self._sequences.tessellation
+        summary = self.summary
         with stage("Writing"):
             write_public(folder, self.release)
             seeds = None if fitted is None else fitted.seed_table()
-            write_private(folder, self._audit, seeds, self.summary)
+            tables = {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": self._link_table()}
+            write_private(folder, tables, summary)
         with stage("Verifying"):
             verification = verify(folder, k=self.release.k)
         _refuse(verification.faults)
@@ -106,8 +123,34 @@ class Result:
     def _check_records(self) -> None:
         release = self.release
         with stage("Checking the records"):
-            small_counts = release.settings["allow_small_counts"]
-            _refuse(check_tables(release.table(), self._audit, release.k, small_counts))
+            parameters = {"k": release.k, **release.settings}
+            _refuse(check_tables(release.table(), self._audit, release.method, parameters))
+
+    @cached_property
+    def _kept(self) -> dict[str, float]:
+        return self._original.kept(self._records)
+
+    @cached_property
+    def _links(self) -> Links:
+        return count_links(self._sequences.cells, self._records, self._slots.of_trip)
+
+    @cached_property
+    def _utility(self) -> dict[str, Any]:
+        with stage("Measuring what is kept"):
+            return self._original.measure(self._records, self._links)
+
+    def _link_table(self) -> pa.Table:
+        links, cell_map = self._links, self._sequences.cell_map
+        ids = self._sequences.labels if cell_map is None else pa.array(cell_map.ids())
+        return pa.table(
+            {
+                "slot": self._slots.names.take(links.slot),
+                "from_cell": ids.take(links.origin),
+                "to_cell": ids.take(links.target),
+                "true_count": links.true,
+                "published_count": links.published,
+            }
+        )
 
     @cached_property
     def _audit(self) -> pa.Table:
@@ -118,9 +161,9 @@ class Result:
                 "trip_id": index.trip_names(),
                 "start": index.start.as_text(),
                 "end": index.end.as_text(),
-                "slot": pa.repeat(WHOLE_DAY, len(index)),
+                "slot": self._slots.names.take(self._slots.of_trip),
                 "original": self._sequences.cells.as_text(labels),
-                "published": self._records.as_text(labels),
+                "published": self._records.as_text(labels, len(index)),
             }
         )
 
@@ -131,44 +174,3 @@ def _refuse(faults: Sequence[Fault]) -> None:
             "The release failed its own checks, so nothing was published. That is a fault in "
             "trajanon; please report it.\n" + "\n".join(map(str, faults))
         )
-
-
-def _make_release(
-    sequences: CellSequences, records: Ragged, method: Method, moves: Moves, source: str | None
-) -> Release:
-    published = np.flatnonzero(records.lengths)
-    _, first, count = np.unique(records.ranks()[published], return_index=True, return_counts=True)
-    distinct, labels, fitted = (
-        records.take(published[first]),
-        sequences.labels,
-        sequences.tessellation,
-    )
-    if fitted is None:
-        # A label that no record uses may be one person's alone.
-        used, values = np.unique(distinct.values, return_inverse=True)
-        distinct, labels = Ragged.from_lengths(values, distinct.lengths), labels.take(used)
-
-    settings: dict[str, Any] = {"allow_small_counts": method.allow_small_counts}
-    if method.name == "kam-rec":
-        settings["min_trip_share"] = method.min_trip_share
-    unit = 10 ** max(len(str(len(sequences))) - 2, 0)
-    trips = _nearest(len(sequences), unit) * unit
-    share = _nearest(20 * moves.kept, max(moves.original, 1)) / 20
-    return Release(
-        records=distinct,
-        count=count,
-        slot=np.zeros(len(count), np.int32),
-        slots=pa.array([WHOLE_DAY]),
-        labels=labels,
-        cell_map=None if fitted is None else fitted.cell_map,
-        method=method.name,
-        k=method.k,
-        unit=sequences.intake.unit or PERSON,
-        settings={**settings, **sequences.intake.settings},
-        coverage=(Coverage(WHOLE_DAY, trips, share),),
-        source=source,
-    )
-
-
-def _nearest(dividend: int, divisor: int) -> int:
-    return (2 * dividend + divisor) // (2 * divisor)

@@ -35,14 +35,14 @@ class StoredRelease:
             can_read = os.access(audit, os.R_OK)
             self.audit = files.read_table(audit, files.AUDIT_COLUMNS) if can_read else None
             if self.audit is not None:
-                _check_agreement(self.records, self.audit)
+                _check_agreement(self.records, self.audit, self.manifest.content)
         except DamagedError as damage:
             raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
 
 
-def _check_agreement(records: pa.Table, audit: pa.Table) -> None:
+def _check_agreement(records: pa.Table, audit: pa.Table, claims: dict[str, Any]) -> None:
     """An attack on the audit says nothing of a public table that differs from it."""
-    if dict(list_records(records)) != tally(audit).counts:
+    if dict(list_records(records)) != tally(audit, claims["method"], claims["parameters"]).counts:
         raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
 
 

@@ -54,9 +54,10 @@ def in_time_order(fixes: Fixes, rows: Ints) -> Ints:
     if len(tied):
         ties, timed = rows[tied], time[tied] != NO_TIME
         position = (fixes.lat[ties] * timed, fixes.lon[ties] * timed)
+        group = () if fixes.group is None else (~fixes.group.codes[ties] * timed,)
         rows = rows.copy()
         rows[tied] = ties[
-            np.lexsort((*position, trip_codes(fixes, ties), time[tied], person[tied]))
+            np.lexsort((*group, *position, trip_codes(fixes, ties), time[tied], person[tied]))
         ]
     return rows
 
@@ -146,3 +147,12 @@ def track_starts(person: Ints, trip: Ints, time: Ints, max_gap: float) -> Flags:
             or time[fix] - time[fix - 1] > max_gap
         )
     return starts
+
+
+def fill_groups(group: Ints, starts: Flags) -> Ints:
+    """Within a track, a fix without a group takes that of the fix before it, or else after it."""
+    for step, firsts in ((1, starts), (-1, np.roll(starts, -1))):
+        along, is_first = group[::step], firsts[::step]
+        source = np.where((along >= 0) | is_first, np.arange(len(group)), 0)
+        group = along[np.maximum.accumulate(source)][::step]
+    return group

@@ -31,6 +31,7 @@ class _Selection(NamedTuple):
     dropped: dict[str, int]
     stretches: copies.Stretches
     sightings: Ints
+    groups: Ints
 
 
 def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
@@ -53,6 +54,9 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
     columns = [fixes.lon, fixes.lat, fixes.time.instant, fixes.time.offset]
     lon, lat, instant, offset = in_threads(lambda column: column[rows], columns)
     index = _index(fixes, rows[offsets[:-1]], rows[offsets[1:] - 1])
+    if fixes.group is not None:
+        groups = np.concatenate([part.groups for part in parts])
+        index = replace(index, group=replace(fixes.group, codes=groups))
     intake = fixes.intake.dropping(dropped).using(asdict(cleaning))
     trips = Trips(index, offsets, lon, lat, Times(instant, offset), intake)
     seen = np.concatenate([part.sightings for part in parts])
@@ -120,6 +124,11 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
     # Dropping a jump can open a gap.
     starts |= ordering.track_starts(person[sound], trip[sound], time, max_gap)
 
+    group = np.zeros(len(sound), np.int32)
+    if fixes.group is not None:
+        group = ordering.fill_groups(fixes.group.codes[rows[sound]], starts)
+        starts[1:] |= group[1:] != group[:-1]
+
     tracks = _offsets(starts)
     firsts, lengths, lone_fixes = motion.cut_at_stays(
         xyz, time, tracks, cleaning.stay_radius, cleaning.min_stay * MINUTE
@@ -133,7 +142,8 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
         "during a stay": len(sound) - len(moving) - lone_fixes,
         ONE_FIX: lone_fixes,
     }
-    return _Selection(rows[sound[moving]], lengths, dropped, stretches, rows[sound[without_trip]])
+    seen = rows[sound[without_trip]]
+    return _Selection(rows[sound[moving]], lengths, dropped, stretches, seen, group[firsts])
 
 
 def _offsets(starts: Flags) -> Ints:

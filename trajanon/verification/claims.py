@@ -1,15 +1,15 @@
 """Nothing else: the files of public/, and what release.json and README.txt state."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Context, Decimal
 from pathlib import Path
 from typing import Any
 
-from trajanon.verification.files import Manifest, read_json
-from trajanon.verification.records import Audit, Record
+from trajanon.verification.files import CITATION, Manifest, read_json
+from trajanon.verification.records import Audit
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
+from trajanon.verification.slots import SlotRules
 
 _TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 
@@ -27,32 +27,40 @@ def check_readme(public: Path, manifest: Manifest) -> list[Fault]:
     text = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
     if hashlib.sha256(text).hexdigest() != content["readme_sha256"]:
         return [Fault(NOTHING_ELSE, "README.txt is missing, or is not the one that was written.")]
-    words = " ".join(text.decode(errors="replace").split())
-    claim = r'Slot "(.*?)": about (\d[\d,]{0,20}) trips, of whose moves about (\d{1,3})%'
-    coverage = [
-        {"slot": slot, "trips": int(trips.replace(",", "")), "moves_kept": int(percent) / 100}
-        for slot, trips, percent in re.findall(claim, words)
-    ]
+    stated = "".join(f"{key.title()}: {content[key]}\n" for key in CITATION if content[key])
+    whole = text.decode(errors="replace")
+    words = " ".join(whole.removeprefix(stated).split())
+    claims = [f"method {content['method']} and k = {manifest.k}."]
+    claims += [f"The protected unit is the {content['unit']}."]
+    # What users wrote is taken out first, since it may hold any words.
+    for slot in content["coverage"]:
+        words = words.replace(f'Slot "{slot["slot"]}": ', f"Slot {len(claims)}: ", 1)
+        claims.append(f"Slot {len(claims)}: {_in_words(slot, content['method'])}.")
     if (
-        f"method {content['method']} and k = {manifest.k}." not in words
+        not whole.startswith(stated)
+        or not words.startswith("Anonymized movement data")
+        or not all(claim in words for claim in claims)
+        or 'Slot "' in words
         or ("Small counts are allowed" in words) != manifest.small_counts
         or ("Trips are protected, not people" in words) != (content["unit"] == "trip")
-        or (content["source"] and f"Source: {' '.join(content['source'].split())}" not in words)
-        or coverage != content["coverage"]
     ):
         return [Fault(NOTHING_ELSE, "README.txt and release.json describe different releases.")]
     return []
 
 
-def check_slots(published: Mapping[Record, int]) -> list[Fault]:
-    strange = sorted({f"the record {cells}" for slot, cells in published if slot != "all"})
-    return fault_if_any(NOTHING_ELSE, "Records have a slot, but the release has none", strange)
+def _in_words(slot: Mapping[str, Any], method: str) -> str:
+    if not all(isinstance(slot[key], int | float) for key in ("trips", "moves_kept")):
+        return "no figures"
+    moves = f", of whose moves about {slot['moves_kept']:.0%} are published"
+    return f"about {slot['trips']:,} trips{'' if method == 'ends' else moves}"
 
 
 def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
+    rules = SlotRules(manifest.content["parameters"])
+    groups = {rules.group_of(slot) for slot, _ in audit.counts}
     expected: list[dict[str, Any]] = []
     for name, slot in sorted(audit.slots.items()):
-        if len(slot.people) >= manifest.k:
+        if len(slot.people) >= manifest.k and rules.group_of(name) in groups:
             twentieths = Decimal(20 * slot.moves_kept) / max(slot.moves, 1)
             share = int(twentieths.to_integral_value(ROUND_HALF_UP)) / 20
             trips = int(_TWO_FIGURES.create_decimal(slot.trips))

@@ -21,16 +21,20 @@ AUDIT_COLUMNS = dict.fromkeys(
 )
 SEED_COLUMNS = {"cell_id": pa.int64(), "user_id": _TEXT, "lon": pa.float64(), "lat": pa.float64()}
 
+CITATION = ("title", "source", "licence", "period")
 _KEYS = {
-    "format_version", "software", "source", "method", "unit", "parameters", "cells", "coverage",
+    "format_version", "software", *CITATION, "method", "unit", "parameters", "cells", "coverage",
     "readme_sha256",
 }  # fmt: skip
 _PARAMETERS = {
     "k", "allow_small_counts", "min_trip_share", "max_radius", "interpolate", "max_speed",
     "max_gap", "min_stay", "stay_radius", "min_angle", "min_stop_duration", "min_distance",
-    "max_distance",
+    "max_distance", "min_cells", "max_repeats", "grid", "grouped", "split_weekend", "time_slots",
+    "timezone",
 }  # fmt: skip
-_METHODS = ("kam-cut", "kam-rec")
+_METHODS = ("kam-cut", "kam-rec", "kam-split", "links", "ends")
+_UNITS = ("person", "vehicle", "device", "trip")
+_SIZES = {"voronoi": "max_radius", "grid": "grid", "zones": ""}
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,18 @@ class Manifest:
         return bool(self.content["parameters"]["allow_small_counts"])
 
     @property
+    def kind(self) -> str:
+        return str(self.content["cells"]["kind"])
+
+    @property
     def has_map(self) -> bool:
-        return bool(self.content["cells"]["kind"] == "voronoi")
+        return self.kind != "given"
+
+    @property
+    def cell_size(self) -> float | None:
+        """The radius, or the side of a square. Zones have none."""
+        size: float | None = self.content["parameters"].get(_SIZES[self.kind])
+        return size
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -78,7 +92,7 @@ def read_manifest(path: Path) -> Manifest:
         )
     try:
         is_sound = _is_sound(content)
-    except (KeyError, TypeError, AttributeError):
+    except (KeyError, TypeError, ValueError, AttributeError):
         is_sound = False
     if not is_sound:
         raise DamagedError("release.json lacks an entry, or has one that is no part of the format.")
@@ -89,25 +103,32 @@ def _is_sound(content: dict[str, Any]) -> bool:
     parameters, cells = content["parameters"], content["cells"]
     has_sound_map = (
         set(cells) == {"kind", "origin_lon", "origin_lat"}
-        and cells["kind"] == "voronoi"
         and cells["origin_lon"] in range(-180, 181)
         and cells["origin_lat"] in range(-89, 90)
-        and 0 < parameters["max_radius"] < 1e7
+        and (cells["kind"] == "zones" or 0 < parameters[_SIZES[cells["kind"]]] < 1e7)
     )
+    numbers = dict(parameters)
+    bounds, zone = numbers.pop("time_slots", ["00:00", "12:00"]), numbers.pop("timezone", "UTC")
     return bool(
         set(content) == _KEYS
         and content["format_version"] == 1
         and re.fullmatch(r"trajanon [\w.+]+", content["software"])
-        and isinstance(content["source"], str | None)
+        and all(isinstance(content[key], str | None) for key in CITATION)
         and content["method"] in _METHODS
-        and content["unit"] in ("person", "trip")
+        and content["unit"] in _UNITS
         and set(parameters) <= _PARAMETERS
-        and all(isinstance(value, int | float) for value in parameters.values())
+        and all(isinstance(value, int | float) for value in numbers.values())
+        and all(re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", bound) for bound in bounds)
+        and bounds == sorted(set(bounds))
+        and len(bounds) > 1
+        and re.fullmatch(r"[\w/+-]{1,60}", zone)
+        and (content["method"] != "kam-split" or "min_cells" in parameters)
         and isinstance(parameters["k"], int)
         and parameters["k"] >= 2
         and isinstance(parameters["allow_small_counts"], bool)
         and (has_sound_map or cells == {"kind": "given"})
         and all(set(slot) == {"slot", "trips", "moves_kept"} for slot in content["coverage"])
+        and all(isinstance(slot["slot"], str) for slot in content["coverage"])
     )
 
 

@@ -8,7 +8,16 @@ import numpy as np
 
 from trajanon.errors import InputError
 from trajanon.parameters import REQUIRED_K, checked
-from trajanon.verification import claims, files, geopackage, layers, places, records
+from trajanon.verification import (
+    claims,
+    files,
+    geopackage,
+    given_cells,
+    layers,
+    places,
+    records,
+    slots,
+)
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 
 _NEEDS_AUDIT = (
@@ -42,7 +51,7 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
         if k is not None and stated_k < k:
             faults.append(Fault(CROWD, f"The release was made for k={stated_k}, not for k={k}."))
         if not has_private:
-            unchecked += [*_NEEDS_AUDIT, *([_NEEDS_SEEDS] if manifest.has_map else [])]
+            unchecked += [*_NEEDS_AUDIT, *([_NEEDS_SEEDS] if manifest.kind == "voronoi" else [])]
         for found in _check(public, private if has_private else None, manifest):
             faults += found
     except DamagedError as damage:
@@ -60,12 +69,15 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
         raise DamagedError("trajectories.csv has no record.")
     published = dict(rows)
     yield records.check_order(rows)
-    yield claims.check_slots(published)
+    method, parameters = manifest.content["method"], manifest.content["parameters"]
+    named = (slot for slot, _ in published)
+    yield slots.check_names(named, manifest.content["coverage"], slots.SlotRules(parameters))
 
     people: set[str] = set()
     crowds = records.as_if_all_differ(published, manifest.k)
     if private is not None:
-        audit = records.tally(files.read_table(private / "audit.csv", files.AUDIT_COLUMNS))
+        trips = files.read_table(private / "audit.csv", files.AUDIT_COLUMNS)
+        audit = records.tally(trips, method, parameters)
         people = people.union(*(slot.people for slot in audit.slots.values()))
         if published == audit.counts:
             crowds = audit.people
@@ -85,13 +97,18 @@ def _check_map(
     published: Mapping[records.Record, int],
     people: set[str],
 ) -> Iterator[list[Fault]]:
-    drawn, extras = geopackage.read_layers(public / "release.gpkg")
+    drawn, extras = geopackage.read_layers(public / "release.gpkg", manifest.kind)
     yield extras
     cells, plane = drawn["cells"], places.Plane(manifest)
     seeds = plane(np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]]))
-    yield places.check_lattice(seeds)
-    yield places.check_outlines(seeds, cells.shapes, plane)
-    yield layers.check_layers(drawn, published, seeds, plane, manifest.k)
-    if private is not None:
+    if manifest.kind == "grid":
+        yield given_cells.check_grid(cells, seeds, plane)
+    elif manifest.kind == "zones":
+        yield given_cells.check_zones(cells)
+    else:
+        yield places.check_lattice(seeds)
+        yield places.check_outlines(seeds, cells.shapes, plane)
+    yield layers.check_layers(drawn, published, seeds, plane, manifest)
+    if private is not None and manifest.kind == "voronoi":
         means = files.read_table(private / "seeds.csv", files.SEED_COLUMNS)
         yield places.check_means(seeds, means, people, plane, manifest.k)

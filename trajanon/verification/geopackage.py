@@ -16,6 +16,7 @@ _COLUMNS = {
     "trajectories": {"slot": "O", "cells": "O", "count": "i"},
     "flows": {"slot": "O", "from_cell": "i", "to_cell": "i", "count": "i", "jump": "b"},
 }
+_OF_ZONES = {"code": "O", "name": "O"}
 _SHAPES = {"cells": (3, 6), "trajectories": (1, 5), "flows": (1, 5)}
 # The format's own tables, and the most rows that each needs for three layers.
 _BOOKKEEPING = {
@@ -36,7 +37,7 @@ class Layer(NamedTuple):
         return list(zip(*(self.columns[name].tolist() for name in names), strict=True))
 
 
-def read_layers(path: Path) -> tuple[dict[str, Layer], list[Fault]]:
+def read_layers(path: Path, kind: str) -> tuple[dict[str, Layer], list[Fault]]:
     """The layers, and whatever else the file holds."""
     try:
         # Opened as SQLite first, since GDAL would follow a file of another kind wherever it points.
@@ -47,24 +48,25 @@ def read_layers(path: Path) -> tuple[dict[str, Layer], list[Fault]]:
             if tables - _INDEXES - set(_BOOKKEEPING) != set(_COLUMNS):
                 layers = ", ".join(_COLUMNS)
                 raise DamagedError(f"release.gpkg has other layers than {layers}, or metadata.")
-            found = {name: _read_layer(path, name) for name in _COLUMNS}
+            found = {name: _read_layer(path, name, kind) for name in _COLUMNS}
             extras = _extras(database, tables, found)
     except (sqlite3.Error, RuntimeError, TypeError, ValueError, shapely.errors.ShapelyError):
         raise DamagedError("release.gpkg is missing or cannot be read.") from None
     ids = found["cells"].columns["cell_id"].tolist()
-    if not ids or ids != list(range(len(ids))):
+    if not ids or ids != (sorted(set(ids)) if kind == "grid" else list(range(len(ids)))):
         raise DamagedError("The cells are not numbered from 0, in order.")
     return found, fault_if_any(NOTHING_ELSE, "release.gpkg holds more than its layers", extras)
 
 
-def _read_layer(path: Path, name: str) -> Layer:
+def _read_layer(path: Path, name: str, kind: str) -> Layer:
     import pyogrio.raw
 
     about, _, binary, values = pyogrio.raw.read(path, layer=name)
     columns = dict(zip(about["fields"], values, strict=True))
     kinds = {field: column.dtype.kind for field, column in columns.items()}
-    if kinds != _COLUMNS[name] or about["crs"] != "EPSG:4326":
-        raise DamagedError(f"The layer {name} does not have just {', '.join(_COLUMNS[name])}.")
+    due = _COLUMNS[name] | (_OF_ZONES if (name, kind) == ("cells", "zones") else {})
+    if kinds != due or about["crs"] != "EPSG:4326":
+        raise DamagedError(f"The layer {name} does not have just {', '.join(due)}.")
     shapes = shapely.from_wkb(binary)
     is_plain = np.isin(shapely.get_type_id(shapes), _SHAPES[name]) & ~shapely.has_z(shapes)
     if not is_plain.all() or shapely.is_empty(shapes).any():

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from trajanon.verification.files import Manifest
 from trajanon.verification.geopackage import Layer
 from trajanon.verification.places import Array, Plane
 from trajanon.verification.records import Record
@@ -15,12 +16,18 @@ from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
 
 # In units of the lattice. Cells whose gap lies in between may be called touching or not.
 _TOUCHING, _APART = 1e-7, 0.01
+_ZONES_IN_DEGREES = (0.9e-5, 1.1e-5)
 
 
 def check_layers(
-    layers: Mapping[str, Layer], published: Mapping[Record, int], seeds: Array, plane: Plane, k: int
+    layers: Mapping[str, Layer],
+    published: Mapping[Record, int],
+    seeds: Array,
+    plane: Plane,
+    manifest: Manifest,
 ) -> list[Fault]:
-    number = {str(cell): cell for cell in range(len(seeds))}
+    ids = layers["cells"].columns["cell_id"].tolist()
+    number = {str(cell): at for at, cell in enumerate(ids)}
     if unknown := [cells for _, cells in published if not number.keys() >= set(cells.split(" "))]:
         return fault_if_any(NOTHING_ELSE, "Records have cells that are not on the map", unknown)
     routes = [[number[cell] for cell in cells.split(" ")] for _, cells in published]
@@ -34,7 +41,9 @@ def check_layers(
             leaving[origin] += count
             arriving[target] += count
     visits = np.maximum(arriving, leaving) + staying
-    wrong = [f"cell {cell}" for cell in np.flatnonzero(visits != layers["cells"].columns["visits"])]
+    wrong = [
+        f"cell {ids[at]}" for at in np.flatnonzero(visits != layers["cells"].columns["visits"])
+    ]
     faults = fault_if_any(NOTHING_ELSE, "Visits do not follow from the records", wrong)
 
     drawn, records = layers["trajectories"], [(*record, n) for record, n in published.items()]
@@ -43,24 +52,30 @@ def check_layers(
     else:
         faults += _check_lines("trajectories", drawn.shapes, routes, seeds, plane)
 
-    flows = sorted((*move, count) for move, count in moves.items() if count >= k)
+    flows = sorted(
+        (slot, ids[a], ids[b], n) for (slot, a, b), n in moves.items() if n >= manifest.k
+    )
     shown = layers["flows"].rows("slot", "from_cell", "to_cell", "count")
     if shown != flows:
         differing = sorted({f"from {a} to {b}" for _, a, b, _ in set(shown) ^ set(flows)})
         problem = "Flows do not follow from the records"
         return faults + fault_if_any(NOTHING_ELSE, problem, differing or ["their order"])
     if flows:
-        pairs = [[origin, target] for _, origin, target, _ in flows]
+        pairs = [[number[str(origin)], number[str(target)]] for _, origin, target, _ in flows]
         faults += _check_lines("flows", layers["flows"].shapes, pairs, seeds, plane)
-        faults += _check_jumps(layers, np.array(pairs), plane)
+        faults += _check_jumps(layers, np.array(pairs), None if manifest.kind == "zones" else plane)
     return faults
 
 
-def _check_jumps(layers: Mapping[str, Layer], pairs: Array, plane: Plane) -> list[Fault]:
-    polygons = shapely.transform(layers["cells"].shapes, plane)
-    gap = shapely.distance(polygons[pairs[:, 0]], polygons[pairs[:, 1]])
-    wrong = np.where(layers["flows"].columns["jump"], gap < _TOUCHING, gap > _APART)
-    examples = [f"from {origin} to {target}" for origin, target in pairs[wrong]]
+def _check_jumps(layers: Mapping[str, Layer], pairs: Array, plane: Plane | None) -> list[Fault]:
+    cells = layers["cells"]
+    polygons = cells.shapes if plane is None else shapely.transform(cells.shapes, plane)
+    limits = _ZONES_IN_DEGREES if plane is None else (_TOUCHING, _APART)
+    distinct, which = np.unique(pairs, axis=0, return_inverse=True)
+    shapely.prepare(polygons)
+    touch, near = (shapely.dwithin(*polygons[distinct.T], gap)[which.ravel()] for gap in limits)
+    wrong = np.where(layers["flows"].columns["jump"], touch, ~near)
+    examples = [f"from {a} to {b}" for a, b in cells.columns["cell_id"][pairs[wrong]]]
     return fault_if_any(NOTHING_ELSE, "Jumps are not marked as the cells lie", examples)
 
 

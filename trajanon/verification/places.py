@@ -19,6 +19,8 @@ _REACH = 15
 _EXACT = 1e-3
 # The reach is a circle drawn with straight edges.
 _OUTLINE = 0.05
+# In metres. Zones have no lattice, but their lines need a tolerance.
+_AS_IF_RADIUS = 500
 
 
 class Plane:
@@ -28,7 +30,7 @@ class Plane:
         cells = manifest.content["cells"]
         origin = {"lon_0": cells["origin_lon"], "lat_0": cells["origin_lat"]}
         self._project = pyproj.Proj(proj="stere", ellps="WGS84", **origin)
-        self._unit = manifest.content["parameters"]["max_radius"] / 5
+        self._unit = (manifest.cell_size or _AS_IF_RADIUS) / 5
 
     def __call__(self, degrees: Array) -> Array:
         lon, lat = degrees.T.tolist() if len(degrees) == 1 else degrees.T

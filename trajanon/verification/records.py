@@ -1,13 +1,16 @@
 """Crowd and Truth: the published records, held against the trips in the audit."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import pyarrow as pa
 
 from trajanon.verification.report import CROWD, NOTHING_ELSE, TRUTH, Fault, fault_if_any
+from trajanon.verification.slots import SlotRules, check_starts
 
 Record = tuple[str, str]
 """A slot, and cells separated by spaces."""
@@ -30,6 +33,8 @@ class Audit:
     slots: dict[str, Slot] = field(default_factory=lambda: defaultdict(Slot))
     untrue: list[str] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)
+    overcounted: list[str] = field(default_factory=list)
+    misplaced: list[Fault] = field(default_factory=list)
 
 
 def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[str, ...]]:
@@ -37,10 +42,11 @@ def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[str, ...]]:
         yield from zip(*(batch[column].to_pylist() for column in columns), strict=True)
 
 
-def tally(table: pa.Table) -> Audit:
+def tally(table: pa.Table, method: str, parameters: Mapping[str, Any]) -> Audit:
     audit = Audit()
     rows = _rows(table, "user_id", "start", "end", "slot", "original", "published")
-    spans = set()
+    spans, shortest = set(), parameters.get("min_cells", 2)
+    pieces: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row, (person, start, end, name, original, published) in enumerate(rows, 1):
         slot = audit.slots[name]
         slot.people.add(person)
@@ -48,10 +54,8 @@ def tally(table: pa.Table) -> Audit:
         slot.moves += original.count(" ")
         if not published:
             continue
-        for piece in published.split("|"):
-            audit.people[name, piece].add(person)
-            audit.counts[name, piece] += 1
-        kept = _moves_kept(original, published)
+        pieces[name, person].append(published)
+        kept = _moves_kept(original, published, method, shortest)
         if kept is None:
             audit.untrue.append(f"row {row} of audit.csv is published as {published}")
         slot.moves_kept += kept or 0
@@ -60,15 +64,36 @@ def tally(table: pa.Table) -> Audit:
             if span in spans:
                 audit.repeated.append(f"row {row} of audit.csv")
             spans.add(span)
+    most = parameters.get("max_repeats", math.inf)
+    for (name, person), texts in pieces.items():
+        for piece, count in Counter("|".join(texts).split("|")).items():
+            record = name, piece
+            audit.people[record].add(person)
+            audit.counts[record] += count
+            if count > most:
+                audit.overcounted.append(piece)
+    starts = _rows(table, "slot", "start")
+    audit.misplaced = check_starts(starts, SlotRules(parameters))
     return audit
 
 
-def _moves_kept(original: str, published: str) -> int | None:
-    """The trip's moves that its record shows, or None if the record is not true to the trip."""
-    if published == original or (" " in published and f" {published} " in f" {original} "):
+def _moves_kept(original: str, published: str, method: str, shortest: int) -> int | None:
+    """The trip's moves that its records show, or None if they are not what the method makes."""
+    if " " not in original:
+        return 0 if published == original else None
+    if method in ("kam-split", "links"):
+        lengths = (
+            (2, 2) if method == "links" else (min(shortest, original.count(" ") + 1), math.inf)
+        )
+        return published.count(" ") if _are_pieces(original, published, *lengths) else None
+    if method == "kam-cut" and not f"{original} ".startswith(f"{published} "):
+        return None
+    if method != "ends" and " " in published and f" {published} " in f" {original} ":
         return published.count(" ")
     trip, record = original.split(" "), published.split(" ")
     if len(record) < 2 or not _lies_in(record, trip):
+        return None
+    if method == "ends" and record != [trip[0], trip[-1]]:
         return None
     moves, kept = list(pairwise(trip)), 0
     for move in pairwise(record):
@@ -78,6 +103,17 @@ def _moves_kept(original: str, published: str) -> int | None:
     return kept
 
 
+def _are_pieces(original: str, published: str, fewest: float, most: float) -> bool:
+    """Whether they are gap-free, in order, and share no more than their joints."""
+    trip, at = f" {original} ", 0
+    for piece in published.split("|"):
+        at = trip.find(f" {piece} ", at)
+        if at < 0 or not max(fewest, 2) <= piece.count(" ") + 1 <= most:
+            return False
+        at += piece.rindex(" ") + 1
+    return True
+
+
 def _lies_in(part: Sequence[str], whole: Sequence[str]) -> bool:
     remaining = iter(whole)
     return all(cell in remaining for cell in part)
@@ -85,8 +121,12 @@ def _lies_in(part: Sequence[str], whole: Sequence[str]) -> bool:
 
 def check_truth(audit: Audit) -> list[Fault]:
     return [
-        *fault_if_any(TRUTH, "Records are no part of their trips, or too short", audit.untrue),
+        *fault_if_any(
+            TRUTH, "Records are not the part of their trips that they claim", audit.untrue
+        ),
         *fault_if_any(TRUTH, "Trips are published twice", audit.repeated),
+        *fault_if_any(CROWD, "One person counts more often than max_repeats", audit.overcounted),
+        *audit.misplaced,
     ]
 
 
@@ -158,11 +198,13 @@ def list_records(table: pa.Table) -> list[tuple[Record, int]]:
     return [((row["slot"], row["cells"]), row["count"]) for row in table.to_pylist()]
 
 
-def check_tables(published: pa.Table, audit: pa.Table, k: int, small_counts: bool) -> list[Fault]:
+def check_tables(
+    published: pa.Table, audit: pa.Table, method: str, parameters: Mapping[str, Any]
+) -> list[Fault]:
     """Crowd and Truth, for a release that is not in a folder yet."""
-    totals = tally(audit)
+    totals = tally(audit, method, parameters)
     return [
         *check_truth(totals),
         *check_counts(dict(list_records(published)), totals),
-        *check_crowds(totals.people, k, small_counts),
+        *check_crowds(totals.people, parameters["k"], parameters["allow_small_counts"]),
     ]

@@ -1,0 +1,86 @@
+"""The command that compares settings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import running, show_result
+from trajanon.cli.options import PATH, inputs_argument, json_option, options
+from trajanon.cli.summaries import as_table
+from trajanon.errors import InputError
+
+_SIZES = (p.MAX_RADIUS, p.GRID)
+
+
+@click.command()
+@inputs_argument
+@click.option("-o", "--output", type=PATH, required=True, help="The folder for table and plot.")
+@options(*p.COMPARING, p.BY, p.OVERWRITE)
+@json_option
+@options(*p.READING, *p.SELECTING, *p.CLEANING)
+def tradeoff(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
+    """Compare the risk and utility of many settings, and recommend one.
+
+    Each combination of the lists is tried. The output has exact figures, so keep it private.
+    """
+    table_file, plot = output / "tradeoff.csv", output / "tradeoff.png"
+    with running():
+        import pyarrow as pa
+
+        from trajanon.io.private_files import check_file, write_private_table
+        from trajanon.pipeline.job import check_options
+        from trajanon.pipeline.reading import load, only_trips
+        from trajanon.pipeline.tradeoff import compare
+        from trajanon.reports.plots import save_privately
+        from trajanon.reports.tradeoff_plot import plot_tradeoff
+
+        if output.is_file():
+            raise InputError(f"{output} is a file. Name a folder.")
+        for path in (table_file, plot):
+            check_file(path, chosen["overwrite"], [*inputs, chosen["zones"]])
+        check_options(chosen)
+        frame = compare(only_trips(load(list(inputs), chosen)), chosen)
+        table = pa.table(frame.round(6))
+        write_private_table(table_file, table)
+        save_privately(plot_tradeoff(frame, chosen["goal"]), plot)
+    rows = table.to_pylist()
+    (best,) = (row for row in rows if row["recommended"])
+    content = {"output": str(table_file), "plot": str(plot), "goal": chosen["goal"]}
+    text = f"{_describe(rows, best, chosen['goal'])}\nKeep safe: {table_file} and {plot}"
+    show_result(as_json, {**content, "recommended": best, "settings": rows}, text)
+
+
+def _describe(rows: list[dict[str, Any]], best: Mapping[str, Any], goal: str) -> str:
+    sizes = [size for size in _SIZES if size.name in best]
+    front = [
+        (
+            row["method"], row["k"], *(f"{row[size.name]:g} m" for size in sizes),
+            f"{row['kept']:.0%}", f"{row['utility'] or 0:.2f}",
+            f"{row['mean_risk_before']:.3f}", f"{row['mean_risk_after']:.3f}",
+        )
+        for row in rows
+        if row["unbeaten"]
+    ]  # fmt: skip
+    headings = (
+        "Method",
+        "k",
+        *["Cells"] * len(sizes),
+        "Kept",
+        "Utility",
+        "Mean risk before",
+        "after",
+    )
+    flags = "".join(f" {size.flag} {best[size.name]:g}" for size in sizes)
+    what = "trips" if best["method"] == "ends" else "moves"
+    why = f"It has the largest k that keeps half of the {what}, on the finest cells that do."
+    if best["kept"] < 0.5:
+        why = "None of these keeps half, and this is the most useful. Try larger cells."
+    return (
+        f"Of {len(rows):,} settings, no other beats these in k, cell size and utility ({goal}):\n"
+        f"{as_table(headings, front)}\n"
+        f"Recommended: --method {best['method']} -k {best['k']}{flags}\n{why}\n"
+        "Whether that k is enough is a matter of policy. Publish one release only."
+    )

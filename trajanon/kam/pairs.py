@@ -1,0 +1,26 @@
+"""Records of two cells: every move, or a trip's two ends. Their counts are the true ones."""
+
+import numpy as np
+
+from trajanon.kam.crowds import people_per
+from trajanon.kernels import Ints
+from trajanon.model.ragged import Ragged, number_distinct, owners_of
+from trajanon.model.records import Records
+
+
+def links(trips: Ragged, person: Ints, k: int) -> Records:
+    at = np.flatnonzero(trips.has_successor())
+    return _shared(trips.values[at], trips.values[at + 1], owners_of(trips.offsets)[at], person, k)
+
+
+def ends(trips: Ragged, person: Ints, k: int) -> Records:
+    """Trips have two cells or more. A round trip is its first cell twice."""
+    first, last = trips.values[trips.offsets[:-1]], trips.values[trips.offsets[1:] - 1]
+    return _shared(first, last, np.arange(len(trips)), person, k)
+
+
+def _shared(origin: Ints, target: Ints, trip: Ints, person: Ints, k: int) -> Records:
+    pair, kinds = number_distinct(origin.astype(np.int64) << 32 | target)
+    kept = people_per(pair, person[trip], len(kinds))[pair] >= k
+    cells = np.column_stack([origin[kept], target[kept]]).ravel()
+    return Records(Ragged.from_lengths(cells, np.full(len(cells) // 2, 2)), trip[kept])

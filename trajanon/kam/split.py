@@ -1,0 +1,125 @@
+"""KAM-SPLIT: a trip is published as gap-free pieces that k people take, long ones first.
+
+Trips come sorted by person. A run is a node of the tree, and a piece is known by where it starts.
+"""
+
+import numpy as np
+
+from trajanon.kam.runs import RunTree, grow_tree
+from trajanon.kernels import Flags, Ints, kernel
+from trajanon.model.ragged import Ragged
+from trajanon.model.records import Records
+
+
+def kam_split(trips: Ragged, person: Ints, k: int, min_cells: int, small_counts: bool) -> Records:
+    """Trips have two cells or more. One of under `min_cells` goes whole or not at all."""
+    tree = grow_tree(trips, person, trips.lengths, k)
+    shortest = np.minimum(trips.lengths, min_cells)[tree.trip].astype(np.int32)
+    length = np.zeros(len(trips.values), np.int32)
+    is_used = np.zeros(len(trips.values), np.bool_)
+    needs_no_crowd = np.zeros(len(tree.parent), np.bool_)
+    _cut(tree, person[tree.trip], shortest, needs_no_crowd, k, length, is_used)
+    if small_counts:
+        _mark_parts(tree, length, needs_no_crowd)
+        _cut(tree, person[tree.trip], shortest, needs_no_crowd, k, length, is_used)
+    starts = np.flatnonzero(length)
+    return Records(trips.stretches(starts, length[starts]), tree.trip[starts])
+
+
+@kernel
+def _is_free(is_used: Flags, start: int, cells: int) -> bool:
+    """A position stands for the move that leaves it, so neighbours may share their joint."""
+    for move in range(start, start + cells - 1):  # noqa: SIM110, as numba has no any() of this
+        if is_used[move]:
+            return False
+    return True
+
+
+@kernel
+def _cut(
+    tree: RunTree,
+    person: Ints,
+    shortest: Ints,
+    needs_no_crowd: Flags,
+    k: int,
+    length: Ints,
+    is_used: Flags,
+) -> None:
+    """Add pieces to `length`: of each size in turn, every run that k people can still take."""
+    node = tree.node.copy()
+    first = np.full(len(tree.parent), -1, np.int64)
+    last = np.empty(len(tree.parent), np.int64)
+    following = np.empty(len(node), np.int64)
+    runs = np.empty(len(tree.parent), np.int32)
+    # Deep starts join the queue first. It is kept in order of position, and so of person.
+    queue: Ints = np.empty(0, np.int64)
+    joining = _by_falling_depth(tree.depth)
+    joined = 0
+    for cells in range(tree.depth.max(), 1, -1):
+        newcomers = joined
+        while joined < len(joining) and tree.depth[joining[joined]] == cells:
+            joined += 1
+        queue = _merged(queue, joining[newcomers:joined], is_used, shortest, cells)
+        run_count = 0
+        for start in queue:
+            run = node[start]
+            node[start] = tree.parent[run]
+            if _is_free(is_used, start, cells):
+                if first[run] < 0:
+                    first[run] = start
+                    runs[run_count] = run
+                    run_count += 1
+                else:
+                    following[last[run]] = start
+                last[run], following[start] = start, -1
+        for run in runs[:run_count]:
+            people, last_person, start = 0, -1, first[run]
+            while start >= 0 and people < k:
+                if person[start] != last_person and _is_free(is_used, start, cells):
+                    people, last_person = people + 1, person[start]
+                start = following[start]
+            start = first[run] if people >= k or needs_no_crowd[run] else -1
+            while start >= 0:
+                if _is_free(is_used, start, cells):
+                    length[start] = cells
+                    is_used[start : start + cells - 1] = True
+                start = following[start]
+
+
+@kernel
+def _by_falling_depth(depth: Ints) -> Ints:
+    cursor = np.cumsum(np.bincount(depth)[::-1])[::-1].copy()
+    order = np.empty(len(depth), np.int64)
+    for start in range(len(depth) - 1, -1, -1):
+        cursor[depth[start]] -= 1
+        order[cursor[depth[start]]] = start
+    return order
+
+
+@kernel
+def _merged(old: Ints, new: Ints, is_used: Flags, shortest: Ints, cells: int) -> Ints:
+    """Two rising lists as one, less the starts where no piece of that size or less can begin."""
+    both = np.empty(len(old) + len(new), np.int64)
+    count = from_old = from_new = 0
+    while from_old + from_new < len(both):
+        if from_new == len(new) or (from_old < len(old) and old[from_old] < new[from_new]):
+            start, from_old = old[from_old], from_old + 1
+        else:
+            start, from_new = new[from_new], from_new + 1
+        if not is_used[start] and shortest[start] <= cells:
+            both[count] = start
+            count += 1
+    return both[:count]
+
+
+@kernel
+def _mark_parts(tree: RunTree, length: Ints, is_part: Flags) -> None:
+    """Mark the runs that lie within a piece."""
+    for start in np.flatnonzero(length):
+        for skipped in range(length[start] - 1):
+            run = tree.node[start + skipped]
+            for _ in range(tree.depth[start + skipped] - (length[start] - skipped)):
+                run = tree.parent[run]
+            while run and not is_part[run]:
+                is_part[run] = True
+                run = tree.parent[run]

@@ -1,0 +1,51 @@
+"""What trips are published as. This links records to trips, so it is personal data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.kernels import Ints
+from trajanon.model.ragged import Ragged, offsets_of
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """In order of trip, and a trip's own in the order that it went. None is empty."""
+
+    cells: Ragged
+    trip: Ints
+
+    @classmethod
+    def one_a_trip(cls, rows: Ragged) -> "Records":
+        """An empty row is a trip that is withheld."""
+        trips = np.flatnonzero(rows.lengths)
+        return cls(rows.take(trips), trips)
+
+    @classmethod
+    def merge(cls, parts: Sequence["Records"]) -> "Records":
+        trip = np.concatenate([part.trip for part in parts])
+        joined = cls(Ragged.concatenate(part.cells for part in parts), trip)
+        return joined.take(np.argsort(trip, kind="stable"))
+
+    def __len__(self) -> int:
+        return len(self.trip)
+
+    def take(self, rows: Any) -> "Records":
+        return Records(self.cells.take(rows), self.trip[rows])
+
+    def of_trips(self, numbers: Ints) -> "Records":
+        """With each trip under another number. They need a `merge` to be in order again."""
+        return Records(self.cells, numbers[self.trip])
+
+    def offsets(self, trips: int) -> Ints:
+        """Where each trip's records begin."""
+        return offsets_of(np.bincount(self.trip, minlength=trips))
+
+    def as_text(self, labels: pa.Array, trips: int) -> pa.Array:
+        """Each trip's records, joined by |."""
+        rows = pa.LargeListArray.from_arrays(self.offsets(trips), self.cells.as_text(labels))
+        return pc.binary_join(rows, pa.scalar("|", pa.large_string()))

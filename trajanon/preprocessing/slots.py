@@ -1,0 +1,97 @@
+"""Slots: the disjoint sets of trips, by group, kind of day and hour, in each of which k holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon.errors import InputError
+from trajanon.io.values.ids import named
+from trajanon.kernels import Ints
+from trajanon.model.fixes import Ids
+from trajanon.model.release import WHOLE_DAY
+from trajanon.model.times import MINUTE, NO_TIME, Times
+from trajanon.model.trips import TripIndex
+
+NO_GROUP = "unknown"
+_DAY = 24 * 60
+
+
+@dataclass(frozen=True, eq=False)
+class Slots:
+    of_trip: Ints
+    names: pa.Array
+    """Sorted, and each has a trip."""
+    group: Ints
+    """For each slot, a number that the slots of one group share."""
+    settings: dict[str, Any]
+
+
+def minutes_of(hours: Sequence[float]) -> list[int]:
+    minutes = sorted({round(hour * 60) % _DAY for hour in hours})
+    if len(minutes) < 2:
+        raise InputError("--time-slots needs two different hours or more, such as 7,10,16,20.")
+    return minutes
+
+
+def find_slots(
+    index: TripIndex, hours: Sequence[float] | None, split_weekend: bool, timezone: str | None
+) -> Slots:
+    group, groups = _groups(index)
+    parts: list[tuple[Ints, list[str]]] = [(group, groups)] if index.group else []
+    settings: dict[str, Any] = {"grouped": True} if index.group else {}
+    if hours or split_weekend:
+        _check_clock(index.start, timezone, "--time-slots" if hours else "--split-weekend")
+        day, minute = np.divmod(index.start.clock() // MINUTE, _DAY)
+        settings |= {"timezone": timezone} if timezone else {}
+        if split_weekend:
+            # 1970 began on a Thursday.
+            parts.append(((day + 3) % 7 // 5, ["weekday", "weekend"]))
+            settings["split_weekend"] = True
+        if hours:
+            bounds = minutes_of(hours)
+            clocks = ["{:02d}:{:02d}".format(*divmod(bound, 60)) for bound in bounds]
+            spans = [f"{a}-{b}" for a, b in zip(clocks, [*clocks[1:], clocks[0]], strict=True)]
+            parts.append(((np.searchsorted(bounds, minute, "right") - 1) % len(bounds), spans))
+            settings["time_slots"] = clocks
+    codes, labels = zip(*parts or [(group, [WHOLE_DAY])], strict=True)
+    key = np.ravel_multi_index(codes, [len(names) for names in labels])
+    _, first, which = np.unique(key, return_index=True, return_inverse=True)
+    names = [
+        " ".join(own[code[trip]] for code, own in zip(codes, labels, strict=True)) for trip in first
+    ]
+    slot: Ids = named(which, names)
+    group_of_slot = np.empty(len(slot.names), np.int64)
+    group_of_slot[slot.codes] = group
+    return Slots(slot.codes, slot.names, group_of_slot, settings)
+
+
+def _groups(index: TripIndex) -> tuple[Ints, list[str]]:
+    if index.group is None:
+        return np.zeros(len(index), np.int32), []
+    given = [" ".join(name.split()) for name in index.group.names.to_pylist()]
+    groups = named(index.group.codes % (len(given) + 1), [*given, NO_GROUP])
+    names: list[str] = groups.names.to_pylist()
+    if risky := sum(name.lstrip("'").startswith(("=", "+", "-", "@")) for name in names):
+        raise InputError(
+            f"{risky:,} of the values of --by start with =, +, - or @, so a spreadsheet would run "
+            "them as formulas. Rename those groups."
+        )
+    return groups.codes, names
+
+
+def _check_clock(start: Times, timezone: str | None, flag: str) -> None:
+    if untimed := int((start.instant == NO_TIME).sum()):
+        raise InputError(
+            f"{flag} needs times, and {untimed:,} of the {len(start.instant):,} trips have none. "
+            "Name a --time-column, or leave those trips out."
+        )
+    offsets = set(np.unique(start.offset).tolist())
+    # Lisbon and the Azores are on UTC for half of the year, and an hour off it for the rest.
+    if timezone is None and 0 in offsets and offsets not in ({0, 60}, {0, -60}):
+        raise InputError(
+            f"{flag} goes by the local clock, but the times are in UTC. Name the place's zone, as "
+            "in --timezone Europe/Lisbon."
+        )

@@ -1,0 +1,67 @@
+"""Counts on links and in cells, true and published."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.kernels import Ints
+from trajanon.model.ragged import Ragged, number_distinct
+from trajanon.model.records import Records
+
+
+class Links(NamedTuple):
+    """Each move that a trip or a record has in a slot, in order."""
+
+    slot: Ints
+    origin: Ints
+    target: Ints
+    true: Ints
+    published: Ints
+
+
+def count_links(trips: Ragged, records: Records, slot: Ints) -> Links:
+    size = int(trips.values.max(initial=0)) + 1
+    shape = (int(slot.max()) + 1, size, size)
+
+    def moves(rows: Ragged, slot_of_row: Ints) -> Ints:
+        at = np.flatnonzero(rows.has_successor())
+        slots = np.repeat(slot_of_row.astype(np.int64), np.maximum(rows.lengths - 1, 0))
+        keys: Ints = (slots * size + rows.values[at]) * size + rows.values[at + 1]
+        return keys
+
+    keys, true, published = count_both(moves(trips, slot), moves(records.cells, slot[records.trip]))
+    slots, origin, target = np.unravel_index(keys, shape)
+    return Links(slots, origin, target, true, published)
+
+
+def count_both(before: Ints, after: Ints) -> tuple[Ints, Ints, Ints]:
+    """The keys that either has, and how often each has them."""
+    which, keys = number_distinct(np.concatenate([before, after]))
+    first, second = (
+        np.bincount(part, minlength=len(keys)) for part in np.split(which, [len(before)])
+    )
+    return keys, first, second
+
+
+def cell_visits(rows: Ragged, size: int) -> Ints:
+    """As in a release: the larger of the moves in and out, plus the rows of one cell."""
+    lengths = rows.lengths
+    firsts, lasts = rows.offsets[:-1][lengths > 1], rows.offsets[1:][lengths > 1] - 1
+    begun, ended = (np.bincount(rows.values[at], minlength=size) for at in (firsts, lasts))
+    visits: Ints = np.bincount(rows.values, minlength=size) - np.minimum(begun, ended)
+    return visits
+
+
+def relative_error(true: Ints, published: Ints) -> float | None:
+    """All that is missing or too much, as a share of the true total."""
+    return float(np.abs(published - true).sum() / true.sum()) if true.any() else None
+
+
+def kendall_tau(true: Ints, published: Ints) -> float | None:
+    """Tau-b over the cells that have a visit. None where either side has all cells alike."""
+    from scipy.stats import kendalltau
+
+    true, published = true[true > 0], published[true > 0]
+    if len(set(true)) < 2 or len(set(published)) < 2:
+        return None
+    return float(kendalltau(true, published).statistic)
