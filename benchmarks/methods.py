@@ -14,11 +14,10 @@ METHODS = ("kam-rec", "kam-split", "links", "ends")
 
 
 def main(folder: Path, real: list[str]) -> bool:
-    large, small = folder / "large.csv", folder / "small.csv"
+    large = folder / "large.csv"
     cost_of("-c", WRITE_CITY, large, PEOPLE)
-    cost_of("-c", WRITE_CITY, small, PEOPLE // 10)
     for method in METHODS:
-        anonymize(small, "--method", method)  # compiles the kernels
+        anonymize(large, "--method", method)  # compiles the kernels
     rounds = [[anonymize(large, "--method", method) for method in METHODS] for _ in range(ROUNDS)]
     seconds = {m: median_seconds([costs[at] for costs in rounds]) for at, m in enumerate(METHODS)}
     print(", ".join(f"{method} {taken:.1f} s" for method, taken in seconds.items()))

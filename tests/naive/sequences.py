@@ -61,7 +61,7 @@ def best_gain(trip, record, move, cost):
 
 
 def kam_split(trips, people, k, min_cells, small_counts):
-    """Of runs of one length, that which occurs first in the data has the first pick."""
+    """Of runs of one length, the rarest picks first, and then that which occurs first."""
     free = [set(range(len(trip) - 1)) for trip in trips]
     pieces = [{} for _ in trips]
 
@@ -76,7 +76,7 @@ def kam_split(trips, people, k, min_cells, small_counts):
                 for at in range(len(trip) - size + 1):
                     if size >= min(min_cells, len(trip)) and is_free(number, at):
                         places[tuple(trip[at : at + size])].append((number, at))
-            for run, found in places.items():
+            for run, found in sorted(places.items(), key=lambda item: len(item[1])):
                 if len({people[n] for n, at in found if is_free(n, at)}) >= k or is_allowed(run):
                     for number, at in found:
                         if is_free(number, at):

@@ -49,6 +49,7 @@ def _cut(
     node = tree.node.copy()
     first = np.full(len(tree.parent), -1, np.int64)
     last = np.empty(len(tree.parent), np.int64)
+    places = np.zeros(len(tree.parent), np.int32)
     following = np.empty(len(node), np.int64)
     runs = np.empty(len(tree.parent), np.int32)
     # Deep starts join the queue first. It is kept in order of position, and so of person.
@@ -72,7 +73,9 @@ def _cut(
                 else:
                     following[last[run]] = start
                 last[run], following[start] = start, -1
-        for run in runs[:run_count]:
+                places[run] += 1
+        # Rare runs have no one to spare, so they pick first.
+        for run in runs[np.argsort(places[runs[:run_count]], kind="mergesort")]:
             people, last_person, start = 0, -1, first[run]
             while start >= 0 and people < k:
                 if person[start] != last_person and _is_free(is_used, start, cells):

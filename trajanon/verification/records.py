@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trajanon.verification.report import CROWD, NOTHING_ELSE, TRUTH, Fault, fault_if_any
 from trajanon.verification.slots import SlotRules, check_starts
@@ -46,7 +48,6 @@ def tally(table: pa.Table, method: str, parameters: Mapping[str, Any]) -> Audit:
     audit = Audit()
     rows = _rows(table, "user_id", "start", "end", "slot", "original", "published")
     spans, shortest = set(), parameters.get("min_cells", 2)
-    pieces: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row, (person, start, end, name, original, published) in enumerate(rows, 1):
         slot = audit.slots[name]
         slot.people.add(person)
@@ -54,7 +55,6 @@ def tally(table: pa.Table, method: str, parameters: Mapping[str, Any]) -> Audit:
         slot.moves += original.count(" ")
         if not published:
             continue
-        pieces[name, person].append(published)
         kept = _moves_kept(original, published, method, shortest)
         if kept is None:
             audit.untrue.append(f"row {row} of audit.csv is published as {published}")
@@ -64,28 +64,45 @@ def tally(table: pa.Table, method: str, parameters: Mapping[str, Any]) -> Audit:
             if span in spans:
                 audit.repeated.append(f"row {row} of audit.csv")
             spans.add(span)
-    most = parameters.get("max_repeats", math.inf)
-    for (name, person), texts in pieces.items():
-        for piece, count in Counter("|".join(texts).split("|")).items():
-            record = name, piece
-            audit.people[record].add(person)
-            audit.counts[record] += count
-            if count > most:
-                audit.overcounted.append(piece)
+    _count_records(table, parameters, audit)
     starts = _rows(table, "slot", "start")
     audit.misplaced = check_starts(starts, SlotRules(parameters))
     return audit
+
+
+def _count_records(table: pa.Table, parameters: Mapping[str, Any], audit: Audit) -> None:
+    """Of a record's people k are kept, which is all that a crowd needs."""
+    table = table.filter(pc.not_equal(table["published"], ""))
+    pieces = pc.split_pattern(table["published"].cast(pa.large_string()), "|").combine_chunks()
+    columns = (table["slot"].combine_chunks(), table["user_id"].combine_chunks(), pieces.flatten())
+    slots, people, records = (column.dictionary_encode() for column in columns)
+    slot, person = (
+        c.indices.take(pieces.value_parent_indices()).to_numpy() for c in (slots, people)
+    )
+    texts, everyone = records.dictionary.to_pylist(), people.dictionary.to_pylist()
+    record = slot.astype(np.int64) * len(texts) + records.indices.to_numpy()
+    seats, repeats = np.unique(record * len(everyone) + person, return_counts=True)
+    record, person = np.divmod(seats, max(len(everyone), 1))
+    bounds = [*np.flatnonzero(np.diff(record, prepend=-1)).tolist(), len(record)]
+    names = slots.dictionary.to_pylist()
+    for first, end in pairwise(bounds):
+        slot_number, text_number = divmod(int(record[first]), len(texts))
+        key, own = (names[slot_number], texts[text_number]), repeats[first:end].tolist()
+        audit.counts[key] = sum(own)
+        audit.people[key] = {everyone[at] for at in person[first:end][: parameters["k"]].tolist()}
+        if max(own) > parameters.get("max_repeats", math.inf):
+            audit.overcounted.append(key[1])
 
 
 def _moves_kept(original: str, published: str, method: str, shortest: int) -> int | None:
     """The trip's moves that its records show, or None if they are not what the method makes."""
     if " " not in original:
         return 0 if published == original else None
-    if method in ("kam-split", "links"):
-        lengths = (
-            (2, 2) if method == "links" else (min(shortest, original.count(" ") + 1), math.inf)
-        )
-        return published.count(" ") if _are_pieces(original, published, *lengths) else None
+    if method == "links":
+        shown, real = published.split("|"), map(" ".join, pairwise(original.split(" ")))
+        return len(shown) if all(move in real for move in shown) else None
+    if method == "kam-split":
+        return published.count(" ") if _are_pieces(original, published, shortest) else None
     if method == "kam-cut" and not f"{original} ".startswith(f"{published} "):
         return None
     if method != "ends" and " " in published and f" {published} " in f" {original} ":
@@ -103,12 +120,12 @@ def _moves_kept(original: str, published: str, method: str, shortest: int) -> in
     return kept
 
 
-def _are_pieces(original: str, published: str, fewest: float, most: float) -> bool:
+def _are_pieces(original: str, published: str, shortest: int) -> bool:
     """Whether they are gap-free, in order, and share no more than their joints."""
     trip, at = f" {original} ", 0
     for piece in published.split("|"):
         at = trip.find(f" {piece} ", at)
-        if at < 0 or not max(fewest, 2) <= piece.count(" ") + 1 <= most:
+        if at < 0 or (piece.count(" ") + 1 < max(shortest, 2) and piece != original):
             return False
         at += piece.rindex(" ") + 1
     return True
