@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from trajanon.model.tessellation import Tessellation
     from trajanon.model.trips import Trips
     from trajanon.model.visits import Visits
+    from trajanon.pipeline.atlas import plot_release, write_atlas
     from trajanon.pipeline.demo import synthetic_city
     from trajanon.pipeline.job import anonymize
     from trajanon.pipeline.reading import read_sequences, read_trips, read_visits
@@ -53,6 +54,7 @@ __all__ = [
     "generalize",
     "group_points",
     "mitigate",
+    "plot_release",
     "query_release",
     "rac_curves",
     "read_sequences",
@@ -65,6 +67,7 @@ __all__ = [
     "tradeoff",
     "unicity",
     "verify",
+    "write_atlas",
 ]
 
 # Imported on first use, so that `trajanon --help` does not wait for numba and pandas.
@@ -74,6 +77,7 @@ _MODULES = {
     "model.tessellation": ["Tessellation"],
     "model.trips": ["Trips"],
     "model.visits": ["Visits"],
+    "pipeline.atlas": ["plot_release", "write_atlas"],
     "pipeline.demo": ["synthetic_city"],
     "pipeline.job": ["anonymize"],
     "pipeline.reading": ["read_sequences", "read_trips", "read_visits"],

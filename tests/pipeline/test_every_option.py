@@ -113,6 +113,17 @@ def test_zones_keep_their_codes_and_names_and_all_are_listed(city, city_trips):
     assert (release.cells.visits == 0).any()
 
 
+def test_ends_outside_the_zones_are_warned_of_and_links_are_pairs_of_ends():
+    trips = read(*(track(name, eastward(12, north=north)) for north, name in enumerate("ab")))
+    boxes = shapely.box([10.21, 10.22, 10.23], 50, [10.22, 10.23, 10.3], 50.2)
+    with pytest.warns(ta.DataWarning, match="100% of the trips begin or end outside"):
+        result = ta.anonymize(
+            trips, k=2, method="ends", zones=gpd.GeoSeries(boxes, crs=4326).to_frame("geometry")
+        )
+    assert result.links[["true_count", "published_count"]].to_numpy().tolist() == [[2, 2]]
+    assert (result.utility["flow_error"], result.utility["moves_kept"]) == (0, None)
+
+
 def test_a_grid_shows_no_square_of_one_person_and_does_not_move_for_them():
     crowd = [track(name, eastward(12, north=north)) for north, name in enumerate("abc")]
     loner = track("z", [(-7000, -9000), (-6000, -9000)])
@@ -162,7 +173,8 @@ def test_what_the_user_states_is_published_as_stated(city_trips, tmp_path):
         (["--time-slots", "7,25"], "from 0 to 24"),
         (["--time-slots", "7,9", "--time-column", "none"], "needs times"),
         (["--by", "mode"], "no such column"),
-        (["--by", "trip_id", "--grid", 900], "merge small groups"),
+        (["--time-slots", "6.30,18"], "as in 6:30"),
+        (["--by", "trip_id", "--trip-column", "none", "--grid", 900], "merge small groups"),
         (["--by", "lon"], "No column of longitudes"),
         (["--grid", 500, "--max-radius", 500], "Give one"),
         (["--zone-name", "title"], "needs --zones"),
@@ -186,6 +198,6 @@ def test_real_taxis_pass_the_outside_check(name, zone, cells, method, tmp_path):
     path, checker = shared(f"data/gps/{name}.csv.gz"), shared("tools/check_release.py")
     chosen = {"grid": 1000} if cells == "grid" else {"zones": districts(pd.read_csv(path))}
     options = {"time_slots": [7, 10, 16, 20], "timezone": zone, "max_repeats": 3, **chosen}
-    ta.anonymize(path, k=8, method=method, **options).write(tmp_path / "out")
+    ta.anonymize(path, k=8, method=method, **options).write(tmp_path / "out", reports=False)
     done = python("-B", checker, tmp_path / "out", "-k", 8, "--public-cells")
     assert done.returncode == 0, done.stdout + done.stderr

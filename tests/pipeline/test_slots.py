@@ -37,7 +37,39 @@ def test_slots_follow_the_local_clock_through_summer_time_and_into_the_weekend()
 def test_times_with_their_own_offsets_need_no_zone_unless_some_are_utc():
     assert slots_at("2024-05-13T07:30+09:00", time_slots=[7, 8]) == ["07:00-08:00"]
     with pytest.raises(ta.InputError, match="in UTC"):
-        slots_at("2024-05-13T07:30+09:00", "2024-05-13T07:30Z", time_slots=[7, 8])
+        slots_at("2024-05-13T07:30+01:00", "2024-05-13T07:30Z", time_slots=[7, 8])
+
+
+def test_bare_dates_have_a_weekend_but_no_hours():
+    days = ("2024-05-17", "2024-05-18")
+    assert slots_at(*days, split_weekend=True) == ["weekday", "weekend"]
+    with pytest.raises(ta.InputError, match="starts at midnight"):
+        slots_at(*days, time_slots=[7, 10])
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "message"),
+    [
+        ("user_id", {}, "seem to be ids"),
+        ("user_id", {"person_from": "trip"}, "seem to be ids"),
+        ("device", {"user_column": "device"}, "seem to be ids"),
+        ("trip_id", {}, "seem to be ids"),
+        ("timestamp", {}, "publish the times"),
+    ],
+)
+def test_ids_and_times_are_no_groups(column, options, message):
+    fixes = [track("ann", eastward(5), trip="t").assign(device=device) for device in "ab"]
+    with pytest.raises(ta.InputError, match=message):
+        read(*fixes, by=column, **options)
+
+
+def test_no_move_is_lost_to_a_group_that_flickers():
+    modes = ["car", "bus"] * 6
+    fixes = [track(name, eastward(12, north=n)).assign(mode=modes) for n, name in enumerate("ab")]
+    results = (
+        ta.anonymize(read(*fixes, by=by), k=2, grid=200, method="links") for by in (None, "mode")
+    )
+    assert len({result.links.published_count.sum() for result in results}) == 1
 
 
 def test_a_group_with_nothing_published_is_not_named_anywhere(tmp_path):
@@ -76,7 +108,7 @@ def test_a_trip_ends_where_its_group_changes_and_not_where_it_is_blank():
     modes = [None, "walk", None, "walk", "bus", "bus", "", "bus"]
     fixes = [track(name, eastward(8, north=n)).assign(mode=modes) for n, name in enumerate("ab")]
     trips = read(*fixes, by="mode")
-    assert trips.to_geodataframe().fixes.tolist() == [4] * 4
+    assert trips.to_geodataframe().fixes.tolist() == [5, 4] * 2
     assert ta.anonymize(trips, k=2, grid=500).audit.slot.tolist() == ["walk", "bus"] * 2
 
 

@@ -17,7 +17,7 @@ def settings(*rows):
 def test_a_setting_is_beaten_only_by_one_that_is_nowhere_worse():
     table = settings(
         (5, 500, 0.6, 0.9), (5, 500, 0.5, 0.9), (9, 500, 0.4, 0.6), (9, 900, 0.4, 0.7),
-        (9, 900, 0.5, 0.7), (30, 900, 0.2, 0.3), (99, 900, 0, 0),
+        (9, 900, 0.5, 0.7), (30, 900, 0.2, 0.3), (99, 900, 0, 0.9),
     )  # fmt: skip
     assert table.unbeaten.tolist() == [True, False, True, False, True, True, False]
     assert choice.recommend(table) == 2
@@ -31,7 +31,8 @@ def test_the_score_follows_the_goal():
     measures = {"flow_error": 0.1, "frequent_runs_f1": 0.6, "cluster_f": None, "od_divergence": 0.7}
     assert choice.score(measures, "volumes", "links") == 0.9
     assert choice.score(measures, "origins", "links") == 0
-    assert choice.score(measures, "overall", "ends") == pytest.approx((0.9 + 0.6 + 0.3) / 3)
+    assert choice.score(measures, "overall", "links") == pytest.approx((0.9 + 0.6 + 0) / 3)
+    assert choice.score(measures, "overall", "ends") == pytest.approx(0.3 / 4)
 
 
 def test_a_row_has_the_figures_of_the_release_that_it_stands_for(city_trips, city_result):
@@ -57,4 +58,4 @@ def test_ready_sequences_have_no_size_of_cell(tmp_path):
     assert " -k 2\n" in run("tradeoff", *flags, "-k", "2,3").stdout
     assert "needs fixes" in run("tradeoff", *flags, "--max-radius", 500).stderr
     assert "No setting publishes" in run("tradeoff", *flags, "-k", 4).stderr
-    assert "too few moves" in run("tradeoff", *flags, "--goal", "routes").stderr
+    assert "any use for --goal routes" in run("tradeoff", *flags, "--goal", "routes").stderr

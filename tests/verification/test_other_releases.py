@@ -28,7 +28,9 @@ UNTRUE = "Truth: Records are not the part"
     ],
 )
 def test_a_record_that_its_method_does_not_make_is_untrue(method, published, tmp_path):
-    ta.anonymize(sequences("ABCDE", "ABCDE"), k=2, method=method).write(tmp_path / "out")
+    ta.anonymize(sequences("ABCDE", "ABCDE"), k=2, method=method).write(
+        tmp_path / "out", reports=False
+    )
     table(AUDIT, first("published", published))(tmp_path / "out")
     assert UNTRUE in faults(tmp_path / "out")
 
@@ -55,7 +57,7 @@ def test_slots_and_statements(name, tmp_path):
     rows = sequences(*["AB"] * 4).assign(mode=[*["bike"] * 3, "hearse"], at="2024-05-13 08:00")
     data = ta.read_sequences(rows, by="mode", time_column="at")
     options = {"time_slots": [7, 19], "split_weekend": True, "max_repeats": 1, "title": "Bikes"}
-    ta.anonymize(data, k=2, **options).write(tmp_path / "out")
+    ta.anonymize(data, k=2, **options).write(tmp_path / "out", reports=False)
     tamper, expected = SLOTS[name]
     tamper(tmp_path / "out")
     assert expected in faults(tmp_path / "out")
@@ -86,6 +88,6 @@ CELLS = {
 def test_squares_and_zones(name, tmp_path):
     cells, changed, change, expected = CELLS[name]
     trips = read(track("a", eastward(9)), track("b", eastward(9, north=1)))
-    ta.anonymize(trips, k=2, **cells).write(tmp_path / "out")
+    ta.anonymize(trips, k=2, **cells).write(tmp_path / "out", reports=False)
     layer(changed, change)(tmp_path / "out")
     assert expected in faults(tmp_path / "out" / "public")

@@ -52,6 +52,8 @@ IN_PUBLIC = {
     "no records": (table(RECORDS, lambda rows: rows[:0]), "has no record"),
     "an extra file": (text("public/raw.csv", "x"), "no part of a release"),
     "a changed readme": (text("public/README.txt", "x"), "README.txt"),
+    "another atlas": (text("public/atlas.html", "<p>raw fixes</p>"), "atlas.html was changed"),
+    "a stale atlas": (table(RECORDS, lambda rows: rows[1:]), "atlas.html was changed"),
     "a broken map": (text("public/release.gpkg", "no database"), "cannot be read"),
     "a broken manifest": (text("public/release.json", "{"), "cannot be read"),
     "an extra key": (manifest(lambda m: m.update(input="raw.csv")), "no part of the format"),

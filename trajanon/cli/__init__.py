@@ -3,6 +3,7 @@
 import click
 
 from trajanon._version import __version__
+from trajanon.cli.atlas import atlas
 from trajanon.cli.attack import attack, query
 from trajanon.cli.inspection import inspect
 from trajanon.cli.release import anonymize, demo, verify
@@ -12,7 +13,7 @@ from trajanon.cli.tradeoff import tradeoff
 
 @click.group(
     commands=[
-        *(inspect, tradeoff, anonymize, verify, demo),
+        *(inspect, tradeoff, anonymize, verify, atlas, demo),
         *(risk, attack, query, views, unicity, mitigate),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -23,6 +23,8 @@ def describe_run(
         "Hand out": str(folder / "public"),
         "Keep safe": f"{folder / 'private'} (personal data)",
     }
+    for heading, page in (("Atlas", "public/atlas.html"), ("Sign off", "private/assessment.html")):
+        lines |= {heading: str(folder / page)} if (folder / page).exists() else {}
     if read["fixes_in_trips"]:
         outside = 1 - read["fixes_in_cells"] / read["fixes_in_trips"]
         cells = f"{read['cells']:,} zones"
@@ -52,17 +54,21 @@ def _describe_slots(summary: Mapping[str, Any]) -> str:
     what = "trips" if summary["method"] == "ends" else "moves"
     rows = [
         (
-            s["name"],
+            s["slot"],
             f"{s['people']:,}",
             f"{s['trips']:,}",
-            f"{s[f'{what}_kept'] / (s[what] or 1):.0%}",
+            f"{s[f'{what}_kept']:.0%}",
         )
         for s in summary["slots"]
-        if s["is_named"]
+        if s["named_in_public"]
     ]
     table = as_table(("Slot", "People", "Trips", f"{what.title()} kept"), rows)
     unnamed = len(summary["slots"]) - len(rows)
-    return table + (f"\nSlots that the release does not name: {unnamed:,}." if unnamed else "")
+    return table + (
+        f"\nSlots that the release does not name: {unnamed:,}. They are in summary.json."
+        if unnamed
+        else ""
+    )
 
 
 def as_columns(lines: Sequence[tuple[str, str]]) -> str:

@@ -8,24 +8,26 @@ import numpy as np
 
 from trajanon.errors import DataWarning, InputError, NoCellsError
 from trajanon.generalization.groups import find_groups
-from trajanon.generalization.points import PointRules, find_points
+from trajanon.generalization.points import PointRules, Points, find_points
 from trajanon.generalization.scale import choose_radius, find_crowd
 from trajanon.generalization.seeds import fit_seeds
 from trajanon.generalization.thinning import Squares, in_company, thin
 from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.earth import OFF_THE_PLANE
 from trajanon.model.fixes import Ids
-from trajanon.model.tessellation import REACH, Lattice, Tessellation, VoronoiMap
+from trajanon.model.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
 from trajanon.model.trips import Trips
 from trajanon.progress import stage
 
 _TOLERATED_STRETCH = 1.05
+_POINTS_DRAWN = 40_000
 
 
 class Thinned(NamedTuple):
     lattice: Lattice
     squares: Squares
     in_company: Flags
+    points: Points
 
 
 def thin_trips(
@@ -39,7 +41,7 @@ def thin_trips(
         steps = lattice.locate(trips.lon[points.fix], trips.lat[points.fix])
         on_plane = steps[:, 0] * lattice.step < OFF_THE_PLANE / 2
         squares = thin(steps[on_plane], trips.index.person.codes[points.trip[on_plane]])
-        return Thinned(lattice, squares, in_company(squares, min_people))
+        return Thinned(lattice, squares, in_company(squares, min_people), points)
 
 
 def group_squares(thinned: Thinned, min_people: int) -> tuple[Squares, Ints, Floats]:
@@ -56,7 +58,8 @@ def fit_cells(
     thinned = thin_trips(trips, max_radius, min_people, rules)
     lattice = thinned.lattice
     with stage("Fitting cells"):
-        seeds = fit_seeds(*group_squares(thinned, min_people), min_people)
+        squares, group, centroids = group_squares(thinned, min_people)
+        seeds = fit_seeds(squares, group, centroids, min_people)
     if not len(seeds.xy):
         raise _no_cells(lattice, min_people)
     poles = lattice.locate(np.zeros(2), np.array([-90.0, 90.0]))
@@ -76,7 +79,17 @@ def fit_cells(
     members = Ids(seeds.member, trips.index.person.names)
     settings = {"max_radius": lattice.max_radius, **asdict(rules)}
     cell_map = VoronoiMap(lattice, seeds.xy)
-    return Tessellation(cell_map, settings, seeds.member_cell, members, seeds.member_mean)
+    steps = _steps(trips, thinned, group)
+    return Tessellation(cell_map, settings, seeds.member_cell, members, seeds.member_mean, steps)
+
+
+def _steps(trips: Trips, thinned: Thinned, group: Ints) -> Steps:
+    fix, _, kind = thinned.points
+    some = np.random.default_rng(0).choice(len(fix), min(len(fix), _POINTS_DRAWN), replace=False)
+    groups = np.full(len(thinned.in_company), -1)
+    groups[thinned.in_company] = group
+    points = np.column_stack([trips.lon[fix[some]], trips.lat[fix[some]]])
+    return Steps(points, kind[some], thinned.lattice.to_degrees(thinned.squares.xy), groups)
 
 
 def _no_cells(lattice: Lattice, min_people: int) -> InputError:

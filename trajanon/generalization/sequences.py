@@ -70,8 +70,16 @@ def to_sequences(trips: Trips, cells: Cells, interpolate: bool) -> CellSequences
         fixes=len(trips.lon),
         fixes_in_cells=sum(inside),
         entered=entered,
+        cut_short=int((_has_an_end_outside(trips, walk) & (lengths > 0)).sum()),
         displacement=_displacement(trips, cells, walk),
     )
+
+
+def _has_an_end_outside(trips: Trips, walk: Walker) -> Ints:
+    tips = np.concatenate([trips.offsets[:-1], trips.offsets[1:] - 1])
+    inside = walk(trips.lon[tips], trips.lat[tips], np.arange(len(tips) + 1), False)[2]
+    outside: Ints = inside.reshape(2, -1).min(axis=0) == 0
+    return outside
 
 
 def _displacement(trips: Trips, cells: Cells, walk: Walker) -> Floats:

@@ -38,14 +38,15 @@ def check_table_name(path: Path) -> None:
 
 
 @contextmanager
-def private_file(path: Path) -> Iterator[Path]:
+def staged_file(path: Path, private: bool = True) -> Iterator[Path]:
     """A file to write, which takes the place of `path` if the block ends without an error."""
     try:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as work:
             staged = Path(work, path.name)
             yield staged
-            staged.chmod(0o600)
+            if private:
+                staged.chmod(0o600)
             with staged.open("r+b") as file:
                 os.fsync(file.fileno())
             staged.replace(path)
@@ -63,5 +64,5 @@ def write_private_table(path: Path, table: pa.Table) -> None:
         as_spreadsheet_text(column) if column.type in (pa.string(), pa.large_string()) else column
         for column in table.columns
     ]
-    with private_file(path) as staged:
+    with staged_file(path) as staged:
         write_csv(staged, [pa.table(columns, table.column_names)])

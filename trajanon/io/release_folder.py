@@ -21,9 +21,12 @@ _OWN_FILES = frozenset(
     {"public", "private"}
     | {
         f"public/{name}"
-        for name in ("trajectories.csv", "release.gpkg", "release.json", "README.txt")
+        for name in ("trajectories.csv", "release.gpkg", "release.json", "README.txt", "atlas.html")
     }
-    | {f"private/{name}" for name in ("audit.csv", "seeds.csv", "links.csv", "summary.json")}
+    | {
+        f"private/{name}"
+        for name in ("audit.csv", "seeds.csv", "links.csv", "summary.json", "assessment.html")
+    }
 )
 
 
@@ -54,10 +57,10 @@ def write_public(folder: Path, release: Release) -> None:
     write_csv(public / "trajectories.csv", [release.table()])
     if release.cell_map is not None:
         _write_layers(public / "release.gpkg", release)
-    readme = describe(release).encode()
+    readme = describe(manifest_of(release)).encode()
     (public / "README.txt").write_bytes(readme)
     digest = hashlib.sha256(readme).hexdigest()
-    _write_json(public / "release.json", {**_manifest(release), "readme_sha256": digest})
+    _write_json(public / "release.json", {**manifest_of(release), "readme_sha256": digest})
 
 
 def write_private(
@@ -80,7 +83,7 @@ def _with_ids_as_text(table: pa.Table) -> pa.Table:
     return table
 
 
-def _manifest(release: Release) -> dict[str, Any]:
+def manifest_of(release: Release) -> dict[str, Any]:
     cell_map = release.cell_map
     cells: dict[str, Any] = {"kind": "given"}
     if cell_map is not None:

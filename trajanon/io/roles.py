@@ -42,7 +42,24 @@ class Roles:
 def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading) -> Roles:
     finder = _Finder(sheet, sample, reading)
     group = finder.given(reading.by, "--by")
+    if group:
+        _check_group(group[0], sample[group[0]], reading)
     return replace(finder.find(crs), group=group[0] if group else None)
+
+
+def _check_group(column: str, values: pa.ChunkedArray, reading: Reading) -> None:
+    """Its values are published, so it must not be one that names people, trips or times."""
+    for flag, chosen, known in (
+        ("--user-column", reading.user_column, (*names.PERSON, names.BARE_ID)),
+        ("--trip-column", reading.trip_column, names.TRIP),
+    ):
+        if names.matching([column], known if chosen is None else [names.plain(chosen)]):
+            raise InputError(
+                f'--by publishes the values of "{column}", which seem to be ids. Name a column of '
+                f"kinds, such as the mode. If it is one, give another column as {flag}."
+            )
+    if time_columns.kind_of(values) == time_columns.MOMENT:
+        raise InputError(f'--by would publish the times in "{column}". Use --time-slots for that.')
 
 
 def _is_always(sample: pa.ChunkedArray, pattern: str) -> bool:

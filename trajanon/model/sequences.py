@@ -34,6 +34,8 @@ class CellSequences:
     fixes_in_cells: int | None = None
     entered: Ints | None = None
     """For each visit, the instant at which the trip entered the cell."""
+    cut_short: int = 0
+    """How many trips visit a cell, but begin or end outside all."""
     displacement: Floats | None = None
     """For evenly spread fixes that lie in a cell, the metres to its seed."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -86,6 +86,17 @@ class VoronoiMap(CellMap):
         return shapes
 
 
+class Steps(NamedTuple):
+    """What the cells were fitted to, for drawing. Positions are in degrees."""
+
+    points: Floats
+    """A sample of the characteristic points."""
+    kind: Ints
+    squares: Floats
+    group: Ints
+    """For each square; -1 if it was set aside."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tessellation:
     """Cells fitted to trips. They hold where each person was, so they are personal data."""
@@ -95,6 +106,7 @@ class Tessellation:
     member_cell: Ints
     member: Ids
     member_mean: Floats
+    steps: Steps
 
     def __len__(self) -> int:
         return len(self.cell_map)

@@ -57,6 +57,8 @@ class Parameter(Generic[_Value]):
     def _from_text(self, text: str) -> Any:
         if self.unit == "hours" and (clock := re.fullmatch(r"(\d\d?):([0-5]\d)", text)):
             return int(clock[1]) + int(clock[2]) / 60
+        if self.unit == "hours" and re.fullmatch(r"\d+\.(?!25|00)[0-5]\d", text):
+            raise InputError(f"{self.flag} has {text}. Write hours and minutes as in 6:30.")
         with contextlib.suppress(ValueError):
             return self.kind(text) if self.kind in (int, float) else text
         return text

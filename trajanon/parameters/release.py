@@ -117,9 +117,15 @@ OVERWRITE = Parameter(
 )  # fmt: skip
 REPORTS = Parameter(
     "reports", bool, True, "Write reports",
-    "Whether HTML reports go with the tables. This version has none, so it changes nothing.",
+    "Write public/atlas.html and private/assessment.html beside the tables.",
 )  # fmt: skip
 WRITING = (OVERWRITE, REPORTS)
+
+MAP_SLOT = text_parameter("slot", "Slot", "The slot to draw. Left out, all are added up.")
+WHOLE_AREA = Parameter(
+    "whole_area", bool, False, "Whole area",
+    "Draw the whole area, even if only its busiest part would be large enough to read.",
+)  # fmt: skip
 
 REQUIRED_K: Parameter[int | None] = Parameter(
     "k", int, None, "Crowd size required (k)",

@@ -54,13 +54,13 @@ def on_thin_slots(
     thin = sorted((share, slot.name, slot.is_named) for share, slot in shares if share < 0.5)
     if not thin:
         return ""
-    finding = f"The release keeps only {int(100 * thin[0][0])}% of the {what}."
+    finding = f"The release keeps only {min(thin[0][0], 0.49):.0%} of the {what}."
     if len(figures) > 1:
-        shown = [f"{name} ({int(100 * share)}%)" for share, name, is_named in thin if is_named]
+        shown = [f"{name} ({min(share, 0.49):.0%})" for share, name, is_named in thin if is_named]
         shown = shown[:_MOST_NAMED]
-        shown += [f"{len(thin) - len(shown):,} more" if shown else "all too small to name"] * (
-            len(thin) > len(shown)
-        )
+        shown += [
+            f"{len(thin) - len(shown):,} more" if shown else "none that the release names"
+        ] * (len(thin) > len(shown))
         finding = (
             f"{len(thin):,} of {len(figures):,} slots keep under half of their {what}, so they "
             f"look quieter than they are: {', '.join(shown)}."

@@ -16,6 +16,7 @@ from trajanon.synthetic.city import SOURCE, city_batches, write_city
 from trajanon.verification.report import Verification
 
 DEMO_K = 10
+_TITLE = "A week in a synthetic city"
 CITY_FILE = "synthetic_city.csv"
 
 
@@ -37,7 +38,10 @@ def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Res
     check_output(folder, replace, [CITY_FILE])
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)
-        result = run(only_trips(load(staged / CITY_FILE, {})), {"k": DEMO_K, "source": SOURCE})
-        verification = result._write_into(staged)
+        result = run(
+            only_trips(load(staged / CITY_FILE, {})),
+            {"k": DEMO_K, "title": _TITLE, "source": SOURCE},
+        )
+        verification = result._write_into(staged, reports=True)
         check_output(folder, replace, [CITY_FILE])
     return result, verification

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
-from trajanon.io.release_text import SMALL_COUNTS_WARNING, TRIP_UNIT_WARNING
+from trajanon.io.statements import SMALL_COUNTS_WARNING, TRIP_UNIT_WARNING
 from trajanon.kam.methods import Method, publish_slots
 from trajanon.model.fixes import TRIP
 from trajanon.model.sequences import CellSequences
@@ -23,6 +23,7 @@ from trajanon.preprocessing.slots import Slots, find_slots, minutes_of
 from trajanon.progress import Progress, reporting_to, stage
 
 _PAIRS = ("links", "ends")
+_FEW = 0.05
 
 
 @p.checked(*p.ANONYMIZING, p.BY, p.TIMEZONE, *p.POINTS)
@@ -109,6 +110,11 @@ def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
         _warn(SMALL_COUNTS_WARNING)
     if data.intake.unit == TRIP:
         _warn(TRIP_UNIT_WARNING)
+    if method.name == "ends" and data.cut_short > _FEW * len(data):
+        _warn(
+            f"{data.cut_short / len(data):.0%} of the trips begin or end outside all cells, and "
+            "are counted from where they enter or leave them. Add cells for the surroundings."
+        )
     if thin := advice.on_thin_slots(data, slots, method, result._slot_figures):
         _warn(thin)
     return result

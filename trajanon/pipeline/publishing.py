@@ -29,6 +29,16 @@ class SlotFigures(NamedTuple):
     moves: int
     moves_kept: int
 
+    def as_shares(self) -> dict[str, Any]:
+        return {
+            "slot": self.name,
+            "people": self.people,
+            "trips": self.trips,
+            "trips_kept": self.trips_kept / self.trips,
+            "moves_kept": self.moves_kept / max(self.moves, 1),
+            "named_in_public": self.is_named,
+        }
+
 
 def count_slots(
     sequences: CellSequences, slots: Slots, records: Records, k: int

@@ -14,7 +14,7 @@ from trajanon import parameters as p
 from trajanon.errors import InputError
 from trajanon.pipeline.stored import StoredRelease, publication_of
 from trajanon.progress import Progress, reporting_to
-from trajanon.risk.linking import distribution
+from trajanon.risk.linking import distribution, verdict
 from trajanon.risk.query import passes, what_is_learned
 from trajanon.verification.geopackage import read_layers
 from trajanon.verification.report import DamagedError
@@ -64,20 +64,7 @@ def summarize_attack(trips: pa.Table, sizes: Sequence[int], k: int) -> dict[str,
         }
         for known in sizes
     ]
-    skipping = trips["after_skip"].to_numpy()
-    skipping = skipping[skipping > 0]
-    return {
-        "k": k,
-        "trips": len(trips),
-        "passed": bool(max([*skipping, *(row["after"]["highest"] for row in linking)]) <= 1 / k),
-        "linking": linking,
-        "skipped_cell": {
-            "trips": len(skipping),
-            "over_1_in_k": int((skipping > 1 / k).sum()),
-            "singled_out": int((skipping == 1).sum()),
-            "highest": float(skipping.max(initial=0)),
-        },
-    }
+    return verdict(linking, trips["after_skip"].to_numpy(), k)
 
 
 @p.checked(p.SLOT)

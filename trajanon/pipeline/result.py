@@ -16,6 +16,8 @@ from trajanon.io.staging import staged_folder
 from trajanon.kam.methods import Method
 from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
+from trajanon.pipeline.assessment import assess, write_assessment
+from trajanon.pipeline.atlas import put_atlas
 from trajanon.pipeline.publishing import count_slots, make_release
 from trajanon.preprocessing.slots import Slots
 from trajanon.progress import Progress, reporting_to, stage
@@ -87,7 +89,7 @@ class Result:
                 "distinct_records": len(release.records),
                 **self._kept,
             },
-            "slots": [slot._asdict() for slot in self._slot_figures],
+            "slots": [slot.as_shares() for slot in self._slot_figures],
             "utility": self.utility,
         }
 
@@ -103,21 +105,28 @@ class Result:
         """Write `public/` and `private/`. The folder appears only if it is whole and verified."""
         check_output(Path(folder), overwrite)
         with reporting_to(progress), staged_folder(Path(folder), overwrite) as staged:
-            verification = self._write_into(staged)
+            verification = self._write_into(staged, reports)
             check_output(Path(folder), overwrite)
         return verification
 
-    def _write_into(self, folder: Path) -> Verification:
-        fitted = self._sequences.tessellation
-        summary = self.summary
+    def _write_into(self, folder: Path, reports: bool) -> Verification:
+        fitted, summary = self._sequences.tessellation, self.summary
+        if reports:
+            summary["risk"] = assess(self._sequences, self._slots, self._records, self.release.k)
         with stage("Writing"):
             write_public(folder, self.release)
             seeds = None if fitted is None else fitted.seed_table()
             tables = {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": self._link_table()}
             write_private(folder, tables, summary)
+        if reports:
+            with stage("Drawing the atlas"):
+                put_atlas(folder / "public")
         with stage("Verifying"):
             verification = verify(folder, k=self.release.k)
         _refuse(verification.faults)
+        if reports:
+            with stage("Writing the assessment"):
+                write_assessment(folder, self._sequences, self._links, summary, verification)
         return verification
 
     def _check_records(self) -> None:
@@ -132,12 +141,14 @@ class Result:
 
     @cached_property
     def _links(self) -> Links:
-        return count_links(self._sequences.cells, self._records, self._slots.of_trip)
+        return count_links(
+            self._sequences.cells, self._records, self._slots.of_trip, self.release.method
+        )
 
     @cached_property
     def _utility(self) -> dict[str, Any]:
         with stage("Measuring what is kept"):
-            return self._original.measure(self._records, self._links)
+            return self._original.measure(self._records, self._links, self.release.method)
 
     def _link_table(self) -> pa.Table:
         links, cell_map = self._links, self._sequences.cell_map

@@ -18,17 +18,21 @@ from trajanon.verification.records import list_records, tally
 from trajanon.verification.report import DamagedError
 
 
+def public_part(folder: str | os.PathLike[str]) -> Path:
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError("This takes the folder of a release. Write the result first.")
+    folder = Path(folder)
+    if not is_release(folder):
+        raise InputError(f"{folder} holds no release. Name the folder that anonymize wrote.")
+    return folder / "public" if (folder / "public").is_dir() else folder
+
+
 class StoredRelease:
     """`audit` is None where private/ is not at hand."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        if not isinstance(folder, str | os.PathLike):
-            raise InputError("This takes the folder of a release. Write the result first.")
-        folder = Path(folder)
-        if not is_release(folder):
-            raise InputError(f"{folder} holds no release. Name the folder that anonymize wrote.")
-        self.public = folder / "public" if (folder / "public").is_dir() else folder
-        audit = folder / "private" / "audit.csv"
+        self.public = public_part(folder)
+        audit = Path(folder, "private", "audit.csv")
         try:
             self.manifest = files.read_manifest(self.public / "release.json")
             self.records = files.read_table(self.public / "trajectories.csv", files.RECORD_COLUMNS)

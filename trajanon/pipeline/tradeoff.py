@@ -78,8 +78,11 @@ def compare(data: Trips | CellSequences, options: Mapping[str, Any]) -> pd.DataF
     table = pd.DataFrame(rows).apply(lambda c: c if c.name == "method" else pd.to_numeric(c))
     if not table["kept"].any():
         raise InputError("No setting publishes anything. Add data, or try larger cells or lower k.")
-    if table["utility"][table["kept"] > 0].isna().all():
-        raise InputError(f"There are too few moves to measure {options['goal']}. Change --goal.")
+    if not (table["utility"][table["kept"] > 0] > 0).any():
+        raise InputError(
+            f"No setting is of any use for --goal {options['goal']}. Try larger cells, lower k or "
+            "another goal; origins needs the method ends."
+        )
     merits = table.assign(size=table[list(settings[0][0])].sum(axis=1))
     merits["unbeaten"] = choice.unbeaten(merits)
     at = list(table.columns).index("utility") + 1
@@ -117,7 +120,7 @@ def _assess(
             sequences = to_cells(data, options, k) if isinstance(data, Trips) else data
     except NoCellsError:
         for name in options["method"]:
-            yield {"method": name, "risk": 1 / k, "kept": 0.0, "utility": 0.0}
+            yield {"method": name, "risk_bound": 1 / k, "kept": 0.0, "utility": 0.0}
         return
     trips, person, slot = sequences.cells, sequences.index.person.codes, slots.of_trip
     original = Original(sequences)
@@ -130,11 +133,11 @@ def _assess(
     for name in options["method"]:
         with quietly():
             records = publish_slots(trips, person, slot, method_of({**options, "method": name}))
-            measures = original.measure(records, count_links(trips, records, slot))
+            measures = original.measure(records, count_links(trips, records, slot, name), name)
             after = attacked(records).after(KNOWN)
         yield {
             "method": name,
-            "risk": 1 / k,
+            "risk_bound": 1 / k,
             "kept": measures["trips_kept" if name == "ends" else "moves_kept"],
             "utility": choice.score(measures, options["goal"], name),
             "mean_risk_before": float(before.mean()),

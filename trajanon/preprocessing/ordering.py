@@ -156,3 +156,12 @@ def fill_groups(group: Ints, starts: Flags) -> Ints:
         source = np.where((along >= 0) | is_first, np.arange(len(group)), 0)
         group = along[np.maximum.accumulate(source)][::step]
     return group
+
+
+def cut_at_changes(group: Ints, starts: Flags) -> tuple[Ints, Flags]:
+    """The fixes, and which begin a track. The first fix of a group also ends the track before it,
+    so that no move is lost."""
+    changes = 1 + np.flatnonzero((group[1:] != group[:-1]) & ~(starts | np.roll(starts, -1))[1:])
+    begins = starts.copy()
+    begins[changes] = True
+    return np.insert(np.arange(len(group)), changes, changes), np.insert(begins, changes, False)

@@ -1,5 +1,6 @@
 """Slots: the disjoint sets of trips, by group, kind of day and hour, in each of which k holds."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from trajanon.model.times import MINUTE, NO_TIME, Times
 from trajanon.model.trips import TripIndex
 
 NO_GROUP = "unknown"
+_FORMULA = re.compile(r"[=+@]|-(?!\d+$)")
 _DAY = 24 * 60
 
 
@@ -51,6 +53,11 @@ def find_slots(
             parts.append(((day + 3) % 7 // 5, ["weekday", "weekend"]))
             settings["split_weekend"] = True
         if hours:
+            if not minute.any() and len(set(day)) > 1:
+                raise InputError(
+                    "--time-slots needs the time of day, but every trip starts at midnight. Name "
+                    "a --time-column with hours, or two as in date,time."
+                )
             bounds = minutes_of(hours)
             clocks = ["{:02d}:{:02d}".format(*divmod(bound, 60)) for bound in bounds]
             spans = [f"{a}-{b}" for a, b in zip(clocks, [*clocks[1:], clocks[0]], strict=True)]
@@ -74,7 +81,7 @@ def _groups(index: TripIndex) -> tuple[Ints, list[str]]:
     given = [" ".join(name.split()) for name in index.group.names.to_pylist()]
     groups = named(index.group.codes % (len(given) + 1), [*given, NO_GROUP])
     names: list[str] = groups.names.to_pylist()
-    if risky := sum(name.lstrip("'").startswith(("=", "+", "-", "@")) for name in names):
+    if risky := sum(bool(_FORMULA.match(name)) for name in names):
         raise InputError(
             f"{risky:,} of the values of --by start with =, +, - or @, so a spreadsheet would run "
             "them as formulas. Rename those groups."
@@ -88,9 +95,7 @@ def _check_clock(start: Times, timezone: str | None, flag: str) -> None:
             f"{flag} needs times, and {untimed:,} of the {len(start.instant):,} trips have none. "
             "Name a --time-column, or leave those trips out."
         )
-    offsets = set(np.unique(start.offset).tolist())
-    # Lisbon and the Azores are on UTC for half of the year, and an hour off it for the rest.
-    if timezone is None and 0 in offsets and offsets not in ({0, 60}, {0, -60}):
+    if timezone is None and (start.offset == 0).any():
         raise InputError(
             f"{flag} goes by the local clock, but the times are in UTC. Name the place's zone, as "
             "in --timezone Europe/Lisbon."

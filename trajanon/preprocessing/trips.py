@@ -124,10 +124,12 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
     # Dropping a jump can open a gap.
     starts |= ordering.track_starts(person[sound], trip[sound], time, max_gap)
 
+    jumps = len(single) - len(sound)
     group = np.zeros(len(sound), np.int32)
     if fixes.group is not None:
         group = ordering.fill_groups(fixes.group.codes[rows[sound]], starts)
-        starts[1:] |= group[1:] != group[:-1]
+        fix, starts = ordering.cut_at_changes(group, starts)
+        sound, xyz, time, group = sound[fix], xyz[fix], time[fix], group[fix]
 
     tracks = _offsets(starts)
     firsts, lengths, lone_fixes = motion.cut_at_stays(
@@ -138,7 +140,7 @@ def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
     dropped = {
         "exact duplicate": counts[ordering.DUPLICATE],
         "repeated time": counts[ordering.REPEATED_TIME],
-        "impossible jump": len(single) - len(sound),
+        "impossible jump": jumps,
         "during a stay": len(sound) - len(moving) - lone_fixes,
         ONE_FIX: lone_fixes,
     }

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trajanon.errors import InputError
-from trajanon.io.private_files import private_file
+from trajanon.io.private_files import staged_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,5 +33,5 @@ def panels(rows: int, columns: int, size: tuple[float, float]) -> tuple["Figure"
 
 
 def save_privately(figure: "Figure", path: Path) -> None:
-    with private_file(path) as staged:
+    with staged_file(path) as staged:
         figure.savefig(staged, dpi=150)

@@ -29,12 +29,14 @@ def plot_tradeoff(table: pd.DataFrame, goal: str) -> "Figure":
     for axes, (size, own) in zip(grid.flat, groups, strict=False):
         for name, line in own.groupby("method", sort=False):
             at = METHOD.choices.index(name)
-            axes.plot(line.utility, line.risk, f"{MARKERS[at]}-", color=COLOURS[at], label=name)
+            axes.plot(
+                line.utility, line.risk_bound, f"{MARKERS[at]}-", color=COLOURS[at], label=name
+            )
         for marked, style, label in (
             (own[own.unbeaten & ~own.recommended], _RING, "No other beats it"),
             (own[own.recommended], _STAR, "Recommended"),
         ):
-            axes.plot(marked.utility, marked.risk, linestyle="", label=label, **style)
+            axes.plot(marked.utility, marked.risk_bound, linestyle="", label=label, **style)
         axes.set(
             xlim=(-0.04, 1.04), yscale="log", title=_TITLES[sized].format(size) if sized else ""
         )

@@ -22,13 +22,15 @@ class Publication:
     records: Ragged
     trip_of_record: Ints
 
-    def before(self, known: int) -> Floats:
-        """Each trip's highest probability of re-identification, were it published as it is."""
+    def before(self, known: int, only: Ints | None = None) -> Floats:
+        """Each trip's highest probability of re-identification, were it published as it is.
+        With `only`, just those trips are attacked, though among all."""
         trips = np.flatnonzero(self.originals.lengths)
         histories = self._histories(self.originals.take(trips), trips)
         stage = f"Attacking the trips, {known} known"
-        crowds = smallest_crowds(histories, np.arange(len(trips)), known, stage)
-        return self._highest(trips, crowds.size)
+        targets = np.arange(len(trips)) if only is None else trips.searchsorted(only)
+        crowds = smallest_crowds(histories, targets, known, stage)
+        return self._highest(trips[targets], crowds.size)
 
     def after(self, known: int) -> Floats:
         """0 for a trip whose records hold no instance of it."""
@@ -90,4 +92,22 @@ def distribution(probability: Floats, k: int) -> dict[str, Any]:
         "at_most_1_in_k": float((probability <= 1 / k).mean()),
         "singled_out": float((probability == 1).mean()),
         "trips_by_probability": list(zip(values.tolist(), counts.tolist(), strict=True)),
+    }
+
+
+def verdict(linking: list[dict[str, Any]], after_skip: Floats, k: int) -> dict[str, Any]:
+    """`linking` has the distributions before and after, for each knowledge."""
+    skipping = after_skip[after_skip > 0]
+    highest = float(skipping.max(initial=0))
+    return {
+        "k": k,
+        "trips": len(after_skip),
+        "passed": max(highest, *(row["after"]["highest"] for row in linking)) <= 1 / k,
+        "linking": linking,
+        "skipped_cell": {
+            "trips": len(skipping),
+            "over_1_in_k": int((skipping > 1 / k).sum()),
+            "singled_out": int((skipping == 1).sum()),
+            "highest": highest,
+        },
     }

@@ -14,13 +14,15 @@ ENOUGH_KEPT = 0.5
 def score(measures: Mapping[str, Any], goal: str, method: str) -> float:
     """From 0 to 1, where 1 is what the original trips would give. NaN if it has no meaning."""
     flow_error = measures["flow_error"]
+    # Other methods' records do not end where the trips did, however alike the totals look.
     scores = {
         "volumes": None if flow_error is None else max(1 - flow_error, 0),
         "corridors": measures["frequent_runs_f1"],
         "routes": measures["cluster_f"],
-        # Other methods' records do not end where the trips did, however alike the totals look.
-        "origins": 1 - measures["od_divergence"] if method == "ends" else 0.0,
+        "origins": 0.0,
     }
+    if method == "ends":
+        scores = {**dict.fromkeys(scores, 0.0), "origins": 1 - measures["od_divergence"]}
     known = [
         value for name, value in scores.items() if value is not None and goal in (name, "overall")
     ]
@@ -32,7 +34,7 @@ def unbeaten(table: pd.DataFrame) -> Flags:
     merits = np.nan_to_num(np.column_stack([table["k"], -table["size"], table["utility"]]))
     ahead = merits[None] - merits[:, None]
     is_beaten = ((ahead >= 0).all(axis=2) & (ahead > 0).any(axis=2)).any(axis=1)
-    found: Flags = ~is_beaten & (table["kept"] > 0).to_numpy()
+    found: Flags = ~is_beaten & ((table["kept"] > 0) & (table["utility"] > 0)).to_numpy()
     return found
 
 

@@ -11,6 +11,8 @@ from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
 from trajanon.utility import clusters, patterns, regions, volumes
 
+_OF_ENDS = ("trips_kept", "displacement_mean", "displacement_p95", "flow_error", "od_divergence")
+
 
 class Original:
     """The trips' side of each measure, worked out once for any number of releases."""
@@ -32,12 +34,12 @@ class Original:
             "mean_cells": len(shown.values) / max(len(records), 1),
         }
 
-    def measure(self, records: Records, links: volumes.Links) -> dict[str, Any]:
+    def measure(self, records: Records, links: volumes.Links, method: str) -> dict[str, Any]:
         """None stands for a measure that the data gives no meaning to."""
         trips, shown = self._trips, records.cells
         visits = volumes.cell_visits(shown, len(self._visits))
         routes = clusters.longest_records(records, self._sample)
-        return {
+        measures = {
             **self.kept(records),
             **self._displacement(),
             "flow_error": volumes.relative_error(links.true, links.published),
@@ -51,9 +53,10 @@ class Original:
             ),
             **clusters.compare(self._clusters, clusters.cluster(routes)),
         }
+        return {n: v if method != "ends" or n in _OF_ENDS else None for n, v in measures.items()}
 
     def _displacement(self) -> dict[str, float | None]:
-        metres, names = self._sequences.displacement, ("displacement_mean", "displacement_95")
+        metres, names = self._sequences.displacement, ("displacement_mean", "displacement_p95")
         if metres is None or not len(metres):
             return dict.fromkeys(names)
         return dict(zip(names, map(float, (metres.mean(), np.quantile(metres, 0.95))), strict=True))

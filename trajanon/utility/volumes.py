@@ -19,7 +19,12 @@ class Links(NamedTuple):
     published: Ints
 
 
-def count_links(trips: Ragged, records: Records, slot: Ints) -> Links:
+def count_links(trips: Ragged, records: Records, slot: Ints, method: str) -> Links:
+    """Under ends, a link is a trip's pair of first and last cell."""
+    if method == "ends":
+        moving = trips.lengths > 1
+        tips = np.column_stack([trips.offsets[:-1], trips.offsets[1:] - 1])[moving]
+        trips = Ragged.from_lengths(trips.values[tips.ravel()], 2 * moving)
     size = int(trips.values.max(initial=0)) + 1
     shape = (int(slot.max()) + 1, size, size)
 

@@ -11,11 +11,12 @@ from trajanon.verification.records import Audit
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
 from trajanon.verification.slots import SlotRules
 
+STALE_ATLAS = "atlas.html was changed, or is of other records. Build it again with trajanon atlas."
 _TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 
 
 def check_files(public: Path, manifest: Manifest) -> list[Fault]:
-    expected = {"trajectories.csv", "release.json", "README.txt"}
+    expected = {"trajectories.csv", "release.json", "README.txt", "atlas.html"}
     expected |= {"release.gpkg"} if manifest.has_map else set()
     extra = sorted({path.name for path in public.iterdir()} - expected)
     return fault_if_any(NOTHING_ELSE, "public/ holds files that are no part of a release", extra)
@@ -46,6 +47,19 @@ def check_readme(public: Path, manifest: Manifest) -> list[Fault]:
     ):
         return [Fault(NOTHING_ELSE, "README.txt and release.json describe different releases.")]
     return []
+
+
+def check_atlas(public: Path, manifest: Manifest) -> list[Fault]:
+    """Its last line seals it to the records, so a stale or an edited page is noticed."""
+    if not (public / "atlas.html").exists():
+        return []
+    paths = (public / "atlas.html", public / "trajectories.csv")
+    page, records = (p.read_bytes().replace(b"\r\n", b"\n") if p.is_file() else b"" for p in paths)
+    page, _, seal = page.rpartition(b"<!-- seal ")
+    readme = str(manifest.content["readme_sha256"]).encode(errors="replace")
+    if seal == hashlib.sha256(page + records + readme).hexdigest().encode() + b" -->\n":
+        return []
+    return [Fault(NOTHING_ELSE, STALE_ATLAS)]
 
 
 def _in_words(slot: Mapping[str, Any], method: str) -> str:

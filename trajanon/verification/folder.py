@@ -63,6 +63,7 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
 def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iterator[list[Fault]]:
     yield claims.check_files(public, manifest)
     yield claims.check_readme(public, manifest)
+    yield claims.check_atlas(public, manifest)
     table = files.read_table(public / "trajectories.csv", files.RECORD_COLUMNS)
     rows = records.list_records(table)
     if not rows:

@@ -1,0 +1,46 @@
+"""The command that draws a release."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import running, show_result
+from trajanon.cli.options import PATH, json_option, options
+from trajanon.errors import InputError
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option(
+    "--map", "maps", type=PATH, multiple=True,
+    help="Also write a map for print: .png, .svg or .pdf. It may be given several times.",
+)  # fmt: skip
+@options(p.MAP_SLOT, p.WHOLE_AREA, p.OVERWRITE)
+@json_option
+def atlas(
+    folder: Path, maps: tuple[Path, ...], overwrite: bool, as_json: bool, **drawing: Any
+) -> None:
+    """Build public/atlas.html from a release, and maps for print.
+
+    Only public/ is read, so all of these may be handed out.
+    """
+    with running():
+        from trajanon.io.private_files import check_file, staged_file
+        from trajanon.pipeline.atlas import plot_release, write_atlas
+        from trajanon.reports.plots import check_plot_name
+
+        if any(drawing.values()) and not maps:
+            raise InputError("--slot and --whole-area are for a --map. Name one.")
+        for path in maps:
+            check_plot_name(path)
+            check_file(path, overwrite)
+        if maps:
+            figure = plot_release(folder, **drawing)
+            for path in maps:
+                with staged_file(path, private=False) as staged:
+                    figure.savefig(staged, dpi=300)
+        page = write_atlas(folder)
+    content = {"atlas": str(page), "maps": list(map(str, maps))}
+    show_result(as_json, content, "\n".join(f"Wrote {path}" for path in (page, *maps)))

@@ -1,0 +1,137 @@
+"""The atlas: one page that works offline. Its scripts add up the slots that the reader picks."""
+
+import base64
+import hashlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from trajanon.model.ragged import Ragged
+from trajanon.reports.mercator import Mercator, frames
+from trajanon.reports.pages import asset, render
+from trajanon.reports.published import Published
+from trajanon.reports.route_clusters import cluster_routes
+
+# Together these keep the page to about 13 MB. What is cut is the least travelled, and is said.
+MOST_FLOWS = 120_000
+MOST_ROUTE_NUMBERS = 900_000
+_MOST_CORNERS = 250_000
+_ASPECT = 920 / 640
+_SCRIPTS = ("elements", "release", "map", "layers", "tables", "main")
+_RECORDS = {
+    "kam-rec": ("routes", "trips, whole or in part"),
+    "kam-cut": ("routes", "beginnings of trips"),
+    "kam-split": ("corridors", "pieces of trips"),
+}
+
+
+def render_atlas(published: Published) -> str:
+    says = published.says
+    flows = _busiest(published.flows, ["origin", "target"], 1, MOST_FLOWS)
+    routes, are_all = _routes(published) if says.method in _RECORDS else (None, True)
+    data = {
+        "method": says.method,
+        "counted": published.counted,
+        "slots": [slot | _parts(slot["name"], says.settings) for slot in published.coverage],
+        "bounds": says.settings.get("time_slots"),
+        "names": published.names,
+        "hasNames": says.kind == "zones",
+        "traffic": _flat(published.traffic),
+        "flows": _flat(flows),
+        "routes": routes,
+        "map": None if published.cells is None else _map(published),
+    }
+    script = '"use strict";\n' + "".join(asset(f"atlas/{name}.js") for name in _SCRIPTS)
+    ways, records = _RECORDS.get(says.method, (None, None))
+    return render(
+        "atlas.html",
+        published=published,
+        says=says,
+        data=data | {"ways": ways, "records": records},
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        is_cut=len(flows) < len(published.flows) or not are_all,
+    )
+
+
+def _flat(table: pd.DataFrame) -> list[int]:
+    numbers: list[int] = table.to_numpy(np.int64).ravel().tolist()
+    return numbers
+
+
+def _busiest(table: pd.DataFrame, keys: list[str], cost: Any, budget: int) -> pd.DataFrame:
+    """Each key stays with all its slots or goes with all, so that sums over slots are right."""
+    kind = table.groupby(keys).ngroup().to_numpy()
+    order = np.argsort(-np.bincount(kind, table["count"]), kind="stable")
+    spent = np.cumsum(np.bincount(kind, np.broadcast_to(cost, len(kind)))[order])
+    return table[np.isin(kind, order[spent <= budget])]
+
+
+def _parts(name: str, settings: dict[str, Any]) -> dict[str, str | None]:
+    words = name.split(" ")
+    hours = words.pop() if "time_slots" in settings else None
+    days = words.pop() if "split_weekend" in settings else None
+    return {
+        "group": " ".join(words) if "grouped" in settings else None,
+        "days": days,
+        "hours": hours,
+    }
+
+
+def _routes(published: Published) -> tuple[dict[str, Any], bool]:
+    records: Ragged = published.records
+    rows = pd.DataFrame(
+        {"slot": published.slot, "route": records.ranks(), "count": published.count}
+    )
+    rows = rows[records.lengths > 1]
+    cost = 4 + np.where(rows.duplicated("route"), 0, records.lengths[rows.index])
+    kept = _busiest(rows, ["route"], cost, MOST_ROUTE_NUMBERS)
+    _, first, route = np.unique(kept["route"], return_index=True, return_inverse=True)
+    routes = records.take(kept.index.to_numpy()[first])
+    cluster, middles = cluster_routes(routes, np.bincount(route, kept["count"]))
+    found = {
+        "cells": routes.to_lists(),
+        "counts": _flat(kept.assign(route=route)),
+        "cluster": cluster.tolist(),
+        "middles": middles,
+    }
+    return found, len(kept) == len(rows)
+
+
+def _map(published: Published) -> dict[str, Any]:
+    """In whole units east and south, as a screen has them."""
+    degrees = published.cells[["seed_lon", "seed_lat"]].to_numpy()
+    plane = Mercator(degrees)
+    seeds, shapes = (
+        plane(degrees),
+        plane.outlines(published.cells.geometry.to_numpy(), _MOST_CORNERS),
+    )
+    unit = float(np.median(np.sqrt(shapely.area(shapes)))) / 400
+    visits = published.cells["visits"].to_numpy()
+    core, everything = frames(seeds, shapes, visits, _ASPECT, published.says.method) / [
+        unit,
+        -unit,
+        unit,
+    ]
+
+    def whole(xy: Any) -> Any:
+        return np.rint(np.asarray(xy) / [unit, -unit]).astype(np.int64)
+
+    parts, cell = shapely.get_parts(shapes, return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    paths = [""] * len(shapes)
+    for ring, owner in zip(rings, cell[part].tolist(), strict=True):
+        steps = np.diff(whole(shapely.get_coordinates(ring)[:-1]), axis=0, prepend=0).ravel()
+        paths[owner] += f"M{steps[0]} {steps[1]}l{' '.join(map(str, steps[2:].tolist()))}z"
+    return {
+        "seeds": whole(seeds).tolist(),
+        "paths": paths,
+        "core": core.round().tolist(),
+        "whole": everything.round().tolist(),
+        "unit": unit,
+        "radius": plane.radius / unit,
+        "east": float(np.radians(plane.lon)),
+        "north": plane.north,
+    }

@@ -1,0 +1,30 @@
+"""Filling the templates. Whatever goes in is escaped, so users' text stays text."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+
+def asset(name: str) -> str:
+    return (files("trajanon.reports") / "templates" / name).read_text("utf-8")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)

@@ -1,0 +1,96 @@
+"""The public files of a release, as the numbers that are drawn."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.io.statements import Statements
+from trajanon.model.ragged import Ragged, owners_of
+
+
+class Published:
+    """Cells and slots are numbered by their places in `names` and `slots`."""
+
+    def __init__(
+        self, manifest: Mapping[str, Any], records: pa.Table, cells: Any = None, flows: Any = None
+    ) -> None:
+        self.manifest, self.cells, self._flows = manifest, cells, flows
+        self.says = Statements(manifest)
+        self.slots: list[str] = [entry["slot"] for entry in manifest["coverage"]]
+        words = pc.split_pattern(records["cells"].cast(pa.large_string()), " ")
+        labels = pc.list_flatten(words).cast(pa.string())
+        if cells is None:
+            ids = pc.unique(labels)
+            self.names: list[str] = ids.to_pylist()
+        else:
+            ids = pa.array(cells["cell_id"].to_numpy()).cast(pa.string())
+            self.names = [f"Cell {number}" for number in cells["cell_id"]]
+        if self.says.kind == "zones":
+            pairs = zip(cells["name"], cells["code"], strict=True)
+            self.names = [name if name and name != code else f"Zone {code}" for name, code in pairs]
+        lengths = pc.list_value_length(words).to_numpy()
+        self.records = Ragged.from_lengths(pc.index_in(labels, ids).to_numpy(), lengths)
+        self.slot = pc.index_in(records["slot"], pa.array(self.slots)).to_numpy()
+        self.count = records["count"].to_numpy()
+
+    @property
+    def title(self) -> str:
+        return str(self.manifest["title"] or "Mobility atlas")
+
+    @property
+    def counted(self) -> str:
+        """What a flow counts."""
+        return "trips" if self.says.method == "ends" else "moves"
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """`slot`, `origin`, `target` and `count` of every move, however rare."""
+        at = np.flatnonzero(self.records.has_successor())
+        row, cells = owners_of(self.records.offsets)[at], self.records.values
+        each = pd.DataFrame(
+            {
+                "slot": self.slot[row],
+                "origin": cells[at],
+                "target": cells[at + 1],
+                "count": self.count[row],
+            }
+        )
+        return each.groupby(["slot", "origin", "target"], as_index=False).sum()
+
+    @cached_property
+    def flows(self) -> pd.DataFrame:
+        """The moves of the layer flows, with `jump`."""
+        flows = self.moves[self.moves["count"] >= self.says.k].reset_index(drop=True)
+        # Both are in order of slot and cells. Between a trip's two ends, a gap is no skip.
+        has_jumps = self._flows is not None and self.says.method != "ends"
+        return flows.assign(jump=self._flows["jump"].to_numpy(bool) if has_jumps else False)
+
+    @cached_property
+    def traffic(self) -> pd.DataFrame:
+        """For each `slot` and `cell`: the moves `arriving` and `leaving`, and one-cell records."""
+        single = np.flatnonzero(self.records.lengths == 1)
+        cell = self.records.values[self.records.offsets[single]]
+        parts = [
+            self.moves.rename(columns={"target": "cell", "count": "arriving"}),
+            self.moves.rename(columns={"origin": "cell", "count": "leaving"}),
+            pd.DataFrame({"slot": self.slot[single], "cell": cell, "staying": self.count[single]}),
+        ]
+        columns = ["slot", "cell", "arriving", "leaving", "staying"]
+        every = pd.concat([part.reindex(columns=columns, fill_value=0) for part in parts])
+        return every.groupby(["slot", "cell"], as_index=False).sum()
+
+    @cached_property
+    def coverage(self) -> list[dict[str, Any]]:
+        """For each slot, the rounded `trips`, and about what share of those counted is `kept`."""
+        shown = np.bincount(self.slot, self.count, len(self.slots))
+        found = []
+        for entry, records in zip(self.manifest["coverage"], shown, strict=True):
+            trips_kept = min(int(20 * records / entry["trips"] + 0.5) / 20, 1)
+            kept = trips_kept if self.counted == "trips" else entry["moves_kept"]
+            found.append({"name": entry["slot"], "trips": entry["trips"], "kept": kept})
+        return found
