@@ -12,10 +12,13 @@ from tests.support import contents, records_of, sequences
 
 def test_the_layout_and_the_columns(city_release):
     assert sorted(path.as_posix() for path in contents(city_release)) == [
+        "private/assessment.html",
         "private/audit.csv",
+        "private/links.csv",
         "private/seeds.csv",
         "private/summary.json",
         "public/README.txt",
+        "public/atlas.html",
         "public/release.gpkg",
         "public/release.json",
         "public/trajectories.csv",

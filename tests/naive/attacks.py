@@ -2,7 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from tests.naive.sequences import lies_in
 
@@ -72,6 +72,20 @@ def crowd(attack, everyone, instance, tolerance):
 
 def smallest_crowd(attack, people, person, knowledge, tolerance=0):
     return min(size for _, size in crowds(attack, people, person, knowledge, tolerance))
+
+
+def skipped_cell(trips, target):
+    _, slot, original, records = target
+    moves = {move for record in records for move in pairwise(record)} - set(pairwise(original))
+    crowds = [
+        {
+            who
+            for who, when, _, own in trips
+            if when == slot and any(move in pairwise(r) for r in own)
+        }
+        for move in moves
+    ]
+    return max((1 / len(crowd) for crowd in crowds), default=0)
 
 
 def linking(trips, trip, known, published):

@@ -39,6 +39,8 @@ def test_probabilities_are_those_of_brute_force(given_trips, known):
     for found, published in ((publication.before(known), False), (publication.after(known), True)):
         expected = [naive.linking(given_trips, given_trips[row], known, published) for row in rows]
         assert found.tolist() == expected
+    expected = [naive.skipped_cell(given_trips, given_trips[row]) for row in rows]
+    assert publication.by_skipped_cell().tolist() == expected
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import numpy as np
 from trajanon.errors import LongWorkWarning
 from trajanon.kernels import CORES, Flags, Ints, in_threads, stop_flag
 from trajanon.risk.counting import count_crowds, counting_steps
-from trajanon.risk.index import EQUAL, Histories, Index, build_index
+from trajanon.risk.index import EQUAL, Histories, Index
 from trajanon.risk.search import search_crowds
 
 # Choices go by steps and not by the clock, so that they are the same in every run.
@@ -32,7 +32,7 @@ def smallest_crowds(
     histories: Histories, targets: Ints, knowledge: int, stage: str, approximate: bool = False
 ) -> Crowds:
     """With `approximate` each search is cut short, and a crowd may then be too large."""
-    index, stand_in = build_index(histories)
+    index, stand_in = histories.indexed
     distinct, which = np.unique(stand_in[targets], return_inverse=True)
     knowledge = min(knowledge, int(histories.symbols.lengths[targets].max()))
     counting = counting_steps(index, knowledge) if index.rule == EQUAL else np.inf

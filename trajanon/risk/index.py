@@ -6,6 +6,7 @@ order does not matter, a history's symbols are sorted, which makes it the same q
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,11 @@ class Histories:
         at = positions_in(self.symbols.offsets[rows], self.symbols.lengths[rows])
         count = None if self.count is None else self.count[at]
         return replace(self, symbols=self.symbols.take(rows), person=self.person[rows], count=count)
+
+    @cached_property
+    def indexed(self) -> tuple["Index", Ints]:
+        """Built once, since the same histories meet several attacks."""
+        return build_index(self)
 
     def kinds(self) -> Ints:
         """The same number for histories that are the same."""

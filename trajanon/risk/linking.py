@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from trajanon.kernels import Floats, Ints
-from trajanon.model.ragged import Ragged, owners_of
+from trajanon.model.moves import kept_per_trip
+from trajanon.model.ragged import Ragged, number_distinct, owners_of
+from trajanon.model.records import Records
 from trajanon.risk.crowds import smallest_crowds
 from trajanon.risk.index import Histories
 
@@ -26,10 +28,9 @@ class Publication:
         """Each trip's highest probability of re-identification, were it published as it is.
         With `only`, just those trips are attacked, though among all."""
         trips = np.flatnonzero(self.originals.lengths)
-        histories = self._histories(self.originals.take(trips), trips)
         stage = f"Attacking the trips, {known} known"
         targets = np.arange(len(trips)) if only is None else trips.searchsorted(only)
-        crowds = smallest_crowds(histories, targets, known, stage)
+        crowds = smallest_crowds(self._original_histories, targets, known, stage)
         return self._highest(trips[targets], crowds.size)
 
     def after(self, known: int) -> Floats:
@@ -41,20 +42,33 @@ class Publication:
         if not len(targets):
             return np.zeros(len(self.person))
         stage = f"Attacking the release, {known} known"
-        crowds = smallest_crowds(self._histories(self.records, trip), targets, known, stage)
+        crowds = smallest_crowds(self._published_histories, targets, known, stage)
         return self._highest(trip[targets], crowds.size)
 
     def by_skipped_cell(self) -> Floats:
         """The attacker knows a cell that the record leaves out, and the cells on either side, and
         looks for records that go straight from one to the other. 0 where nothing is skipped."""
         move, trip = self._moves(self.records, self.trip_of_record)
-        real, real_trip = self._moves(self.originals, np.arange(len(self.person)))
-        kinds, kind = np.unique(np.concatenate([move, real]), return_inverse=True)
+        kept = kept_per_trip(self.originals, Records(self.records, self.trip_of_record))
+        is_altered = kept < np.bincount(trip, minlength=len(kept))
+        altered, suspects = np.flatnonzero(is_altered), np.flatnonzero(is_altered[trip])
+        real, real_trip = self._moves(self.originals.take(altered), altered)
+        kind, kinds = number_distinct(np.concatenate([move, real]))
         own = kind + np.concatenate([trip, real_trip]).astype(np.int64) * len(kinds)
-        skips = ~np.isin(own[: len(move)], own[len(move) :])
-        kind = kind[: len(move)]
-        holders = np.unique(self.person[trip].astype(np.int64) * len(kinds) + kind) % len(kinds)
-        return self._highest(trip[skips], np.bincount(holders)[kind[skips]])
+        skips = suspects[~np.isin(own[suspects], own[len(move) :])]
+        holders = number_distinct(
+            self.person[trip].astype(np.int64) * len(kinds) + kind[: len(move)]
+        )[1]
+        return self._highest(trip[skips], np.bincount(holders % max(len(kinds), 1))[kind[skips]])
+
+    @cached_property
+    def _original_histories(self) -> Histories:
+        trips = np.flatnonzero(self.originals.lengths)
+        return self._histories(self.originals.take(trips), trips)
+
+    @cached_property
+    def _published_histories(self) -> Histories:
+        return self._histories(self.records, self.trip_of_record)
 
     @cached_property
     def _cells(self) -> int:
@@ -67,7 +81,7 @@ class Publication:
         return places
 
     def _histories(self, cells: Ragged, trip: Ints) -> Histories:
-        symbols = np.unique(self._in_slot(cells, trip), return_inverse=True)[1]
+        symbols = number_distinct(self._in_slot(cells, trip))[0]
         return Histories(Ragged.from_lengths(symbols, cells.lengths), self.person[trip])
 
     def _moves(self, cells: Ragged, trip: Ints) -> tuple[Ints, Ints]:
