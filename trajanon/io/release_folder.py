@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import sqlite3
 from collections.abc import Collection, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -121,5 +123,8 @@ def _write_layers(path: Path, release: Release) -> None:
                 frame, path, layer=name, driver="GPKG", dataset_options={"VERSION": "1.2"},
                 geometry_type=f"Multi{kind}" if is_cut else kind, promote_to_multi=is_cut,
             )  # fmt: skip
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        # So that the same run gives the same bytes, and a signed hash can be reproduced.
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("UPDATE gpkg_contents SET last_change = '2000-01-01T00:00:00.000Z'")
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, sqlite3.Error) as error:
         raise OSError(f"{path.name} failed; the disk may be full") from error

@@ -41,7 +41,9 @@ def clean(raw: Fixes | CellSequences | Visits, options: Mapping[str, Any]) -> Lo
         trips = make_trips(raw, Cleaning(**p.values_of(p.CLEANING, options)), drop_copies=True)
         data = within_dates(trips, first, last)
     elif first or last:
-        raise InputError("--from and --to are not for ready sequences. Leave them out.")
+        raise InputError(
+            "--from and --to need times of fixes, and ready sequences have none. Leave them out."
+        )
     else:
         data = raw
     if data.intake.unit == TRIP:
