@@ -19,6 +19,7 @@ def test_the_sign_off_states_the_hashes_and_the_risk_of_the_folder(city_release,
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert page.inner_text("body").startswith("CONFIDENTIAL")
     assert page.inner_text("#verdict").startswith("Passed")
+    assert "trips from 2024-03-04 to 2024-03-10" in page.inner_text("#facts")
     assert dict(rows_of(page, "#hashes")) == {
         f"public/{file.name}": hashlib.sha256(file.read_bytes()).hexdigest()
         for file in (city_release / "public").iterdir()
@@ -67,6 +68,7 @@ def test_it_says_whom_small_counts_expose(tmp_path, open_page):
     trips = sequences(*["ABCDEF"] * 3, "ABCxEF")
     ta.anonymize(trips, k=3, allow_small_counts=True).write(tmp_path / "out")
     page = open_page(tmp_path / "out/private/assessment.html")
+    assert rows_of(page, "#risk")[-1] == ["a skipped cell", "25.0%", "25.0%", "1 in 1"]
     assert "singles out 1" in page.inner_text("#sign-off #skips")
     assert "Small counts are allowed" in open_page(tmp_path / "out/public/atlas.html").inner_text(
         "body"

@@ -89,7 +89,12 @@ def test_the_map_and_its_tables_show_the_numbers_of_the_slots_picked(releases, m
         )
         counts = (tables.leaving if is_ends else tables.leaving | tables.arriving) + tables.staying
         assert +Counter({tip[0]: figure(tip[1]) for tip in tips_of(page, ".cell")}) == counts
-        assert_top(rows_of(page, "#places"), counts)
+        visits, places = (
+            (tables.leaving | tables.arriving) + tables.staying,
+            rows_of(page, "#places"),
+        )
+        assert [visits[row[0]] for row in places] == sorted(visits.values(), reverse=True)[:8]
+        assert all(figure(row[1]) == counts[row[0]] for row in places)
         assert_top(rows_of(page, "#links"), tables.between)
 
         total = tables.records["count"].sum() if is_ends else tables.leaving.total()
@@ -109,8 +114,11 @@ def test_the_map_and_its_tables_show_the_numbers_of_the_slots_picked(releases, m
         assert percents == pytest.approx(
             [100 * share for share in kept], abs=2.5 if is_ends else 1e-9
         )
-        legend = set(map(int, re.findall(r"(\d+)%", page.text_content("#kept"))))
-        assert legend == {min(percents), max(percents)}
+        legend = page.text_content("#kept").replace("Under 5%", "0%")
+        share, *spread = map(int, re.findall(r"(\d+)%", legend))
+        weights = [entry["trips"] for entry in tables.coverage]
+        assert share == pytest.approx(np.average(percents, weights=weights), abs=2.51)
+        assert set(spread or [share]) == {min(percents), max(percents)}
         drawn.append(page.locator("#map").screenshot())
     assert len(set(drawn)) == 3
 
@@ -301,6 +309,48 @@ def test_a_release_without_any_move_is_drawn(method, tmp_path, open_page):
     page = open_page(tmp_path / "out/public/atlas.html")
     assert "None or withheld" in page.inner_text("#links")
     ta.plot_release(tmp_path / "out").savefig(tmp_path / "map.png")
+
+
+def test_totals_do_not_pass_for_all_trips_where_slots_are_unnamed(tmp_path, open_page):
+    table = sequences("AB", "AB", "CD", "EF").assign(mode=["bike", "bike", "van", "van"])
+    ta.anonymize(table, k=2, by="mode", method="links").write(tmp_path / "out")
+    page = open_page(tmp_path / "out/public/atlas.html")
+    assert "2 trips are in the slots shown. About 100% of this slot's" in page.inner_text("#lead")
+    assert "or a group with nothing published" in page.inner_text("header")
+    assert "A sum over slots lacks" in page.inner_text("#words")
+
+
+def test_a_cell_where_trips_only_end_says_so(tmp_path, open_page):
+    line(grid=1000, method="ends").write(tmp_path / "out")
+    page = open_page(tmp_path / "out/public/atlas.html")
+    assert sorted(row[1:] for row in rows_of(page, "#places")) == [
+        ["3", "none or withheld"],
+        ["none or withheld", "3"],
+    ]
+    assert "3 trips end here" in [tip[2] for tip in tips_of(page, ".cell")]
+
+
+def test_an_arrow_between_right_to_left_names_points_at_the_second(tmp_path, open_page):
+    ta.anonymize(sequences(["חיפה", "אילת"], ["חיפה", "אילת"]), k=2).write(tmp_path / "out")
+    cell = open_page(tmp_path / "out/public/atlas.html").locator("#links td").first
+    lefts = cell.evaluate(
+        """cell => ["חיפה", "אילת"].map(name => {
+            const range = new Range(), at = cell.textContent.indexOf(name);
+            range.setStart(cell.firstChild, at);
+            range.setEnd(cell.firstChild, at + name.length);
+            return range.getBoundingClientRect().left;
+        })"""
+    )
+    assert lefts[0] < lefts[1]
+
+
+def test_the_keyboard_picks_a_place_and_moves_the_map(releases, open_page):
+    page = open_page(releases["links"] / "atlas.html")
+    page.locator("#places button").first.press("Enter")
+    assert page.evaluate("document.activeElement.textContent") == "Close"
+    before = page.locator(".chosen").bounding_box()["x"]
+    page.locator("#map").press("ArrowLeft")
+    assert page.locator(".chosen").bounding_box()["x"] > before
 
 
 def test_a_jump_is_marked(tmp_path, open_page):

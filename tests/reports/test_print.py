@@ -47,6 +47,20 @@ def test_shades_begin_at_round_numbers():
     assert maps.class_limits(np.array([0, 7, 7])) == maps.class_limits(np.array([0])) == []
 
 
+def test_a_part_of_a_slots_name_adds_up_the_slots_that_have_it():
+    days = ["2024-05-17 08:00"] * 2 + ["2024-05-18 08:00"] * 3 + ["2024-05-18 20:00"] * 4
+    data = ta.read_sequences(sequences(*["AB"] * 9).assign(at=days), time_column="at")
+    release = ta.anonymize(data, k=2, time_slots=[7, 10], split_weekend=True).release
+    totals = {"07:00-10:00": 5, "weekend": 7, "weekend 07:00-10:00": 3, None: 9}
+    for slot, total in totals.items():
+        assert ta.plot_release(release, slot=slot).axes[0].patches[0].get_width() == total
+
+
+def test_letters_that_the_font_lacks_are_warned_of():
+    with pytest.warns(ta.DataWarning, match="font lacks"):
+        ta.plot_release(ta.anonymize(sequences("AB", "AB"), k=2, title="東京").release)
+
+
 def test_ready_sequences_print_as_a_chart():
     figure = ta.plot_release(ta.anonymize(sequences("AB", "AB", "AB", "CD", "CD"), k=2).release)
     assert [bar.get_width() for bar in figure.axes[0].patches] == [3, 2]

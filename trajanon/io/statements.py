@@ -65,6 +65,7 @@ class Statements:
         self.method, self.unit = manifest["method"], manifest["unit"]
         self.kind, self.settings = manifest["cells"]["kind"], manifest["parameters"]
         self.k, self.units = self.settings["k"], _PLURALS[self.unit]
+        self.has_slots = bool({"time_slots", "split_weekend", "grouped"} & set(self.settings))
 
     @property
     def about(self) -> list[str]:
@@ -75,7 +76,8 @@ class Statements:
                 "counts understate frequent travellers."
             )
         elif self.method in ("links", "ends"):
-            lines.append("Every count is the true count in the data.")
+            sums = " A sum over slots lacks those in which it was withheld." * self.has_slots
+            lines.append(f"Every count is the true count in its slot.{sums}")
         if self.method == "ends" and self.kind in ("zones", "voronoi"):
             lines.append("A trip from or to elsewhere counts where it enters or leaves the cells.")
         if "time_slots" in settings or "split_weekend" in settings:
@@ -110,8 +112,8 @@ class Statements:
                 f"{units}."
             )
         places = (
-            f"Every seed is a rounded mean over at least {k} {units}, each with the same weight. "
-            "The cells follow from the seeds alone."
+            f"Every seed, the point that a cell lies around, is a rounded mean over at least {k} "
+            f"{units}, each with the same weight. The cells follow from the seeds alone."
         )
         return {
             "Crowd": crowd,

@@ -121,7 +121,9 @@ REPORTS = Parameter(
 )  # fmt: skip
 WRITING = (OVERWRITE, REPORTS)
 
-MAP_SLOT = text_parameter("slot", "Slot", "The slot to draw. Left out, all are added up.")
+MAP_SLOT = text_parameter(
+    "slot", "Slot", "The slot to draw, or a part of its name. Left out, all are added up."
+)
 WHOLE_AREA = Parameter(
     "whole_area", bool, False, "Whole area",
     "Draw the whole area, even if only its busiest part would be large enough to read.",

@@ -35,16 +35,19 @@ def plot_release(
     slot: str | None = None,
     whole_area: bool = p.WHOLE_AREA.default,
 ) -> "Figure":
-    """A flow map for print, of a `Release` or its folder: one `slot`, or all added up.
+    """A flow map for print, of a `Release` or its folder: of all slots added up, or of some.
 
-    It is a Matplotlib figure, so `savefig` writes PNG, SVG or PDF.
+    `slot` is a name or a part of one, such as a group or a span of hours. The result is a
+    Matplotlib figure, so `savefig` writes PNG, SVG or PDF.
     """
     if isinstance(release, Release):
         layers = () if release.cell_map is None else (release.cells, release.flows)
         published = Published(manifest_of(release), release.table(), *layers)
+    elif not isinstance(release, str | os.PathLike):
+        raise InputError("This takes a Release or its folder. Of a result, give result.release.")
     else:
         published = _read(_sound_public_part(release))
-    if slot is not None and slot not in published.slots:
+    if not published.slots_named(slot):
         raise InputError(
             f"--slot is not in this release. Choose from: {', '.join(published.slots)}."
         )

@@ -10,6 +10,7 @@ import pandas as pd
 from trajanon import parameters as p
 from trajanon.io.statements import Statements
 from trajanon.model.sequences import CellSequences
+from trajanon.model.times import NO_TIME
 from trajanon.reports.pages import render
 from trajanon.reports.step_maps import StepMaps
 from trajanon.utility.volumes import Links
@@ -64,6 +65,8 @@ def render_assessment(
         risk=summary["risk"],
         verification=verification,
         hashes=hashes,
+        period=_period(sequences),
+        grouped_by=sequences.intake.by,
         today=datetime.date.today().isoformat(),
         parameters=[_in_words(name, value) for name, value in says.settings.items() if name != "k"],
         measures=[
@@ -76,6 +79,13 @@ def render_assessment(
         ),
         pictures=_pictures(sequences, pairs, says.method),
     )
+
+
+def _period(sequences: CellSequences) -> list[str]:
+    """The first and last day on which a trip starts, if any has a time."""
+    starts = sequences.index.start.take(sequences.index.start.instant != NO_TIME)
+    days = starts.clock().view("datetime64[us]").astype("datetime64[D]")
+    return [str(days.min()), str(days.max())] if len(days) else []
 
 
 def _in_words(name: str, value: Any) -> str:

@@ -34,7 +34,7 @@ def render_atlas(published: Published) -> str:
     data = {
         "method": says.method,
         "counted": published.counted,
-        "slots": [slot | _parts(slot["name"], says.settings) for slot in published.coverage],
+        "slots": [slot | published.parts_of(slot["name"]) for slot in published.coverage],
         "bounds": says.settings.get("time_slots"),
         "names": published.names,
         "hasNames": says.kind == "zones",
@@ -67,17 +67,6 @@ def _busiest(table: pd.DataFrame, keys: list[str], cost: Any, budget: int) -> pd
     order = np.argsort(-np.bincount(kind, table["count"]), kind="stable")
     spent = np.cumsum(np.bincount(kind, np.broadcast_to(cost, len(kind)))[order])
     return table[np.isin(kind, order[spent <= budget])]
-
-
-def _parts(name: str, settings: dict[str, Any]) -> dict[str, str | None]:
-    words = name.split(" ")
-    hours = words.pop() if "time_slots" in settings else None
-    days = words.pop() if "split_weekend" in settings else None
-    return {
-        "group": " ".join(words) if "grouped" in settings else None,
-        "days": days,
-        "hours": hours,
-    }
 
 
 def _routes(published: Published) -> tuple[dict[str, Any], bool]:

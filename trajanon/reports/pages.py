@@ -11,6 +11,11 @@ def asset(name: str) -> str:
     return (files("trajanon.reports") / "templates" / name).read_text("utf-8")
 
 
+def _percent(share: float) -> str:
+    """A few exposed trips must not read as none."""
+    return "under 0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -22,7 +27,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
+    environment.filters |= {"number": "{:,}".format, "percent": _percent}
     return environment
 
 

@@ -1,11 +1,13 @@
 """A release on one sheet of A4: title, flow map, legend and guarantee."""
 
 import textwrap
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from trajanon.errors import DataWarning
 from trajanon.reports import maps
 from trajanon.reports.published import Published
 
@@ -24,13 +26,12 @@ _MOST_BARS, _MOST_LABELS = 25, 16
 def draw_release(published: Published, slot: str | None, whole_area: bool) -> "Figure":
     from matplotlib.figure import Figure
 
-    chosen = range(len(published.slots)) if slot is None else [published.slots.index(slot)]
+    chosen = published.slots_named(slot)
     flows = published.flows[published.flows["slot"].isin(chosen)]
     flows = flows.groupby(["origin", "target", "jump"], as_index=False)["count"].sum()
     figure = Figure(_PAGE)
-    shares = sorted({published.coverage[at]["kept"] for at in chosen})
-    share = " to ".join(dict.fromkeys(f"{shares[end]:.0%}" for end in (0, -1)))
-    kept = f"About {share} of all {published.counted}"
+    kept = _share_kept(published, chosen, len(flows) > 0)
+    _warn_of_missing_letters(published)
     _write_around(figure, published, slot, kept)
     if published.cells is None:
         _draw_bars(figure, published, flows)
@@ -56,8 +57,16 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> "F
     most = int(flows["count"].max()) if len(flows) else 1
     sheet.draw_arrows(axes, flows, sheet.widest_arrow(flows) / most)
     sheet.frame(axes)
+    busy = np.maximum(arriving, leaving) + staying
     if published.says.kind == "zones":
-        _label(axes, sheet, published.names, values)
+        _label(axes, sheet, published.names, busy, _MOST_LABELS)
+    else:
+        _label(axes, sheet, cells["cell_id"].astype(str).tolist(), busy, _MOST_LABELS // 2)
+        # Without names or a basemap, nothing else says where this is.
+        busiest = cells.iloc[int(busy.argmax())]
+        position = f"latitude {busiest.seed_lat:.3f}, longitude {busiest.seed_lon:.3f}"
+        where = f"Cell {busiest.cell_id}: {position}"
+        axes.text(0.99, 0.012, where, ha="right", size=7, color="0.3", transform=axes.transAxes)
 
     legend = _Legend(figure, sheet)
     legend.arrows(published, kept, flows, sheet.widest_arrow(flows) / most)
@@ -65,6 +74,38 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> "F
     if sheet.width < sheet.whole[2]:
         _draw_overview(figure.add_axes(_OVERVIEW), sheet, shades)
     return figure
+
+
+def _share_kept(published: Published, chosen: list[int], has_flows: bool) -> str:
+    if not has_flows and published.counted == "moves":
+        return "No moves"
+    slots = pd.DataFrame([published.coverage[at] for at in chosen])
+    share = int(20 * np.average(slots["kept"], weights=slots["trips"]) + 0.5) * 5
+    whose = (
+        "these slots'" if len(chosen) > 1 else "this slot's" if published.says.has_slots else "all"
+    )
+    return f"{f'About {share}%' if share else 'Under 5%'} of {whose} {published.counted}"
+
+
+def _warn_of_missing_letters(published: Published) -> None:
+    from matplotlib import font_manager, rcParams
+
+    families = (font_manager.FontProperties(family=[name]) for name in rcParams["font.family"])
+    fonts = [font_manager.get_font(font_manager.findfont(family)) for family in families]
+    stated = (published.manifest[key] or "" for key in ("title", "source", "licence", "period"))
+    letters = set("".join([*stated, *published.names, *published.slots]))
+    if any(c.isalpha() and not any(font.get_char_index(ord(c)) for font in fonts) for c in letters):
+        warnings.warn(
+            "The map's font lacks some letters, which show as boxes. Add a font that has them to "
+            "font.family in Matplotlib's settings, or print the atlas from a browser.",
+            DataWarning,
+            stacklevel=5,
+        )
+
+
+def _shortened(name: str) -> str:
+    """Long names often differ only in their ends."""
+    return name if len(name) <= 22 else f"{name[:12]}…{name[-9:]}"
 
 
 def _draw_overview(axes: Any, sheet: maps.MapSheet, shades: Any) -> None:
@@ -93,33 +134,33 @@ def _write_around(figure: "Figure", published: Published, slot: str | None, kept
         f"{kept} are published.",
         *says.weaknesses,
         says.promises["Crowd"].split(". ")[0].rstrip(".") + ".",
-        *says.about[:2],
+        *says.about,
         says.cannot_tell[0],
     ]
-    write(0.112, " ".join(notes), 205, 5, size=7.2, color="0.2")
+    write(0.112, " ".join(notes), 215, 5, size=6.8, color="0.2")
     cited = (f"{key.title()}: {manifest[key]}" for key in ("source", "licence") if manifest[key])
     made = f"Made with trajanon, {says.method}, k = {says.k}"
     write(0.032, " · ".join((made, *cited)), 205, 2, size=7.2, color="0.4")
 
 
-def _label(axes: Any, sheet: maps.MapSheet, names: list[str], values: Any) -> None:
+def _label(axes: Any, sheet: maps.MapSheet, names: list[str], values: Any, most: int) -> None:
     from matplotlib.patheffects import withStroke
 
     placed: list[Any] = []
     for cell in np.argsort(-values, kind="stable")[: np.count_nonzero(values)]:
         at = (sheet.seeds[cell] - sheet.middle) / [sheet.width, sheet.height]
         is_clear = all((np.abs(at - other) > (0.13, 0.04)).any() for other in placed)
-        if is_clear and (np.abs(at) < 0.45).all() and len(placed) < _MOST_LABELS:
+        if is_clear and (np.abs(at) < 0.45).all() and len(placed) < most:
             placed.append(at)
             axes.text(
-                *sheet.seeds[cell], names[cell][:20], size=7.5, ha="center", va="center",
+                *sheet.seeds[cell], _shortened(names[cell]), size=7.5, ha="center", va="center",
                 parse_math=False, path_effects=[withStroke(linewidth=2.5, foreground="white")],
             )  # fmt: skip
 
 
 def _draw_bars(figure: "Figure", published: Published, flows: pd.DataFrame) -> None:
     axes, top = figure.add_axes((0.3, 0.19, 0.65, 0.67)), flows.nlargest(_MOST_BARS, "count")
-    names = [name[:22] for name in published.names]
+    names = list(map(_shortened, published.names))
     labels = [f"{names[a]} → {names[b]}" for a, b in zip(top["origin"], top["target"], strict=True)]
     axes.bar_label(
         axes.barh(range(len(top)), top["count"], color=maps.FLOW), fmt="{:,.0f}", padding=3

@@ -1,7 +1,9 @@
 """The public files of a release, as the numbers that are drawn."""
 
+import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,12 @@ import pyarrow.compute as pc
 
 from trajanon.io.statements import Statements
 from trajanon.model.ragged import Ragged, owners_of
+
+
+def _kept_in_order(name: str) -> str:
+    """Between two right-to-left names, an arrow would seem to point the other way."""
+    turns = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
+    return f"\N{LEFT-TO-RIGHT MARK}{name}\N{LEFT-TO-RIGHT MARK}" if turns else name
 
 
 class Published:
@@ -33,6 +41,7 @@ class Published:
         if self.says.kind == "zones":
             pairs = zip(cells["name"], cells["code"], strict=True)
             self.names = [name if name and name != code else f"Zone {code}" for name, code in pairs]
+        self.names = list(map(_kept_in_order, self.names))
         lengths = pc.list_value_length(words).to_numpy()
         self.records = Ragged.from_lengths(pc.index_in(labels, ids).to_numpy(), lengths)
         self.slot = pc.index_in(records["slot"], pa.array(self.slots)).to_numpy()
@@ -46,6 +55,26 @@ class Published:
     def counted(self) -> str:
         """What a flow counts."""
         return "trips" if self.says.method == "ends" else "moves"
+
+    def parts_of(self, slot: str) -> dict[str, str | None]:
+        words, settings = slot.split(" "), self.says.settings
+        hours = words.pop() if "time_slots" in settings else None
+        days = words.pop() if "split_weekend" in settings else None
+        group = " ".join(words) if "grouped" in settings else None
+        return {"group": group, "days": days, "hours": hours}
+
+    def slots_named(self, name: str | None) -> list[int]:
+        """Those with that name, or with those parts of a name. None is all."""
+
+        def names_of(slot: str) -> set[str | None]:
+            parts = list(filter(None, self.parts_of(slot).values()))
+            return {
+                None,
+                slot,
+                *(" ".join(some) for n in (1, 2) for some in combinations(parts, n)),
+            }
+
+        return [at for at, slot in enumerate(self.slots) if name in names_of(slot)]
 
     @cached_property
     def moves(self) -> pd.DataFrame:

@@ -5,6 +5,8 @@ const $ = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en-US");
 const percent = (share) => `${Math.round(100 * share)}%`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
+// Long names often differ only in their ends.
+const shortened = (name) => name.length <= 22 ? name : `${name.slice(0, 12)}…${name.slice(-9)}`;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 

@@ -5,7 +5,6 @@ const FLOW = "#16406b", CAME = "#0072b2", WENT = "#d55e00";
 // Okabe and Ito's, which colour-blind readers can tell apart.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#1c2730"];
 const MOST_ARROWS = 1500;
-const CELL_COUNT = isEnds ? "trips begin here" : "visits";
 const [CAME_FROM, WENT_TO] = isEnds ? ["Trips from", "Trips to"] : ["Came from", "Went on to"];
 
 // Thin arrows are paler, so that the many do not drown the few.
@@ -89,12 +88,14 @@ function drawArrows(arrows) {
 /** Names of the busiest places, as far as they do not run into each other. */
 function drawLabels(view) {
   const placed = [];
-  const wanted = byCount(view.cells.filter((cell) => cell.count)).slice(0, data.hasNames ? 60 : 8);
-  for (const { cell, name } of [...(state.cell === null ? [] : [view.cells[state.cell]]), ...wanted]) {
+  const routes = state.layer === "routes" ? mainRoutes(view) : state.layer === "clusters" ? routeClusters(view) : [];
+  const named = state.cell === null ? routes.flatMap(({ cells }) => [cells[0], cells.at(-1)]) : [state.cell];
+  const busiest = busiestCells(view).slice(0, data.hasNames ? 60 : 8);
+  for (const { cell, name } of [...named.map((at) => view.cells[at]), ...busiest]) {
     const [x, y] = seedOnScreen(cell);
-    const words = data.hasNames ? name.slice(0, 22) : name.replace("Cell ", "");
-    const half = 3.6 * words.length + 6;
-    if (isInSight([x, y], -half) && placed.every((other) => Math.abs(x - other.x) > half + other.half || Math.abs(y - other.y) > 20)) {
+    const words = data.hasNames ? shortened(name) : name.replace("Cell ", "");
+    const half = 3.4 * words.length + 2;
+    if (isInSight([x, y], -half) && placed.every((other) => Math.abs(x - other.x) > half + other.half || Math.abs(y - other.y) > 13)) {
       placed.push({ x, y, half, words });
     }
   }
@@ -108,7 +109,7 @@ function drawLegend(view, { drawn, widthOfOne, areAll }, limits) {
     [halfArrow([x, y - width / 2], [x + 48, y - width / 2], width, attributes), text(x + 52, y + 4, words)];
   const hasJumps = drawn.some((flow) => flow.jump);
   const keys = state.cell === null ? [] : [[CAME, CAME_FROM], [WENT, WENT_TO]];
-  const shades = [capital(NONE), ...limits.map((low, at) => at ? `${number(low)}+` : limits[1] ? `under ${number(limits[1])}` : "any")];
+  const shades = [capital(NONE), ...limits.map((low, at) => at ? `${number(low)}+` : limits[1] ? `< ${number(limits[1])}` : "any")];
   show($("legend"),
     text(0, 22, `Published ${data.counted}`, "heading"),
     [...samples].map((count, at) => sample(at * 108, 44, Math.max(count * widthOfOne, 0.6), { class: "arrow", fill: FLOW, "fill-opacity": opacityOf(count * widthOfOne) }, number(count))),
@@ -133,7 +134,7 @@ function drawMap(view) {
     d: data.map.paths[cell],
     fill: SHADES[isPlain ? Math.sign(count) : limits.filter((limit) => count >= limit).length],
     "data-cell": cell,
-    "data-tip": `${name}\n${count ? `${number(count)} ${CELL_COUNT}` : capital(NONE)}`,
+    "data-tip": [name, ...cellFigures(view.cells[cell])].join("\n"),
   }));
   const chosen = state.cell !== null && svg("path", { class: "chosen", d: data.map.paths[state.cell] });
   const arrows = drawArrows(arrowsOf(view)), hasBasemap = $("basemap").checked;

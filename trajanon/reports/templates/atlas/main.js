@@ -4,16 +4,21 @@ const ALL = { group: ["Group", "All groups"], days: ["Days", "All days"], hours:
 let view;
 
 function change(changes, scrollToMap = false) {
-  const before = state.layer;
+  const before = state.layer, isByKey = document.activeElement.matches("aside button:focus-visible");
   Object.assign(state, changes);
   view = currentView();
   for (const part of PARTS) $(part).value = state[part];
-  const trips = sum(view.slots.map((slot) => slot.trips));
-  $("lead").textContent = !trips ? shareKept(view)
-    : `About ${number(Number(trips.toPrecision(2)))} trips were recorded. ${shareKept(view)} This atlas shows ${number(view.total)} ${data.counted}.`;
+  const trips = number(Number(tripsIn(view.slots).toPrecision(2)));
+  $("lead").textContent = [
+    view.slots.length && `About ${trips} trips ${PARTS.length ? "are in the slots shown" : "were recorded"}.`,
+    shareKept(view),
+    view.total && `This atlas shows ${number(view.total)} ${data.counted}.`,
+  ].filter(Boolean).join(" ");
   showPlaces(view, change);
   showLinks(view);
   showPlace(view, change);
+  // The button that was pressed has just been replaced.
+  if (isByKey && "cell" in changes) document.querySelector(state.cell === null ? "#places button" : "#place > button")?.focus({ preventScroll: true });
   if (data.routes) showRoutes(view, change);
   if ($("rhythm")) showRhythm(change);
   if ($("slots")) showSlots(view);

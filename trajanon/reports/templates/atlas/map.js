@@ -93,6 +93,14 @@ function makeMovable(redraw, pick) {
     camera.y -= down / camera.scale;
     redraw();
   });
+  map.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    camera.x += 80 * step[0] / camera.scale;
+    camera.y += 80 * step[1] / camera.scale;
+    redraw();
+  });
   map.addEventListener("wheel", (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

@@ -7,6 +7,7 @@ const state = { group: "", days: "", hours: "", layer: "flows", cell: null, pick
 
 const fits = (slot, parts = PARTS) => parts.every((part) => [slot[part], ""].includes(state[part]));
 const pairKey = (origin, target) => origin * data.names.length + target;
+const tripsIn = (slots) => sum(slots.map((slot) => slot.trips));
 const movesOf = (route) => route.count * (route.cells.length - 1);
 const byCount = (items) => [...items].sort((a, b) => b.count - a.count);
 
@@ -33,6 +34,7 @@ function currentView() {
   });
   for (const cell of cells) {
     cell.count = (isEnds ? cell.leaving : Math.max(cell.arriving, cell.leaving)) + cell.staying;
+    cell.visits = Math.max(cell.arriving, cell.leaving) + cell.staying;
   }
   const pairs = new Map();
   eachRow(data.flows, 5, (...flow) => addMove(pairs, ...flow));
@@ -47,6 +49,13 @@ function currentView() {
     routes: routes.filter((route) => route.count),
     total: sum(cells.map((cell) => cell.leaving + (isEnds ? cell.staying : 0))),
   };
+}
+
+const busiestCells = (view) => view.cells.filter((cell) => cell.visits).sort((a, b) => b.visits - a.visits);
+
+function cellFigures({ count, arriving, staying }) {
+  const say = (figure, what) => figure ? `${number(figure)} ${what}` : `${capital(NONE)}${isEnds ? `: ${what}` : ""}`;
+  return isEnds ? [say(count, "trips begin here"), say(arriving + staying, "trips end here")] : [say(count, "visits")];
 }
 
 /** The flows that these records make, along the part of each that `stretch` gives. */
@@ -73,9 +82,13 @@ function routeClusters(view) {
   });
 }
 
+/** Over several slots, it is their rounded shares weighted by their rounded totals. */
 function shareKept(view) {
-  if (!view.slots.length) return "Nothing is published for this choice.";
+  if (!view.total) return `No ${data.counted} are published here.`;
   const kept = view.slots.map((slot) => slot.kept).sort((a, b) => a - b);
-  const range = kept[0] === kept.at(-1) ? "" : ` to ${percent(kept.at(-1))}`;
-  return `About ${percent(kept[0])}${range} of all ${data.counted} are published${range && ", depending on the slot"}.`;
+  const mean = sum(view.slots.map((slot) => slot.kept * slot.trips)) / tripsIn(view.slots);
+  const share = Math.round(20 * mean) / 20;
+  const range = kept[0] === kept.at(-1) ? "" : ` (${percent(kept[0])} to ${percent(kept.at(-1))} by slot)`;
+  const whose = !PARTS.length ? "all" : kept.length > 1 ? "these slots'" : "this slot's";
+  return `${share ? `About ${percent(share)}` : "Under 5%"} of ${whose} ${data.counted} are published${range}.`;
 }

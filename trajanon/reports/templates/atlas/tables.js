@@ -21,7 +21,7 @@ function barTable(titles, rows, colour) {
 
 function showPlaces(view, change) {
   const arrivals = (cell) => cell.arriving + cell.staying;
-  const rows = byCount(view.cells.filter((cell) => cell.count)).slice(0, MOST_ROWS).map((cell) => (
+  const rows = busiestCells(view).slice(0, MOST_ROWS).map((cell) => (
     { ...cell, more: isEnds ? [arrivals(cell)] : [], pick: () => change({ cell: cell.cell }) }));
   show($("places"), html("h2", {}, "Busiest places"),
     barTable(isEnds ? ["Place", "Trips begin", "Trips end"] : ["Place", "Visits"], rows, CELL_BAR));
@@ -39,7 +39,7 @@ function showPlace(view, change) {
   $("place").hidden = !isChosen;
   $("places").hidden = $("links").hidden = isChosen && Boolean(data.map);
   if (!isChosen) return show($("place"));
-  const { name, count } = view.cells[state.cell];
+  const { name } = view.cells[state.cell];
   const side = (title, here, there, colour) => [
     html("h3", {}, title),
     barTable(["Place", capital(data.counted)], view.flows.filter((flow) => flow[here] === state.cell)
@@ -52,7 +52,7 @@ function showPlace(view, change) {
   show($("place"),
     html("button", { style: "float: right", click: () => change({ cell: null }) }, "Close"),
     html("h2", {}, name),
-    html("p", {}, count ? `${number(count)} ${CELL_COUNT}.` : `${capital(NONE)}.`),
+    html("p", {}, `${cellFigures(view.cells[state.cell]).join(". ")}.`),
     side(CAME_FROM, "target", "origin", CAME),
     side(WENT_TO, "origin", "target", WENT),
     data.map && data.routes && note("The map follows each record through this cell as far as it is published. The trip may have begun earlier, and gone on."));
@@ -90,7 +90,7 @@ function showRhythm(change) {
     const next = data.bounds[(at + 1) % data.bounds.length], hours = `${bound}-${next}`;
     const slots = data.slots.filter((slot) => slot.hours === hours && fits(slot, PARTS.slice(0, -1)));
     const length = (hourOf(next) - hourOf(bound) + 24) % 24;
-    return { hours, from: hourOf(bound), length, rate: sum(slots.map((slot) => slot.trips)) / length };
+    return { hours, from: hourOf(bound), length, rate: tripsIn(slots) / length };
   });
   const most = largest(spans.map((span) => span.rate)) || 1;
   const x = (hour) => 8 + hour * 16, floor = 170;
@@ -110,7 +110,7 @@ function showRhythm(change) {
     ];
   });
   show($("rhythm"), html("h2", {}, "Daily rhythm"),
-    note("Trips that start in an hour of the day, over the whole period. These are rounded totals, with the withheld trips."),
+    note("Trips that start in an hour of the day, over the whole period. These are the rounded totals of the slots shown, with their withheld trips."),
     svg("svg", { viewBox: "0 0 400 192", style: "max-width: 480px", role: "img", "aria-label": "Trips an hour" }, bars,
       [0, 3, 6, 9, 12, 15, 18, 21, 24].map((hour) => svg("text", { x: x(hour), y: floor + 16, "text-anchor": "middle", fill: "#55626d" }, `${hour}`))));
 }
@@ -142,6 +142,6 @@ function showMatrix(view) {
     note(`${capital(data.counted)} from each row to each column, among the ${places.length} busiest places. A dash means ${NONE}.`
       + (isEnds ? " The diagonal has round trips, and trips within one cell." : "")),
     html("table", {},
-      html("thead", {}, html("tr", {}, html("th", {}), places.map((to) => html("th", { class: "number", scope: "col" }, to.name)))),
-      html("tbody", {}, places.map((from) => html("tr", {}, html("th", { scope: "row" }, from.name), places.map((to) => entry(from, to)))))));
+      html("thead", {}, html("tr", {}, html("th", {}), places.map((to) => html("th", { class: "number", scope: "col" }, shortened(to.name))))),
+      html("tbody", {}, places.map((from) => html("tr", {}, html("th", { scope: "row" }, shortened(from.name)), places.map((to) => entry(from, to)))))));
 }
