@@ -15,8 +15,7 @@ def links(trips: Ragged, person: Ints, k: int) -> Records:
 
 def ends(trips: Ragged, person: Ints, k: int) -> Records:
     """Trips have two cells or more. A round trip is its first cell twice."""
-    first, last = trips.values[trips.offsets[:-1]], trips.values[trips.offsets[1:] - 1]
-    return _shared(first, last, np.arange(len(trips)), person, k)
+    return _shared(*trips.ends(2), np.arange(len(trips)), person, k)
 
 
 def _shared(origin: Ints, target: Ints, trip: Ints, person: Ints, k: int) -> Records:

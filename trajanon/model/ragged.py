@@ -83,6 +83,11 @@ class Ragged:
         source[rows] = len(self) + np.arange(len(new))
         return Ragged.concatenate([self, new]).take(source)
 
+    def ends(self, shortest: int) -> tuple[Ints, Ints]:
+        """The first and the last value of each row that has at least `shortest`."""
+        rows = np.flatnonzero(self.lengths >= shortest)
+        return self.values[self.offsets[rows]], self.values[self.offsets[rows + 1] - 1]
+
     def has_successor(self) -> Flags:
         """For each value, whether its row goes on after it."""
         goes_on = np.ones(len(self.values), np.bool_)

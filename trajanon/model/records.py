@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.kernels import Ints
-from trajanon.model.ragged import Ragged, offsets_of
+from trajanon.model.ragged import Ragged, number_distinct, offsets_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,11 @@ class Records:
     def of_trips(self, numbers: Ints) -> "Records":
         """With each trip under another number. They need a `merge` to be in order again."""
         return Records(self.cells, numbers[self.trip])
+
+    def rows(self, slot_of_trip: Ints) -> Ints:
+        """Each record's row in the public table, which is sorted by slot and then by cells."""
+        slot = slot_of_trip[self.trip].astype(np.int64)
+        return number_distinct(slot * len(self) + self.cells.ranks())[0]
 
     def offsets(self, trips: int) -> Ints:
         """Where each trip's records begin."""

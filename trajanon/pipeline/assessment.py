@@ -45,8 +45,7 @@ def assess(sequences: CellSequences, slots: Slots, records: Records, k: int) -> 
 
 def _dominance(person: Any, slots: Slots, records: Records) -> dict[str, Any]:
     """How much of a record's count one person can hold."""
-    slot = slots.of_trip[records.trip].astype(np.int64)
-    row = number_distinct(slot * len(records) + records.cells.ranks())[0]
+    row = records.rows(slots.of_trip)
     seat, seats = number_distinct(row << 32 | person[records.trip])
     count, held = np.bincount(row), np.zeros(row.max() + 1, np.int64)
     np.maximum.at(held, seats >> 32, np.bincount(seat))

@@ -10,7 +10,7 @@ from trajanon.kam.crowds import people_per
 from trajanon.kam.methods import Method
 from trajanon.model.fixes import PERSON
 from trajanon.model.moves import kept_per_trip
-from trajanon.model.ragged import Ragged, number_distinct
+from trajanon.model.ragged import Ragged
 from trajanon.model.records import Records
 from trajanon.model.release import Coverage, Release
 from trajanon.model.sequences import CellSequences
@@ -66,15 +66,15 @@ def make_release(
     figures: Sequence[SlotFigures],
     stated: Mapping[str, Any],
 ) -> Release:
-    slot = slots.of_trip[records.trip].astype(np.int64)
-    row, kinds = number_distinct(slot * len(records) + records.cells.ranks())
-    example = np.empty(len(kinds), np.int64)
+    row = records.rows(slots.of_trip)
+    count = np.bincount(row)
+    example = np.empty(len(count), np.int64)
     example[row] = np.arange(len(row))
     distinct, cell_map = records.cells.take(example), sequences.cell_map
     used, values = np.unique(distinct.values, return_inverse=True)
     # A label or a slot that no record uses may be one person's alone.
     labels = sequences.labels.take(used)
-    used_slots, slot_of_row = np.unique(slot[example], return_inverse=True)
+    used_slots, slot_of_row = np.unique(slots.of_trip[records.trip[example]], return_inverse=True)
     if cell_map is not None:
         cell_map, places = cell_map.published(used)
         values, labels = places[values], cell_map.labels()
@@ -84,7 +84,7 @@ def make_release(
     settings = {name: getattr(method, name) for name in names if name}
     return Release(
         records=Ragged.from_lengths(values, distinct.lengths),
-        count=np.bincount(row),
+        count=count,
         slot=slot_of_row,
         slots=slots.names.take(used_slots),
         labels=labels,

@@ -14,7 +14,7 @@ from trajanon.io.values.ids import encode_ids
 from trajanon.model.ragged import Ragged
 from trajanon.risk.linking import Publication
 from trajanon.verification import files
-from trajanon.verification.records import list_records, tally
+from trajanon.verification.records import count_records, list_records
 from trajanon.verification.report import DamagedError
 
 
@@ -46,7 +46,7 @@ class StoredRelease:
 
 def _check_agreement(records: pa.Table, audit: pa.Table, claims: dict[str, Any]) -> None:
     """An attack on the audit says nothing of a public table that differs from it."""
-    if dict(list_records(records)) != tally(audit, claims["method"], claims["parameters"]).counts:
+    if dict(list_records(records)) != count_records(audit, claims["parameters"]).counts:
         raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
 
 

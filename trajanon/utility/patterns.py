@@ -41,8 +41,7 @@ def f1(true: set[Run], found: set[Run]) -> float | None:
 
 
 def end_pairs(rows: Ragged) -> Ints:
-    used = rows.lengths > 0
-    first, last = rows.values[rows.offsets[:-1][used]], rows.values[rows.offsets[1:][used] - 1]
+    first, last = rows.ends(1)
     pairs: Ints = first.astype(np.int64) << 32 | last
     return pairs
 

@@ -22,9 +22,7 @@ class Links(NamedTuple):
 def count_links(trips: Ragged, records: Records, slot: Ints, method: str) -> Links:
     """Under ends, a link is a trip's pair of first and last cell."""
     if method == "ends":
-        moving = trips.lengths > 1
-        tips = np.column_stack([trips.offsets[:-1], trips.offsets[1:] - 1])[moving]
-        trips = Ragged.from_lengths(trips.values[tips.ravel()], 2 * moving)
+        trips = Ragged.from_lengths(np.column_stack(trips.ends(2)).ravel(), 2 * (trips.lengths > 1))
     size = int(trips.values.max(initial=0)) + 1
     shape = (int(slot.max()) + 1, size, size)
 
@@ -50,9 +48,7 @@ def count_both(before: Ints, after: Ints) -> tuple[Ints, Ints, Ints]:
 
 def cell_visits(rows: Ragged, size: int) -> Ints:
     """As in a release: the larger of the moves in and out, plus the rows of one cell."""
-    lengths = rows.lengths
-    firsts, lasts = rows.offsets[:-1][lengths > 1], rows.offsets[1:][lengths > 1] - 1
-    begun, ended = (np.bincount(rows.values[at], minlength=size) for at in (firsts, lasts))
+    begun, ended = (np.bincount(cells, minlength=size) for cells in rows.ends(2))
     visits: Ints = np.bincount(rows.values, minlength=size) - np.minimum(begun, ended)
     return visits
 

@@ -45,7 +45,7 @@ def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[str, ...]]:
 
 
 def tally(table: pa.Table, method: str, parameters: Mapping[str, Any]) -> Audit:
-    audit = Audit()
+    audit = count_records(table, parameters)
     rows = _rows(table, "user_id", "start", "end", "slot", "original", "published")
     spans, shortest = set(), parameters.get("min_cells", 2)
     for row, (person, start, end, name, original, published) in enumerate(rows, 1):
@@ -64,14 +64,14 @@ def tally(table: pa.Table, method: str, parameters: Mapping[str, Any]) -> Audit:
             if span in spans:
                 audit.repeated.append(f"row {row} of audit.csv")
             spans.add(span)
-    _count_records(table, parameters, audit)
     starts = _rows(table, "slot", "start")
     audit.misplaced = check_starts(starts, SlotRules(parameters))
     return audit
 
 
-def _count_records(table: pa.Table, parameters: Mapping[str, Any], audit: Audit) -> None:
-    """Of a record's people k are kept, which is all that a crowd needs."""
+def count_records(table: pa.Table, parameters: Mapping[str, Any]) -> Audit:
+    """Only the counts and crowds. Of a record's people k are kept, which is all a crowd needs."""
+    audit = Audit()
     table = table.filter(pc.not_equal(table["published"], ""))
     pieces = pc.split_pattern(table["published"].cast(pa.large_string()), "|").combine_chunks()
     columns = (table["slot"].combine_chunks(), table["user_id"].combine_chunks(), pieces.flatten())
@@ -92,6 +92,7 @@ def _count_records(table: pa.Table, parameters: Mapping[str, Any], audit: Audit)
         audit.people[key] = {everyone[at] for at in person[first:end][: parameters["k"]].tolist()}
         if max(own) > parameters.get("max_repeats", math.inf):
             audit.overcounted.append(key[1])
+    return audit
 
 
 def _moves_kept(original: str, published: str, method: str, shortest: int) -> int | None:
