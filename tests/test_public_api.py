@@ -4,13 +4,14 @@ import re
 import pytest
 
 import trajanon as ta
-from tests.support import ROOT, python
-from trajanon.cli import main
+from tests.support import ROOT, commands, python
 
-FUNCTIONS = [f for name in ta.__all__ if inspect.isfunction(f := getattr(ta, name))]
+PUBLIC = [(package, name) for package in (ta, ta.tabular, ta.masking) for name in package.__all__]
+FUNCTIONS = [f for public in PUBLIC if inspect.isfunction(f := getattr(*public))]
+METHODS = [ta.Result.write, ta.tabular.TableResult.write, ta.masking.MaskResult.write]
 
 
-@pytest.mark.parametrize("function", [*FUNCTIONS, ta.Result.write], ids=lambda f: f.__name__)
+@pytest.mark.parametrize("function", [*FUNCTIONS, *METHODS], ids=lambda f: f.__name__)
 def test_every_option_is_keyword_only_and_as_declared(function):
     options = {
         name: None if option.default is option.empty else option.default
@@ -35,11 +36,13 @@ def test_the_docs_name_every_public_name_and_flag():
     docs = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
     flags = {
         (option.secondary_opts or option.opts)[-1]
-        for command in main.commands.values()
+        for command in commands().values()
         for option in command.params
         if option.param_type_name == "option"
     }
-    assert [name for name in [*ta.__all__, *flags] if name not in docs] == []
+    assert [
+        name for name in [*dict(map(reversed, PUBLIC)), *commands(), *flags] if name not in docs
+    ] == []
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)

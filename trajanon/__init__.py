@@ -1,6 +1,7 @@
 """Publish how people move without exposing anyone.
 
-The names in `__all__` are the public API. Every module is internal.
+The names in `__all__` are the public API, with those of `tabular` and `masking`. Every other module
+is internal.
 """
 
 from importlib import import_module
@@ -98,6 +99,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("masking", "tabular"):
+        return import_module(f"trajanon.{name}")
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"trajanon.{module}"), name)

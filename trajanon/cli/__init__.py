@@ -6,8 +6,10 @@ from trajanon._version import __version__
 from trajanon.cli.atlas import atlas
 from trajanon.cli.attack import attack, query
 from trajanon.cli.inspection import inspect
+from trajanon.cli.mask import mask
 from trajanon.cli.release import anonymize, demo, verify
 from trajanon.cli.risk import mitigate, risk, unicity, views
+from trajanon.cli.table import table
 from trajanon.cli.tradeoff import tradeoff
 
 
@@ -15,6 +17,7 @@ from trajanon.cli.tradeoff import tradeoff
     commands=[
         *(inspect, tradeoff, anonymize, verify, atlas, demo),
         *(risk, attack, query, views, unicity, mitigate),
+        *(table, mask),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -16,6 +16,7 @@ PATH = click.Path(path_type=Path)
 
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+plot_option = click.option("--plot", type=PATH, help="A plot to write: .png, .svg or .pdf.")
 
 
 def options(*parameters: Parameter[Any]) -> Callable[[_Command], _Command]:
@@ -49,6 +50,8 @@ def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
     if parameter.many:
         kind, metavar = str, f"{parameter.unit.upper() or 'LIST'}{',...' * bool(parameter.unit)}"
         default = {key: ",".join(map(str, values)) for key, values in default.items()}
+    elif parameter.name == "hierarchies":
+        metavar = "FOLDER"
     elif parameter.choices:
         kind = click.Choice(parameter.choices)
     return click.option(

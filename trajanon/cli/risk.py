@@ -8,7 +8,7 @@ import click
 
 from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, inputs_argument, json_option, options
+from trajanon.cli.options import PATH, inputs_argument, json_option, options, plot_option
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
 from trajanon.errors import InputError
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from trajanon.model.visits import Visits
 
 _reading = options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING)
-_plot_option = click.option("--plot", type=PATH, help="A plot to write: .png, .svg or .pdf.")
 
 
 def _load(
@@ -85,7 +84,7 @@ def _read_targets(path: Path) -> list[str]:
 @options(*p.ATTACKING[:1], p.KNOWLEDGE, *p.ATTACKING[1:], p.TARGETS)
 @click.option("--targets-file", type=PATH, help="A file of targets, with an id a line.")
 @options(p.APPROXIMATE, *p.PLACES, p.OVERWRITE)
-@_plot_option
+@plot_option
 @json_option
 @_reading
 def risk(
@@ -191,7 +190,7 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
 @click.command()
 @inputs_argument
 @options(*p.ATTACKING[:1], p.KNOWN_POINTS, *p.ATTACKING[1:], p.DRAW_SEED, *p.PLACES, p.OVERWRITE)
-@_plot_option
+@plot_option
 @json_option
 @_reading
 def unicity(inputs: tuple[str, ...], plot: Path | None, as_json: bool, **chosen: Any) -> None:
@@ -215,7 +214,7 @@ def unicity(inputs: tuple[str, ...], plot: Path | None, as_json: bool, **chosen:
 @inputs_argument
 @click.option("-o", "--output", type=PATH, required=True, help="The CSV file to write.")
 @options(*p.VIEWS, p.OVERWRITE)
-@_plot_option
+@plot_option
 @json_option
 @_reading
 def views(

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trajanon.io.values.text import is_text, to_given_text
 from trajanon.kernels import in_threads
 
 _ROWS_PER_BATCH = 65_536
@@ -24,9 +25,24 @@ def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:
     with path.open("wb") as file:
         for number, table in enumerate(tables):
             if number == 0:
-                file.write(f"{','.join(table.column_names)}\n".encode())
+                header = _field(as_spreadsheet_text(pa.array(table.column_names))).to_pylist()
+                file.write(f"{','.join(header)}\n".encode())
             batches = [batch for batch in table.to_batches(_ROWS_PER_BATCH) if len(batch)]
             file.writelines(in_threads(_lines, batches))
+
+
+def write_spreadsheet_csv(path: Path, table: pa.Table) -> None:
+    """Write a table in which any text may be the user's."""
+    columns = [c if _is_number(c) else as_spreadsheet_text(_text(c)) for c in table.columns]
+    write_csv(path, [pa.table(columns, table.column_names)])
+
+
+def _is_number(column: pa.Array) -> bool:
+    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
+
+
+def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column if is_text(column) else to_given_text(column)
 
 
 def _lines(batch: pa.RecordBatch) -> pa.Buffer:
@@ -39,7 +55,7 @@ def _lines(batch: pa.RecordBatch) -> pa.Buffer:
 
 def _field(column: pa.Array) -> pa.Array:
     text = column.cast(pa.string()).fill_null("")
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+    if _is_number(column):
         return text
     special = pc.match_substring_regex(text, r'[,"\r\n]')
     if not pc.any(special).as_py():

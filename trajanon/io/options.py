@@ -30,8 +30,13 @@ class Reading:
     """No parameter: it is set where zones are read."""
     wants_visits: bool = False
     """No parameter: a column of places then counts before coordinates."""
+    wants_table: bool = False
+    """No parameter: it is set where the columns may have any names and any meaning."""
+    columns: tuple[str, ...] = ()
+    """No parameter: the columns of such a table that the user has named."""
 
     def named_columns(self) -> list[str]:
         ids = [self.user_column, self.trip_column, self.by]
         places = [self.x_column, self.y_column, self.geometry_column, self.place_column]
-        return [name for name in (*ids, *places, *(self.time_column or "").split(",")) if name]
+        times = (self.time_column or "").split(",")
+        return [name for name in (*ids, *places, *times, *self.columns) if name]

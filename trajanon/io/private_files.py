@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from trajanon.errors import InputError, OutputError, TrajanonError
-from trajanon.io.csv_writer import as_spreadsheet_text, write_csv
+from trajanon.io.csv_writer import write_spreadsheet_csv
 from trajanon.io.release_folder import is_release
 
 
@@ -60,9 +60,5 @@ def staged_file(path: Path, private: bool = True) -> Iterator[Path]:
 
 
 def write_private_table(path: Path, table: pa.Table) -> None:
-    columns = [
-        as_spreadsheet_text(column) if column.type in (pa.string(), pa.large_string()) else column
-        for column in table.columns
-    ]
     with staged_file(path) as staged:
-        write_csv(staged, [pa.table(columns, table.column_names)])
+        write_spreadsheet_csv(staged, table)

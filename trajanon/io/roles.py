@@ -47,6 +47,12 @@ def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: 
     return replace(finder.find(crs), group=group[0] if group else None)
 
 
+def find_axes(
+    sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading
+) -> tuple[str, ...]:
+    return _Finder(sheet, sample, reading).axes(crs)
+
+
 def _check_group(column: str, values: pa.ChunkedArray, reading: Reading) -> None:
     """Its values are published, so it must not be one that names people, trips or times."""
     for flag, chosen, known in (
@@ -80,7 +86,7 @@ class _Finder:
         time = self.given(reading.time_column, "--time-column", "time" in known)
         place = self.given(reading.place_column, "--place-column")
         has_places = place or (reading.wants_visits and names.matching(self.free, names.PLACE))
-        axes = () if has_places else self._axes(crs)
+        axes = () if has_places else self.axes(crs)
         hemispheres = self._take(self._hemispheres() if len(axes) == 2 else [])
         if people is None and "person" in known:
             people = self._take([known["person"]])
@@ -136,7 +142,7 @@ class _Finder:
             [names.find_named(columns, p.strip(), flag, self.sheet.name) for p in parts]
         )
 
-    def _axes(self, crs: pyproj.CRS | None) -> tuple[str, ...]:
+    def axes(self, crs: pyproj.CRS | None) -> tuple[str, ...]:
         reading, known, where = self.reading, self.sheet.known, self.sheet.name
         if "x" in known:
             return self._take([known["x"], known["y"]])

@@ -21,7 +21,7 @@ TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".psv")
 ENDINGS = (
     *TEXT_ENDINGS, ".plt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".geoparquet", ".pq",
     ".gpkg", ".shp", ".fgb", ".json", ".geojson", ".geojsonl", ".jsonl", ".ndjson", ".mfjson",
-    ".gpx", ".kml",
+    ".gpx", ".kml", ".arff",
 )  # fmt: skip
 _ARCHIVES = (".zip", ".kmz")
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".qmd", ".sbn", ".sbx")

@@ -49,10 +49,11 @@ class Stack:
             row = (
                 error.row if offsets is None else int(offsets.searchsorted(error.row, "right")) - 1
             )
-            at = int(self.bounds.searchsorted(row, "right")) - 1
-            sheet = self.sheets[at]
-            place = sheet.locate(row - int(self.bounds[at]))
-            raise InputError(f"{sheet.name}, {place}, {error}.") from None
+            raise InputError(f"{self.locate(row)}, {error}.") from None
+
+    def locate(self, row: int) -> str:
+        at = int(self.bounds.searchsorted(row, "right")) - 1
+        return f"{self.sheets[at].name}, {self.sheets[at].locate(row - int(self.bounds[at]))}"
 
 
 def tolerate_few(unreadable: Flags, problem: str) -> None:
@@ -69,26 +70,28 @@ def stack_sheets(sheets: Sequence[Sheet], reading: Reading) -> list[Stack]:
     return [_load(sheets, numbers, reading) for numbers in alike.values()]
 
 
+def crs_of(sheet: Sheet, reading: Reading) -> pyproj.CRS | None:
+    if reading.crs is not None and "x" not in sheet.known:
+        return given_crs(reading.crs)
+    return None if sheet.crs is None else stored_crs(sheet.crs, sheet.name)
+
+
 def _load(everything: Sequence[Sheet], numbers: list[int], reading: Reading) -> Stack:
     sheets = [everything[number] for number in numbers]
     first = sheets[0]
-    crs = None
-    if reading.crs is not None and "x" not in first.known:
-        crs = given_crs(reading.crs)
-    elif first.crs is not None:
-        crs = stored_crs(first.crs, first.name)
+    crs = crs_of(first, reading)
     sampled = sheets[:: len(sheets) // _SHEETS_SAMPLED + 1]
-    roles = find_roles(first, _concatenate([sheet.sample for sheet in sampled]), crs, reading)
+    roles = find_roles(first, concatenate_tables([sheet.sample for sheet in sampled]), crs, reading)
 
     tables = []
     for number, sheet in zip(numbers, sheets, strict=True):
         report("Reading", number / len(everything))
         tables.append(sheet.load(roles.columns(), roles.axes if len(roles.axes) == 2 else ()))
     bounds = offsets_of(np.array([len(table) for table in tables]))
-    return Stack(sheets, numbers, roles, crs, _concatenate(tables), bounds)
+    return Stack(sheets, numbers, roles, crs, concatenate_tables(tables), bounds)
 
 
-def _concatenate(tables: Sequence[pa.Table]) -> pa.Table:
+def concatenate_tables(tables: Sequence[pa.Table]) -> pa.Table:
     """Where a column's type differs between files, it becomes text."""
     columns = {}
     for name in tables[0].column_names:

@@ -1,16 +1,12 @@
 """Reading the user's polygons, and refusing those that cannot serve as cells."""
 
-import json
 import os
-import re
-import warnings
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
-import shapely.geometry
 
 from trajanon.errors import InputError
 from trajanon.io import names
@@ -20,12 +16,11 @@ from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import find_sources
 from trajanon.io.values import crs as systems
-from trajanon.io.values import wkb
-from trajanon.io.values.text import as_text, to_text
+from trajanon.io.values.shapes import parse_shapes
+from trajanon.io.values.text import to_given_text
 from trajanon.model.earth import Geometries, cut_at_antimeridian
 from trajanon.model.zones import ZoneMap
 
-_WKT = re.compile(r"(?i)(MULTI)?POLYGON\s*[ZM]*\s*\([^a-df-z]*$")
 # Borders that were drawn twice overlap in slivers. There the lower cell id wins.
 _SLIVER = 0.005
 # A projected edge of this many units bends by centimetres in degrees.
@@ -62,8 +57,9 @@ def _to_map(sheet: Sheet, id_column: str | None, name_column: str | None) -> Zon
         for wanted, flag in ((id_column, "--zone-id"), (name_column, "--zone-name"))
     )
     table = sheet.load(list(dict.fromkeys(filter(None, (geometry, code, name)))), ())
-    shapes = np.array([_parse(value) for value in table[geometry].to_pylist()], object)
-    _refuse(sheet, shapely.length(shapes) > 0, "are no polygons", "Remove them")
+    shapes = parse_shapes(table[geometry])
+    is_area = (shapely.get_dimensions(shapes) == 2) & (shapely.length(shapes) > 0)
+    _refuse(sheet, is_area, "are no polygons", "Remove them")
     _refuse(
         sheet, shapely.is_valid(shapes), "are invalid, as when an outline crosses itself",
         'Mend them, as with "Fix geometries" in QGIS or make_valid in GeoPandas',
@@ -90,24 +86,7 @@ def _to_map(sheet: Sheet, id_column: str | None, name_column: str | None) -> Zon
 
 def _text(column: pa.ChunkedArray) -> pa.Array:
     """A zone may well be called NA."""
-    given = pa.array([as_text(value) for value in column.to_pylist()], pa.string())
-    return pc.coalesce(to_text(column).combine_chunks(), pc.utf8_trim_whitespace(given), "")
-
-
-def _parse(value: Any) -> Any:
-    """None for all but a polygon, so that GEOS never follows a nested collection."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
-        if isinstance(value, bytes):
-            return shapely.from_wkb(value, on_invalid="ignore") if wkb.is_area(value) else None
-        if isinstance(value, str) and _WKT.match(value.strip()):
-            return shapely.from_wkt(value, on_invalid="ignore")
-        try:
-            shape = json.loads(value)
-            is_area = shape["type"] in ("Polygon", "MultiPolygon")
-            return shapely.geometry.shape(shape) if is_area else None
-        except (ValueError, TypeError, LookupError, RecursionError, shapely.errors.ShapelyError):
-            return None
+    return to_given_text(column).combine_chunks().fill_null("")
 
 
 def _refuse(sheet: Sheet, is_sound: Any, problem: str, remedy: str) -> None:

@@ -43,6 +43,15 @@ class ZoneMap(CellMap):
     def outlines(self) -> Geometries:
         return self.shapes
 
+    def locate(self, lon: Floats, lat: Floats) -> Ints:
+        """The zone of each point, or -1. On a border it is the lower one."""
+        known = np.flatnonzero(np.isfinite(lon) & np.isfinite(lat))
+        points = shapely.STRtree(shapely.points(lon[known], lat[known]))
+        zone, point = points.query(self.shapes, "intersects")
+        found = np.full(len(lon), len(self))
+        np.minimum.at(found, known[point], zone)
+        return np.where(found < len(self), found, -1)
+
     def touch(self, cells: Ints, others: Ints) -> Flags:
         pairs, which = np.unique(np.sort([cells, others], axis=0), axis=1, return_inverse=True)
         shapely.prepare(self.shapes)

@@ -1,5 +1,6 @@
 """Plots of risk."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -21,6 +22,24 @@ def plot_curves(curves: pd.DataFrame, title: str) -> "Figure":
     axes.yaxis.set_major_formatter("{x:.0%}")
     axes.set(title=title, xlabel="Risk of re-identification", ylabel="Share at or under that risk")
     axes.legend(frameon=False)
+    return figure
+
+
+def plot_curves_by_knowledge(curves: Sequence[pd.DataFrame], has_people: bool) -> "Figure":
+    """The curves of a table, for one known column, two, and so on."""
+    from matplotlib import colormaps
+
+    kinds = [("u", "RAC_U: people"), ("d", "RAC_D: their rows")][: 1 + has_people]
+    figure, (row,) = panels(1, len(kinds), (2.5 + 4.5 * len(kinds), 4.5))
+    for axes, (name, title) in zip(row, kinds, strict=True):
+        for known, own in enumerate(curves, 1):
+            colour = colormaps["viridis"](0.9 - 0.9 * known / len(curves))
+            axes.step(own.risk, own[f"rac_{name}"], where="post", color=colour, label=str(known))
+        axes.yaxis.set_major_formatter("{x:.0%}")
+        axes.set(title=title, xlabel="Risk of re-identification")
+    row[0].set_ylabel("Share at or under that risk")
+    keys = row[0].lines
+    figure.legend(handles=keys, title="Columns\nknown", loc="outside right center", frameon=False)
     return figure
 
 

@@ -1,7 +1,7 @@
 """A reader for each kind of file. Each gives a `Sheet`, and decides nothing about its meaning."""
 
 from trajanon.errors import InputError
-from trajanon.io.formats import delimited, excel, gis, json_features, parquet, xml_tracks
+from trajanon.io.formats import arff, delimited, excel, gis, json_features, parquet, xml_tracks
 from trajanon.io.options import Reading
 from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import Source
@@ -14,6 +14,7 @@ _BY_START = {
     b"PK\3\4": excel.read,
 }
 _BY_ENDING = {
+    ".arff": arff.read,
     ".plt": delimited.read_geolife,
     **dict.fromkeys((".gpx", ".kml", ".xml"), xml_tracks.read),
     **dict.fromkeys(

@@ -62,9 +62,11 @@ def find_dialect(source: Source, reading: Reading) -> Dialect:
     filled = [record for record in records if record.strip()]
     if not filled:
         raise EmptyFileError(source.name)
-    separator = _separator(filled, reading.separator)
+    # A list of ids has no separator, though the ids may have spaces.
+    is_list = reading.wants_table and filled[0].strip(' "') in reading.columns
+    separator = "\t" if is_list else _separator(filled, reading.separator)
     rows = [split_fields(record, separator) for record in records]
-    width = _usual([len(row) for row in rows if len(row) > 1])[0]
+    width = _usual([len(row) for row in rows if len(row) > 1])[0] or int(is_list)
     if not width:
         raise InputError(
             f"{source.name} is no table: no separator divides its lines. Name one with "

@@ -27,6 +27,10 @@ def find_header(
             raise InputError(f"--header-row is past the start of {where}. Count its lines from 1.")
         return (reading.header_row - 1 if reading.header_row else None), reading.header_row
 
+    if reading.wants_table:
+        first = _header_of_table(rows, width, reading)
+        return first, first + 1
+
     header, best = None, 0
     for number, row in enumerate(rows):
         filled = [field for field in row if field.strip()]
@@ -45,6 +49,21 @@ def find_header(
             header, best = number, known
     # A table of nothing but text. Its first row may be data, and must not be quoted as names.
     return (header, header + 1) if header is not None and best else (None, 0)
+
+
+def _header_of_table(rows: Sequence[Row], width: int, reading: Reading) -> int:
+    """The first row with most of the named columns, or else the first that is no title.
+
+    Known words count for nothing here: "student" and "car" are values in a survey.
+    """
+    given = {names.plain(name) for name in reading.named_columns() if not name.isdigit()} - {""}
+
+    def likeness(row: Row) -> tuple[int, bool]:
+        filled = [field for field in row if field.strip()]
+        is_full = len(row) >= width - 1 and 2 * len(filled) > width and row[0][:2] != "# "
+        return len(given.intersection(map(names.plain, filled))) * is_full, is_full
+
+    return max(range(len(rows)), key=lambda at: likeness(rows[at]))
 
 
 def _is_better_header(later: Row, row: Row, reading: Reading) -> bool:

@@ -48,6 +48,14 @@ def in_range(lon: Floats, lat: Floats) -> Flags:
 
 def to_degrees(x: Floats, y: Floats, crs: pyproj.CRS) -> tuple[Floats, Floats]:
     """Infinite where a point cannot be transformed."""
+    return _transform(x, y, crs, "FORWARD")
+
+
+def from_degrees(lon: Floats, lat: Floats, crs: pyproj.CRS) -> tuple[Floats, Floats]:
+    return _transform(lon, lat, crs, "INVERSE")
+
+
+def _transform(x: Floats, y: Floats, crs: pyproj.CRS, direction: str) -> tuple[Floats, Floats]:
     if crs.equals(WGS84, ignore_axis_order=True):
         return x, y
     was_enabled = pyproj.network.is_network_enabled()
@@ -55,7 +63,8 @@ def to_degrees(x: Floats, y: Floats, crs: pyproj.CRS) -> tuple[Floats, Floats]:
     try:
         transformer = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
         # pyproj takes an array of one for a number.
-        lon, lat = transformer.transform(*((x.tolist(), y.tolist()) if len(x) == 1 else (x, y)))
+        given = (x.tolist(), y.tolist()) if len(x) == 1 else (x, y)
+        lon, lat = transformer.transform(given[0], given[1], direction=direction)
     except pyproj.exceptions.ProjError:
         raise InputError(
             "The CRS does not lead to positions on earth. Name it with --crs."

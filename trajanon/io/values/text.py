@@ -33,6 +33,12 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 def to_text(column: Any) -> Any:
     """Trimmed text, with null for every spelling of a missing value."""
+    text = to_given_text(column)
+    return pc.if_else(pc.is_in(text, _MISSING), None, text)
+
+
+def to_given_text(column: Any) -> Any:
+    """Trimmed text, in which NA may be Namibia."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_floating(column.type):
@@ -46,8 +52,16 @@ def to_text(column: Any) -> Any:
     if pc.any(pc.starts_with(text, '"')).as_py():
         # After a separator and a space, quotes are not taken off by the parser.
         text = pc.replace_substring_regex(text, r'^"\s*(.*?)\s*"$', r"\1")
-    text = pc.if_else(pc.is_in(text, _MISSING), None, text)
     return pa.chunked_array([text]) if isinstance(text, pa.Array) else text
+
+
+def is_unknown(text: pa.Array) -> Flags:
+    """Whether a value of a table says only that it is not known, or was taken out."""
+    return flags(pc.or_(pc.is_in(text, _MISSING), pc.match_substring_regex(text, r"^[-?*.]+$")))
+
+
+def is_starred(text: pa.Array) -> Flags:
+    return flags(pc.match_substring_regex(text, r"^\*+$"))
 
 
 def flags(condition: Any) -> Flags:

@@ -1,0 +1,59 @@
+"""The command that moves points."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import running, show_result
+from trajanon.cli.options import PATH, json_option, options
+from trajanon.cli.summaries import as_columns, describe_dropped
+from trajanon.cli.table import layer_output, load, source_argument
+
+_FIGURES = {
+    "distance": ("Moved", "metres"),
+    "k": ("Spatial k", "addresses are as near as the true one"),
+    "k_informed": ("Informed k", "addresses are left for one who knows the settings"),
+}
+
+
+@click.command()
+@source_argument
+@layer_output
+@options(*p.DONUT)
+@click.option("--figures", type=PATH, help="A private CSV file with each point's distance and k.")
+@options(p.OVERWRITE)
+@json_option
+@options(*p.READING_FILE, *p.READING_POINTS)
+def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chosen: Any) -> None:
+    """Move each point of a layer to a random place in a ring around it.
+
+    The output has the new points and the --keep columns, shuffled.
+    """
+    with running():
+        from trajanon import masking
+        from trajanon.io.private_files import check_table_name
+        from trajanon.io.table_files import check_layer_name, write_csv_frame
+
+        check_layer_name(output)
+        if figures is not None:
+            check_table_name(figures)
+        points = load(source, chosen, output, figures)
+        result = masking.donut(points, **p.values_for(masking.donut, chosen))
+        if figures is not None:
+            write_csv_frame(figures, result.figures)
+        result.write(output, overwrite=chosen["overwrite"])
+    summary = result.summary
+    lines = [
+        ("Masked", f"{summary['masked']:,} of {summary['read']:,} points."),
+        ("Left out", describe_dropped(summary["left_out"])),
+    ]
+    for name, (heading, what) in _FIGURES.items():
+        if name in summary:
+            spread = "{lowest:,.0f} to {highest:,.0f} {}; the median is {median:,.0f}."
+            lines.append((heading, spread.format(what, **summary[name])))
+    lines += [("Hand out", f"{output} (masking lowers the risk, but guarantees nothing)")]
+    lines += [("Keep safe", f"{figures} (personal data)")] if figures else []
+    content = {"output": str(output), "figures": figures and str(figures), **summary}
+    show_result(as_json, content, as_columns(lines))

@@ -1,0 +1,230 @@
+"""The commands for tables."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import CHECK_FAILED, running, show_result
+from trajanon.cli.options import PATH, json_option, options, plot_option
+from trajanon.cli.summaries import as_columns, as_table
+from trajanon.cli.table_summaries import describe_check, describe_table
+from trajanon.errors import InputError
+
+if TYPE_CHECKING:
+    from trajanon.io.tables import Table
+
+source_argument = click.argument("source", metavar="INPUT")
+layer_output = click.option(
+    "-o", "--output", type=PATH, required=True, help="A .csv, .gpkg, .geojson or .parquet to write."
+)
+_NAMING = ("quasi", "sensitive", "identifiers", "keep", "mask", "drop", "user_column")
+_FILES = ("zones", "hierarchies", "original", "key_file", "within", "addresses", "register")
+
+
+def load(source: str, chosen: Mapping[str, Any], *outputs: Path | None) -> "Table":
+    """Outputs are checked first, so that no work is done in vain."""
+    from trajanon.io.options import Reading
+    from trajanon.io.private_files import check_file
+    from trajanon.io.tables import open_table
+
+    paths = [path for path in outputs if path is not None]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("Two results have the same name. Give each its own.")
+    for path in paths:
+        check_file(path, chosen["overwrite"], [source, *map(chosen.get, _FILES)])
+    reading = Reading(**p.values_of(p.READING_TABLE, chosen))
+    return open_table(source, reading, *map(chosen.get, _NAMING))
+
+
+@click.group()
+def table() -> None:
+    """Anonymize, check and attack tables."""
+
+
+@table.command()
+@source_argument
+@layer_output
+@options(*p.TABLE_ANONYMIZING, p.OVERWRITE, p.TABLE_REPORTS)
+@json_option
+@options(*p.READING_TABLE)
+def anonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
+    """Generalize a table until k people share each combination of its quasi-identifiers.
+
+    Only the columns in --quasi, --sensitive and --keep are published.
+    """
+    with running():
+        from trajanon import tabular
+        from trajanon.io.table_files import check_layer_name
+        from trajanon.tabular.result import report_beside
+
+        check_layer_name(output)
+        report = report_beside(output) if chosen["reports"] else None
+        data = load(source, chosen, output, report)
+        result = tabular.anonymize(data, **p.values_for(tabular.anonymize, chosen))
+        result.write(output, **p.values_for(result.write, chosen))
+    content = {"output": str(output), "report": report and str(report), **result.summary}
+    show_result(as_json, content, describe_table(result.summary, output, report))
+
+
+@table.command()
+@source_argument
+@click.option("-o", "--output", type=PATH, help="A CSV file for all the classes at fault.")
+@options(*p.TABLE_CHECKING, p.OVERWRITE)
+@json_option
+@options(*p.READING_FILE, p.TIME_FORMAT)
+def check(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None:
+    """Measure k, l and t of any table, and list the classes at fault.
+
+    It fails if the table misses the -k, --l-diversity or --t-closeness that is given.
+    """
+    with running():
+        import pandas as pd
+
+        from trajanon import tabular
+        from trajanon.io.private_files import check_table_name
+        from trajanon.io.table_files import write_csv_frame
+
+        if output is not None:
+            check_table_name(output)
+        found = tabular.check(load(source, chosen, output), **p.values_for(tabular.check, chosen))
+        if output is not None:
+            values = pd.DataFrame(found.faults["values"].tolist()).add_prefix("quasi_")
+            write_csv_frame(output, found.faults.drop(columns="values").join(values))
+    content = {"output": output and str(output), **found.to_dict()}
+    show_result(as_json, content, describe_check(content, chosen))
+    if not found.passed:
+        raise click.exceptions.Exit(CHECK_FAILED)
+
+
+@table.command()
+@source_argument
+@click.option("-o", "--output", type=PATH, required=True, help="The CSV file to write.")
+@options(*p.TABLE_RISK, p.OVERWRITE)
+@plot_option
+@json_option
+@options(*p.READING_FILE)
+def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: Any) -> None:
+    """Find each row's risk of re-identification, and the columns that cause it.
+
+    The output is personal data. --plot draws the RAC curves.
+    """
+    with running():
+        import numpy as np
+
+        from trajanon import tabular
+        from trajanon.io.private_files import check_table_name
+        from trajanon.io.table_files import write_csv_frame
+        from trajanon.reports.plots import check_plot_name, save_privately
+        from trajanon.reports.risk_plots import plot_curves_by_knowledge
+        from trajanon.risk.curves import curves_of, summarize
+
+        check_table_name(output)
+        if plot is not None:
+            check_plot_name(plot)
+        data = load(source, chosen, output, plot)
+        risks = tabular.assess_risk(data, **p.values_for(tabular.assess_risk, chosen))
+        write_csv_frame(output, risks)
+        of_person, owned = risks.filter(like="risk_"), np.ones(len(risks))
+        if "user_id" in risks:
+            rows = of_person.groupby(risks["user_id"])
+            of_person, owned = rows.max(), rows.size().to_numpy()
+        curves = [curves_of(own.to_numpy(), owned) for _, own in of_person.items()]
+        figures = [summarize(own.to_numpy(), owned) for _, own in of_person.items()]
+        if plot is not None:
+            save_privately(plot_curves_by_knowledge(curves, "user_id" in risks), plot)
+    lines = [
+        (known, f"{f['singled_out']:.1%}", f"{f['mean_risk']:.3f}", f"{f['rac_u_area']:.3f}")
+        for known, f in enumerate(figures, 1)
+    ]
+    text = as_table(("Columns known", "Singled out", "Mean risk", "RAC area"), lines)
+    by_knowledge = [
+        {"knowledge": known, **found, "curves": curve.to_dict("records")}
+        for known, (found, curve) in enumerate(zip(figures, curves, strict=True), 1)
+    ]
+    content = {"output": str(output), "rows": len(risks), **figures[-1]}
+    show_result(
+        as_json,
+        {**content, "by_knowledge": by_knowledge},
+        f"{text}\nKeep safe: {output} (personal data)",
+    )
+
+
+@table.command()
+@source_argument
+@click.argument("register", metavar="REGISTER")
+@click.option("-o", "--output", type=PATH, help="A CSV file with a row for each of the register.")
+@options(*p.LINKING, p.OVERWRITE)
+@json_option
+@options(*p.READING_FILE, p.TIME_FORMAT)
+def link(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None:
+    """Look up the people of a register, such as a list of voters, in a published table.
+
+    The output is personal data. The flags that say how to read are for INPUT; the register takes
+    only --decimal and --time-format.
+    """
+    with running():
+        from trajanon import tabular
+        from trajanon.io.options import Reading
+        from trajanon.io.private_files import check_table_name
+        from trajanon.io.table_files import write_csv_frame
+        from trajanon.io.tables import open_table
+
+        if output is not None:
+            check_table_name(output)
+        data = load(source, chosen, output)
+        reading = Reading(decimal=chosen["decimal"], time_format=chosen["time_format"])
+        named = (chosen["other_quasi"] or chosen["quasi"], chosen["identifiers"])
+        register = open_table(chosen["register"], reading, *named)
+        found = tabular.link(data, register, **p.values_for(tabular.link, chosen))
+        if output is not None:
+            write_csv_frame(output, found)
+    secrets = found.columns[len(found.columns) - len(chosen["sensitive"] or ()) :]
+    counts = {
+        "register_rows": len(found),
+        "matched": int((found["matches"] > 0).sum()),
+        "one_match": int((found["matches"] == 1).sum()),
+        "reidentified": int(((found["matches"] == 1) & (found["lookalikes"] == 0)).sum()),
+        "disclosed": int(found[secrets].notna().any(axis=1).sum()),
+    }
+    highest = float(found["probability"].max())
+    lines = [
+        ("Looked up", "{register_rows:,} rows, of which {matched:,} match some row."),
+        ("One match", "{one_match:,}, and {reidentified:,} of them are unique in the register."),
+        ("Disclosed", "{disclosed:,} match only one sensitive value."),
+    ][: 2 + bool(len(secrets))]
+    lines = [(heading, text.format(**counts)) for heading, text in lines]
+    lines += [("Highest risk", f"{highest:.3f}")]
+    lines += [("Keep safe", f"{output} (personal data)")] if output else []
+    content = {"output": output and str(output), **counts, "highest_probability": highest}
+    show_result(as_json, content, as_columns(lines))
+
+
+@table.command()
+@source_argument
+@layer_output
+@options(*p.PSEUDONYMIZING, p.OVERWRITE)
+@json_option
+@options(*p.READING_FILE)
+def pseudonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
+    """Replace identifiers with keyed tokens, or mask them. The result is still personal data."""
+    with running():
+        from trajanon import tabular
+        from trajanon.io.table_files import check_layer_name, write_frame
+        from trajanon.tabular.pseudonyms import STILL_PERSONAL
+
+        check_layer_name(output)
+        if chosen["key_file"] and Path(chosen["key_file"]).resolve() == output.resolve():
+            raise InputError("The output would replace the key. Give it another name.")
+        data = load(source, chosen, output)
+        frame = tabular.pseudonymize(data, **p.values_for(tabular.pseudonymize, chosen))
+        write_frame(output, frame, private=True)
+    done = {role: data.find(chosen[role], "") for role in ("identifiers", "mask", "drop")}
+    done["unchanged"] = [c for c in data.columns if not any(c in own for own in done.values())]
+    headings = ("Tokens", "Masked", "Dropped", "Unchanged")
+    lines = [(h, ", ".join(own)) for h, own in zip(headings, done.values(), strict=True) if own]
+    lines += [("Keep safe", f"{output} ({len(frame):,} rows, still personal data)")]
+    content = {"output": str(output), "rows": len(frame), **done, "note": STILL_PERSONAL}
+    show_result(as_json, content, as_columns(lines))

@@ -1,0 +1,75 @@
+"""The distinct values of a table's column, as numbers or as dates."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.io.hierarchy_files import labels_of, required_hierarchy
+from trajanon.io.tables import Column, Table
+from trajanon.io.values.numbers import parse_numbers
+from trajanon.io.values.text import UnreadableError, flags, is_text, is_unknown, mostly
+from trajanon.io.values.times import DATE, check_format, parse_times
+from trajanon.kernels import Flags, Floats, Ints
+
+LOOKS_LIKE_NUMBER = r"^[-+\x{2212}]?[.,]?\d[\d.,' \x{a0}\x{202f}\x{2019}]*([eE][-+]?\d+)?$"
+LOOKS_LIKE_DATE = (
+    rf"{DATE}\.?($|[T ,_]+\d{{1,2}}[:.]\d\d)"
+    r"|(?i)^(\d\d?[-. ]+[a-z]{3,9}|[a-z]{3,9}\.? \d\d?)[-., ]+\d{4}"
+)
+_OR_ELSE = "Mend the file, or say that it is a category with --kinds"
+
+
+def numbers_of(table: Table, name: str, column: Column) -> Floats:
+    """NaN where a value is missing."""
+    known, decimal = _known(column), table.reading.decimal
+    if not is_text(table.given(name)):
+        decimal = "."
+    elif decimal is None:
+        has_comma = flags(pc.match_substring(known, ","))
+        is_unclear = flags(pc.match_substring_regex(known, r"^[-+]?[1-9]\d{0,2},\d{3}$"))
+        if (is_unclear == has_comma).all():
+            problem = "whose comma may mark decimals or thousands. Give the mark with --decimal"
+            _refuse(table, name, column, is_unclear, f"a number {problem}")
+    numbers, unreadable = parse_numbers(known, decimal)
+    _refuse(table, name, column, unreadable | np.isinf(numbers), f"no number. {_OR_ELSE}")
+    return numbers
+
+
+def dates_of(table: Table, name: str, column: Column) -> Ints:
+    """What the local clock read, or NaT."""
+    known = _known(column)
+    if table.reading.time_format is None:
+        is_short = flags(pc.match_substring_regex(known, r"^\d\d?([-/.] ?\d\d?){2}\b"))
+        _refuse(table, name, column, is_short, "a year of two digits. Write its century too")
+    try:
+        parsed = parse_times(known, check_format(table.reading.time_format))
+    except UnreadableError as error:
+        row = int((column.codes == error.row).argmax())
+        raise InputError(f'{table.locate(row)}, in "{name}", {error}.') from None
+    _refuse(table, name, column, parsed.unreadable, f"no date. Give --time-format. {_OR_ELSE}")
+    return parsed.times.clock().view("M8[us]")
+
+
+def ranks_of(table: Table, name: str, column: Column, hierarchies: Any) -> Floats:
+    """Numbers in the values' order: their own, their dates', or their rows' in a hierarchy."""
+    known = column.values.filter(~is_unknown(column.values))
+    if mostly(known, LOOKS_LIKE_DATE):
+        return dates_of(table, name, column).view(np.int64).astype(float)
+    if mostly(known, LOOKS_LIKE_NUMBER) or not len(known):
+        return numbers_of(table, name, column)
+    levels = required_hierarchy(hierarchies, name)
+    labels_of(column.values, levels, name)
+    ranks: Floats = pc.index_in(column.values, levels[0]).fill_null(-1).to_numpy().astype(float)
+    return ranks
+
+
+def _known(column: Column) -> pa.ChunkedArray:
+    return pa.chunked_array([pc.if_else(is_unknown(column.values), None, column.values)])
+
+
+def _refuse(table: Table, name: str, column: Column, is_bad: Flags, problem: str) -> None:
+    if (rows := is_bad[column.codes]).any():
+        raise InputError(f'{table.locate(int(rows.argmax()))}, in "{name}", has {problem}.')

@@ -1,0 +1,51 @@
+"""Geometry of any plain kind, as Shapely holds it."""
+
+import json
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+import shapely.geometry
+
+from trajanon.io.values import wkb
+from trajanon.io.values.geometry import parse_geometry
+from trajanon.model.earth import Geometries
+
+_WKT = re.compile(r"(?i)(MULTI)?(POLYGON|LINESTRING|POINT)\s*[ZM]*\s*\([^a-df-z]*$")
+_KINDS = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
+
+
+def parse_shapes(column: pa.ChunkedArray) -> Geometries:
+    """None for a collection, so that GEOS never follows a nested one, and for what is no shape."""
+    if pa.types.is_struct(getattr(column.type, "storage_type", column.type)):
+        points = parse_geometry(column, None)
+        found: Geometries = shapely.points(points.x, points.y)
+        found[np.isnan(points.x)] = None
+        return found
+    values = column.to_pylist()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        if pa.types.is_nested(column.type):
+            return np.array([_line(value) for value in values], object)
+        shapes = {value: _parse(value) for value in set(values)}
+    return np.array([shapes[value] for value in values], object)
+
+
+def _line(vertices: Any) -> Any:
+    return _parse(json.dumps({"type": "LineString", "coordinates": vertices}))
+
+
+def _parse(value: Any) -> Any:
+    if isinstance(value, bytes):
+        is_plain = wkb.is_area(value) or wkb.is_flat(value)
+        return shapely.from_wkb(value, on_invalid="ignore") if is_plain else None
+    if isinstance(value, str) and _WKT.match(value.strip()):
+        return shapely.from_wkt(value, on_invalid="ignore")
+    try:
+        shape = json.loads(value)
+        return shapely.geometry.shape(shape) if shape["type"] in _KINDS else None
+    except (ValueError, TypeError, LookupError, RecursionError, shapely.errors.ShapelyError):
+        return None

@@ -1,0 +1,6 @@
+"""Move points so that they do not give an address away. The names in `__all__` are public."""
+
+from trajanon.masking.donuts import donut
+from trajanon.masking.result import MaskResult
+
+__all__ = ["MaskResult", "donut"]

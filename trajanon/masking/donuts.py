@@ -1,0 +1,150 @@
+"""Donut masking: each point moves to a random place in a ring around it."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+
+from trajanon import parameters as p
+from trajanon.errors import DataWarning, InputError
+from trajanon.io.options import Reading
+from trajanon.io.places_in_tables import refuse_positions
+from trajanon.io.tables import open_table
+from trajanon.io.zones import read_zones
+from trajanon.kernels import Floats, Ints
+from trajanon.masking.chance import Uniform, uniform_source
+from trajanon.masking.crowds import nearer_addresses, possible_addresses
+from trajanon.masking.result import MaskResult, publish
+from trajanon.model.zones import ZoneMap
+from trajanon.progress import Progress, report, reporting_to
+
+_EARTH = pyproj.Geod(ellps="WGS84")
+# 1,023 draws in all. A point with a hundredth of its ring free misses them once in 30,000.
+_DRAWS = [2**round for round in range(10)]
+_MOST_AT_ONCE = 1_000_000
+# About 20 cm, since a border that is straight in its own CRS bends a little in degrees.
+_MARGIN = 2e-6
+
+
+@p.checked(*p.DONUT)
+def donut(
+    points: Any,
+    *,
+    min_distance: float,
+    max_distance: float,
+    keep: Any = None,
+    within: Any = None,
+    within_layer: str | None = None,
+    addresses: Any = None,
+    address_layer: str | None = None,
+    k: int | None = None,
+    move_together: bool = False,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> MaskResult:
+    """Move each point by metres on the ground, whatever its CRS. One that cannot is left out."""
+    options = p.values_of(p.DONUT, locals())
+    if max_distance <= min_distance:
+        raise InputError("--max-distance must be over --min-distance, or the ring has no area.")
+    if k is not None and addresses is None:
+        raise InputError("-k counts addresses. Name a layer of them with --addresses.")
+    with reporting_to(progress):
+        table = open_table(points, None, keep)
+        kept = table.find(keep, "--keep")
+        refuse_positions(table, kept, True, "Leave it out of --keep")
+        zones = _read_within(within, within_layer)
+        before = np.column_stack(table.points[:2])
+        zone = np.zeros(len(table), np.int64) if zones is None else zones.locate(*before.T)
+        problem = np.full(len(table), "", object)
+        problem[zone < 0] = "in no polygon"
+        problem[np.isnan(before[:, 0])] = "no position"
+
+        rows, uniform = np.flatnonzero(problem == ""), uniform_source(seed)
+        first, place = _places(before[rows], move_together)
+        after = np.full_like(before, np.nan)
+        moved = _move(before[rows[first]], zone[rows[first]], zones, options, uniform)
+        after[rows] = moved[place]
+        problem[(problem == "") & np.isnan(after[:, 0])] = "no room in its polygon"
+        figures = _measure(before, after, zone, zones, options)
+        if k is not None:
+            problem[np.minimum(figures["k"], figures["k_informed"]) < k] = "too few addresses"
+        return publish(table, kept, after, problem, figures, uniform)
+
+
+def _read_within(source: Any, layer: str | None) -> ZoneMap | None:
+    try:
+        return None if source is None else read_zones(source, None, None, layer)
+    except InputError as error:
+        message = str(error).replace("--zones", "--within").replace("--zone-", "--within-")
+        raise InputError(message) from None
+
+
+def _places(points: Floats, together: bool) -> tuple[Ints, Ints]:
+    """The points to move, and which of them each point follows."""
+    _, first, place = np.unique(points @ [1, 1j], return_index=True, return_inverse=True)
+    if together:
+        return first, place
+    if shared := int((np.bincount(place)[place] > 1).sum()):
+        warnings.warn(
+            f"{shared:,} points share their place with another. The mean of their new places lies "
+            "near it; --move-together prevents that.",
+            DataWarning,
+            stacklevel=2,
+        )
+    return np.arange(len(points)), np.arange(len(points))
+
+
+def _move(
+    points: Floats, zone: Ints, zones: ZoneMap | None, options: Mapping[str, Any], uniform: Uniform
+) -> Floats:
+    """NaN where no draw stayed in the point's zone."""
+    shortest, longest = options["min_distance"], options["max_distance"]
+    moved = np.full_like(points, np.nan)
+    inner = None if zones is None else shapely.buffer(zones.shapes, -_MARGIN, quad_segs=1)
+    shapely.prepare(inner)
+    for draws in _DRAWS:
+        waiting, step = np.flatnonzero(np.isnan(moved[:, 0])), _MOST_AT_ONCE // draws
+        for start in range(0, len(waiting), step):
+            report("Masking", float(np.isfinite(moved[:, 0]).mean()))
+            rows = np.repeat(waiting[start : start + step], draws)
+            # Even over the ring's area, so that no part of it is likelier to hold the true place.
+            distance = np.sqrt(shortest**2 + uniform(len(rows)) * (longest**2 - shortest**2))
+            bearing = 360 * uniform(len(rows))
+            drawn = _along_the_earth(_EARTH.fwd, *points[rows].T, bearing, distance)[:, :2]
+            if inner is not None:
+                stays = shapely.contains_xy(inner[zone[rows]], drawn)
+                rows, drawn = rows[stays], drawn[stays]
+            rows, first = np.unique(rows, return_index=True)
+            moved[rows] = drawn[first]
+    return moved
+
+
+def _along_the_earth(solve: Any, *columns: Floats) -> Floats:
+    """With spare rows, since pyproj takes an array of one for a number."""
+    return np.column_stack(solve(*(np.append(column, [0.0, 0.0]) for column in columns)))[:-2]
+
+
+def _measure(
+    before: Floats, after: Floats, zone: Ints, zones: ZoneMap | None, options: Mapping[str, Any]
+) -> dict[str, Floats]:
+    rows = np.flatnonzero(np.isfinite(after[:, 0]))
+    found = {"distance": _along_the_earth(_EARTH.inv, *before[rows].T, *after[rows].T)[:, 2]}
+    if options["addresses"] is not None:
+        try:
+            layer = open_table(options["addresses"], Reading(layer=options["address_layer"])).points
+        except InputError as error:
+            raise InputError(str(error).replace("--layer", "--address-layer")) from None
+        homes = np.column_stack(layer[:2])[~np.isnan(layer.lon)]
+        of_home = np.zeros(len(homes), np.int64) if zones is None else zones.locate(*homes.T)
+        found["k"] = nearer_addresses(homes, before[rows], after[rows])
+        found["k_informed"] = possible_addresses(
+            homes, (of_home, zone[rows]), after[rows], options["min_distance"],
+            options["max_distance"],
+        )  # fmt: skip
+    figures = {name: np.full(len(before), np.nan) for name in found}
+    for name, values in found.items():
+        figures[name][rows] = values
+    return figures

@@ -1,0 +1,90 @@
+"""Points as a quasi-identifier: nested squares, or zones. No point is published as it is."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from trajanon import parameters as p
+from trajanon.io.hierarchy_files import find_hierarchy, labels_of, read_hierarchy
+from trajanon.io.tables import GEOMETRY, Column, Points
+from trajanon.io.zones import read_zones
+from trajanon.kernels import Ints
+from trajanon.model.earth import OFF_THE_PLANE, Geometries, Projection
+from trajanon.model.grid import GridMap, square_ids
+from trajanon.model.zones import ZoneMap
+from trajanon.tabular.hierarchy import Hierarchy, level_of_bins, level_of_labels
+
+# Doubled three times, it is a kilometre.
+_FINEST_SIDE = 125.0
+_LARGEST_SIDE = 1_100_000
+
+
+def area_hierarchy(points: Points, options: Mapping[str, Any]) -> tuple[Ints, Hierarchy]:
+    """Each row's finest area, and the hierarchy of those."""
+    if options["zones"] is None:
+        codes, tree = _squares(points, options["grid"] or _FINEST_SIDE)
+    else:
+        zones = read_zones(*p.values_of(p.OF_ZONES, options).values())
+        codes, tree = _zones(points, zones, find_hierarchy(options["hierarchies"], GEOMETRY))
+    # An area grows with the square of the distance that a point may be off by.
+    return codes, replace(tree, loss=np.sqrt(tree.loss))
+
+
+def _squares(points: Points, side: float) -> tuple[Ints, Hierarchy]:
+    lon, lat = (
+        round(np.nanquantile(axis, 0.5, method="lower")) for axis in (points.lon, points.lat)
+    )
+    plane = Projection(lon, max(-89, min(lat, 89)))
+    xy = plane.to_metres(points.lon, points.lat)
+    is_placed = xy[:, 0] < OFF_THE_PLANE / 2
+    of_row = np.floor(np.where(is_placed[:, None], xy, 0) / side).astype(np.int64)
+    ids = np.where(is_placed, square_ids(of_row), -1)
+    _, first, codes = np.unique(ids, return_index=True, return_inverse=True)
+    finest, is_known = of_row[first], is_placed[first]
+
+    levels: list[Column] = []
+    grids: list[GridMap] = []
+    while not grids or (len(grids[-1]) > 1 and side <= _LARGEST_SIDE):
+        squares, which = np.unique(finest[is_known], axis=0, return_inverse=True)
+        if not grids or len(squares) < len(grids[-1]):
+            bins = np.zeros(len(finest), np.int64)
+            bins[is_known] = which.ravel()
+            labels = [f"{side:.10g} m E{east} N{north}" for east, north in squares.tolist()]
+            levels.append(level_of_bins(bins, is_known, labels.__getitem__))
+            grids.append(GridMap(plane, side, squares))
+        finest, side = finest // 2, side * 2
+    tree = Hierarchy.of("squares", levels)
+
+    def outlines(nodes: Ints) -> Geometries:
+        shapes = np.full(len(nodes), None)
+        for start, grid in zip(tree.starts, grids, strict=False):
+            own = (nodes >= start) & (nodes < start + len(grid))
+            shapes[own] = replace(grid, squares=grid.squares[nodes[own] - start]).outlines()
+        return shapes
+
+    return codes, replace(tree, outlines=outlines)
+
+
+def _zones(points: Points, zones: ZoneMap, nesting: Any) -> tuple[Ints, Hierarchy]:
+    used, codes = np.unique(zones.locate(points.lon, points.lat), return_inverse=True)
+    values = zones.codes.take(pa.array(used, mask=used < 0)).fill_null("")
+    listed = [zones.codes] if nesting is None else read_hierarchy(nesting, GEOMETRY)
+    tree = Hierarchy.of("zones", list(map(level_of_labels, labels_of(values, listed, GEOMETRY))))
+    # An outline takes in the zones where nobody lives too, or it would tell which those are.
+    of_zone = labels_of(zones.codes, listed, GEOMETRY)
+
+    def outline(node: int, level: int) -> Any:
+        if tree.is_blank[node] or level >= len(of_zone):
+            return None
+        members = pc.equal(of_zone[level], tree.labels[node]).to_numpy(False)
+        return shapely.union_all(zones.shapes[members]) if members.any() else None
+
+    def outlines(nodes: Ints) -> Geometries:
+        return np.array(list(map(outline, nodes, tree.level_of(nodes))), object)
+
+    return codes, replace(tree, outlines=outlines)

@@ -1,0 +1,140 @@
+"""Hierarchies made from a column's values. Their bounds are round, and never a person's value."""
+
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.io import names
+from trajanon.io.table_values import LOOKS_LIKE_DATE, LOOKS_LIKE_NUMBER, dates_of, numbers_of
+from trajanon.io.tables import Column, Table
+from trajanon.io.values.text import flags, is_unknown
+from trajanon.kernels import Flags, Floats, Ints
+from trajanon.tabular.hierarchy import BLANK, Hierarchy, level_of_bins, level_of_labels
+
+KINDS = ("number", "date", "code", "category")
+RARE = re.compile(r"\(under \d+% each\)")
+
+_POSTAL = re.compile(r"zip|post(al|code|leitzahl|nr|nummer)|^(plz|cp|cep|cap|npa)$")
+_RARE_SHARES = (0.01, 0.05, 0.2)
+_MOST_MASKS = 8
+_LARGEST_BIN = 2.0**62
+
+
+def build_hierarchy(table: Table, name: str, column: Column, kind: str | None) -> Hierarchy:
+    is_known = ~is_unknown(column.values)
+    kind = kind or _kind_of(name, column.values.filter(is_known))
+    rows = np.bincount(column.codes, minlength=len(column.values))
+    if not is_known.any() or kind == "category":
+        coarser = _categories(column.values, rows)
+    elif kind == "number":
+        coarser = _ranges(numbers_of(table, name, column), rows)
+    elif kind == "date":
+        coarser = _periods(dates_of(table, name, column))
+    else:
+        coarser = _masks(column.values, is_known)
+    levels = [Column(np.arange(len(rows)), column.values)]
+    for level in coarser:
+        # A level that joins nothing would only make the search longer.
+        if len(level.values) < len(levels[-1].values):
+            levels.append(level)
+    return Hierarchy.of(kind, levels)
+
+
+def _kind_of(name: str, known: pa.Array) -> str:
+    def share(pattern: str) -> float:
+        return float(pc.mean(pc.match_substring_regex(known, pattern)).as_py() or 0)
+
+    if _POSTAL.search(names.plain(name)) and share(r"\d") > 0.5:
+        return "code"
+    if share(LOOKS_LIKE_DATE) > 0.9:
+        return "date"
+    if share(r"^\d+$") == 1 and share(r"^0\d") > 0:
+        return "code"
+    if share(LOOKS_LIKE_NUMBER) > 0.9:
+        return "number"
+    return "code" if share(r"^[A-Z]{1,3}-?\d[A-Z\d .-]{0,10}$") > 0.9 else "category"
+
+
+def _ranges(numbers: Floats, rows: Ints) -> Iterator[Column]:
+    is_known = ~np.isnan(numbers)
+    known = numbers[is_known]
+    low, high = np.quantile(known, [0.01, 0.99], weights=rows[is_known], method="inverted_cdf")
+    spread = float(high - low) or float(np.ptp(known))
+    if not spread:
+        return
+    exponent = math.floor(math.log10(spread / 30))
+    if (known % 1 == 0).all():
+        exponent = max(exponent, 0)
+    unit = Decimal(10) ** exponent
+    # Rounded first, since 0.3 / 0.1 is just under 3.
+    scaled = np.round(np.nan_to_num(numbers) / float(unit), 6)
+    if np.abs(scaled).max() >= _LARGEST_BIN:
+        raise InputError("A column of numbers has values far beyond the rest. Remove or cap them.")
+    finest, units = np.floor(scaled).astype(np.int64), spread / float(unit)
+    # Each width is a multiple of the one before, so that the ranges nest.
+    widths = (1, 2, 4, 8) if units < 12 else (1, 5, 10, 20, 40, 80)
+    for width in widths if units < 100 else (1, 5, 10, 50, 100, 200):
+        step = unit * width
+
+        def label(at: int, step: Decimal = step) -> str:
+            return f"[{(at * step).normalize():f}, {((at + 1) * step).normalize():f})"
+
+        level = level_of_bins(finest // width, is_known, label)
+        # A range that holds nearly everyone says no more than a star.
+        if width == 1 or np.bincount(level.codes, rows).max() < 0.98 * rows.sum():
+            yield level
+
+
+def _periods(moments: Ints) -> Iterator[Column]:
+    is_known = ~np.isnat(moments)
+    for unit, ending in (("h", ":**"), ("D", ""), ("M", "-**"), ("Y", "")):
+
+        def label(at: int, unit: str = unit, ending: str = ending) -> str:
+            return f"{np.array(at).astype(f'M8[{unit}]')}{ending}".replace("T", " ")
+
+        if unit != "h" or (moments != moments.astype("M8[D]"))[is_known].any():
+            yield level_of_bins(moments.astype(f"M8[{unit}]").view(np.int64), is_known, label)
+    years = moments.astype("M8[Y]").view(np.int64) + 1970
+    for width in (5, 10, 20, 40):
+
+        def span(at: int, width: int = width) -> str:
+            return f"[{at * width}, {(at + 1) * width})"
+
+        yield level_of_bins(years // width, is_known, span)
+
+
+def _masks(codes: pa.Array, is_known: Flags) -> Iterator[Column]:
+    lengths = pc.utf8_length(codes).to_numpy()
+    longest = int(lengths[is_known].max())
+    for shown in range(min(longest - 1, _MOST_MASKS), 0, -1):
+        start = pc.utf8_slice_codeunits(codes, 0, shown)
+        # Padded alike, so that the stars do not tell a code's length.
+        masked = pc.utf8_rpad(start, min(longest, 2 * _MOST_MASKS), BLANK)
+        yield level_of_labels(pc.if_else(is_known, masked, ""))
+
+
+def _categories(values: pa.Array, rows: Ints) -> Iterator[Column]:
+    """The label does not list the rare values, as that would tell that someone has them."""
+    for share in _RARE_SHARES:
+        is_rare = (rows < share * rows.sum()) & flags(pc.not_equal(values, ""))
+        if not is_rare.all():
+            yield level_of_labels(pc.if_else(is_rare, f"(under {share:.0%} each)", values))
+
+
+def parse_kinds(table: Table, given: tuple[str, ...] | None, quasi: list[str]) -> dict[str, str]:
+    kinds = {}
+    for item in given or ():
+        name, _, kind = item.rpartition("=")
+        if not name or kind.strip() not in KINDS:
+            raise InputError(f'--kinds has "{item}". Write COLUMN= and one of {", ".join(KINDS)}.')
+        (column,) = table.find([name], "--kinds")
+        if column not in quasi:
+            raise InputError(f'--kinds names "{column}", which is not in --quasi. Add it there.')
+        kinds[column] = kind.strip()
+    return kinds

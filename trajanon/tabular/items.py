@@ -1,0 +1,103 @@
+"""Rows as numbers. Rows that no model can tell apart are one item, with a weight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.kernels import Ints, kernel
+from trajanon.tabular.hierarchy import Hierarchy
+
+_GOLDEN = 0x9E3779B97F4A7C15
+_LARGEST_KEY = 2**62
+
+
+class Groups(NamedTuple):
+    """Items with their numbers of rows, each in one of `size` groups."""
+
+    item: Ints
+    weight: Ints
+    group: Ints
+    size: int
+
+    def rows(self) -> Ints:
+        return np.bincount(self.group, self.weight, self.size).astype(np.int64)
+
+    def where(self, chosen: Ints) -> "Groups":
+        return Groups(self.item[chosen], self.weight[chosen], self.group[chosen], self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """In order of their values, so that nothing depends on the order of the rows."""
+
+    trees: Sequence[Hierarchy]
+    values: Ints
+    """By quasi-identifier and item."""
+    weight: Ints
+    rest: Ints
+    """A number for the item's person and sensitive values together."""
+    first_row: Ints
+    of_row: Ints
+
+    @classmethod
+    def of(
+        cls, trees: Sequence[Hierarchy], quasi: Sequence[Ints], others: Sequence[Ints]
+    ) -> "Items":
+        rest = ordered_keys([np.zeros(len(quasi[0]), np.int64), *others])
+        rest = np.unique(rest, return_inverse=True)[1]
+        _, first, of_row, weight = np.unique(ordered_keys([*quasi, rest]), True, True, True)
+        values = np.array([codes[first] for codes in quasi], np.int32)
+        return cls(trees, values, weight, rest[first], first, of_row)
+
+    def all(self) -> Groups:
+        count = len(self.weight)
+        return Groups(np.arange(count), self.weight, np.zeros(count, np.int64), 1)
+
+
+def ordered_keys(columns: Sequence[Ints]) -> Ints:
+    """A number for each row, in the order of its codes."""
+    keys, span = np.zeros(len(columns[0]), np.int64), 1
+    for codes in columns:
+        size = int(codes.max(initial=0)) + 1
+        if span * size > _LARGEST_KEY:
+            keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys, span = keys * size + codes, span * size
+    return keys
+
+
+@kernel
+def number_keys(keys: Ints) -> tuple[Ints, Ints]:
+    """Each key's number, in order of first appearance, and where each number first appears."""
+    bits = 2
+    while 1 << bits < 2 * len(keys):
+        bits += 1
+    slots = np.full(1 << bits, -1, np.int32)
+    numbers, first = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    distinct, count = np.empty(len(keys), np.int64), 0
+    for at in range(len(keys)):
+        slot = np.int64((np.uint64(keys[at]) * np.uint64(_GOLDEN)) >> np.uint64(64 - bits))
+        while slots[slot] >= 0 and distinct[slots[slot]] != keys[at]:
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], distinct[count], first[count] = count, keys[at], at
+            count += 1
+        numbers[at] = slots[slot]
+    return numbers, first[:count]
+
+
+@kernel
+def number_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints) -> tuple[Ints, Ints]:
+    """`number_keys` of the items' nodes. Those of a column's values begin at its start."""
+    keys, span = np.zeros(len(item), np.int64), 1.0
+    for column in range(len(values)):
+        own, value = nodes[starts[column] : starts[column + 1]], values[column]
+        size = own.max() + 1
+        if span * size > _LARGEST_KEY:
+            keys, span = number_keys(keys)[0], float(len(keys))
+        if size > 1:
+            for at in range(len(item)):
+                keys[at] = keys[at] * size + own[value[item[at]]]
+        span *= size
+    return number_keys(keys)

@@ -1,0 +1,134 @@
+"""The linking attack: looking up the people of a register in a published table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from trajanon import parameters as p
+from trajanon.errors import InputError
+from trajanon.io.sheet import distinct_names
+from trajanon.io.table_files import to_series
+from trajanon.io.tables import Table, open_table
+from trajanon.io.values.text import is_starred, is_unknown
+from trajanon.kernels import Ints
+from trajanon.progress import Progress, report, reporting_to
+from trajanon.tabular.covering import covering_areas, covering_labels
+from trajanon.tabular.items import number_keys, ordered_keys
+
+_AT_ONCE = 2_000
+
+
+@p.checked(*p.LINKING)
+def link(
+    table: Any,
+    register: Any,
+    *,
+    quasi: Any,
+    other_quasi: Any = None,
+    sensitive: Any = None,
+    identifiers: Any = None,
+    user_column: str | None = None,
+    hierarchies: Any = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """A row for each row of `register`: its matches in `table`, and what they give away."""
+    if other_quasi is not None and len(other_quasi) != len(quasi):
+        raise InputError("--other-quasi must name as many columns as --quasi, in the same order.")
+    with reporting_to(progress):
+        table = open_table(table, None, quasi, sensitive, user_column)
+        register = open_table(register, None, other_quasi or quasi, identifiers)
+        labels, values, covers = [], [], []
+        starred = np.ones(len(table), np.bool_)
+        for wanted, other in zip(quasi, other_quasi or quasi, strict=True):
+            (name,) = table.find([wanted], "--quasi")
+            published = table.encoded(name)
+            if name == table.geometry_column:
+                own, known, pairs = covering_areas(table, name, register)
+                starred &= is_unknown(published.values)[own]
+            else:
+                (other,) = register.find([other], "--other-quasi" if other_quasi else "--quasi")
+                column = register.encoded(other)
+                pairs = covering_labels(published, register, other, column, hierarchies, name)
+                own, known = published.codes, column.codes
+                starred &= is_starred(published.values)[own]
+            labels.append(own)
+            values.append(known)
+            covers.append(pairs)
+        secrets = table.find(sensitive, "--sensitive")
+        profile, first = number_keys(ordered_keys(values))
+        found = _findings(
+            table, labels, starred, secrets, user_column, [v[first] for v in values], covers
+        )
+    matches = found["matches"].to_numpy()[profile]
+    columns = [
+        ("row", np.arange(1, len(register) + 1)),
+        ("matches", matches),
+        ("probability", np.where(matches > 0, 1 / np.maximum(matches, 1), 0)),
+        ("lookalikes", np.bincount(profile)[profile] - 1),
+        ("matched_row", found["row"].array.take(profile)),
+        *((n, to_series(register.given(n))) for n in register.find(identifiers, "--identifiers")),
+        *((name, found[at].array.take(profile)) for at, name in enumerate(secrets)),
+    ]
+    names = distinct_names([name for name, _ in columns], "The result")
+    return pd.DataFrame({name: values for name, (_, values) in zip(names, columns, strict=True)})
+
+
+def _matches(
+    labels: list[Ints], values: list[Ints], covers: list[pd.DataFrame]
+) -> Iterator[pd.DataFrame]:
+    """Pairs of a `profile` and a `branch`, which is a class, in order of first appearance."""
+    branches, branch = [], np.zeros(len(labels[0]), np.int64)
+    for label in labels:
+        longer, first = number_keys(ordered_keys([branch, label]))
+        branches.append(
+            pd.DataFrame({"branch": branch[first], "label": label[first]}).reset_index()
+        )
+        branch = longer
+    for start in range(0, len(values[0]), _AT_ONCE):
+        report("Linking", start / len(values[0]))
+        pairs = pd.DataFrame({"profile": np.arange(start, min(start + _AT_ONCE, len(values[0])))})
+        pairs["branch"] = 0
+        for value, cover, longer in zip(values, covers, branches, strict=True):
+            pairs = pairs.assign(value=value[pairs["profile"]]).merge(cover).merge(longer)
+            pairs = pairs[["profile", "index"]].rename(columns={"index": "branch"})
+        yield pairs
+
+
+def _findings(
+    table: Table,
+    labels: list[Ints],
+    starred: Ints,
+    secrets: list[str],
+    user_column: str | None,
+    values: list[Ints],
+    covers: list[pd.DataFrame],
+) -> pd.DataFrame:
+    """By profile: `matches`, the `row` if there is one match, and each secret that is certain."""
+    columns, people = [table.encoded(name) for name in secrets], table.people(user_column)
+    rows = pd.DataFrame({at: column.codes for at, column in enumerate(columns)}, range(len(table)))
+    rows = rows.assign(branch=number_keys(ordered_keys(labels))[0], row=rows.index + 1)
+    for at, column in enumerate(columns):
+        # Rows without a value do not stop an attacker from believing the others.
+        rows[at] = rows[at].mask(is_unknown(column.values)[column.codes])
+    owners = None if people is None else rows[["branch"]].assign(person=people.codes)[~starred]
+    spans = {f"{end}{at}": (at, end) for at in range(len(secrets)) for end in ("min", "max")}
+    classes = (
+        rows[~starred].groupby("branch").agg(matches=("row", "size"), row=("row", "min"), **spans)
+    )
+    joined = {"matches": "sum", "row": "min", **{name: end for name, (_, end) in spans.items()}}
+    parts = []
+    for pairs in _matches(labels, values, covers):
+        part = pairs.join(classes, on="branch", how="inner").groupby("profile").agg(joined)
+        if owners is not None:
+            part["matches"] = pairs.merge(owners).groupby("profile")["person"].nunique()
+        parts.append(part)
+    found = pd.concat(parts).reindex(range(len(values[0])))
+    found["matches"] = found["matches"].fillna(0).astype(np.int64)
+    found["row"] = found["row"].where(found["matches"] == 1).astype("Int64")
+    for at, column in enumerate(columns):
+        certain = found[f"min{at}"].where(found[f"min{at}"] == found[f"max{at}"]).astype("Int64")
+        found[at] = pc.take(column.values, certain.array.__arrow_array__()).to_pandas()
+    return found

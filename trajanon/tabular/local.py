@@ -1,0 +1,140 @@
+"""Local recoding: each class gets the finest labels that its own rows allow.
+
+A round splits the rows again and again, each set by the column whose next level wins most detail.
+The parts that are unsafe stay together. If they are too few even so, they drop out and meet the
+other outliers in the next round, so that they cost the common rows nothing.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.kernels import Flags, Ints, in_threads, kernel
+from trajanon.progress import report
+from trajanon.tabular.items import Groups, number_keys, ordered_keys
+from trajanon.tabular.recoding import Problem, Recoding
+
+_DROPPED = -1
+_WORTH_A_THREAD = 20_000
+
+
+class _Split(NamedTuple):
+    gain: Ints
+    """By set."""
+    part: Ints
+    """By item."""
+
+
+def recode_locally(problem: Problem) -> Recoding | None:
+    """None if too many rows fit in no class."""
+    items = problem.items
+    nodes = np.zeros_like(items.values)
+    rounds = [items.all()]
+    while True:
+        report("Recoding", 1 - len(rounds[-1].item) / len(items.weight))
+        left = _run_round(problem, rounds[-1], nodes, may_drop=True)
+        if len(left) == len(rounds[-1].item):
+            break
+        rounds.append(rounds[0].where(left))
+        if not len(left):
+            return Recoding(nodes, np.ones(len(items.weight), np.bool_))
+
+    options = []
+    is_left = np.isin(rounds[0].item, left)
+    group, first = number_keys(ordered_keys([is_left, *nodes]))
+    classes = rounds[0]._replace(group=group, size=len(first))
+    is_lost = problem.models.settle(classes, is_left[first])[group]
+    if items.weight[is_lost].sum() <= problem.most_suppressed:
+        options.append(Recoding(nodes.copy(), ~is_lost))
+    # The last outliers fit in if an earlier round is run again, and lets none drop out.
+    for pool in reversed(rounds):
+        if not len(_run_round(problem, pool, nodes, may_drop=False)):
+            options.append(Recoding(nodes, np.ones(len(items.weight), np.bool_)))
+            break
+    return min(options, key=problem.cost, default=None)
+
+
+def _run_round(problem: Problem, sets: Groups, nodes: Ints, may_drop: bool) -> Ints:
+    """Set the `nodes` of the items that find a class, and return the others."""
+    items, left = problem.items, []
+    columns = range(len(items.trees))
+    while len(sets.item):
+        values = items.values[:, sets.item]
+        shared = [
+            _shared_nodes(tree.nodes, own, sets.group, sets.size)
+            for tree, own in zip(items.trees, values, strict=True)
+        ]
+        stars = [tree.is_blank[of] for tree, (_, of) in zip(items.trees, shared, strict=True)]
+        is_blank = np.logical_and.reduce(stars)
+        split_by = partial(_split, problem, sets, values, shared, is_blank, may_drop)
+        is_large = len(sets.item) > _WORTH_A_THREAD
+        splits = in_threads(split_by, columns) if is_large else list(map(split_by, columns))
+        gains = np.array([split.gain for split in splits])
+        is_final = (gains.max(axis=0) <= 0)[sets.group]
+
+        final = sets.where(np.flatnonzero(is_final))
+        is_lost = problem.models.judge(final).unsafe | is_blank
+        nodes[:, final.item] = [of[final.group] for _, of in shared]
+        parts = np.array([split.part for split in splits])
+        part = parts[gains.argmax(axis=0)[sets.group], np.arange(len(sets.item))]
+        left += [final.item[is_lost[final.group]], sets.item[~is_final & (part == _DROPPED)]]
+        goes_on = np.flatnonzero(~is_final & (part != _DROPPED))
+        group, first = number_keys(part[goes_on] * sets.size + sets.group[goes_on])
+        sets = Groups(sets.item[goes_on], sets.weight[goes_on], group, len(first))
+    return np.sort(np.concatenate(left))
+
+
+def _split(
+    problem: Problem,
+    sets: Groups,
+    values: Ints,
+    shared: list[tuple[Ints, Ints]],
+    is_blank: Flags,
+    may_drop: bool,
+    column: int,
+) -> _Split:
+    tree, (level, node), models = problem.items.trees[column], shared[column], problem.models
+    if not level.any():
+        return _Split(np.zeros(sets.size), sets.group)
+    child = tree.nodes[np.maximum(level - 1, 0)[sets.group], values[column]]
+    part, first = number_keys(sets.group * len(tree.loss) + child)
+    parts, parent = sets._replace(group=part, size=len(first)), sets.group[first]
+    is_safe, rows = ~models.judge(parts).unsafe, parts.rows()
+
+    def judge_pools() -> tuple[Flags, Flags]:
+        pools = sets.where(np.flatnonzero(~is_safe[part]))
+        unsafe, too_small, _ = models.judge(pools)
+        size = pools.rows()
+        # So few rows could not be split again, and would make a class of nothing but stars.
+        unsafe |= is_blank & (size < 2 * models.k) & (not may_drop)
+        drops = too_small & (size < 2 * models.k) & may_drop
+        return drops, unsafe & ~drops & (size > 0)
+
+    drops, fails = judge_pools()
+    if fails.any():
+        # The smallest safe part may make up for what the pool lacks.
+        helpers = np.flatnonzero(is_safe & fails[parent])
+        helpers = helpers[np.argsort(rows[helpers], kind="stable")]
+        is_safe[helpers[number_keys(parent[helpers])[1]]] = False
+        drops, fails = judge_pools()
+    # Even a level that joins no values is worth a little, as the levels below it may.
+    won = tree.loss[node[parent]] - tree.loss[child[first]] + 1e-9
+    gain = np.bincount(parent, is_safe * rows * won, sets.size) * (level > 0) * ~fails
+    pooled = np.where(drops[parent], _DROPPED, len(first))
+    return _Split(gain, np.where(is_safe, np.arange(len(first)), pooled)[part])
+
+
+@kernel
+def _shared_nodes(nodes: Ints, values: Ints, group: Ints, groups: int) -> tuple[Ints, Ints]:
+    """For each group, the lowest level at which all its values have one node, and that node."""
+    level, sample = np.zeros(groups, np.int64), np.full(groups, -1, np.int64)
+    shared = np.zeros(groups, np.int64)
+    for at in range(len(values)):
+        own = group[at]
+        if sample[own] < 0:
+            sample[own], shared[own] = values[at], nodes[0, values[at]]
+        while nodes[level[own], values[at]] != shared[own]:
+            level[own] += 1
+            shared[own] = nodes[level[own], sample[own]]
+    return level, shared

@@ -1,0 +1,53 @@
+"""The rows to publish. Their order follows from their published values alone."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from trajanon.io.sheet import distinct_names
+from trajanon.io.table_files import to_series
+from trajanon.io.tables import Table
+from trajanon.io.values.text import is_text, to_given_text
+from trajanon.kernels import Ints
+from trajanon.model.earth import WGS84
+from trajanon.tabular.items import Items, ordered_keys
+from trajanon.tabular.recoding import Recoding
+from trajanon.tabular.roles import Roles
+
+
+def area_column(table: Table) -> str:
+    return distinct_names([*table.columns, "area"], table.name)[-1]
+
+
+def assemble(
+    table: Table, roles: Roles, items: Items, recoding: Recoding
+) -> tuple[pd.DataFrame, Ints]:
+    """The published frame, and the row of `table` that each of its rows comes from."""
+    rows = np.flatnonzero(recoding.is_kept[items.of_row])
+    as_given = [*roles.sensitive, *roles.keep]
+    keys = []
+    for tree, nodes in zip(items.trees, recoding.nodes, strict=True):
+        used, which = np.unique(nodes, return_inverse=True)
+        ranks = pc.rank(tree.labels.take(used), tiebreaker="dense").to_numpy().astype(np.int64)
+        keys.append(ranks[which][items.of_row[rows]])
+    keys += [table.encoded(name).codes[rows] for name in as_given]
+    rows = rows[np.argsort(ordered_keys(keys), kind="stable")]
+
+    columns, shapes = {}, None
+    for name in as_given:
+        values = table.given(name).take(rows)
+        columns[name] = to_series(to_given_text(values) if is_text(values) else values)
+    for name, tree, of_item in zip(roles.quasi, items.trees, recoding.nodes, strict=True):
+        nodes = of_item[items.of_row[rows]]
+        labels = tree.labels.take(nodes)
+        columns[name] = pc.if_else(pc.equal(labels, ""), None, labels).to_pandas()
+        if tree.outlines is not None:
+            used, which = np.unique(nodes, return_inverse=True)
+            shapes = tree.outlines(used)[which]
+    in_order = [name for name in table.columns if name in columns and name != roles.point]
+    frame = pd.DataFrame({name: columns[name] for name in in_order})
+    if roles.point is not None:
+        frame[area_column(table)] = columns[roles.point]
+        frame = gpd.GeoDataFrame(frame, geometry=shapes, crs=WGS84)
+    return frame, rows

@@ -1,0 +1,27 @@
+"""Reading a table with options."""
+
+from typing import Any
+
+from trajanon import parameters as p
+from trajanon.io.options import Reading
+from trajanon.io.tables import Table, open_table
+
+
+@p.checked(*p.READING_TABLE)
+def read_table(
+    source: Any,
+    *,
+    layer: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    time_format: str | None = None,
+    x_column: str | None = None,
+    y_column: str | None = None,
+    geometry_column: str | None = None,
+    axis_order: str | None = None,
+    crs: str | None = None,
+) -> Table:
+    """A file, a DataFrame or a GeoDataFrame, for where it must be said how to read it."""
+    return open_table(source, Reading(**p.values_of(p.READING_TABLE, locals())))

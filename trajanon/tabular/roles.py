@@ -1,0 +1,74 @@
+"""The role of each column. One that has none is left out, and that is said."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from trajanon import parameters as p
+from trajanon.errors import DataWarning, InputError
+from trajanon.io import names
+from trajanon.io.places_in_tables import refuse_positions
+from trajanon.io.tables import GEOMETRY, Table
+
+
+@dataclass(frozen=True)
+class Roles:
+    quasi: list[str]
+    sensitive: list[str]
+    keep: list[str]
+    left_out: list[str]
+    point: str | None
+    """The one of `quasi` that is the table's geometry."""
+
+
+def check_models(options: Mapping[str, Any]) -> None:
+    for model in (p.L_DIVERSITY, p.T_CLOSENESS):
+        if options[model.name] is not None and not options["sensitive"]:
+            raise InputError(f"{model.flag} protects a sensitive column. Name it with --sensitive.")
+
+
+def assign_roles(table: Table, options: Mapping[str, Any]) -> Roles:
+    point = table.geometry_column or GEOMETRY
+    # A table with two columns of coordinates has no column that is the point.
+    is_made = GEOMETRY in options["quasi"] and point not in table.columns
+    quasi = table.find([q for q in options["quasi"] if not (is_made and q == GEOMETRY)], "--quasi")
+    quasi += [point] * is_made
+    owner = options["user_column"] and [options["user_column"]]
+    named = {
+        "--quasi": [*quasi, *(table.points.columns if is_made else ())],
+        "--sensitive": table.find(options["sensitive"], "--sensitive"),
+        "--keep": table.find(options["keep"], "--keep"),
+    }
+    removed = table.find(options["identifiers"], "--identifiers")
+    named["--identifiers or --user-column"] = [*{*removed, *table.find(owner, "--user-column")}]
+    role_of: dict[str, str] = {}
+    for flag, columns in named.items():
+        for column in columns:
+            if column in role_of:
+                raise InputError(
+                    f'"{column}" is used by both {role_of[column]} and {flag}. Give it one role.'
+                )
+            role_of[column] = flag
+    as_given = [*named["--sensitive"], *named["--keep"]]
+    refuse_positions(table, as_given, point in quasi, "To publish areas, add geometry to --quasi")
+    for detail in (p.GRID, *p.OF_ZONES):
+        needed = "geometry in --quasi" if point not in quasi else "--zones"
+        is_idle = point not in quasi or (detail in p.OF_ZONES and options["zones"] is None)
+        if options[detail.name] is not None and is_idle:
+            raise InputError(f"{detail.flag} needs {needed}. Add that, or leave it out.")
+    if options["grid"] is not None and options["zones"] is not None:
+        raise InputError("--grid and --zones each choose the areas. Give one.")
+
+    if roleless := [column for column in table.columns if column not in role_of]:
+        warnings.warn(
+            f"Columns without a role are left out: {names.quoted(roleless)}. "
+            "To publish one, name it in --quasi, --sensitive or --keep.",
+            DataWarning,
+            stacklevel=2,
+        )
+    published = {*named["--quasi"], *as_given}
+    left_out = [column for column in table.columns if column not in published]
+    return Roles(
+        quasi, named["--sensitive"], named["--keep"], left_out, point if point in quasi else None
+    )
