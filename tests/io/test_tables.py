@@ -65,3 +65,8 @@ def test_workbooks_and_folders_of_parts_are_read(tmp_path):
     for source in ("t.xlsx", "parts"):
         result = tabular.anonymize(tmp_path / source, k=2, quasi="zip")
         assert result.table["zip"].tolist() == ["01067"] * 2
+
+
+def test_rows_above_the_header_do_not_vanish(tmp_path):
+    with pytest.raises(InputError, match="rows that look like data stand above"):
+        read(tmp_path, "name,Alter\na,30\nname,age\nb,40\n", "age")

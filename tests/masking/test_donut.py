@@ -156,3 +156,15 @@ def test_the_command_keeps_the_figures_private(tmp_path):
     assert moved == pytest.approx(figures["distance"], rel=1e-3)
     assert json.loads(done.stdout)["k"]["highest"] == figures["k"].max()
     assert (tmp_path / "k.csv").stat().st_mode & 0o077 == 0
+
+
+def test_an_address_counts_once_and_may_be_an_outline():
+    homes = layer(500).to_crs(25832)
+
+    def counts(addresses):
+        return masking.donut(homes[:50], addresses=addresses, seed=0, **RING).figures["k_informed"]
+
+    assert counts(pd.concat([homes] * 3)).equals(counts(homes))
+    assert counts(homes.set_geometry(homes.buffer(0.001))).equals(counts(homes))
+    with pytest.warns(DataWarning, match="layers overlap"):
+        counts(layer(centre=(12, 50)))

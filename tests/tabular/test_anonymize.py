@@ -40,8 +40,8 @@ def test_the_governor_hides_among_three(method):
          ["2024-05-01 08:**", "2024-05-02 09:**"]),
         (["clerk"] * 30 + ["judge", "mayor"], ["(under 5% each)", "clerk"]),
         (["NA", "NA", "DE", "DE"], ["DE", "NA"]),
-        ([21, 24, 43, 44, None, None], ["", "[20, 25)", "[40, 45)"]),
-        (["21", "24", "43", "44", "n/a", ""], ["", "[20, 25)", "[40, 45)"]),
+        ([21, 24, 43, 44, None, None], ["?", "[20, 25)", "[40, 45)"]),
+        (["21", "24", "43", "44", "n/a", ""], ["?", "[20, 25)", "[40, 45)"]),
     ],
 )  # fmt: skip
 def test_hierarchies_are_built_from_the_values(values, expected):
@@ -90,7 +90,7 @@ def test_no_row_vanishes_for_a_missing_value(method):
 
 def test_a_missing_value_needs_no_row_in_a_hierarchy():
     tree = {"v": pd.DataFrame([("a", "x", "*"), ("b", "x", "*")])}
-    assert labels(["a", "b", None, "?"], hierarchies=tree) == ["", "x"]
+    assert labels(["a", "b", None, "?"], hierarchies=tree) == ["?", "x"]
 
 
 def test_suppressed_rows_are_left_out_and_counted():
@@ -174,3 +174,32 @@ def test_categories_of_suppressed_rows_do_not_reach_the_output():
     result = tabular.anonymize(table, k=2, quasi="job", sensitive="ill", max_suppressed=0.3)
     assert result.table["ill"].dtype != "category"
     assert result.table["ill"].tolist() == ["1", "1", "2"]
+
+
+def test_a_region_is_not_mistaken_for_the_district_of_its_number():
+    tree = {"v": pd.DataFrame([(1, 1, "*"), (2, 1, "*"), (3, 2, "*"), (4, 2, "*")])}
+    table = pd.DataFrame({"v": [1] * 5 + [2] * 5 + [3] * 2 + [4] * 3})
+    published = tabular.anonymize(table, k=5, quasi="v", hierarchies=tree, method="local").table
+    assert published["v"].value_counts().to_dict() == {"1": 5, "2": 5, "2 (level 1)": 5}
+    assert set(tabular.link(published, table, quasi="v", hierarchies=tree)["matches"]) == {5}
+
+
+def test_no_written_row_is_wholly_empty(tmp_path):
+    table = pd.DataFrame({"age": [30] * 3 + [None] * 3, "ill": ["a"] * 4 + ["", None]})
+    tabular.anonymize(table, k=3, quasi="age", sensitive="ill").write(tmp_path / "out.csv")
+    assert tabular.check(tmp_path / "out.csv", quasi="age").k == 3
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 6
+
+
+def test_types_that_a_geopackage_lacks_become_text(tmp_path):
+    table = pd.DataFrame({"a": "x", "stay": pd.to_timedelta([1, 2], "D"), "n": [2**63, 1]})
+    tabular.anonymize(table, k=2, quasi="a", keep="stay,n").write(tmp_path / "out.gpkg")
+    assert tabular.read_table(tmp_path / "out.gpkg").columns == ["a", "stay", "n"]
+
+
+def test_repeated_identifiers_and_unique_kept_columns_are_pointed_out():
+    table = register()
+    with pytest.warns(DataWarning, match='own value in "income"'):
+        tabular.anonymize(table, k=2, quasi="sex", keep="income,job")
+    with pytest.warns(DataWarning, match='Values of "name" repeat'):
+        tabular.anonymize(pd.concat([table] * 2), k=2, quasi="sex", identifiers="name")

@@ -70,7 +70,7 @@ def test_matches_are_the_rows_whose_labels_all_cover_the_person(table, by_person
         fits = pd.concat([published[n].isin(TREES[n][person[n]]) for n in TREES], axis=1)
         matches = published[fits.all(axis=1)]
         assert found["matches"][row] == (matches["who"].nunique() if by_person else len(matches))
-        values = set(matches["s"]) - {""}
+        values = set(matches["s"])
         assert found["s"].fillna("")[row] == (values.pop() if len(values) == 1 else "")
 
 
@@ -82,5 +82,5 @@ def test_everyone_finds_their_own_crowd_under_built_hierarchies(method):
 
 
 def test_labels_that_fit_nothing_do_not_pass_for_safety():
-    with pytest.warns(DataWarning, match='No label of "v" fits'):
+    with pytest.warns(DataWarning, match='labels of "v" fit no value'):
         tabular.link(pd.DataFrame({"v": ["Asia"]}), pd.DataFrame({"v": ["Laos"]}), quasi="v")

@@ -74,7 +74,9 @@ def test_a_missing_value_is_a_class_of_its_own():
     assert (found.passed, found.k, found.classes) == (False, 1, 2)
 
 
-@pytest.mark.parametrize("missing", [None, "", " ", "NA", "?", "*", "null"])
+@pytest.mark.parametrize(
+    "missing", [None, "", " ", "NA", "?", "*", "null", "#NULL!", "N.A.", "-", "FLU"]
+)
 def test_a_missing_sensitive_value_adds_no_diversity(missing):
     table = pd.DataFrame({"zip": list("1122"), "ill": ["flu", missing, "flu", "gout"]})
     options = {"k": 2, "quasi": "zip", "sensitive": "ill", "l_diversity": 2}
@@ -103,3 +105,19 @@ def test_closeness_can_be_measured_against_the_original():
     options = {"quasi": "zip", "sensitive": "ill"}
     assert tabular.check(original[:2], **options).t_closeness == 0
     assert tabular.check(original[:2], original=original, **options).t_closeness == 0.5
+
+
+@pytest.mark.parametrize("values", [("+", "-"), ("*", "**"), ("1000", "1001")])
+def test_signs_and_stars_can_be_real_values(values):
+    table = pd.DataFrame({"zip": "1", "result": values})
+    options = {"k": 2, "quasi": "zip", "sensitive": "result", "l_diversity": 2}
+    assert tabular.anonymize(table, **options).check.l_diversity == 2
+    assert not tabular.check(table.assign(result=["1000", "1000.0"]), **options).passed
+
+
+def test_closeness_sees_every_spelling_that_a_reader_sees():
+    table = pd.DataFrame({"age": [30] * 5 + [40] * 5, "grade": ["?"] * 5 + ["n/a"] * 5})
+    options = {"k": 5, "quasi": "age", "sensitive": "grade", "t_closeness": 0.1}
+    assert tabular.check(table, **options).t_closeness == 0.5
+    with pytest.raises(InputError, match="No generalization"):
+        tabular.anonymize(table, **options)

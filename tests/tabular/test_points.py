@@ -86,3 +86,10 @@ def test_a_position_is_never_kept_as_it_is(homes, column):
 
 def test_a_geometry_without_a_role_is_left_out(homes):
     assert list(tabular.anonymize(homes, k=5, quasi="sex").table) == ["sex"]
+
+
+@pytest.mark.parametrize("quasi", ["sex", "geometry"])
+def test_a_coordinate_in_another_system_is_noticed(homes, quasi):
+    table = homes.assign(a=homes.to_crs(3035).geometry.y.where(homes.index % 3 == 0)).to_crs(4326)
+    with pytest.raises(InputError, match='"a" holds positions'):
+        tabular.anonymize(table, k=5, quasi=quasi, sensitive="a")

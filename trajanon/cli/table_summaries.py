@@ -33,8 +33,8 @@ def describe_table(summary: Mapping[str, Any], output: Path, report: Path | None
         ),
         (
             "Risk",
-            f"{before['singled_out']:.1%} of the rows could be singled out. The highest risk is "
-            f"now {after['highest']:.3g}.",
+            f"Before, {before['singled_out']:.1%} of the rows could be singled out. Now the "
+            f"highest risk is {after['highest']:.3g}.",
         ),
         ("Loss", f"{summary['loss']:.1%}; discernibility {summary['discernibility']:,}.{advice}"),
         ("Unchanged", ", ".join([*summary["sensitive"], *summary["keep"]])),

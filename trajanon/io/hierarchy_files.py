@@ -38,7 +38,7 @@ def find_hierarchy(hierarchies: Any, column: str) -> Any:
     return alike[0] if alike else None
 
 
-def read_hierarchy(source: Any, column: str) -> list[pa.Array]:
+def read_hierarchy(source: Any, column: str, mixes_levels: bool = False) -> list[pa.Array]:
     """The labels of each level, a row for each value. They are checked to form a tree."""
     with quietly():
         table = open_table(source, Reading(header_row=0))
@@ -58,7 +58,24 @@ def read_hierarchy(source: Any, column: str) -> list[pa.Array]:
                     f'{where} puts "{label[:40]}" under two labels, in {table.locate(row)}. '
                     "Choose one."
                 )
-    return levels
+    return unmistakable(levels) if mixes_levels else levels
+
+
+def unmistakable(levels: list[pa.Array]) -> list[pa.Array]:
+    """Region 2 is not district 2, so a label that means something else below gets its level."""
+    first_meaning: dict[str, list[int]] = {}
+    renamed = []
+    for number, level in enumerate(levels):
+        rows: dict[str, list[int]] = {}
+        for row, label in enumerate(level.to_pylist()):
+            rows.setdefault(label, []).append(row)
+        name = {
+            label: f"{label} (level {number})"
+            for label, own in rows.items()
+            if first_meaning.setdefault(label, own) != own and label.strip("*")
+        }
+        renamed.append(pa.array([name.get(label, label) for label in level.to_pylist()]))
+    return renamed
 
 
 def required_hierarchy(hierarchies: Any, column: str) -> list[pa.Array]:

@@ -14,7 +14,8 @@ from trajanon.io.sheet import distinct_names
 from trajanon.io.values.text import to_given_text
 from trajanon.model.earth import WGS84
 
-_ENDINGS = (".csv", ".gpkg", ".geojson", ".parquet")
+LAYER_ENDINGS = (".gpkg", ".geojson", ".parquet")
+_ENDINGS = (".csv", *LAYER_ENDINGS)
 _KEPT_EXACT = {pa.int64(): pd.Int64Dtype(), pa.int32(): pd.Int32Dtype()}
 
 
@@ -68,6 +69,9 @@ def _write_layer(path: Path, frame: pd.DataFrame) -> None:
     import pyogrio
 
     options = {}
+    # GDAL has no such types.
+    odd = [n for n, v in frame.items() if v.dtype.kind == "m" or v.dtype in ("float16", "uint64")]
+    frame = frame.astype(dict.fromkeys(odd, "string"))
     if path.suffix.lower() == ".gpkg":
         # GDAL would take the user's own column fid for the number of the feature.
         taken = [str(name).lower() for name in frame.columns]

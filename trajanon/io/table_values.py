@@ -10,7 +10,14 @@ from trajanon.errors import InputError
 from trajanon.io.hierarchy_files import labels_of, required_hierarchy
 from trajanon.io.tables import Column, Table
 from trajanon.io.values.numbers import parse_numbers
-from trajanon.io.values.text import UnreadableError, flags, is_text, is_unknown, mostly
+from trajanon.io.values.text import (
+    UnreadableError,
+    flags,
+    is_no_answer,
+    is_text,
+    is_unknown,
+    mostly,
+)
 from trajanon.io.values.times import DATE, check_format, parse_times
 from trajanon.kernels import Flags, Floats, Ints
 
@@ -19,7 +26,7 @@ LOOKS_LIKE_DATE = (
     rf"{DATE}\.?($|[T ,_]+\d{{1,2}}[:.]\d\d)"
     r"|(?i)^(\d\d?[-. ]+[a-z]{3,9}|[a-z]{3,9}\.? \d\d?)[-., ]+\d{4}"
 )
-_OR_ELSE = "Mend the file, or say that it is a category with --kinds"
+_OR_ELSE = "Mend the file, or give a quasi-identifier another kind with --kinds"
 
 
 def numbers_of(table: Table, name: str, column: Column) -> Floats:
@@ -55,6 +62,7 @@ def dates_of(table: Table, name: str, column: Column) -> Ints:
 
 def ranks_of(table: Table, name: str, column: Column, hierarchies: Any) -> Floats:
     """Numbers in the values' order: their own, their dates', or their rows' in a hierarchy."""
+    column = column._replace(values=pc.if_else(is_no_answer(column.values), "", column.values))
     known = column.values.filter(~is_unknown(column.values))
     if mostly(known, LOOKS_LIKE_DATE):
         return dates_of(table, name, column).view(np.int64).astype(float)

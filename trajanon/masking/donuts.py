@@ -10,13 +10,12 @@ import shapely
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
-from trajanon.io.options import Reading
-from trajanon.io.places_in_tables import refuse_positions
+from trajanon.io.places_in_tables import refuse_positions, warn_of_unique
 from trajanon.io.tables import open_table
 from trajanon.io.zones import read_zones
 from trajanon.kernels import Floats, Ints
 from trajanon.masking.chance import Uniform, uniform_source
-from trajanon.masking.crowds import nearer_addresses, possible_addresses
+from trajanon.masking.crowds import nearer_addresses, possible_addresses, read_addresses
 from trajanon.masking.result import MaskResult, publish
 from trajanon.model.zones import ZoneMap
 from trajanon.progress import Progress, report, reporting_to
@@ -54,7 +53,9 @@ def donut(
     with reporting_to(progress):
         table = open_table(points, None, keep)
         kept = table.find(keep, "--keep")
-        refuse_positions(table, kept, True, "Leave it out of --keep")
+        refuse_positions(table, kept, "Leave it out of --keep")
+        warn_of_unique(table, kept)
+        homes = None if addresses is None else read_addresses(addresses, address_layer, table)
         zones = _read_within(within, within_layer)
         before = np.column_stack(table.points[:2])
         zone = np.zeros(len(table), np.int64) if zones is None else zones.locate(*before.T)
@@ -68,7 +69,7 @@ def donut(
         moved = _move(before[rows[first]], zone[rows[first]], zones, options, uniform)
         after[rows] = moved[place]
         problem[(problem == "") & np.isnan(after[:, 0])] = "no room in its polygon"
-        figures = _measure(before, after, zone, zones, options)
+        figures = _measure(before, after, zone, zones, homes, options)
         if k is not None:
             problem[np.minimum(figures["k"], figures["k_informed"]) < k] = "too few addresses"
         return publish(table, kept, after, problem, figures, uniform)
@@ -128,22 +129,25 @@ def _along_the_earth(solve: Any, *columns: Floats) -> Floats:
 
 
 def _measure(
-    before: Floats, after: Floats, zone: Ints, zones: ZoneMap | None, options: Mapping[str, Any]
+    before: Floats,
+    after: Floats,
+    zone: Ints,
+    zones: ZoneMap | None,
+    homes: Floats | None,
+    options: Mapping[str, Any],
 ) -> dict[str, Floats]:
     rows = np.flatnonzero(np.isfinite(after[:, 0]))
     found = {"distance": _along_the_earth(_EARTH.inv, *before[rows].T, *after[rows].T)[:, 2]}
-    if options["addresses"] is not None:
-        try:
-            layer = open_table(options["addresses"], Reading(layer=options["address_layer"])).points
-        except InputError as error:
-            raise InputError(str(error).replace("--layer", "--address-layer")) from None
-        homes = np.column_stack(layer[:2])[~np.isnan(layer.lon)]
+    if homes is not None:
         of_home = np.zeros(len(homes), np.int64) if zones is None else zones.locate(*homes.T)
         found["k"] = nearer_addresses(homes, before[rows], after[rows])
         found["k_informed"] = possible_addresses(
             homes, (of_home, zone[rows]), after[rows], options["min_distance"],
             options["max_distance"],
         )  # fmt: skip
+        if len(rows) and found["k_informed"].max() == 1:
+            message = "No point has another address in its ring. Check that the layers overlap."
+            warnings.warn(message, DataWarning, stacklevel=2)
     figures = {name: np.full(len(before), np.nan) for name in found}
     for name, values in found.items():
         figures[name][rows] = values

@@ -30,7 +30,10 @@ def area_hierarchy(points: Points, options: Mapping[str, Any]) -> tuple[Ints, Hi
         codes, tree = _squares(points, options["grid"] or _FINEST_SIDE)
     else:
         zones = read_zones(*p.values_of(p.OF_ZONES, options).values())
-        codes, tree = _zones(points, zones, find_hierarchy(options["hierarchies"], GEOMETRY))
+        listed = [zones.codes]
+        if (nesting := find_hierarchy(options["hierarchies"], GEOMETRY)) is not None:
+            listed = read_hierarchy(nesting, GEOMETRY, options["method"] == "local")
+        codes, tree = _zones(points, zones, listed)
     # An area grows with the square of the distance that a point may be off by.
     return codes, replace(tree, loss=np.sqrt(tree.loss))
 
@@ -70,10 +73,9 @@ def _squares(points: Points, side: float) -> tuple[Ints, Hierarchy]:
     return codes, replace(tree, outlines=outlines)
 
 
-def _zones(points: Points, zones: ZoneMap, nesting: Any) -> tuple[Ints, Hierarchy]:
+def _zones(points: Points, zones: ZoneMap, listed: list[pa.Array]) -> tuple[Ints, Hierarchy]:
     used, codes = np.unique(zones.locate(points.lon, points.lat), return_inverse=True)
     values = zones.codes.take(pa.array(used, mask=used < 0)).fill_null("")
-    listed = [zones.codes] if nesting is None else read_hierarchy(nesting, GEOMETRY)
     tree = Hierarchy.of("zones", list(map(level_of_labels, labels_of(values, listed, GEOMETRY))))
     # An outline takes in the zones where nobody lives too, or it would tell which those are.
     of_zone = labels_of(zones.codes, listed, GEOMETRY)

@@ -58,7 +58,8 @@ def _kind_of(name: str, known: pa.Array) -> str:
         return "code"
     if share(LOOKS_LIKE_NUMBER) > 0.9:
         return "number"
-    return "code" if share(r"^[A-Z]{1,3}-?\d[A-Z\d .-]{0,10}$") > 0.9 else "category"
+    is_code = share(r"^([A-Z]{1,3}-?\d[A-Z\d .-]{0,10}|\d{4}-\d\d)$") > 0.9
+    return "code" if is_code else "category"
 
 
 def _ranges(numbers: Floats, rows: Ints) -> Iterator[Column]:

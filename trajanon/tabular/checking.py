@@ -12,6 +12,7 @@ from trajanon.io.hierarchy_files import labels_of, required_hierarchy
 from trajanon.io.places_in_tables import is_position
 from trajanon.io.table_values import ranks_of
 from trajanon.io.tables import Table, open_table
+from trajanon.io.values.text import is_no_answer
 from trajanon.progress import stage
 from trajanon.tabular.roles import check_models
 from trajanon.verification.tables import Sensitive, TableCheck, check_table, starred_rows
@@ -59,7 +60,7 @@ def examine(
         raise InputError(f'"{both.pop()}" is in both --quasi and --sensitive. Give it one role.')
     with stage("Checking"):
         sensitive = [_sensitive(table, name, quasi, wholes, options) for name in names]
-        hidden = [name for name in quasi if is_position(table, name) or name in ("x", "y")]
+        hidden = [name for name in quasi if is_position(table, name)]
         owners = None if people is None else pd.Series(people)
         return check_table(as_frame(table, quasi), owners, sensitive, options, hidden)
 
@@ -86,7 +87,7 @@ def _sensitive(
             values[~starred_rows(as_frame(whole, known))] if known == quasi else values
         )
     numbers: dict[str, float] | None = None
-    ancestors: list[dict[str, str]] = []
+    ancestors: list[dict[str, str]] | None = None
     if options["t_distance"] == "ordered":
         numbers = {}
         for each, own_name in columns:
@@ -96,7 +97,8 @@ def _sensitive(
     elif options["t_distance"] == "hierarchical":
         levels = required_hierarchy(options["hierarchies"], name)
         for each, own_name in columns:
-            labels_of(each.encoded(own_name).values, levels, name)
+            texts = each.encoded(own_name).values
+            labels_of(texts.filter(~is_no_answer(texts)), levels, name)
         leaves = levels[0].to_pylist()
         ancestors = [dict(zip(leaves, up.to_pylist(), strict=True)) for up in levels[1:]]
     return Sensitive(as_frame(table, [name])[name], references, numbers, ancestors)

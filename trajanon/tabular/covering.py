@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import shapely
 
 from trajanon.errors import DataWarning
-from trajanon.io.hierarchy_files import find_hierarchy, read_hierarchy
+from trajanon.io.hierarchy_files import find_hierarchy, read_hierarchy, unmistakable
 from trajanon.io.stack import crs_of
 from trajanon.io.table_values import LOOKS_LIKE_DATE, dates_of
 from trajanon.io.tables import Column, Table
@@ -25,7 +25,7 @@ from trajanon.tabular.builders import RARE
 from trajanon.tabular.items import number_keys, ordered_keys
 
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
-_RANGE = re.compile(rf"[\[(]?{_NUMBER}(?:\s*[-–]\s*|, ){_NUMBER}([\])\[]?)")  # noqa: RUF001
+_RANGE = re.compile(rf"[\[(]?{_NUMBER}(?:\s*[-–]\s*|, | to ){_NUMBER}([\])\[]?)")  # noqa: RUF001
 _OPEN_RANGE = re.compile(rf"(>=?|<=?)\s*{_NUMBER}|{_NUMBER}([-+])")
 
 
@@ -45,16 +45,20 @@ def covering_labels(
     pairs += [pair for text in spellings for pair in _masked(text, labels)]
     if (source := find_hierarchy(hierarchies, column)) is not None:
         levels = read_hierarchy(source, column)
+        if pc.any(pc.match_substring_regex(labels, r" \(level \d+\)$")).as_py():
+            levels = unmistakable(levels)
         pairs += [_same(level.take(pc.index_in(values, levels[0])), labels) for level in levels]
     else:
         pairs.append(_in_ranges(numbers, labels))
         is_rare = np.array([bool(RARE.fullmatch(label)) for label in labels.to_pylist()])
         pairs.append(_all(np.arange(len(values)), np.flatnonzero(is_rare)))
-    if not any(pair.size for pair in pairs) and not is_unknown(labels).all():
-        # Labels that are not understood match nobody, and the table would look safe.
+    fits = np.isin(np.arange(len(labels)), np.hstack(pairs)[1])
+    strangers = int((~fits & ~is_unknown(labels)).sum())
+    # Labels that are not understood match nobody. In a small register, many rightly do not.
+    if strangers and (not fits.any() or len(register) >= len(published.codes) / 2):
         warnings.warn(
-            f'No label of "{column}" fits a value of the register. If they should, spell them '
-            "alike, or give the --hierarchies that the table was made with.",
+            f'{strangers:,} labels of "{column}" fit no value of the register. If they should, the '
+            "result is wrong: spell them alike, or give the --hierarchies of the table.",
             DataWarning,
             stacklevel=2,
         )

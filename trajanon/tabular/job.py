@@ -20,7 +20,7 @@ from trajanon.tabular.areas import area_hierarchy
 from trajanon.tabular.builders import build_hierarchy, parse_kinds
 from trajanon.tabular.checking import examine
 from trajanon.tabular.hierarchy import Hierarchy, level_of_labels
-from trajanon.tabular.items import Items
+from trajanon.tabular.items import Items, ordered_keys
 from trajanon.tabular.local import recode_locally
 from trajanon.tabular.models import Models
 from trajanon.tabular.optimal import find_optimum
@@ -28,7 +28,7 @@ from trajanon.tabular.output import area_column, assemble
 from trajanon.tabular.recoding import Problem
 from trajanon.tabular.result import TableResult
 from trajanon.tabular.roles import Roles, assign_roles, check_models
-from trajanon.tabular.secrets import secret_of
+from trajanon.tabular.secrets import meanings_of, secret_of
 from trajanon.tabular.summary import summarize
 
 
@@ -70,6 +70,8 @@ def anonymize(
             people = table.people(user_column)
             person = None if people is None else people.codes
             _refuse_too_few(table, person, k)
+            if person is None:
+                _warn_of_repeats(table, table.find(identifiers, "--identifiers"))
             problem = _pose(table, roles, person, options)
         # Local recoding is greedy, and can miss a way out that the full search finds.
         recoding = recode_locally(problem) if method == "local" else None
@@ -128,10 +130,19 @@ def _refuse_too_few(table: Table, person: Ints | None, k: int) -> None:
             f"k is {k:,}, but the table has only {count:,} {units}, so nothing could be "
             "published. Add data, or lower k."
         )
-    if person is None:
-        for name in names.matching(table.columns, names.PERSON)[:1]:
-            if len(table) / 20 < len(table.encoded(name).values) < len(table):
-                _warn(f'"{name}" repeats. If it names people, give it as --user-column.')
+
+
+def _warn_of_repeats(table: Table, identifiers: list[str]) -> None:
+    """A few people may share a name, but many do not."""
+    ids = names.matching(table.columns, names.PERSON)[:1]
+    for columns, most in ((ids, len(table) - 1), (identifiers, 0.9 * len(table))):
+        codes = [table.encoded(name).codes for name in columns]
+        if codes and len(table) / 20 < len(np.unique(ordered_keys(codes))) <= most:
+            _warn(
+                f"Values of {names.quoted(columns)} repeat, but each row counts as a person. If a "
+                "column names people, give it as --user-column."
+            )
+            return
 
 
 def _pose(table: Table, roles: Roles, person: Ints | None, options: Mapping[str, Any]) -> Problem:
@@ -142,15 +153,20 @@ def _pose(table: Table, roles: Roles, person: Ints | None, options: Mapping[str,
     )
     if options["hierarchies"] is not None and all(tree.kind != "given" for tree in trees):
         _warn("--hierarchies has no file for any of the other columns, so theirs were built.")
-    is_guarded = options["l_diversity"] is not None or options["t_closeness"] is not None
-    secrets = [secret_of(table, name, options) for name in roles.sensitive if is_guarded]
-    others = [*(secret.value for secret in secrets), *([] if person is None else [person])]
+    least, t = options["l_diversity"], options["t_closeness"]
+    meanings = [meanings_of(table, name) for name in roles.sensitive if least is not None]
+    secrets = [secret_of(table, name, options) for name in roles.sensitive if t is not None]
+    others = [*meanings, *(s.value for s in secrets), *([] if person is None else [person])]
     items = Items.of(trees, codes, others)
     models = Models(
         options["k"],
         None if person is None else person[items.first_row],
+        [meaning[items.first_row] for meaning in meanings],
         [replace(secret, value=secret.value[items.first_row]) for secret in secrets],
-        *(options[name] for name in ("l_diversity", "l_kind", "recursive_c", "t_closeness")),
+        least or 0,
+        options["l_kind"],
+        options["recursive_c"],
+        1 if t is None else t,
     )
     if models.judge(items.all()).too_small[0]:
         raise InputError(
@@ -169,7 +185,9 @@ def _hierarchy(
     column = table.encoded(name)
     if kind is not None or (source := find_hierarchy(options["hierarchies"], name)) is None:
         return column.codes, build_hierarchy(table, name, column, kind)
-    levels = labels_of(column.values, read_hierarchy(source, name), name)
+    levels = labels_of(
+        column.values, read_hierarchy(source, name, options["method"] == "local"), name
+    )
     return column.codes, Hierarchy.of("given", list(map(level_of_labels, levels)))
 
 

@@ -12,7 +12,7 @@ from trajanon.errors import InputError
 from trajanon.io.sheet import distinct_names
 from trajanon.io.table_files import to_series
 from trajanon.io.tables import Table, open_table
-from trajanon.io.values.text import is_starred, is_unknown
+from trajanon.io.values.text import is_no_answer, is_starred, is_unknown
 from trajanon.kernels import Ints
 from trajanon.progress import Progress, report, reporting_to
 from trajanon.tabular.covering import covering_areas, covering_labels
@@ -110,9 +110,6 @@ def _findings(
     columns, people = [table.encoded(name) for name in secrets], table.people(user_column)
     rows = pd.DataFrame({at: column.codes for at, column in enumerate(columns)}, range(len(table)))
     rows = rows.assign(branch=number_keys(ordered_keys(labels))[0], row=rows.index + 1)
-    for at, column in enumerate(columns):
-        # Rows without a value do not stop an attacker from believing the others.
-        rows[at] = rows[at].mask(is_unknown(column.values)[column.codes])
     owners = None if people is None else rows[["branch"]].assign(person=people.codes)[~starred]
     spans = {f"{end}{at}": (at, end) for at in range(len(secrets)) for end in ("min", "max")}
     classes = (
@@ -130,5 +127,6 @@ def _findings(
     found["row"] = found["row"].where(found["matches"] == 1).astype("Int64")
     for at, column in enumerate(columns):
         certain = found[f"min{at}"].where(found[f"min{at}"] == found[f"max{at}"]).astype("Int64")
-        found[at] = pc.take(column.values, certain.array.__arrow_array__()).to_pandas()
+        answers = pc.if_else(is_no_answer(column.values), None, column.values)
+        found[at] = pc.take(answers, certain.array.__arrow_array__()).to_pandas()
     return found

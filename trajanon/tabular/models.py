@@ -118,11 +118,14 @@ class Models:
     k: int
     person: Ints | None
     """By item."""
+    meanings: Sequence[Ints]
+    """For diversity: by sensitive column and item, a number for the value, or 0 if missing."""
     secrets: Sequence[Secret]
-    l_diversity: int | None
+    """For closeness."""
+    l_diversity: int
     l_kind: str
     recursive_c: float
-    t_closeness: float | None
+    t_closeness: float
 
     def judge(self, groups: Groups) -> Verdict:
         people = groups.rows()
@@ -131,20 +134,19 @@ class Models:
             people = np.bincount(pairs.group, minlength=groups.size)
         too_small = people < self.k
         unsafe, doomed = too_small.copy(), np.zeros(groups.size)
+        for meaning in self.meanings:
+            found = tally(groups, meaning[groups.item], len(meaning) + 1)
+            found = found.where(found.value > 0)
+            too_small |= np.bincount(found.group, minlength=found.size) < self.l_diversity
+            unsafe |= too_small | self._is_uneven(found, self.l_diversity)
         for secret in self.secrets:
-            if self.l_diversity is not None:
-                found = tally(groups, secret.value[groups.item], len(secret.rows))
-                found = found.where(found.value > 0)
-                too_small |= np.bincount(found.group, minlength=found.size) < self.l_diversity
-                unsafe |= too_small | self._is_uneven(found, self.l_diversity)
-            if self.t_closeness is not None:
-                is_far, share = secret.compare(groups, self.t_closeness)
-                unsafe, doomed = unsafe | is_far, np.maximum(doomed, share)
+            is_far, share = secret.compare(groups, self.t_closeness)
+            unsafe, doomed = unsafe | is_far, np.maximum(doomed, share)
         return Verdict(unsafe, too_small, np.maximum(doomed, too_small))
 
     def settle(self, groups: Groups, is_lost: Flags) -> Flags:
         """Readers see only the rows that are kept, so t must hold against those too."""
-        while self.t_closeness is not None and is_lost.any() and not is_lost.all():
+        while self.secrets and is_lost.any() and not is_lost.all():
             kept, lost = groups.where(~is_lost[groups.group]), is_lost.copy()
             for secret in self.secrets:
                 rows = np.bincount(secret.value[kept.item], kept.weight, len(secret.rows))

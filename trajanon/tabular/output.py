@@ -3,11 +3,12 @@
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.io.sheet import distinct_names
 from trajanon.io.table_files import to_series
-from trajanon.io.tables import Table
+from trajanon.io.tables import Table, as_it_reads
 from trajanon.io.values.text import is_text, to_given_text
 from trajanon.kernels import Ints
 from trajanon.model.earth import WGS84
@@ -37,7 +38,7 @@ def assemble(
     columns, shapes = {}, None
     for name in as_given:
         values = table.given(name).take(rows)
-        columns[name] = to_series(to_given_text(values) if is_text(values) else values)
+        columns[name] = to_series(_tidy(values) if is_text(values) else values)
     for name, tree, of_item in zip(roles.quasi, items.trees, recoding.nodes, strict=True):
         nodes = of_item[items.of_row[rows]]
         labels = tree.labels.take(nodes)
@@ -49,5 +50,16 @@ def assemble(
     frame = pd.DataFrame({name: columns[name] for name in in_order})
     if roles.point is not None:
         frame[area_column(table)] = columns[roles.point]
+    if frame.isna().all(axis=1).any():
+        # Readers skip a row that is wholly empty, and its class would shrink.
+        labelled = [area_column(table) if name == roles.point else name for name in roles.quasi]
+        frame[labelled] = frame[labelled].fillna("?")
+    if roles.point is not None:
         frame = gpd.GeoDataFrame(frame, geometry=shapes, crs=WGS84)
     return frame, rows
+
+
+def _tidy(text: pa.ChunkedArray) -> pa.Array:
+    """Values that sort alike must look alike, or their order would be that of the input."""
+    tidy = as_it_reads(to_given_text(text).combine_chunks())
+    return pc.if_else(pc.equal(tidy, ""), None, tidy)

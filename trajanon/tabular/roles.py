@@ -8,7 +8,7 @@ from typing import Any
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
 from trajanon.io import names
-from trajanon.io.places_in_tables import refuse_positions
+from trajanon.io.places_in_tables import refuse_positions, warn_of_unique
 from trajanon.io.tables import GEOMETRY, Table
 
 
@@ -51,7 +51,8 @@ def assign_roles(table: Table, options: Mapping[str, Any]) -> Roles:
                 )
             role_of[column] = flag
     as_given = [*named["--sensitive"], *named["--keep"]]
-    refuse_positions(table, as_given, point in quasi, "To publish areas, add geometry to --quasi")
+    refuse_positions(table, as_given, "To publish areas, add geometry to --quasi")
+    warn_of_unique(table, named["--keep"])
     for detail in (p.GRID, *p.OF_ZONES):
         needed = "geometry in --quasi" if point not in quasi else "--zones"
         is_idle = point not in quasi or (detail in p.OF_ZONES and options["zones"] is None)

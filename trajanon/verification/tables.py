@@ -1,14 +1,18 @@
 """k, l and t of any table, from its text. This shares nothing with the anonymizer."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-_NOT_A_VALUE = r"|[-?*.]+|NA|N/A|n/a|#N/A|<NA>|NULL|null|None|NaN|nan|NaT|\\N"
+_NOT_VALUES = {
+    *("", "*", "na", "n/a", "n.a", "n.a.", "na.", "n/a.", "#n/a", "<na>", "none", "nan", "nat"),
+    *("null", "#null", "null!", "#null!", "\\n", "missing", "unknown"),
+}
 _ROUNDING = 1e-9
 _MOST_LISTED = 100
 
@@ -21,8 +25,17 @@ class Sensitive:
     references: Sequence[pd.Series]
     numbers: Mapping[str, float] | None = None
     """For the ordered distance."""
-    ancestors: Sequence[Mapping[str, str]] = ()
+    ancestors: Sequence[Mapping[str, str]] | None = None
     """For the hierarchical one: each value's label, at each level between it and the root."""
+
+    @cached_property
+    def missing(self) -> set[str]:
+        texts = {text for each in (self.values, *self.references) for text in each.cat.categories}
+        found = {text for text in texts if text.lower() in _NOT_VALUES or not text.strip("-?.")}
+        return found - {"-" if "+" in texts else None, "*" if "**" in texts else None}
+
+    def known(self, values: pd.Series) -> pd.Series:
+        return values[~values.isin(self.missing)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +89,7 @@ def check_table(
     found = pd.DataFrame({"first_row": first + 1, "rows": np.bincount(own_class)})
     found["k"] = found["rows"] if people is None else people.groupby(own_class).nunique().to_numpy()
     if sensitive and len(rows):
-        found["l"] = np.min([_diversity(own_class, s.values, asked) for s in sensitive], axis=0)
+        found["l"] = np.min([_diversity(own_class, s, asked) for s in sensitive], axis=0)
         distances = [_distance(own_class, s, whole) for s in sensitive for whole in s.references]
         found["t"] = np.max(distances, axis=0).clip(0, 1)
 
@@ -103,8 +116,9 @@ def _matches(values: pd.Series, pattern: str) -> Any:
     return np.asarray(values.cat.categories.str.fullmatch(f"(?:{pattern})"))[values.cat.codes]
 
 
-def _known(values: pd.Series) -> pd.Series:
-    return values[~_matches(values, _NOT_A_VALUE)]
+def _meaning(text: str) -> str:
+    is_number = re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text, re.ASCII)
+    return f"={float(text) + 0.0}" if is_number else f":{text.casefold()}"
 
 
 def _counts(own_class: pd.Series, values: pd.Series) -> pd.DataFrame:
@@ -118,8 +132,8 @@ def _by_class(amounts: pd.Series, own_class: pd.Series) -> Any:
     return amounts.reindex(range(own_class.max() + 1), fill_value=0).to_numpy()
 
 
-def _diversity(own_class: pd.Series, values: pd.Series, asked: Mapping[str, Any]) -> Any:
-    counts = _counts(own_class, _known(values).cat.codes)
+def _diversity(own_class: pd.Series, column: Sensitive, asked: Mapping[str, Any]) -> Any:
+    counts = _counts(own_class, _numbered(column.known(column.values), _meaning, {}))
     if asked["l_kind"] == "distinct":
         return _by_class(counts.groupby("own").size(), own_class)
     if asked["l_kind"] == "entropy":
@@ -133,15 +147,21 @@ def _diversity(own_class: pd.Series, values: pd.Series, asked: Mapping[str, Any]
 def _distance(own_class: pd.Series, column: Sensitive, whole: pd.Series) -> Any:
     if column.numbers is not None:
         own, everyone = (
-            _known(v).astype(str).map(column.numbers).astype(float) for v in (column.values, whole)
+            column.known(v).astype(str).map(column.numbers).astype(float)
+            for v in (column.values, whole)
         )
         is_missing = pd.Series(~own_class.index.isin(own.index), own_class.index)
         gap = (is_missing.groupby(own_class).mean() - (1 - len(everyone) / len(whole))).abs()
         return np.maximum(gap.to_numpy(), _ordered_distance(own_class, own, everyone))
     distances = []
-    for up in (None, *column.ancestors):
+    missing = dict.fromkeys(() if column.ancestors is None else column.missing, "")
+    for up in ({}, *(column.ancestors or ())):
         numbering: dict[str, int] = {}
-        labels, all_labels = (_numbered(values, up, numbering) for values in (column.values, whole))
+
+        def label(text: str, up: Mapping[str, str] = up) -> str:
+            return missing.get(text, up.get(text, text))
+
+        labels, all_labels = (_numbered(each, label, numbering) for each in (column.values, whole))
         counts = _counts(own_class, labels)
         expected = np.bincount(all_labels, minlength=len(numbering))[counts["value"]] / len(whole)
         shared = np.minimum(counts["share"], expected).groupby(counts["own"]).sum()
@@ -149,11 +169,10 @@ def _distance(own_class: pd.Series, column: Sensitive, whole: pd.Series) -> Any:
     return np.mean(distances, axis=0)
 
 
-def _numbered(values: pd.Series, up: Mapping[str, str] | None, numbers: dict[str, int]) -> Any:
-    """A number for each row's value, or for its label in `up`. Missing is a value of its own."""
-    texts = ["" if re.fullmatch(_NOT_A_VALUE, text) else text for text in values.cat.categories]
-    labels = texts if up is None else [text and up[text] for text in texts]
-    known = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+def _numbered(values: pd.Series, label: Callable[[str], str], numbers: dict[str, int]) -> Any:
+    """A number for the label of each row's value."""
+    texts = values.cat.categories
+    known = np.array([numbers.setdefault(label(text), len(numbers)) for text in texts])
     return pd.Series(known[values.cat.codes], values.index)
 
 

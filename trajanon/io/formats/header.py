@@ -28,7 +28,7 @@ def find_header(
         return (reading.header_row - 1 if reading.header_row else None), reading.header_row
 
     if reading.wants_table:
-        first = _header_of_table(rows, width, reading)
+        first = _header_of_table(rows, width, reading, where)
         return first, first + 1
 
     header, best = None, 0
@@ -51,7 +51,7 @@ def find_header(
     return (header, header + 1) if header is not None and best else (None, 0)
 
 
-def _header_of_table(rows: Sequence[Row], width: int, reading: Reading) -> int:
+def _header_of_table(rows: Sequence[Row], width: int, reading: Reading, where: str) -> int:
     """The first row with most of the named columns, or else the first that is no title.
 
     Known words count for nothing here: "student" and "car" are values in a survey.
@@ -63,7 +63,13 @@ def _header_of_table(rows: Sequence[Row], width: int, reading: Reading) -> int:
         is_full = len(row) >= width - 1 and 2 * len(filled) > width and row[0][:2] != "# "
         return len(given.intersection(map(names.plain, filled))) * is_full, is_full
 
-    return max(range(len(rows)), key=lambda at: likeness(rows[at]))
+    header = max(range(len(rows)), key=lambda at: likeness(rows[at]))
+    if any(likeness(row)[1] for row in rows[:header]):
+        raise InputError(
+            f"The named columns are in row {header + 1:,} of {where}, but rows that look like data "
+            "stand above it. If those are titles, say where the header is with --header-row."
+        )
+    return header
 
 
 def _is_better_header(later: Row, row: Row, reading: Reading) -> bool:

@@ -60,6 +60,19 @@ def is_unknown(text: pa.Array) -> Flags:
     return flags(pc.or_(pc.is_in(text, _MISSING), pc.match_substring_regex(text, r"^[-?*.]+$")))
 
 
+def is_no_answer(text: pa.Array) -> Flags:
+    """For the distinct values of a sensitive column, where a doubt counts as missing.
+
+    But a minus beside a plus is a test's result, and a star beside two is a rating.
+    """
+    pattern = r"(?i)^(|[-?.]+|\*|n[./]?a\.?|#n/a|<na>|#?null!?|none|nan|nat|\\n|missing|unknown)$"
+    marks = [
+        mark for mark, beside in (("-", "+"), ("*", "**")) if pc.index(text, beside).as_py() >= 0
+    ]
+    is_mark = pc.is_in(text, pa.array(marks, text.type))
+    return flags(pc.and_not(pc.match_substring_regex(text, pattern), is_mark))
+
+
 def is_starred(text: pa.Array) -> Flags:
     return flags(pc.match_substring_regex(text, r"^\*+$"))
 
