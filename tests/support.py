@@ -67,15 +67,6 @@ def run(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
-def commands(group=main):
-    """Every command, by the words that run it."""
-    found = {}
-    for name, command in group.commands.items():
-        inner = commands(command) if hasattr(command, "commands") else {"": command}
-        found |= {f"{name} {words}".strip(): each for words, each in inner.items()}
-    return found
-
-
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)

@@ -4,7 +4,9 @@ import re
 import pytest
 
 import trajanon as ta
-from tests.support import ROOT, commands, python
+from tests.support import ROOT, python
+from trajanon.cli import main
+from trajanon.cli.catalogue import commands_of
 
 PUBLIC = [(package, name) for package in (ta, ta.tabular, ta.masking) for name in package.__all__]
 FUNCTIONS = [f for public in PUBLIC if inspect.isfunction(f := getattr(*public))]
@@ -36,12 +38,14 @@ def test_the_docs_name_every_public_name_and_flag():
     docs = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
     flags = {
         (option.secondary_opts or option.opts)[-1]
-        for command in commands().values()
+        for command in commands_of(main).values()
         for option in command.params
         if option.param_type_name == "option"
     }
     assert [
-        name for name in [*dict(map(reversed, PUBLIC)), *commands(), *flags] if name not in docs
+        name
+        for name in [*dict(map(reversed, PUBLIC)), *commands_of(main), *flags]
+        if name not in docs
     ] == []
 
 

@@ -4,6 +4,8 @@ The names in `__all__` are the public API, with those of `tabular` and `masking`
 is internal.
 """
 
+# In a venv of conda's Python, it cannot load once pyarrow has loaded an older libstdc++.
+import sqlite3  # noqa: F401
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

@@ -9,6 +9,7 @@ from trajanon.cli.inspection import inspect
 from trajanon.cli.mask import mask
 from trajanon.cli.release import anonymize, demo, verify
 from trajanon.cli.risk import mitigate, risk, unicity, views
+from trajanon.cli.step import step
 from trajanon.cli.table import table
 from trajanon.cli.tradeoff import tradeoff
 
@@ -17,7 +18,7 @@ from trajanon.cli.tradeoff import tradeoff
     commands=[
         *(inspect, tradeoff, anonymize, verify, atlas, demo),
         *(risk, attack, query, views, unicity, mitigate),
-        *(table, mask),
+        *(step, table, mask),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -6,8 +6,9 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 import click
@@ -17,6 +18,9 @@ from trajanon.progress import Progress, reporting_to
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 _SECONDS_BETWEEN_LINES = 30
+
+program: ContextVar[Callable[[dict[str, Any]], None] | None] = ContextVar("program", default=None)
+"""Where progress and results go, when a program runs the command and not a person."""
 
 
 @contextmanager
@@ -82,7 +86,9 @@ def _lines() -> Iterator[Progress]:
     last_shown: dict[str, float] = {}
 
     def show(stage: str, share_done: float) -> None:
-        if stage not in last_shown:
+        if send := program.get():
+            send({"stage": stage, "done": float(share_done)})
+        elif stage not in last_shown:
             click.echo(f"{stage}...", err=True)
         elif time.monotonic() - last_shown[stage] >= _SECONDS_BETWEEN_LINES and share_done < 1:
             click.echo(f"{stage}: {share_done:.0%}", err=True)
@@ -94,4 +100,7 @@ def _lines() -> Iterator[Progress]:
 
 
 def show_result(as_json: bool, content: Mapping[str, Any], text: str) -> None:
-    click.echo(json.dumps(content, indent=2) if as_json else text)
+    if send := program.get():
+        send({"result": content, "text": text})
+    else:
+        click.echo(json.dumps(content, indent=2) if as_json else text)

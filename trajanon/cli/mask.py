@@ -7,9 +7,9 @@ import click
 
 from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, json_option, options
+from trajanon.cli.options import PATH, json_option, layer_output, options
 from trajanon.cli.summaries import as_columns, describe_dropped
-from trajanon.cli.table import layer_output, load, source_argument
+from trajanon.cli.table import load, source_argument
 
 _FIGURES = {
     "distance": ("Moved", "metres"),

@@ -16,7 +16,16 @@ PATH = click.Path(path_type=Path)
 
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+layer_output = click.option(
+    "-o", "--output", type=PATH, required=True, help="A .csv, .gpkg, .geojson or .parquet to write."
+)
 plot_option = click.option("--plot", type=PATH, help="A plot to write: .png, .svg or .pdf.")
+
+
+class _Declared(click.Option):
+    def __init__(self, *names: Any, declared: Parameter[Any], **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.declared = declared
 
 
 def options(*parameters: Parameter[Any]) -> Callable[[_Command], _Command]:
@@ -30,11 +39,10 @@ def options(*parameters: Parameter[Any]) -> Callable[[_Command], _Command]:
 
 def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
     flag, name = parameter.flag, parameter.name
+    about: dict[str, Any] = {"cls": _Declared, "declared": parameter, "help": parameter.help}
     if parameter.kind is bool:
         flags = f"{flag}/--no-{flag[2:]}" if parameter.default else flag
-        return click.option(
-            flags, name, is_flag=True, default=parameter.default, help=parameter.help
-        )
+        return click.option(flags, name, is_flag=True, default=parameter.default, **about)
 
     def check(_context: click.Context, _option: click.Parameter, value: Any) -> Any:
         try:
@@ -62,6 +70,6 @@ def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
         show_default=True,
         metavar=metavar or parameter.unit.upper() or None,
         callback=check,
-        help=parameter.help,
+        **about,
         **default,
     )

@@ -8,7 +8,14 @@ import click
 
 from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, inputs_argument, json_option, options, plot_option
+from trajanon.cli.options import (
+    PATH,
+    inputs_argument,
+    json_option,
+    layer_output,
+    options,
+    plot_option,
+)
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
 from trajanon.errors import InputError
 
@@ -21,7 +28,11 @@ _reading = options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING)
 
 
 def _load(
-    inputs: tuple[str, ...], chosen: Mapping[str, Any], table: Path | None, plot: Path | None = None
+    inputs: tuple[str, ...],
+    chosen: Mapping[str, Any],
+    table: Path | None,
+    plot: Path | None = None,
+    is_layer: bool = False,
 ) -> "Trips | CellSequences | Visits":
     from trajanon.io.private_files import check_file, check_table_name
     from trajanon.io.release_folder import is_release
@@ -32,7 +43,7 @@ def _load(
         raise InputError("The input is a release. Assess it with trajanon attack.")
     if plot is not None:
         check_plot_name(plot)
-    if table is not None:
+    if table is not None and not is_layer:
         check_table_name(table)
     for path in filter(None, (table, plot)):
         check_file(
@@ -80,7 +91,7 @@ def _read_targets(path: Path) -> list[str]:
 
 @click.command()
 @inputs_argument
-@click.option("-o", "--output", type=PATH, required=True, help="The CSV file to write.")
+@layer_output
 @options(*p.ATTACKING[:1], p.KNOWLEDGE, *p.ATTACKING[1:], p.TARGETS)
 @click.option("--targets-file", type=PATH, help="A file of targets, with an id a line.")
 @options(p.APPROXIMATE, *p.PLACES, p.OVERWRITE)
@@ -104,6 +115,8 @@ def risk(
         import shapely
 
         from trajanon.io.private_files import write_private_table
+        from trajanon.io.table_files import LAYER_ENDINGS, write_frame
+        from trajanon.model.frames import geodataframe
         from trajanon.pipeline.places import to_visits
         from trajanon.pipeline.risk import attack_of, is_target
         from trajanon.reports.plots import save_privately
@@ -114,13 +127,18 @@ def risk(
         attack, targets = attack_of(chosen), chosen["targets"]
         if chosen["targets_file"] is not None:
             targets = [*(targets or ()), *_read_targets(chosen["targets_file"])]
-        visits = to_visits(_load(inputs, chosen, output, plot), chosen)
+        is_layer = output.suffix.lower() in LAYER_ENDINGS
+        visits = to_visits(_load(inputs, chosen, output, plot, is_layer), chosen)
         table, places = risk_table(
             visits, attack, is_target(visits, targets), chosen["approximate"]
         )
-        if places is not None:
-            table = table.append_column("wkt", pa.array(shapely.to_wkt(places), pa.string()))
-        write_private_table(output, table)
+        if is_layer:
+            write_frame(output, geodataframe(table.to_pandas(), places), private=True)
+        elif places is not None:
+            wkt = pa.array(shapely.to_wkt(places), pa.string())
+            write_private_table(output, table.append_column("wkt", wkt))
+        else:
+            write_private_table(output, table)
         risks, owned = table["risk"].to_numpy(), table["visits"].to_numpy()
         curves, figures = curves_of(risks, owned), summarize(risks, owned)
         bounds = table["risk_is"].to_pylist().count("lower bound") if chosen["approximate"] else 0

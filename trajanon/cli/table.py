@@ -8,7 +8,7 @@ import click
 
 from trajanon import parameters as p
 from trajanon.cli.console import CHECK_FAILED, running, show_result
-from trajanon.cli.options import PATH, json_option, options, plot_option
+from trajanon.cli.options import PATH, json_option, layer_output, options, plot_option
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.cli.table_summaries import describe_check, describe_table
 from trajanon.errors import InputError
@@ -17,9 +17,6 @@ if TYPE_CHECKING:
     from trajanon.io.tables import Table
 
 source_argument = click.argument("source", metavar="INPUT")
-layer_output = click.option(
-    "-o", "--output", type=PATH, required=True, help="A .csv, .gpkg, .geojson or .parquet to write."
-)
 _NAMING = ("quasi", "sensitive", "identifiers", "keep", "mask", "drop", "user_column")
 _FILES = ("zones", "hierarchies", "original", "key_file", "within", "addresses", "register")
 

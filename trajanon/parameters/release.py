@@ -1,5 +1,6 @@
 """How cells are made, and how trips are published."""
 
+from dataclasses import replace
 from typing import Any
 
 from trajanon.parameters.declaration import Parameter, text_parameter
@@ -41,11 +42,12 @@ ZONES: Parameter[Any] = Parameter(
 ZONE_ID = text_parameter("zone_id", "Zone id column", "The zones' column with a unique code.")
 ZONE_NAME = text_parameter("zone_name", "Zone name column", "The zones' column with a name.")
 ZONE_LAYER = text_parameter("zone_layer", "Zone layer", "The zones' layer, in a file with several.")
-MIN_PEOPLE = Parameter(
+MIN_PEOPLE: Parameter[Any] = Parameter(
     "min_people", int, None, "People behind a cell",
     "Every cell is fitted to at least this many people.",
     minimum=1, required=True,
 )  # fmt: skip
+CELL_PEOPLE = replace(MIN_PEOPLE, default=1, required=False)
 INTERPOLATE = Parameter(
     "interpolate", bool, True, "Add the cells between fixes",
     "Add the cells that the straight line between two fixes crosses. "

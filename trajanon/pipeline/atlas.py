@@ -46,12 +46,17 @@ def plot_release(
     elif not isinstance(release, str | os.PathLike):
         raise InputError("This takes a Release or its folder. Of a result, give result.release.")
     else:
-        published = _read(_sound_public_part(release))
+        _, published = read_sound_release(release)
     if not published.slots_named(slot):
         raise InputError(
             f"--slot is not in this release. Choose from: {', '.join(published.slots)}."
         )
     return draw_release(published, slot, whole_area)
+
+
+def read_sound_release(folder: str | os.PathLike[str]) -> tuple[Path, Published]:
+    public = _sound_public_part(folder)
+    return public, _read(public)
 
 
 def put_atlas(public: Path) -> Path:

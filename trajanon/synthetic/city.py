@@ -43,9 +43,9 @@ def city_batches(people: int, seed: int) -> Iterator[pa.Table]:
     roads = build_roads()
     for first in range(0, people, _PEOPLE_PER_BATCH):
         report("Making a synthetic city", first / people)
-        random = np.random.default_rng([seed, first])
-        plan = _plan_week(roads, min(_PEOPLE_PER_BATCH, people - first), random)
-        yield _record(roads, plan, first, random)
+        dice = np.random.default_rng([seed, first])
+        plan = _plan_week(roads, min(_PEOPLE_PER_BATCH, people - first), dice)
+        yield _record(roads, plan, first, dice)
     report("Making a synthetic city", 1.0)
 
 
@@ -67,9 +67,9 @@ def _with_text_times(table: pa.Table) -> pa.Table:
     return table.set_column(1, "timestamp", Times(instant, np.zeros_like(instant)).as_text())
 
 
-def _plan_week(roads: Roads, people: int, random: np.random.Generator) -> _Plan:
+def _plan_week(roads: Roads, people: int, dice: np.random.Generator) -> _Plan:
     def draw(weights: Floats, size: int | tuple[int, int]) -> Ints:
-        return random.choice(len(weights), size, p=weights / weights.sum())
+        return dice.choice(len(weights), size, p=weights / weights.sum())
 
     from_centre = np.hypot(*roads.xy.T)
     distances = np.linalg.norm(roads.xy[:, None] - _DISTRICTS[:, :2], axis=2)
@@ -79,14 +79,14 @@ def _plan_week(roads: Roads, people: int, random: np.random.Generator) -> _Plan:
     work = draw(jobs, people)[:, None]
     shop = draw(np.sqrt(jobs), week)
 
-    has_job = random.random((people, 1)) < 0.8
-    commutes = has_job & (np.arange(_DAYS) < 5) & (random.random(week) < 0.85)
-    has_errand = random.random(week) < np.where(commutes, 0.25, 0.55)
-    leaves = random.normal(7.8, 0.8, (people, 1)) + random.normal(0, 0.15, week)
-    returns = leaves + random.normal(8.8, 0.7, week)
-    by_day = random.normal(13.5, 2.8, week).clip(6, 21)
-    sets_out = np.where(commutes, returns + random.uniform(1.3, 2.8, week), by_day)
-    comes_back = sets_out + random.uniform(1.3, 2.6, week)
+    has_job = dice.random((people, 1)) < 0.8
+    commutes = has_job & (np.arange(_DAYS) < 5) & (dice.random(week) < 0.85)
+    has_errand = dice.random(week) < np.where(commutes, 0.25, 0.55)
+    leaves = dice.normal(7.8, 0.8, (people, 1)) + dice.normal(0, 0.15, week)
+    returns = leaves + dice.normal(8.8, 0.7, week)
+    by_day = dice.normal(13.5, 2.8, week).clip(6, 21)
+    sets_out = np.where(commutes, returns + dice.uniform(1.3, 2.8, week), by_day)
+    comes_back = sets_out + dice.uniform(1.3, 2.6, week)
 
     legs = [
         (commutes, home, work, leaves),
@@ -103,8 +103,8 @@ def _plan_week(roads: Roads, people: int, random: np.random.Generator) -> _Plan:
     return _Plan(person, origin[made], goal[made], (day * 24 + hour[made]) * _HOUR)
 
 
-def _record(roads: Roads, plan: _Plan, first_person: int, random: np.random.Generator) -> pa.Table:
-    state = random.integers(TRAFFIC_STATES, size=len(plan.person))
+def _record(roads: Roads, plan: _Plan, first_person: int, dice: np.random.Generator) -> pa.Table:
+    state = dice.integers(TRAFFIC_STATES, size=len(plan.person))
     duration = roads.seconds[state, plan.goal, plan.origin]
     offsets = offsets_of(np.ceil(duration / _FIX_INTERVAL).astype(np.int64) + 1)
     xy = _drive(roads.xy, roads.seconds, roads.toward, state, plan.origin, plan.goal, offsets)
@@ -113,9 +113,9 @@ def _record(roads: Roads, plan: _Plan, first_person: int, random: np.random.Gene
         # A door is off the road, and in the same place every day.
         phase = (plan.person + first_person) * 2.4 + junction
         xy[tip] += _DOORSTEP * np.column_stack([np.cos(phase), np.sin(phase)])
-    xy += random.normal(0, _GPS_NOISE, xy.shape)
-    jumps = np.flatnonzero(random.random(len(xy)) < _JUMP_RATE)
-    xy[jumps] += random.normal(0, _JUMP_SIZE, (len(jumps), 2))
+    xy += dice.normal(0, _GPS_NOISE, xy.shape)
+    jumps = np.flatnonzero(dice.random(len(xy)) < _JUMP_RATE)
+    xy[jumps] += dice.normal(0, _JUMP_SIZE, (len(jumps), 2))
 
     trip = owners_of(offsets)
     elapsed = (np.arange(len(xy)) - offsets[trip]) * _FIX_INTERVAL

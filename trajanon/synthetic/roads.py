@@ -28,7 +28,7 @@ class Roads(NamedTuple):
 @cache
 def build_roads() -> Roads:
     """The same roads every time: a seed changes the people, not the town."""
-    random = np.random.default_rng(1)
+    dice = np.random.default_rng(1)
     span = np.arange(-_BLOCKS_TO_EDGE, _BLOCKS_TO_EDGE + 1)
     grid = np.stack(np.meshgrid(span, span), axis=-1).reshape(-1, 2)
     number = np.arange(len(grid)).reshape(len(span), -1)
@@ -44,12 +44,12 @@ def build_roads() -> Roads:
     north_bank = grid[:, 1] > -4.5 + 3 * np.sin(grid[:, 0] / 7)
     angle = np.arctan2(grid[:, 1], grid[:, 0])
     in_town = np.hypot(*grid.T) < _BLOCKS_TO_EDGE * (0.86 + 0.14 * np.cos(4 * angle))
-    is_street = (north_bank[start] == north_bank[end]) & (random.random(len(start)) > 0.12)
+    is_street = (north_bank[start] == north_bank[end]) & (dice.random(len(start)) > 0.12)
     built = in_town[start] & in_town[end] & ((speed > _STREET) | is_street)
     start, end, speed = start[built], end[built], speed[built]
 
     warp = 1.6 * np.sin(grid[:, ::-1] / [8, 10])
-    xy = (grid + warp + random.normal(0, 0.12, grid.shape)) * _BLOCK
+    xy = (grid + warp + dice.normal(0, 0.12, grid.shape)) * _BLOCK
     seconds = np.hypot(*(xy[start] - xy[end]).T) / speed
     shape = (len(grid), len(grid))
     part = connected_components(coo_array((seconds, (start, end)), shape), directed=False)[1]
@@ -57,7 +57,7 @@ def build_roads() -> Roads:
 
     routes = []
     for _ in range(TRAFFIC_STATES):
-        delayed = seconds * random.lognormal(0, 0.25, len(seconds))
+        delayed = seconds * dice.lognormal(0, 0.25, len(seconds))
         graph = coo_array((delayed, (start, end)), shape).tocsr()[reached][:, reached]
         routes.append(dijkstra(graph, directed=False, return_predecessors=True))
     times, toward = zip(*routes, strict=True)

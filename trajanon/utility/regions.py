@@ -14,9 +14,9 @@ _RADII = (0.05, 0.5)
 
 def draw_regions(seeds: Floats, visited: Ints) -> Flags:
     """For each cell and region, whether it is inside. A region is a disc around a visited seed."""
-    places, random = seeds[visited], np.random.default_rng(0)
+    places, dice = seeds[visited], np.random.default_rng(0)
     reach = np.quantile(np.linalg.norm(places - np.median(places, axis=0), axis=1), 0.9)
-    centres, radii = random.choice(places, REGIONS), random.uniform(*_RADII, REGIONS) * reach
+    centres, radii = dice.choice(places, REGIONS), dice.uniform(*_RADII, REGIONS) * reach
     discs = zip(centres, radii, strict=True)
     return np.column_stack([np.hypot(*(seeds - centre).T) <= radius for centre, radius in discs])
 

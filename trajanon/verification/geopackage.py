@@ -78,10 +78,11 @@ def _extras(database: sqlite3.Connection, tables: set[str], layers: dict[str, La
     def count(query: str) -> int:
         return int(database.execute(query).fetchone()[0])
 
+    # The tables' names are this file's own, so nothing can be injected.
     extras = [
         f"rows in {table}"
         for table, most in _BOOKKEEPING.items()
-        if table in tables and count(f"SELECT count(*) FROM {table}") > most
+        if table in tables and count(f"SELECT count(*) FROM {table}") > most  # nosec B608
     ]
     if count("PRAGMA freelist_count"):
         extras.append("remains of deleted data")

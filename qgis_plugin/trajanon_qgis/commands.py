@@ -1,0 +1,138 @@
+"""Which of the library's commands are algorithms. Their parameters come from the catalogue."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from . import help_texts as texts
+from .about import CATALOGUE
+
+# The toolbox sorts by name.
+EVERYDAY = ("everyday", "Anonymize movement")
+RISK = ("risk", "Risk of re-identification")
+SETUP = ("setup", "Set-up")
+STEPS = ("steps", "Single steps")
+TABLES = ("tables", "Tables and points")
+
+
+class Output(NamedTuple):
+    label: str
+    kind: str
+    """folder, layer, csv or plot."""
+    style: str = ""
+    is_private: bool = True
+    by_default: bool = True
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    words: str
+    title: str
+    group: tuple[str, str]
+    takes: tuple[str, ...]
+    """What stands after the options, of the keys of `parameters.ARGUMENTS`."""
+    main: str
+    """The options that are not folded away, in their order."""
+    outputs: dict[str, Output] = field(default_factory=dict)
+    """By the name of the option."""
+
+    @property
+    def help(self) -> str:
+        return texts.HELP[self.name]
+
+    @property
+    def options(self) -> dict[str, dict[str, Any]]:
+        found = [CATALOGUE["parameters"][key] for key in CATALOGUE["commands"][self.words]]
+        return {option["name"]: option for option in found}
+
+
+_WHO = "user_column trip_column time_column"
+_PLOT = Output("Plot", "plot", by_default=False)
+_RELEASE = Output("Release folder", "folder", "release")
+
+COMMANDS = (
+    Command("inspect", "inspect", "1. Inspect the data", EVERYDAY, ("movement",), _WHO),
+    Command(
+        "tradeoff", "tradeoff", "2. Choose settings", EVERYDAY, ("movement",),
+        f"{_WHO} goal k max_radius method",
+        {"output": Output("Folder for the comparison", "folder", "tradeoff")},
+    ),
+    Command(
+        "anonymize", "anonymize", "3. Anonymize trajectories", EVERYDAY, ("movement",),
+        f"{_WHO} k max_radius method time_slots timezone", {"output": _RELEASE},
+    ),
+    Command("verify", "verify", "4. Verify a release", EVERYDAY, ("release",), "k"),
+    Command(
+        "atlas", "atlas", "5. Build the atlas", EVERYDAY, ("release",), "",
+        {"maps": Output("Map for print", "plot", is_private=False, by_default=False)},
+    ),
+    Command(
+        "risk", "risk", "Risk of each person", RISK, ("movement",),
+        f"{_WHO} attack knowledge scope max_radius",
+        {"output": Output("Risk by person", "layer", "risk"), "plot": _PLOT},
+    ),
+    Command(
+        "attack", "attack", "Attack a release", RISK, ("release",), "knowledge",
+        {"output": Output("Risk by trip", "csv", by_default=False)},
+    ),
+    Command("query", "query", "Look up a trip in a release", RISK, ("release", "places"), "slot"),
+    Command(
+        "views", "views", "Compare coarser views", RISK, ("movement",),
+        f"{_WHO} grid knowledge max_risk",
+        {"output": Output("Views", "csv"), "plot": _PLOT._replace(by_default=True)},
+    ),
+    Command(
+        "unicity", "unicity", "Unicity", RISK, ("movement",), f"{_WHO} attack knowledge max_radius",
+        {"plot": _PLOT},
+    ),
+    Command(
+        "mitigate", "mitigate", "Remove people at risk", RISK, ("movement",),
+        f"{_WHO} max_risk attack knowledge max_radius", {"output": Output("Visits kept", "csv")},
+    ),
+    Command(
+        "points", "step points", "Characteristic points", STEPS, ("movement",),
+        f"{_WHO} min_angle min_stop_duration",
+        {"output": Output("Characteristic points", "layer", "kinds")},
+    ),
+    Command(
+        "cells", "step cells", "Fit cells", STEPS, ("movement",), f"{_WHO} min_people max_radius",
+        {"output": Output("Cells", "layer", "people")},
+    ),
+    Command(
+        "generalize", "step generalize", "Generalize trips to cells", STEPS, ("movement",),
+        f"{_WHO} min_people max_radius zones zone_id",
+        {"output": Output("Generalized trips", "layer", "routes")},
+    ),
+    Command(
+        "tableanonymize", "table anonymize", "Anonymize a table", TABLES, ("table",),
+        "k quasi sensitive keep user_column method max_suppressed l_diversity",
+        {"output": Output("Anonymized table", "layer", "areas", is_private=False)},
+    ),
+    Command(
+        "tablecheck", "table check", "Check a table", TABLES, ("table",),
+        "k quasi sensitive user_column l_diversity t_closeness",
+        {"output": Output("Classes at fault", "csv")},
+    ),
+    Command(
+        "tablerisk", "table risk", "Risk of each row", TABLES, ("table",),
+        "quasi knowledge user_column", {"output": Output("Risk by row", "csv"), "plot": _PLOT},
+    ),
+    Command(
+        "tablelink", "table link", "Link a table to a register", TABLES, ("table", "register"),
+        "quasi other_quasi sensitive identifiers", {"output": Output("Matches", "csv")},
+    ),
+    Command(
+        "pseudonymize", "table pseudonymize", "Pseudonymize a table", TABLES, ("table",),
+        "identifiers key_file new_key mask visible drop",
+        {"output": Output("Pseudonymized table", "layer")},
+    ),
+    Command(
+        "mask", "mask", "Mask points", TABLES, ("points",),
+        "min_distance max_distance keep within addresses k",
+        {
+            "output": Output("Masked points", "layer", "masked", is_private=False),
+            "figures": Output("Figures by point", "csv", by_default=False),
+        },
+    ),
+    Command("demo", "demo", "Make demo data", SETUP, (), "people", {"folder": _RELEASE}),
+)  # fmt: skip

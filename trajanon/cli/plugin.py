@@ -1,0 +1,70 @@
+"""The command line as the QGIS plugin runs it. This protocol is internal.
+
+A line of JSON comes in, with the `arguments`, and the `version` and `catalogue` that the plugin was
+built for. Lines of JSON go out: `stage` with `done`, `result` with `text`, or `mismatch`. Warnings
+and errors are the usual lines. The work stops when the input is closed, as when QGIS crashes.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trajanon._version import __version__
+from trajanon.cli import console, main
+from trajanon.cli.catalogue import catalogue
+from trajanon.cli.options import PATH
+
+
+@click.command()
+@click.argument("folder", type=PATH)
+def describe(folder: Path) -> None:
+    """What a printed map of a release must say."""
+    with console.running():
+        from trajanon.pipeline.atlas import read_sound_release
+
+        public, release = read_sound_release(folder)
+    says = release.says
+    about = {
+        "manifest": release.manifest,
+        "layers": None if release.cells is None else str(public / "release.gpkg"),
+        "guarantee": says.promises["Crowd"],
+        "weaknesses": says.weaknesses,
+        "caveats": [*says.about, *says.cannot_tell],
+        "not_covered": [*says.not_covered, says.not_legal],
+        "coverage": release.coverage,
+    }
+    console.show_result(True, about, "The public files pass their checks.")
+
+
+def _send(event: dict[str, Any]) -> None:
+    print(json.dumps(event), flush=True)
+
+
+def _stop_with_the_plugin() -> None:
+    # Not through sys.stdin, whose lock this thread would hold when Python exits.
+    while os.read(0, 1):
+        pass
+    signal.raise_signal(signal.SIGTERM)
+
+
+def serve() -> None:
+    job = json.loads(sys.stdin.readline())
+    if job["version"] != __version__ or job["catalogue"] != json.loads(catalogue()):
+        _send({"mismatch": __version__})
+        sys.exit(console.BAD_INPUT)
+    # On Windows, a waiting read of the input can block the loading of libraries.
+    if sys.platform != "win32":
+        threading.Thread(target=_stop_with_the_plugin, daemon=True).start()
+    console.program.set(_send)
+    main.add_command(describe)
+    main(job["arguments"], prog_name="trajanon", windows_expand_args=False)
+
+
+if __name__ == "__main__":
+    serve()
