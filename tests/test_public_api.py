@@ -8,9 +8,18 @@ from tests.support import ROOT, python
 from trajanon.cli import main
 from trajanon.cli.catalogue import commands_of
 
-PUBLIC = [(package, name) for package in (ta, ta.tabular, ta.masking) for name in package.__all__]
+PUBLIC = [
+    (package, name)
+    for package in (ta, ta.tabular, ta.masking, ta.noise)
+    for name in package.__all__
+]
 FUNCTIONS = [f for public in PUBLIC if inspect.isfunction(f := getattr(*public))]
-METHODS = [ta.Result.write, ta.tabular.TableResult.write, ta.masking.MaskResult.write]
+METHODS = [
+    ta.Result.write,
+    ta.tabular.TableResult.write,
+    ta.masking.MaskResult.write,
+    ta.noise.NoisyResult.write,
+]
 
 
 @pytest.mark.parametrize("function", [*FUNCTIONS, *METHODS], ids=lambda f: f.__name__)

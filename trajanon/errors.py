@@ -13,6 +13,10 @@ class NoCellsError(InputError):
     """No place has enough people for a cell."""
 
 
+class BudgetError(InputError):
+    """A release would spend more than its ledger has left."""
+
+
 class OutputError(TrajanonError, OSError):
     """A result could not be written. Whatever stood in its place is unchanged."""
 

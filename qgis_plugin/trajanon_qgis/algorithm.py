@@ -8,6 +8,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterField,
+    QgsProcessingUtils,
 )
 
 from . import environment, library, parameters, results
@@ -16,6 +17,15 @@ from .commands import COMMANDS, Command
 from .sources import Source
 
 _TITLES = {command.words: command.title for command in COMMANDS}
+(_ANONYMIZE,) = (command for command in COMMANDS if command.name == "anonymize")
+_OF_THE_COMMAND_LINE = {
+    "Give anonymize the other flags that you gave here": "Anonymize with the same other settings",
+    "--key-file FILE --new-key": "--key-file and --new-key",
+    r"by --person-from (\w+)": r"by \1",
+    r"(such as|as in) --[a-z-]+ ": r"\1 ",
+    r'GeoPackage, layer "input", 1 file': "A copy of the layer",
+    r"Recommended: --method (\S+) -k (\d+)": r"Recommended: \1, with k = \2,",
+}
 _WITH_POINT = ("tableanonymize", "tablelink")
 # They describe a text file, and so not the copy of a layer.
 _OF_THE_FILE = ("separator", "encoding", "header_row")
@@ -42,7 +52,7 @@ class CommandAlgorithm(Algorithm):
             label = "Add the results to the project"
             self.addParameter(QgsProcessingParameterBoolean("LOAD", label, True))
         for key, output in command.outputs.items():
-            is_required = command.options.get(key, {}).get("required", False)
+            is_required = command.options.get(key, {}).get("required", output.kind == "ledger")
             self.addParameter(parameters.for_output(key, output, is_required))
         for output in results.further_outputs(command):
             self.addOutput(output)
@@ -74,6 +84,15 @@ class CommandAlgorithm(Algorithm):
             )
             if path := read(values, parameters.output_name(key), context):
                 self.paths[key] = str(Path(path).absolute())
+        if Path(self.paths.get("file", "")).is_relative_to(QgsProcessingUtils.tempFolder()):
+            raise QgsProcessingException(
+                "QGIS would delete a temporary ledger. Name a file for it."
+            )
+        # The library sees only the copy of a selection, and so cannot tell.
+        origins = {source.origin for source in self.sources.values()}
+        for path in self.paths.values():
+            if Path(path).resolve() in origins:
+                raise QgsProcessingException(f"{path} is an input too. Name a new file.")
         with library.scratch_folder(self.paths.values()) as scratch:
             arguments = self._arguments(values, context, scratch, feedback)
             answer = library.call(self.python, arguments, scratch, feedback, self._reword)
@@ -86,6 +105,10 @@ class CommandAlgorithm(Algorithm):
         else:
             library.show(answer.text, feedback)
         self.found = results.values_of(self.command, self.paths, answer)
+        is_required = [values.get(name) for name in ("K", "L_DIVERSITY", "T_CLOSENESS")]
+        if self.name() == "tablecheck" and not any(map(parameters.is_given, is_required)):
+            # With nothing to pass, a model must not take the table for safe.
+            self.found["PASSED"] = False
         return self.found
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
@@ -132,7 +155,12 @@ class CommandAlgorithm(Algorithm):
         for source in self.sources.values():
             if source.file is not None:
                 message = message.replace(source.file[0], f"“{source.label}”")
-        labels = {o["flag"]: o["label"] for o in parameters.offered(self.command)}
+        # Advice may name a setting of the anonymizing dialog.
+        labels = {
+            o["flag"]: o["label"] for c in (_ANONYMIZE, self.command) for o in parameters.offered(c)
+        }
+        for sentence, in_the_dialog in _OF_THE_COMMAND_LINE.items():
+            message = re.sub(sentence, in_the_dialog, message)
         for key, output in self.command.outputs.items():
             labels[self.command.options.get(key, {}).get("flag")] = output.label
 
@@ -142,5 +170,7 @@ class CommandAlgorithm(Algorithm):
         message = re.sub(r"'?(?<![\w/\\.-])(--[a-z][a-z-]*|-k)\b'?", label, message)
         message = re.sub(r"\badd “", "use “", message)
         return re.sub(
-            r"\btrajanon (inspect|attack|risk|tradeoff)\b", lambda m: f"“{_TITLES[m[1]]}”", message
+            r"\btrajanon (inspect|attack|risk|tradeoff|dp od|dp ledger create)\b",
+            lambda m: f"“{_TITLES[m[1]]}”",
+            message,
         )

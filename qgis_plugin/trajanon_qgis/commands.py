@@ -8,6 +8,7 @@ from .about import CATALOGUE
 
 # The toolbox sorts by name.
 EVERYDAY = ("everyday", "Anonymize movement")
+NOISE = ("noise", "Noise with a guarantee")
 RISK = ("risk", "Risk of re-identification")
 SETUP = ("setup", "Set-up")
 STEPS = ("steps", "Single steps")
@@ -17,7 +18,7 @@ TABLES = ("tables", "Tables and points")
 class Output(NamedTuple):
     label: str
     kind: str
-    """folder, layer, csv or plot."""
+    """folder, layer, csv, plot or ledger."""
     style: str = ""
     is_private: bool = True
     by_default: bool = True
@@ -49,6 +50,11 @@ class Command:
 _WHO = "user_column trip_column time_column"
 _PLOT = Output("Plot", "plot", by_default=False)
 _RELEASE = Output("Release folder", "folder", "release")
+_SPENDING = "ledger epsilon"
+_COUNTING = f"{_WHO} {_SPENDING} max_per_person zones zone_id time_slots timezone"
+_UNIT = f"{_SPENDING} user_column max_per_person per_row"
+_ANSWERS = {"output": Output("Noisy answers", "csv", is_private=False)}
+_RANDOMIZED = Output("Randomized table", "layer", is_private=False)
 
 COMMANDS = (
     Command("inspect", "inspect", "1. Inspect the data", EVERYDAY, ("movement",), _WHO),
@@ -128,11 +134,55 @@ COMMANDS = (
     ),
     Command(
         "mask", "mask", "Mask points", TABLES, ("points",),
-        "min_distance max_distance keep within addresses k",
+        "method min_distance max_distance epsilon keep within addresses k",
         {
             "output": Output("Masked points", "layer", "masked", is_private=False),
             "figures": Output("Figures by point", "csv", by_default=False),
         },
+    ),
+    Command(
+        "ledgercreate", "dp ledger create", "Budget: create a ledger", NOISE, (), "epsilon",
+        {"file": Output("Ledger", "ledger", is_private=False)},
+    ),
+    Command("ledgershow", "dp ledger show", "Budget: show a ledger", NOISE, ("ledger",), ""),
+    *(
+        Command(
+            f"dp{kind}", f"dp {kind}", f"Noisy {what}", NOISE, ("movement",), _COUNTING,
+            {"output": Output(f"Noisy {what}", "layer", "noisy", is_private=False)},
+        )
+        for kind, what in (
+            ("flows", "flows"), ("od", "origins and destinations"), ("visits", "visits")
+        )
+    ),
+    *(
+        Command(
+            f"dp{kind}", f"dp {kind}", f"Noisy table: {what}", NOISE, ("table",), f"{own} {_UNIT}",
+            _ANSWERS,
+        )
+        for kind, what, own in (
+            ("count", "count", "where"),
+            ("histogram", "histogram", "column categories bins where"),
+            ("sum", "sum", "column bounds where"),
+            ("mean", "mean", "column bounds where"),
+            ("release", "planned release", "plan"),
+        )
+    ),
+    Command(
+        "randomizeresponse", "randomize response", "Randomize answers", NOISE, ("table",),
+        "column categories epsilon keep ledger", {"output": _RANDOMIZED},
+    ),
+    Command(
+        "randomizeestimate", "randomize estimate", "Randomized answers: estimate", NOISE,
+        ("table",), "column categories epsilon",
+    ),
+    Command(
+        "randomizeadd", "randomize add", "Randomize numbers", NOISE, ("table",),
+        "column spread distribution keep", {"output": _RANDOMIZED, "plot": _PLOT},
+    ),
+    Command(
+        "randomizereconstruct", "randomize reconstruct", "Randomized numbers: reconstruct", NOISE,
+        ("table",), "column spread distribution bin_width",
+        {"output": Output("Histogram", "csv", is_private=False), "plot": _PLOT},
     ),
     Command("demo", "demo", "Make demo data", SETUP, (), "people", {"folder": _RELEASE}),
 )  # fmt: skip

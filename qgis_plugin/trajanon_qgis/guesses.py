@@ -34,16 +34,22 @@ def guessing_dialog(algorithm: Any, parent: Any) -> Any:
     dialog = AlgorithmDialog(algorithm.create(), parent=parent)
     wrappers, context = dialog.mainWidget().wrappers, dialog.processingContext()
 
+    guessed_for: list[str] = []
+
     def guess(*_signal: Any) -> None:
         value = wrappers["INPUT"].parameterValue()
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             value = value.source.staticValue()
         layer = value if isinstance(value, QgsVectorLayer) else None
         layer = layer or QgsProcessingUtils.mapLayerFromString(str(value), context)
-        if isinstance(layer, QgsVectorLayer):
-            for name, field in guess_fields(layer.fields().names()).items():
-                if name in wrappers:
-                    wrappers[name].setParameterValue(field, context)
+        if not isinstance(layer, QgsVectorLayer) or layer.source() in guessed_for[-1:]:
+            return
+        guessed_for.append(layer.source())
+        fields = layer.fields().names()
+        for name, field in guess_fields(fields).items():
+            # A column that the user chose stays, or k would count something else.
+            if name in wrappers and wrappers[name].parameterValue() not in fields:
+                wrappers[name].setParameterValue(field, context)
 
     if source.type() == "source":
         wrappers["INPUT"].widgetValueHasChanged.connect(guess)

@@ -18,6 +18,20 @@ _QUASI = (
     "code. <b>Sensitive columns</b> are those that they must not learn."
 )
 _PRIVATE = "The result is personal data."
+_EPSILON = (
+    "<b>Epsilon</b> is what a release costs in privacy. Less is safer, and noisier. Every run is "
+    "charged to the <b>ledger</b>, a repeated one too, and one that would overspend is refused."
+)
+_NOISY_MAP = (
+    _EPSILON,
+    "Each person adds a limited number of counts, and the noise grows with that limit. The zones "
+    "must be public, such as districts. The map hides the counts that may be only noise.",
+)
+_NOISY_TABLE = (
+    _EPSILON,
+    "Name the person column and the most rows of one person, or say that each row is a person. "
+    "Take bounds and categories from what is known, and not from the data.",
+)
 
 _PARAGRAPHS = {
     "inspect": (
@@ -93,8 +107,32 @@ _PARAGRAPHS = {
     "mask": (
         "Moves each point to a random place in a ring around it. Points that cannot be moved are "
         "left out. With a layer of addresses, it counts how many each point hides among.",
-        "Masking lowers the risk, but guarantees nothing. Mask a layer only once.",
+        "A ring lowers the risk, but guarantees nothing. The method laplace has a guarantee, and "
+        "takes epsilon in place of the distances. Mask a layer only once.",
     ),
+    "ledgercreate": (
+        "Starts a privacy budget, for all noisy releases about the same people. Keep the file.",
+        _EPSILON,
+    ),
+    "ledgershow": ("Shows in the log what a budget was spent on, and what is left.",),
+    "dpflows": ("Counts the moves between zones that touch, with noise.", *_NOISY_MAP),
+    "dpod": ("Counts the trips from each zone to each, with noise.", *_NOISY_MAP),
+    "dpvisits": ("Counts the visits to each zone, with noise.", *_NOISY_MAP),
+    "dpcount": ("Counts rows, with noise.", *_NOISY_TABLE),
+    "dphistogram": ("Counts rows by category or by bin, with noise.", *_NOISY_TABLE),
+    "dpsum": ("Adds up a column, with noise.", *_NOISY_TABLE),
+    "dpmean": ("Takes a column's mean, with noise.", *_NOISY_TABLE),
+    "dprelease": (
+        'Answers the queries of a JSON file for one charge, as in [{"query": "count"}].',
+        *_NOISY_TABLE,
+    ),
+    "randomizeresponse": (
+        "Replaces some answers with false ones, so that each can be denied, and estimates the "
+        "true shares. Only that column is protected.",
+    ),
+    "randomizeestimate": ("Estimates the true shares from answers that are randomized already.",),
+    "randomizeadd": ("Adds noise to a column of numbers. This is not differential privacy.",),
+    "randomizereconstruct": ("Estimates the distribution of the true numbers from noisy ones.",),
     "demo": ("Makes GPS data of a synthetic city, with no real person in it, and its release.",),
     "setup": (
         "Makes a Python environment in your QGIS profile, and installs there the copy of trajanon "

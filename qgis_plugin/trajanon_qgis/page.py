@@ -16,15 +16,20 @@ from qgis.core import (
     QgsTextFormat,
 )
 from qgis.PyQt.QtCore import QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QFont, QFontMetricsF
+from qgis.PyQt.QtGui import QColor, QFont, QFontInfo, QFontMetricsF
 
 MAP = (12, 29, 205, 166)
 SIDE, SIDE_WIDTH = 223, 63
 INK, SOFT, ALARM = "#1c2730", "#55626d", "#a3200f"
 
 
+def _font() -> Any:
+    """By the name of what stands in for Arial, so that a saved layout keeps its line breaks."""
+    return QFont(QFontInfo(QFont("Arial")).family())
+
+
 def _format(size: float, colour: str = INK, bold: bool = False) -> Any:
-    style, font = QgsTextFormat(), QFont("Arial")
+    style, font = QgsTextFormat(), _font()
     font.setBold(bold)
     style.setFont(font)
     style.setSize(size)
@@ -62,7 +67,7 @@ class Page:
 
     def paragraph(self, text: str, top: float, size: float, colour: str) -> float:
         """Returns its height."""
-        font = QFont("Arial")
+        font = _font()
         font.setPixelSize(100)
         millimetres = size * 25.4 / 72 / 100
         room = QRectF(0, 0, 0.97 * SIDE_WIDTH / millimetres, 1e6)

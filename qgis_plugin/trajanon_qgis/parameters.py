@@ -4,11 +4,13 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsCoordinateReferenceSystem,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
     QgsProcessingParameterDateTime,
     QgsProcessingParameterDistance,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
@@ -32,6 +34,7 @@ ARGUMENTS = {
     "points": ("INPUT", "Points", _Source.Vector),
     "register": ("REGISTER", "Register", _Source.Vector),
     "release": ("INPUT", "Release folder", None),
+    "ledger": ("INPUT", "Ledger", None),
     "places": ("PLACES", "Ids of the known cells, separated by spaces", None),
 }
 LAYERS = {
@@ -47,15 +50,21 @@ SUBLAYER_FLAGS = {
     "ADDRESSES": "--address-layer",
 }
 """The picker of the layer settles these."""
-_NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets-file")
+# Processing saves every value in the profile, so ids and the secret of a masking are not asked for.
+_NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets")
 _PARENTS = {"by": "INPUT", "zone_id": "ZONES", "zone_name": "ZONES", "other_quasi": "REGISTER"}
-_FILTERS = {"csv": "CSV (*.csv)", "plot": "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)"}
+_FILTERS = {
+    "csv": "CSV (*.csv)",
+    "plot": "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)",
+    "ledger": "JSON (*.json)",
+}
 
 
 def offered(command: Command) -> list[Option]:
     """The options that are inputs of the dialog: the main ones first."""
     options, main = command.options, command.main.split()
-    rest = [name for name in options if name not in (*main, *command.outputs)]
+    secret = ("seed",) if command.name == "mask" else ()
+    rest = [name for name in options if name not in (*main, *command.outputs, *secret)]
     return [options[name] for name in (*main, *rest) if options[name]["flag"] not in _NOT_OFFERED]
 
 
@@ -65,6 +74,8 @@ def for_argument(kind: str) -> Any:
         return QgsProcessingParameterFeatureSource(name, label, [source])
     if kind == "release":
         return QgsProcessingParameterFile(name, label, Qgis.ProcessingFileParameterBehavior.Folder)
+    if kind == "ledger":
+        return QgsProcessingParameterFile(name, label, fileFilter="All (*)")
     return QgsProcessingParameterString(name, label)
 
 
@@ -87,17 +98,19 @@ def _of_its_kind(option: Option, command: Command) -> Any:
         return QgsProcessingParameterBoolean(name, label, default)
     if key in LAYERS:
         return QgsProcessingParameterFeatureSource(name, label, [LAYERS[key]], **common)
-    if key in ("hierarchies", "key_file"):
+    if key in ("hierarchies", "key_file", "ledger", "plan", "targets_file"):
         behaviours = Qgis.ProcessingFileParameterBehavior
-        behaviour = behaviours.File if key == "key_file" else behaviours.Folder
+        behaviour = behaviours.Folder if key == "hierarchies" else behaviours.File
         # The usual filter refuses a name without a dot.
         return QgsProcessingParameterFile(name, label, behaviour, fileFilter="All (*)", **common)
-    if key.endswith("_column") or key in _PARENTS or unit == "column":
+    if key.endswith("column") or key in _PARENTS or unit == "column":
         parent = _PARENTS.get(key, "INPUT")
         parent = "REGISTER" if (key, command.name) == ("identifiers", "tablelink") else parent
         return QgsProcessingParameterField(
             name, label, parentLayerParameterName=parent, allowMultiple=many, **common
         )
+    if unit == "W,S,E,N":
+        return QgsProcessingParameterExtent(name, label, **common)
     if key == "crs":
         return QgsProcessingParameterCrs(name, label, **common)
     if "choices" in option:
@@ -130,12 +143,14 @@ def _number(option: Option, common: dict[str, Any]) -> Any:
     parameter.setMinimum(0 if option.get("required") else option.get("minimum", 0))
     if "maximum" in option:
         parameter.setMaximum(option["maximum"])
-    parameter.setMetadata({"widget_wrapper": {"decimals": 1 if unit == "metres" else 3}})
+    parameter.setMetadata(
+        {"widget_wrapper": {"decimals": 1 if unit == "metres" else 6 if name == "EPSILON" else 3}}
+    )
     return parameter
 
 
 def output_name(key: str) -> str:
-    return {"folder": "OUTPUT", "maps": "MAP"}.get(key, key.upper())
+    return {"folder": "OUTPUT", "file": "OUTPUT", "maps": "MAP"}.get(key, key.upper())
 
 
 def for_output(key: str, output: Output, is_required: bool) -> Any:
@@ -163,6 +178,9 @@ def text_of(parameter: Any, values: dict[str, Any], context: Any) -> str | None:
     if isinstance(parameter, QgsProcessingParameterNumber):
         number = read.parameterAsDouble(*given)
         return str(int(number) if number.is_integer() else number)
+    if isinstance(parameter, QgsProcessingParameterExtent):
+        box = read.parameterAsExtent(*given, QgsCoordinateReferenceSystem("EPSG:4326"))
+        return f"{box.xMinimum()},{box.yMinimum()},{box.xMaximum()},{box.yMaximum()}"
     if isinstance(parameter, QgsProcessingParameterCrs):
         crs = read.parameterAsCrs(*given)
         return str(crs.toWkt() if not crs.authid().startswith("EPSG") else crs.authid()) or None

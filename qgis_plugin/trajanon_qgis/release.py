@@ -41,8 +41,12 @@ class ReleaseLayers:
 
     def flows(self, slot: str) -> Any:
         layer = self._layer("flows", f"{self.counted}, {slot}" if self.has_slots else self.counted)
-        only_its_own = "\"slot\" = '{}'".format(slot.replace("'", "''"))
-        if self.has_slots and not layer.setSubsetString(only_its_own):
-            raise QgsProcessingException(f"The flows in {self.path} cannot be read by slot.")
+        layer = only_slot(layer, slot) if self.has_slots else layer
         counts = [count for own in self.counts.values() for count in own]
         return styles.arrows(layer, counts, marks_jumps=self.counted == "Moves")
+
+
+def only_slot(layer: Any, slot: str) -> Any:
+    if not layer.setSubsetString("\"slot\" = '{}'".format(slot.replace("'", "''"))):
+        raise QgsProcessingException(f"{layer.name()} cannot be read by slot.")
+    return layer

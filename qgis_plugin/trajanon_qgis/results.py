@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsLayoutItemMap,
     QgsProcessingContext,
     QgsProcessingOutputBoolean,
     QgsProcessingOutputHtml,
@@ -19,7 +20,7 @@ from . import styles
 from .commands import Command
 from .library import Answer
 from .parameters import output_name
-from .release import ReleaseLayers
+from .release import ReleaseLayers, only_slot
 
 STARTS_HIDDEN = "trajanon/starts_hidden"
 RELEASE_FOLDER = "trajanon/release"
@@ -37,7 +38,7 @@ _OF_A_RELEASE = (
 _FURTHER = {
     "anonymize": _OF_A_RELEASE,
     "demo": (*_OF_A_RELEASE, (QgsProcessingOutputVectorLayer, "FIXES", "GPS points")),
-    "atlas": (_ATLAS,),
+    **dict.fromkeys(("atlas", "dpflows", "dpod", "dpvisits"), (_ATLAS,)),
     "verify": (_PASSED,),
     "attack": (_PASSED,),
     "tablecheck": (_PASSED, (QgsProcessingOutputNumber, "K_FOUND", "The table's k")),
@@ -58,7 +59,10 @@ def further_outputs(command: Command) -> list[Any]:
 def values_of(command: Command, paths: dict[str, str], answer: Answer) -> dict[str, Any]:
     content = answer.content
     found = {"PASSED": answer.passed, "K_FOUND": content.get("k")}
-    found |= {"ATLAS": content.get("atlas"), "REPORT": content.get("report")}
+    found |= {
+        "ATLAS": content.get("atlas") or content.get("files", {}).get("page"),
+        "REPORT": content.get("report"),
+    }
     if command.name in ("anonymize", "demo"):
         found |= _of_release(Path(content["output"]))
     elif command.name == "tradeoff":
@@ -105,12 +109,16 @@ def load(
     group = f"trajanon: {command.title.lstrip('0123456789. ')}"
     for key, path in paths.items():
         output, layers = command.outputs[key], []
+        if output.style == "release":
+            _retire_layers_of(Path(path), context.project(), feedback)
         label = f"{output.label} (private)" if output.is_private else output.label
         if output.kind == "layer":
             waiting = context.layersToLoadOnCompletion()
             own = [source for source in waiting if Path(source).absolute() == Path(path)]
             context.setLayersToLoadOnCompletion({s: d for s, d in waiting.items() if s not in own})
             layers = [styles.styled(QgsVectorLayer(path, label), output.style)] if own else []
+            if own and output.style == "noisy":
+                layers = _by_slot(layers[0])
         elif wanted and output.kind == "csv":
             layers = [QgsVectorLayer(path, label)]
         elif wanted and output.style == "tradeoff":
@@ -123,6 +131,28 @@ def load(
             details.layerSortKey = len(layers) - place
             context.temporaryLayerStore().addMapLayer(layer)
             context.addLayerToLoadOnCompletion(layer.id(), details)
+
+
+def _retire_layers_of(folder: Path, project: Any, feedback: Any) -> None:
+    """They would show a replaced release under the earlier one's classes and guarantee."""
+    start = f"{folder / 'public' / 'release.gpkg'}|"
+    stale = [layer for layer in project.mapLayers().values() if layer.source().startswith(start)]
+    if not stale:
+        return
+    for layout in project.layoutManager().printLayouts():
+        frames = [item for item in layout.items() if isinstance(item, QgsLayoutItemMap)]
+        if any(layer in stale for frame in frames for layer in frame.layers()):
+            layout.setName(f"{layout.name()} (outdated)")
+            # A map that has lost its layers would draw the project's, which may be private.
+            for frame in frames:
+                frame.setVisibility(False)
+    root = project.layerTreeRoot()
+    groups = {node.parent() for layer in stale if (node := root.findLayer(layer)) is not None}
+    project.removeMapLayers([layer.id() for layer in stale])
+    for group in groups:
+        if group.parent() is not None and not group.children():
+            group.parent().removeChildNode(group)
+    feedback.pushWarning("The replaced release's layers were removed. Make its layout again.")
 
 
 def _release_layers(folder: Path, feedback: Any) -> tuple[str, list[Any]]:
@@ -151,3 +181,13 @@ def _release_layers(folder: Path, feedback: Any) -> tuple[str, list[Any]]:
     cells.setOpacity(0.8)
     cells.setCustomProperty(RELEASE_FOLDER, str(folder))
     return group, [*fixes, *flows.values(), routes, cells]
+
+
+def _by_slot(layer: Any) -> list[Any]:
+    """The slots would hide each other, so each is a layer, and only the first is checked."""
+    slots, layers = sorted(layer.uniqueValues(layer.fields().indexOf("slot"))), []
+    for slot in slots if len(slots) > 1 else ():
+        layers.append(only_slot(layer.clone(), slot))
+        layers[-1].setName(f"{layer.name()}, {slot}")
+        layers[-1].setCustomProperty(STARTS_HIDDEN, slot != slots[0])
+    return layers or [layer]

@@ -14,7 +14,7 @@ from .base import Algorithm
 from .commands import SETUP
 from .proxy import proxy_variables
 
-DOWNLOAD = "It downloads about 250 MB from PyPI, and takes 1 GB in your QGIS profile."
+DOWNLOAD = "It downloads about 300 MB from PyPI, and takes 1.4 GB in your QGIS profile."
 _PROBE = "import ensurepip, sqlite3, ssl, sys, venv; sys.exit(sys.version_info < (3, 11))"
 # With these, pip would install somewhere else.
 _ELSEWHERE = {"PIP_TARGET": None, "PIP_PREFIX": None, "PIP_ROOT": None, "PIP_USER": "0"}
@@ -76,7 +76,12 @@ class SetupAlgorithm(Algorithm):
                         feedback,
                     )
                 # A path, and never a name that an index could answer to.
-                install = ["install", "--prefer-binary", "--no-input", about.LIBRARY.resolve()]
+                install = [
+                    "install",
+                    "--prefer-binary",
+                    "--no-input",
+                    f"{about.LIBRARY.resolve()}[dp]",
+                ]
                 self._step(
                     "Installing", [python, "-I", "-X", "utf8", "-m", "pip", *install], feedback
                 )

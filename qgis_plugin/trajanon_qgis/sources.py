@@ -31,6 +31,12 @@ class Source:
             raise QgsProcessingException(algorithm.invalidSourceError(values, name))
         self.label = self.features.sourceName()
         layer = algorithm.parameterAsVectorLayer(values, name, context)
+        parts = (
+            QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+            if layer is not None
+            else {}
+        )
+        self.origin = Path(parts["path"]).resolve() if parts.get("path") else None
         self.file: tuple[str, str | None] | None = None
         if layer is not None and _is_whole(values[name]) and _is_as_stored(layer, fields):
             self.file = _file_of(layer)
@@ -97,10 +103,17 @@ def _is_as_stored(layer: Any, fields: set[str]) -> bool:
         layer.providerType() == "ogr"
         and provider.storageType() in _READ_AS_IN_QGIS
         and not (layer.subsetString() or layer.isModified() or keys & fields)
+        and _is_decoded_alike(provider)
         and not QgsWkbTypes.isCurvedType(layer.wkbType())
         and layer.fields().names() == provider.fields().names()
         and layer.crs() == provider.crs()
     )
+
+
+def _is_decoded_alike(provider: Any) -> bool:
+    """The library detects a text file's encoding, but knows nothing of one that was chosen here."""
+    usual = {"ESRI Shapefile": ("UTF-8",), "CSV": ("UTF-8", "SYSTEM")}.get(provider.storageType())
+    return usual is None or provider.encoding().upper() in usual
 
 
 def _file_of(layer: Any) -> tuple[str, str | None] | None:

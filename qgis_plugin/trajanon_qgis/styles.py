@@ -50,6 +50,8 @@ def styled(layer: Any, style: str) -> Any:
         return layer
     if style == "people":
         return shade(layer, "people")
+    if style == "noisy":
+        return _noisy(layer)
     if style == "risk":
         lows = [0.0, *(high for high, _, _ in _RISKS)]
         ranges = [
@@ -71,8 +73,18 @@ def styled(layer: Any, style: str) -> Any:
     return layer
 
 
-def shade(layer: Any, field: str) -> Any:
-    values = [value for value in layer.uniqueValues(layer.fields().indexOf(field)) if value]
+def _noisy(layer: Any) -> Any:
+    """Counts within the noise fall into no class, and so are not drawn."""
+    clear = QgsFeatureRequest().setFilterExpression('"stands_out"')
+    counts = [feature["count"] for feature in layer.getFeatures(clear)]
+    if layer.fields().indexOf("cell") >= 0:
+        return shade(layer, "count", counts)
+    return arrows(layer, counts, marks_jumps=False)
+
+
+def shade(layer: Any, field: str, values: list[int] | None = None) -> Any:
+    if values is None:
+        values = [value for value in layer.uniqueValues(layer.fields().indexOf(field)) if value]
     classes = _classes(values)
     ranges = [
         QgsRendererRange(low, high, _fill(colour, "#ffffff"), label)

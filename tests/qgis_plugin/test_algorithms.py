@@ -18,6 +18,7 @@ from trajanon.cli.catalogue import commands_of
 
 NAMES = {"step points": "points", "step cells": "cells", "step generalize": "generalize"}
 NAMES["table pseudonymize"] = "pseudonymize"
+NAMES |= {"dp ledger create": "ledgercreate", "dp ledger show": "ledgershow"}
 SETTLED_BY_A_PICKER = {"layer", "zone_layer", "within_layer", "address_layer"}
 
 
@@ -42,7 +43,9 @@ def test_every_command_has_a_dialog_of_its_declared_parameters(qgis):
         dialog = algorithms.pop(NAMES.get(words, words.replace(" ", "")))
         assert dialog["help"]
         for declared in filter(None, (getattr(o, "declared", None) for o in command.params)):
-            if declared.name in SETTLED_BY_A_PICKER:
+            is_secret = declared.name == "targets" or (words, declared.name) == ("mask", "seed")
+            if declared.name in SETTLED_BY_A_PICKER or is_secret:
+                assert declared.name.upper() not in dialog["parameters"]
                 continue
             shown, default = dialog["parameters"][declared.name.upper()], declared.default
             if declared.many and default and not declared.choices:

@@ -149,3 +149,37 @@ def test_another_version_of_the_library_is_noticed(archive, city_layer, tmp_path
     done = profile.process("run", "trajanon:inspect", "--", f"INPUT={city_layer}")
     assert done.returncode != 0
     assert "not the version of this plugin" in done.stderr + done.stdout
+
+
+def test_a_replaced_release_is_not_shown_under_its_old_guarantee(qgis, city_layer, tmp_path):
+    values = {"INPUT": city_layer, "OUTPUT": tmp_path / "out", "REPORTS": False, "OVERWRITE": True}
+    qgis.run("anonymize", K=9, **values)
+    qgis.run("layout", INPUT=tmp_path / "out")
+    assert qgis.run("anonymize", K=2, **values)["ok"]
+    assert {layer["group"] for layer in qgis.layers()} == {"out (k = 2, kam-rec)"}
+    assert list(qgis.layouts()) == ["How people move (outdated)"]
+
+
+def test_an_output_never_replaces_an_input_or_other_layers(qgis, city_layer, tmp_path):
+    points, ring = gpd.read_file(city_layer, rows=50), {"MIN_DISTANCE": 9, "MAX_DISTANCE": 99}
+    for name, layer in (("own", "a"), ("several", "a"), ("several", "b")):
+        points.to_file(tmp_path / f"{name}.gpkg", layer=layer)
+    some = qgis.add_layer(tmp_path / "own.gpkg", select="fid < 9")
+    for name, message in (("own", "is an input too"), ("several", "holds several layers")):
+        done = qgis.run(
+            "mask", INPUT=some, OUTPUT=tmp_path / f"{name}.gpkg", OVERWRITE=True, **ring
+        )
+        assert message in done["log"]
+        assert len(gpd.read_file(tmp_path / f"{name}.gpkg", layer="a")) == 50
+
+
+def test_a_shapefile_is_read_in_the_encoding_that_the_user_chose(qgis, tmp_path):
+    towns = gpd.GeoDataFrame(
+        {"town": ["Łódź"] * 2}, geometry=gpd.points_from_xy([1, 2], [1, 2]), crs=4326
+    )
+    towns.to_file(tmp_path / "t.shp", encoding="cp1250")
+    (tmp_path / "t.cpg").unlink()
+    layer = qgis.add_layer(tmp_path / "t.shp", encoding="windows-1250")
+    done = qgis.run("tableanonymize", INPUT=layer, K=2, QUASI="town", OUTPUT=tmp_path / "o.csv")
+    assert done["ok"], done["log"]
+    assert pd.read_csv(tmp_path / "o.csv")["town"].tolist() == ["Łódź"] * 2

@@ -17,6 +17,7 @@ def test_from_the_zip_to_a_printed_map(archive, city_layer, tmp_path):
     assert report["offer_is_shown"]
     assert "trajanon is ready" in report["setup"]
     assert report["guesses"] == {"USER_COLUMN": "user_id", "TIME_COLUMN": "timestamp", "K": 0}
+    assert report["choice_after_selecting"] == "trip_id"
     assert ta.verify(tmp_path / "release", k=5).passed
     shown = [name for _, name, is_checked in report["layers"] if is_checked]
     assert shown == ["Moves", "Visits of a cell", "GPS"]

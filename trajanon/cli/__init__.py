@@ -5,8 +5,10 @@ import click
 from trajanon._version import __version__
 from trajanon.cli.atlas import atlas
 from trajanon.cli.attack import attack, query
+from trajanon.cli.dp import dp
 from trajanon.cli.inspection import inspect
 from trajanon.cli.mask import mask
+from trajanon.cli.randomize import randomize
 from trajanon.cli.release import anonymize, demo, verify
 from trajanon.cli.risk import mitigate, risk, unicity, views
 from trajanon.cli.step import step
@@ -18,7 +20,7 @@ from trajanon.cli.tradeoff import tradeoff
     commands=[
         *(inspect, tradeoff, anonymize, verify, atlas, demo),
         *(risk, attack, query, views, unicity, mitigate),
-        *(step, table, mask),
+        *(step, table, mask, dp, randomize),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

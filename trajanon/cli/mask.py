@@ -10,6 +10,7 @@ from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, json_option, layer_output, options
 from trajanon.cli.summaries import as_columns, describe_dropped
 from trajanon.cli.table import load, source_argument
+from trajanon.errors import InputError
 
 _FIGURES = {
     "distance": ("Moved", "metres"),
@@ -21,13 +22,13 @@ _FIGURES = {
 @click.command()
 @source_argument
 @layer_output
-@options(*p.DONUT)
+@options(*p.MASKING)
 @click.option("--figures", type=PATH, help="A private CSV file with each point's distance and k.")
 @options(p.OVERWRITE)
 @json_option
 @options(*p.READING_FILE, *p.READING_POINTS)
 def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chosen: Any) -> None:
-    """Move each point of a layer to a random place in a ring around it.
+    """Move each point of a layer to a random place: in a ring around it, or by Laplace noise.
 
     The output has the new points and the --keep columns, shuffled.
     """
@@ -36,11 +37,13 @@ def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chose
         from trajanon.io.private_files import check_table_name
         from trajanon.io.table_files import check_layer_name, write_csv_frame
 
+        move = masking.donut if chosen["method"] == "donut" else masking.planar_laplace
+        _check_flags(p.DONUT if chosen["method"] == "donut" else p.PLANAR_LAPLACE, chosen)
         check_layer_name(output)
         if figures is not None:
             check_table_name(figures)
         points = load(source, chosen, output, figures)
-        result = masking.donut(points, **p.values_for(masking.donut, chosen))
+        result = move(points, **p.values_for(move, chosen))
         if figures is not None:
             write_csv_frame(figures, result.figures)
         result.write(output, overwrite=chosen["overwrite"])
@@ -53,7 +56,21 @@ def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chose
         if name in summary:
             spread = "{lowest:,.0f} to {highest:,.0f} {}; the median is {median:,.0f}."
             lines.append((heading, spread.format(what, **summary[name])))
-    lines += [("Hand out", f"{output} (masking lowers the risk, but guarantees nothing)")]
+    promise = "masking lowers the risk, but guarantees nothing"
+    if chosen["method"] == "laplace":
+        promise = f"places {1 / chosen['epsilon']:,.0f} m apart are alike within a factor of e"
+    lines += [("Hand out", f"{output} ({promise})")]
     lines += [("Keep safe", f"{figures} (personal data)")] if figures else []
     content = {"output": str(output), "figures": figures and str(figures), **summary}
     show_result(as_json, content, as_columns(lines))
+
+
+def _check_flags(own: tuple[p.Parameter[Any], ...], chosen: dict[str, Any]) -> None:
+    method, names = f"--method {chosen['method']}", [parameter.name for parameter in own]
+    for parameter in own:
+        if parameter.required and chosen[parameter.name] is None:
+            raise InputError(f"{method} needs {parameter.flag}. Give it.")
+    for parameter in p.MASKING[1:]:
+        if parameter.name not in names and chosen[parameter.name] is not None:
+            reason = ", as rejecting a draw would void its guarantee" * (own is p.PLANAR_LAPLACE)
+            raise InputError(f"{method} takes no {parameter.flag}{reason}. Leave it out.")

@@ -68,7 +68,7 @@ def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
         type=kind,
         required=parameter.required,
         show_default=True,
-        metavar=metavar or parameter.unit.upper() or None,
+        metavar=(not parameter.many and parameter.unit.upper()) or metavar,
         callback=check,
         **about,
         **default,

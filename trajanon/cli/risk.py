@@ -93,8 +93,7 @@ def _read_targets(path: Path) -> list[str]:
 @inputs_argument
 @layer_output
 @options(*p.ATTACKING[:1], p.KNOWLEDGE, *p.ATTACKING[1:], p.TARGETS)
-@click.option("--targets-file", type=PATH, help="A file of targets, with an id a line.")
-@options(p.APPROXIMATE, *p.PLACES, p.OVERWRITE)
+@options(p.TARGETS_FILE, p.APPROXIMATE, *p.PLACES, p.OVERWRITE)
 @plot_option
 @json_option
 @_reading
@@ -126,7 +125,7 @@ def risk(
 
         attack, targets = attack_of(chosen), chosen["targets"]
         if chosen["targets_file"] is not None:
-            targets = [*(targets or ()), *_read_targets(chosen["targets_file"])]
+            targets = [*(targets or ()), *_read_targets(Path(chosen["targets_file"]))]
         is_layer = output.suffix.lower() in LAYER_ENDINGS
         visits = to_visits(_load(inputs, chosen, output, plot, is_layer), chosen)
         table, places = risk_table(

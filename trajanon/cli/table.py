@@ -17,8 +17,17 @@ if TYPE_CHECKING:
     from trajanon.io.tables import Table
 
 source_argument = click.argument("source", metavar="INPUT")
-_NAMING = ("quasi", "sensitive", "identifiers", "keep", "mask", "drop", "user_column")
-_FILES = ("zones", "hierarchies", "original", "key_file", "within", "addresses", "register")
+_NAMING = ("quasi", "sensitive", "identifiers", "keep", "mask", "drop", "user_column", "column")
+_FILES = (
+    "zones",
+    "hierarchies",
+    "original",
+    "key_file",
+    "within",
+    "addresses",
+    "register",
+    "ledger",
+)
 
 
 def load(source: str, chosen: Mapping[str, Any], *outputs: Path | None) -> "Table":

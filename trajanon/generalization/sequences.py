@@ -75,6 +75,19 @@ def to_sequences(trips: Trips, cells: Cells, interpolate: bool) -> CellSequences
     )
 
 
+def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
+    """Only that, and with no error where no trip touches a zone."""
+    walk = _walker(zones)
+
+    def follow(batch: slice) -> Ragged:
+        fixes, offsets = trips.batch(batch)
+        found, _, lengths, _ = walk(trips.lon[fixes], trips.lat[fixes], offsets, interpolate)
+        return Ragged.from_lengths(found, lengths)
+
+    parts = in_threads(follow, batches(trips.offsets), "Following trips through cells")
+    return Ragged.concatenate(parts)
+
+
 def _has_an_end_outside(trips: Trips, walk: Walker) -> Ints:
     tips = np.concatenate([trips.offsets[:-1], trips.offsets[1:] - 1])
     inside = walk(trips.lon[tips], trips.lat[tips], np.arange(len(tips) + 1), False)[2]

@@ -38,7 +38,8 @@ def identify(
     trip_column, trip = roles.trip, None
     if trip_column is not None:
         trip = people.read_ids(table, trip_column)
-        if not len(trip.names) or (people.is_one_a_row(trip) and not may_be_one_a_row):
+        numbers_rows = people.is_one_a_row(trip) and not (may_be_one_a_row or reading.independent)
+        if not len(trip.names) or numbers_rows:
             trip_column, trip = None, None
 
     if reading.user_column is not None or "person" in stack.sheets[0].known:

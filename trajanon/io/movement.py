@@ -98,6 +98,7 @@ def _interpret(
             "wrong, say --axis-order lat-lon."
         )
     intake = replace(intake, notes=tuple(notes), by=reading.by, timezone=reading.timezone)
+    intake = replace(intake, is_independent=reading.independent)
     group = None
     if reading.by is not None:
         group = concatenate_ids([encode_ids(stack.table[stack.roles.group]) for stack in stacks])
@@ -127,6 +128,8 @@ def _identify_fixes(
             f"The points of {stack.name} have no times, and its format does not keep their order. "
             "Name a --time-column, or export them to GeoPackage."
         )
+    if reading.independent:
+        is_timed = bool(stack.roles.time)
     return identify(stack, reading, context, are_lines, is_timed)
 
 

@@ -26,6 +26,7 @@ class Reading:
     header_row: int | None = None
     place_column: str | None = None
     by: str | None = None
+    independent: bool = False
     wants_areas: bool = False
     """No parameter: it is set where zones are read."""
     wants_visits: bool = False

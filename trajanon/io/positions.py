@@ -20,6 +20,8 @@ from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.ragged import offsets_of, positions_in
 from trajanon.model.times import NO_TIME, SECOND, Times
 
+_NOT_GUESSED = ("stored as times", "ISO 8601", "dates in text")
+
 
 @dataclass
 class Positions:
@@ -43,7 +45,7 @@ def read_positions(stack: Stack, reading: Reading) -> Positions:
         tolerate_few(
             shapes.unreadable, f"holds no point, line or number where one is due. {remedy}"
         )
-    positions = _in_degrees(stack, shapes)
+    positions = _in_degrees(stack, shapes, reading.independent)
 
     with stack.locating():
         row_times = read_times(stack, stack.roles.time, reading, positions.understood)
@@ -54,7 +56,8 @@ def read_positions(stack: Stack, reading: Reading) -> Positions:
             positions.end = read_times(stack, stack.roles.end, reading, {})
     if reading.time_column != "none":
         if shapes.epoch is not None and (offsets is not None or row_times is None):
-            positions.time, positions.understood["times"] = from_numbers(shapes.epoch, None)
+            unit = (reading.time_format or "seconds") if reading.independent else None
+            positions.time, positions.understood["times"] = from_numbers(shapes.epoch, unit)
         if offsets is not None:
             _time_the_vertices(stack, positions, offsets, reading)
     return positions
@@ -76,12 +79,15 @@ def _read_shapes(stack: Stack, reading: Reading) -> Shapes:
     return Shapes(x, y, bad_x | bad_y)
 
 
-def _in_degrees(stack: Stack, shapes: Shapes) -> Positions:
+def _in_degrees(stack: Stack, shapes: Shapes, is_independent: bool) -> Positions:
     crs = stack.crs or (systems.stored_crs(shapes.crs, stack.name) if shapes.crs else None)
     missing = np.isnan(shapes.x) | np.isnan(shapes.y)
     at_zero = (shapes.x == 0) & (shapes.y == 0)
     lon, lat = (shapes.x, shapes.y) if crs is None else systems.to_degrees(shapes.x, shapes.y, crs)
-    lon = systems.from_full_circle(lon)
+    if is_independent:
+        lon = np.where((lon > 180) & (lon <= 360), lon - 360, lon)
+    else:
+        lon = systems.from_full_circle(lon)
     outside = ~(systems.in_range(lon, lat) | missing | at_zero)
     is_given = ~(missing | at_zero)
 
@@ -135,6 +141,11 @@ def read_times(
 
 def _parse(values: pa.ChunkedArray, label: str, reading: Reading) -> tuple[Times, str]:
     parsed = parse_times(values, check_format(reading.time_format))
+    if reading.independent and reading.time_format is None and parsed.how not in _NOT_GUESSED:
+        raise InputError(
+            f"The times in {label} seem to be {parsed.how}, but one person's rows could change "
+            "that guess. State it with --time-format."
+        )
     remedy = 'Give its pattern, as in --time-format "%d/%m/%Y %H:%M", or another --time-column'
     tolerate_few(parsed.unreadable, f"has a time in {label} that cannot be read. {remedy}")
     return parsed.times, parsed.how

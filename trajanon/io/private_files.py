@@ -2,9 +2,10 @@
 
 import glob
 import os
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,6 +31,26 @@ def check_file(path: Path, overwrite: bool, inputs: Iterable[object] = ()) -> No
         raise InputError(f"{path} is an input too. Name a new file.")
     if not overwrite:
         raise InputError(f"{path} already exists. Name a new file, or add --overwrite.")
+    if path.suffix.lower() == ".gpkg" and _count_layers(path) > 1:
+        raise InputError(f"{path} holds several layers, which would all be lost. Name a new file.")
+
+
+def _count_layers(path: Path) -> int:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+            return int(database.execute("SELECT count(*) FROM gpkg_contents").fetchone()[0])
+    except sqlite3.Error:
+        return 0
+
+
+def check_writable(path: Path) -> None:
+    """For a result that is paid for before it is written."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent):
+            pass
+    except OSError as error:
+        raise OutputError(f"{path} cannot be written ({error.strerror}). Choose another.") from None
 
 
 def check_table_name(path: Path) -> None:

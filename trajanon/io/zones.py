@@ -21,6 +21,10 @@ from trajanon.io.values.text import to_given_text
 from trajanon.model.earth import Geometries, cut_at_antimeridian
 from trajanon.model.zones import ZoneMap
 
+FITTED = (
+    "Cells that were fitted to the data depend on who is in it, and noise on their counts does not "
+    "hide that. Give public --zones, such as districts, or a --grid with --bounds."
+)
 # Borders that were drawn twice overlap in slivers. There the lower cell id wins.
 _SLIVER = 0.005
 # A projected edge of this many units bends by centimetres in degrees.
@@ -28,11 +32,15 @@ _LONGEST_EDGE = 1_000
 
 
 def read_zones(
-    source: Any, id_column: str | None, name_column: str | None, layer: str | None
+    source: Any,
+    id_column: str | None,
+    name_column: str | None,
+    layer: str | None,
+    must_be_public: bool = False,
 ) -> ZoneMap:
     reading = Reading(layer=layer, wants_areas=True)
     if not isinstance(source, str | os.PathLike):
-        return _to_map(read_object(source, reading), id_column, name_column)
+        return _to_map(read_object(source, reading), id_column, name_column, must_be_public)
     with find_sources([source]) as (found, _):
         if len(found) > 1:
             raise InputError(f"--zones names {len(found):,} files. Name one.")
@@ -42,11 +50,16 @@ def read_zones(
             sheet = read_sheet(found[0], reading)
         except InputError as error:
             raise InputError(str(error).replace("--layer", "--zone-layer")) from None
-        return _to_map(sheet, id_column, name_column)
+        return _to_map(sheet, id_column, name_column, must_be_public)
 
 
-def _to_map(sheet: Sheet, id_column: str | None, name_column: str | None) -> ZoneMap:
+def _to_map(
+    sheet: Sheet, id_column: str | None, name_column: str | None, must_be_public: bool
+) -> ZoneMap:
     columns = sheet.sample.column_names
+    # So are the cells of a release marked, unless they were zones.
+    if must_be_public and "seed_lon" in columns and "code" not in columns:
+        raise InputError(FITTED)
     geometry = sheet.known.get("geometry") or next(
         iter(names.matching(columns, names.GEOMETRY)), ""
     )

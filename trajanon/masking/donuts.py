@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pyproj
 import shapely
 
 from trajanon import parameters as p
@@ -16,11 +15,11 @@ from trajanon.io.zones import read_zones
 from trajanon.kernels import Floats, Ints
 from trajanon.masking.chance import Uniform, uniform_source
 from trajanon.masking.crowds import nearer_addresses, possible_addresses, read_addresses
+from trajanon.masking.moves import distances, go, places_to_move
 from trajanon.masking.result import MaskResult, publish
 from trajanon.model.zones import ZoneMap
 from trajanon.progress import Progress, report, reporting_to
 
-_EARTH = pyproj.Geod(ellps="WGS84")
 # 1,023 draws in all. A point with a hundredth of its ring free misses them once in 30,000.
 _DRAWS = [2**round for round in range(10)]
 _MOST_AT_ONCE = 1_000_000
@@ -64,7 +63,7 @@ def donut(
         problem[np.isnan(before[:, 0])] = "no position"
 
         rows, uniform = np.flatnonzero(problem == ""), uniform_source(seed)
-        first, place = _places(before[rows], move_together)
+        first, place = places_to_move(before[rows], move_together)
         after = np.full_like(before, np.nan)
         moved = _move(before[rows[first]], zone[rows[first]], zones, options, uniform)
         after[rows] = moved[place]
@@ -83,21 +82,6 @@ def _read_within(source: Any, layer: str | None) -> ZoneMap | None:
         raise InputError(message) from None
 
 
-def _places(points: Floats, together: bool) -> tuple[Ints, Ints]:
-    """The points to move, and which of them each point follows."""
-    _, first, place = np.unique(points @ [1, 1j], return_index=True, return_inverse=True)
-    if together:
-        return first, place
-    if shared := int((np.bincount(place)[place] > 1).sum()):
-        warnings.warn(
-            f"{shared:,} points share their place with another. The mean of their new places lies "
-            "near it; --move-together prevents that.",
-            DataWarning,
-            stacklevel=2,
-        )
-    return np.arange(len(points)), np.arange(len(points))
-
-
 def _move(
     points: Floats, zone: Ints, zones: ZoneMap | None, options: Mapping[str, Any], uniform: Uniform
 ) -> Floats:
@@ -114,18 +98,13 @@ def _move(
             # Even over the ring's area, so that no part of it is likelier to hold the true place.
             distance = np.sqrt(shortest**2 + uniform(len(rows)) * (longest**2 - shortest**2))
             bearing = 360 * uniform(len(rows))
-            drawn = _along_the_earth(_EARTH.fwd, *points[rows].T, bearing, distance)[:, :2]
+            drawn = go(points[rows], bearing, distance)
             if inner is not None:
                 stays = shapely.contains_xy(inner[zone[rows]], drawn)
                 rows, drawn = rows[stays], drawn[stays]
             rows, first = np.unique(rows, return_index=True)
             moved[rows] = drawn[first]
     return moved
-
-
-def _along_the_earth(solve: Any, *columns: Floats) -> Floats:
-    """With spare rows, since pyproj takes an array of one for a number."""
-    return np.column_stack(solve(*(np.append(column, [0.0, 0.0]) for column in columns)))[:-2]
 
 
 def _measure(
@@ -137,7 +116,7 @@ def _measure(
     options: Mapping[str, Any],
 ) -> dict[str, Floats]:
     rows = np.flatnonzero(np.isfinite(after[:, 0]))
-    found = {"distance": _along_the_earth(_EARTH.inv, *before[rows].T, *after[rows].T)[:, 2]}
+    found = {"distance": distances(before[rows], after[rows])}
     if homes is not None:
         of_home = np.zeros(len(homes), np.int64) if zones is None else zones.locate(*homes.T)
         found["k"] = nearer_addresses(homes, before[rows], after[rows])

@@ -52,6 +52,11 @@ class ZoneMap(CellMap):
         np.minimum.at(found, known[point], zone)
         return np.where(found < len(self), found, -1)
 
+    def neighbours(self) -> Ints:
+        """Sorted pairs of zones that touch, in both directions."""
+        pairs = shapely.STRtree(self.shapes).query(self.shapes, "dwithin", _TOUCHING).T
+        return np.unique(pairs[pairs[:, 0] != pairs[:, 1]], axis=0)
+
     def touch(self, cells: Ints, others: Ints) -> Flags:
         pairs, which = np.unique(np.sort([cells, others], axis=0), axis=1, return_inverse=True)
         shapely.prepare(self.shapes)

@@ -1,5 +1,6 @@
 """Moving points at random."""
 
+from dataclasses import replace
 from typing import Any
 
 from trajanon.parameters.declaration import Parameter, text_parameter
@@ -38,3 +39,19 @@ DONUT = (
     SHORTEST_MOVE, LONGEST_MOVE, KEEP, WITHIN, WITHIN_LAYER, ADDRESSES, ADDRESS_LAYER,
     LEAST_ADDRESSES, MOVE_TOGETHER, MASK_SEED,
 )  # fmt: skip
+EPSILON_PER_METRE: Parameter[Any] = Parameter(
+    "epsilon", float, None, "Epsilon per metre",
+    "For laplace: points move 2 / epsilon metres on average, so 0.01 gives 200 m.",
+    minimum=1e-5, maximum=0.2, required=True,
+)  # fmt: skip
+PLANAR_LAPLACE = (EPSILON_PER_METRE, KEEP, ADDRESSES, ADDRESS_LAYER, MOVE_TOGETHER, MASK_SEED)
+MASK_METHOD = Parameter(
+    "method", str, "donut", "Method",
+    "donut moves a point into a ring; laplace has a guarantee, but no longest move.",
+    choices=("donut", "laplace"),
+)  # fmt: skip
+MASKING = (
+    MASK_METHOD,
+    *(replace(own, required=False) for own in (SHORTEST_MOVE, LONGEST_MOVE, EPSILON_PER_METRE)),
+    *DONUT[2:],
+)

@@ -46,6 +46,9 @@ TARGETS: Parameter[Any] = Parameter(
     "targets", object, None, "Targets", "Assess only the people with these ids, among everyone.",
     many=True,
 )  # fmt: skip
+TARGETS_FILE: Parameter[Any] = Parameter(
+    "targets_file", object, None, "File of targets", "A file of targets, with an id a line."
+)
 APPROXIMATE = Parameter(
     "approximate", bool, False, "Approximate (a lower bound)",
     "Cut long searches short. Those people's risk is then only a lower bound, and is marked so.",
@@ -63,7 +66,7 @@ PLACES = (
 
 MAX_RISK: Parameter[Any] = Parameter(
     "max_risk", float, None, "Highest risk", "People whose risk is over this are removed.",
-    minimum=0, maximum=1, required=True,
+    minimum=1e-9, maximum=1, required=True,
 )  # fmt: skip
 KNOWN_POINTS = list_of(KNOWLEDGE, (1, 2, 3, 4, 5), "The numbers of known points.")
 DRAW_SEED = replace(SEED, help="The same seed gives the same draws.")

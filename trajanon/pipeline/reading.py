@@ -27,7 +27,7 @@ def read(
     first, last = p.values_of(p.SELECTING, options).values()
     if first and last and first > last:
         raise InputError("--from is after --to, so no day is left. Swap them.")
-    chosen = p.values_of((*p.READING, p.PLACE_COLUMN, p.BY), options)
+    chosen = p.values_of((*p.READING, p.PLACE_COLUMN, p.BY, p.INDEPENDENT), options)
     reading = Reading(**chosen, wants_visits=options.get("wants_visits", False))
     return read_movement(source, reading, needs_people)
 
@@ -38,7 +38,8 @@ def clean(raw: Fixes | CellSequences | Visits, options: Mapping[str, Any]) -> Lo
         return visits_within_dates(raw, first, last)
     data: Trips | CellSequences
     if isinstance(raw, Fixes):
-        trips = make_trips(raw, Cleaning(**p.values_of(p.CLEANING, options)), drop_copies=True)
+        cleaning = Cleaning(**p.values_of(p.CLEANING, options))
+        trips = make_trips(raw, cleaning, drop_copies=not raw.intake.is_independent)
         data = within_dates(trips, first, last)
     elif first or last:
         raise InputError(
@@ -91,6 +92,11 @@ def as_loaded(data: Any, by: str | None = None, timezone: str | None = None) -> 
     if not isinstance(data, Loaded):
         data = load(data, reading)
         warn_of_dropped(data)
+    if data.intake.is_independent:
+        raise InputError(
+            "These trips are for trajanon.noise: a track under two ids counts twice in them. Read "
+            "them without independent=True."
+        )
     for name, value in reading.items():
         if value not in (None, getattr(data.intake, name)):
             raise InputError(f"The data is read already. Give {name}= to the call that reads it.")
@@ -105,7 +111,7 @@ def warn_of_dropped(data: Loaded) -> None:
         warnings.warn(f"{message} ({data.intake.describe_dropped()}).", DataWarning, stacklevel=4)
 
 
-@p.checked(*p.READING, p.BY, *p.SELECTING, *p.CLEANING)
+@p.checked(*p.READING, p.BY, *p.SELECTING, *p.CLEANING, p.INDEPENDENT)
 def read_trips(
     source: Any,
     *,
@@ -133,6 +139,7 @@ def read_trips(
     max_gap: float = p.MAX_GAP.default,
     min_stay: float = p.MIN_STAY.default,
     stay_radius: float = p.STAY_RADIUS.default,
+    independent: bool = False,
     progress: Progress | None = None,
 ) -> Trips:
     """Read GPS fixes, clean them and split them into trips. It warns of what it drops.
@@ -145,11 +152,19 @@ def read_trips(
     Fixes reached faster than `max_speed` (km/h) are dropped. A trip ends at a change of trip id,
     at a gap of over `max_gap` minutes, and at a stay of `min_stay` minutes within `stay_radius`
     metres. With `by`, it also ends where that column's value changes.
+
+    `trajanon.noise` needs `independent` trips, which were cleaned without comparing people.
     """
+    given = dict(locals())
     with reporting_to(progress):
-        trips = only_trips(load(source, locals()))
+        # For noise, data without a trip must give a result as any other does.
+        trips = (
+            clean(read(source, given), given) if independent else only_trips(load(source, given))
+        )
     if not isinstance(trips, Trips):
         raise InputError("The input holds ready sequences, not fixes. Use read_sequences.")
+    for note in trips.intake.notes if independent else ():
+        warnings.warn(note, DataWarning, stacklevel=3)
     warn_of_dropped(trips)
     return trips
 

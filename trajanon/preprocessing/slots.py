@@ -47,22 +47,15 @@ def find_slots(
     if hours or split_weekend:
         _check_clock(index.start, timezone, "--time-slots" if hours else "--split-weekend")
         day, minute = np.divmod(index.start.clock() // MINUTE, _DAY)
+        if hours and not minute.any() and len(set(day)) > 1:
+            raise InputError(
+                "--time-slots needs the time of day, but every trip starts at midnight. Name a "
+                "--time-column with hours, or two as in date,time."
+            )
+        parts += clock_parts(index.start.clock(), hours, split_weekend)
         settings |= {"timezone": timezone} if timezone else {}
-        if split_weekend:
-            # 1970 began on a Thursday.
-            parts.append(((day + 3) % 7 // 5, ["weekday", "weekend"]))
-            settings["split_weekend"] = True
-        if hours:
-            if not minute.any() and len(set(day)) > 1:
-                raise InputError(
-                    "--time-slots needs the time of day, but every trip starts at midnight. Name "
-                    "a --time-column with hours, or two as in date,time."
-                )
-            bounds = minutes_of(hours)
-            clocks = ["{:02d}:{:02d}".format(*divmod(bound, 60)) for bound in bounds]
-            spans = [f"{a}-{b}" for a, b in zip(clocks, [*clocks[1:], clocks[0]], strict=True)]
-            parts.append(((np.searchsorted(bounds, minute, "right") - 1) % len(bounds), spans))
-            settings["time_slots"] = clocks
+        settings |= {"split_weekend": True} if split_weekend else {}
+        settings |= {"time_slots": [span[:5] for span in parts[-1][1]]} if hours else {}
     codes, labels = zip(*parts or [(group, [WHOLE_DAY])], strict=True)
     key = np.ravel_multi_index(codes, [len(names) for names in labels])
     _, first, which = np.unique(key, return_index=True, return_inverse=True)
@@ -73,6 +66,21 @@ def find_slots(
     group_of_slot = np.empty(len(slot.names), np.int64)
     group_of_slot[slot.codes] = group
     return Slots(slot.codes, slot.names, group_of_slot, settings)
+
+
+def clock_parts(
+    clock: Ints, hours: Sequence[float] | None, split_weekend: bool
+) -> list[tuple[Ints, list[str]]]:
+    """For the kind of day and for the hours, where asked: each time's code, and all the names."""
+    day, minute = np.divmod(clock // MINUTE, _DAY)
+    # 1970 began on a Thursday.
+    parts = [((day + 3) % 7 // 5, ["weekday", "weekend"])] if split_weekend else []
+    if hours:
+        bounds = minutes_of(hours)
+        clocks = ["{:02d}:{:02d}".format(*divmod(bound, 60)) for bound in bounds]
+        spans = [f"{a}-{b}" for a, b in zip(clocks, [*clocks[1:], clocks[0]], strict=True)]
+        parts.append(((np.searchsorted(bounds, minute, "right") - 1) % len(bounds), spans))
+    return parts
 
 
 def _groups(index: TripIndex) -> tuple[Ints, list[str]]:
@@ -95,6 +103,10 @@ def _check_clock(start: Times, timezone: str | None, flag: str) -> None:
             f"{flag} needs times, and {untimed:,} of the {len(start.instant):,} trips have none. "
             "Name a --time-column, or leave those trips out."
         )
+    require_local_clock(start, timezone, flag)
+
+
+def require_local_clock(start: Times, timezone: str | None, flag: str) -> None:
     if timezone is None and (start.offset == 0).any():
         raise InputError(
             f"{flag} goes by the local clock, but the times are in UTC. Name the place's zone, as "

@@ -59,9 +59,9 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> "F
     sheet.frame(axes)
     busy = np.maximum(arriving, leaving) + staying
     if published.says.kind == "zones":
-        _label(axes, sheet, published.names, busy, _MOST_LABELS)
+        label_cells(axes, sheet, published.names, busy, _MOST_LABELS)
     else:
-        _label(axes, sheet, cells["cell_id"].astype(str).tolist(), busy, _MOST_LABELS // 2)
+        label_cells(axes, sheet, cells["cell_id"].astype(str).tolist(), busy, _MOST_LABELS // 2)
         # Without names or a basemap, nothing else says where this is.
         busiest = cells.iloc[int(busy.argmax())]
         position = f"latitude {busiest.seed_lat:.3f}, longitude {busiest.seed_lon:.3f}"
@@ -143,7 +143,7 @@ def _write_around(figure: "Figure", published: Published, slot: str | None, kept
     write(0.032, " · ".join((made, *cited)), 205, 2, size=7.2, color="0.4")
 
 
-def _label(axes: Any, sheet: maps.MapSheet, names: list[str], values: Any, most: int) -> None:
+def label_cells(axes: Any, sheet: maps.MapSheet, names: list[str], values: Any, most: int) -> None:
     from matplotlib.patheffects import withStroke
 
     placed: list[Any] = []

@@ -11,7 +11,7 @@ import processing
 import pyplugin_installer
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProject
 from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QDockWidget, QLineEdit, QPushButton
+from qgis.PyQt.QtWidgets import QCheckBox, QDockWidget, QLineEdit, QPushButton
 from qgis.utils import iface, plugins
 
 JOB = json.loads(os.environ["DESKTOP_JOB"])
@@ -86,6 +86,12 @@ def steps():
     report["guesses"] = {
         n: wrappers[n].parameterValue() for n in ("USER_COLUMN", "TIME_COLUMN", "K")
     }
+    fill(dialog, USER_COLUMN="trip_id")
+    layer.selectByIds([1])
+    next(b for b in dialog.findChildren(QCheckBox) if "Selected" in b.text()).click()
+    report["choice_after_selecting"] = wrappers["USER_COLUMN"].parameterValue()
+    layer.removeSelection()
+    fill(dialog, INPUT=layer.id(), USER_COLUMN="user_id")
     fill(dialog, K=int(JOB["k"]), MAX_RADIUS=500)
     fill(dialog, **json.loads(JOB.get("more", "{}")))
     yield from picture(dialog, "dialog")

@@ -72,9 +72,13 @@ def _describe(parameter):
     }
 
 
-def add_layer(source, provider="ogr", subset=None, select=None, memory_in=None, delete=None):
+def add_layer(
+    source, provider="ogr", subset=None, select=None, memory_in=None, delete=None, encoding=None
+):
     layer = QgsVectorLayer(source, "fixes", provider)
     assert layer.isValid()
+    if encoding:
+        layer.setProviderEncoding(encoding)
     if memory_in:
         crs = QgsCoordinateReferenceSystem(memory_in)
         request = QgsFeatureRequest().setDestinationCrs(crs, project.transformContext())

@@ -61,7 +61,7 @@ def _from_clock(clock: Ints, person: Ints, zone: zoneinfo.ZoneInfo) -> Ints:
     for night in np.unique(day[twice]):
         repeated = clock[twice & (day == night)]
         near = np.flatnonzero(
-            (clock > repeated.min() - 2 * _HOUR) & (clock < repeated.max() + 2 * _HOUR)
+            (clock > repeated.min() - 3 * _HOUR) & (clock < repeated.max() + 3 * _HOUR)
         )
         for own in pd.Series(near).groupby(person[near]).indices.values():
             rows = near[own]

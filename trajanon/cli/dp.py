@@ -1,0 +1,172 @@
+"""The commands for differential privacy."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trajanon import parameters as p
+from trajanon.cli.console import running, show_result
+from trajanon.cli.options import PATH, inputs_argument, json_option, layer_output, options
+from trajanon.cli.summaries import as_columns, as_table, describe_dropped
+from trajanon.cli.table import load, source_argument
+
+if TYPE_CHECKING:
+    from trajanon.noise.ledger import Ledger
+    from trajanon.noise.result import NoisyResult
+
+_PRIVATE = "PRIVATE, not for publication, as these figures are exact:"
+_ledger_argument = click.argument("file", metavar="FILE", type=PATH)
+
+
+@click.group()
+def dp() -> None:
+    """Publish counts and means with differential privacy, within a budget."""
+
+
+@dp.group()
+def ledger() -> None:
+    """Keep the budget that releases are charged to."""
+
+
+@ledger.command()
+@_ledger_argument
+@options(p.BUDGET)
+@json_option
+def create(file: Path, epsilon: float, as_json: bool) -> None:
+    """Start a budget, for all the releases about the same people."""
+    with running():
+        from trajanon.noise.ledger import create_ledger
+
+        made = create_ledger(file, epsilon=epsilon)
+    _show_ledger(made, as_json)
+
+
+@ledger.command()
+@_ledger_argument
+@json_option
+def show(file: Path, as_json: bool) -> None:
+    """Show the budget, the charges and what is left."""
+    with running():
+        from trajanon.noise.ledger import read_ledger
+
+        found = read_ledger(file)
+    _show_ledger(found, as_json)
+
+
+def _show_ledger(found: "Ledger", as_json: bool) -> None:
+    totals = {name: getattr(found, name) for name in ("budget", "spent", "remaining")}
+    text = as_columns([(name.title(), f"{value:.10g}") for name, value in totals.items()])
+    if found.charges:
+        rows = [[c["time"], c["what"], c["unit"], f"{c['epsilon']:.10g}"] for c in found.charges]
+        text += "\n\n" + as_table(("Time", "Release", "Protects a", "Epsilon"), rows)
+    if any(charge["unit"] != "person" for charge in found.charges):
+        text += "\nFor a person with several rows or answers, those charges count several times."
+    show_result(as_json, {**totals, "charges": found.charges}, text)
+
+
+def _check_outputs(chosen: Mapping[str, Any], *inputs: Any) -> dict[str, Path]:
+    """Before the charge, so that none is made for a result that cannot be written."""
+    from trajanon.io.private_files import check_file, check_writable
+    from trajanon.noise.result import files_of
+
+    if chosen["output"] is None:
+        return {}
+    files = files_of(chosen["output"], chosen.get("reports", False), bool(chosen.get("grid")))
+    for path in files.values():
+        others = [chosen.get(name) for name in ("zones", "ledger", "plan")]
+        check_file(path, chosen["overwrite"], [*inputs, *others])
+        check_writable(path)
+    return files
+
+
+def _show(
+    result: "NoisyResult", files: dict[str, Path], text: str, private: str, as_json: bool
+) -> None:
+    lines = [("Spent", f"{result.about['epsilon']:.10g}; {result.remaining:.10g} is left.")]
+    lines += [("Hand out", ", ".join(map(str, files.values())))] if files else []
+    written = {name: str(path) for name, path in files.items()}
+    content = {"files": written, **result.about, "remaining": result.remaining}
+    if "value" in result.table:
+        content["answers"] = result.table.to_dict("records")
+    content["private"] = {"note": _PRIVATE.rstrip(":"), **result.private}
+    show_result(as_json, content, f"{text}\n{as_columns(lines)}\n\n{_PRIVATE}\n{private}")
+
+
+def _add_counter(kind: str, help: str) -> None:
+    @dp.command(kind, help=f"{help}\n\nEvery possible count gets noise, and may be negative.")
+    @inputs_argument
+    @layer_output
+    @options(*p.COUNTING_MOVEMENT, p.FITTED_CELLS, p.OVERWRITE, p.NOISE_REPORTS)
+    @json_option
+    @options(*p.READING, *p.SELECTING, *p.CLEANING)
+    def counts(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+        with running():
+            from trajanon.noise.movement import release_counts
+
+            files = _check_outputs(chosen, *inputs)
+            result = release_counts(kind, list(inputs), chosen)
+            result.write(files["table"], **p.values_for(result.write, chosen))
+        about, cut = result.about, result.private
+        clear = (result.table["count"] >= about["threshold"]).sum()
+        text = (
+            f"{len(result.table):,} counts, each within {about['margin']:,} at 95%. "
+            f"{clear:,} reach {about['threshold']:,}, "
+            "and so stand out from the noise."
+        )
+        private = [
+            (
+                "Cut",
+                f"{cut['after_cut']:,} of {cut['before_cut']:,} are counted. "
+                f"{cut['people_cut']:,} of {cut['people']:,} people were over the limit.",
+            ),
+            ("No key", f"{cut['without_key']:,} lack a time, or join cells that do not touch."),
+            ("Dropped", describe_dropped(cut["dropped"])),
+        ]
+        _show(result, files, text, as_columns(private), as_json)
+
+
+def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -> None:
+    is_release = name == "release"
+
+    @dp.command(name, help=help)
+    @source_argument
+    @click.option("-o", "--output", type=PATH, required=is_release, help="The CSV file to write.")
+    @options(*parameters, p.OVERWRITE)
+    @json_option
+    @options(*p.READING_FILE)
+    def query(source: str, as_json: bool, **chosen: Any) -> None:
+        with running():
+            from trajanon import noise
+
+            files = _check_outputs(chosen, source)
+            ask: Callable[..., NoisyResult] = getattr(noise, name)
+            result = ask(load(source, chosen), **p.values_of(parameters, chosen))
+            if files:
+                result.write(files["table"], overwrite=chosen["overwrite"])
+        rows = [
+            (
+                " ".join(filter(None, (a.query, a.column, a.group))),
+                f"{a.value:,.7g}",
+                f"{a.margin:,.4g}",
+            )
+            for a in result.table.itertuples()
+        ]
+        private = "\n".join(
+            "Of {rows:,} rows, {before_cut:,} apply, {after_cut:,} within the limit.".format(**each)
+            for each in result.private["queries"]
+        )
+        _show(result, files, as_table(("Query", "Answer", "95% margin"), rows), private, as_json)
+
+
+_add_counter("flows", "Count the moves between zones that touch.")
+_add_counter("od", "Count the trips from each zone to each.")
+_add_counter("visits", "Count the visits to each zone.")
+_add_query("count", p.QUERYING, "Count the rows of a table.")
+_add_query(
+    "histogram", (p.COLUMN, p.CATEGORIES, p.BINS, *p.QUERYING), "Count the rows by category or bin."
+)
+_add_query("sum", (p.COLUMN, p.BOUNDS, *p.QUERYING), "Add up a column.")
+_add_query("mean", (p.COLUMN, p.BOUNDS, *p.QUERYING), "Take the mean of a column.")
+_add_query("release", p.RELEASING, "Answer a planned list of queries, for one charge.")

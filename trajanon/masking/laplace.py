@@ -1,0 +1,50 @@
+"""Planar Laplace noise, which gives geo-indistinguishability (Andrés et al. 2013)."""
+
+from typing import Any
+
+import numpy as np
+
+from trajanon import parameters as p
+from trajanon.io.places_in_tables import refuse_positions, warn_of_unique
+from trajanon.io.tables import open_table
+from trajanon.masking.chance import uniform_source
+from trajanon.masking.crowds import nearer_addresses, read_addresses
+from trajanon.masking.moves import distances, go, places_to_move
+from trajanon.masking.result import MaskResult, publish
+
+# About a metre. The last digits of a float could tell where it was moved from.
+_DECIMALS = 5
+
+
+@p.checked(*p.PLANAR_LAPLACE)
+def planar_laplace(
+    points: Any,
+    *,
+    epsilon: float,
+    keep: Any = None,
+    addresses: Any = None,
+    address_layer: str | None = None,
+    move_together: bool = False,
+    seed: int | None = None,
+) -> MaskResult:
+    """Move each point by 2 / `epsilon` metres on average. No draw is ever rejected."""
+    table = open_table(points, None, keep)
+    kept = table.find(keep, "--keep")
+    refuse_positions(table, kept, "Leave it out of --keep")
+    warn_of_unique(table, kept)
+    before = np.column_stack(table.points[:2])
+    problem = np.where(np.isnan(before[:, 0]), "no position", "").astype(object)
+    rows, uniform = np.flatnonzero(problem == ""), uniform_source(seed)
+    first, place = places_to_move(before[rows], move_together)
+    # The sum of two exponentials has the density that the distance needs.
+    distance = -(np.log1p(-uniform(len(first))) + np.log1p(-uniform(len(first)))) / epsilon
+    after = np.full_like(before, np.nan)
+    after[rows] = go(before[rows[first]], 360 * uniform(len(first)), distance).round(_DECIMALS)[
+        place
+    ]
+    figures = {"distance": distances(before, after)}
+    if addresses is not None:
+        homes = read_addresses(addresses, address_layer, table)
+        figures["k"] = np.full(len(table), np.nan)
+        figures["k"][rows] = nearer_addresses(homes, before[rows], after[rows])
+    return publish(table, kept, after, problem, figures, uniform)

@@ -1,0 +1,131 @@
+"""Additive randomization, after Agrawal and Srikant. This is not differential privacy."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from trajanon import parameters as p
+from trajanon.errors import InputError
+from trajanon.io.table_values import numbers_of
+from trajanon.io.tables import Table, open_table
+from trajanon.kernels import Floats
+from trajanon.masking.chance import uniform_source
+from trajanon.noise.answers import ordered_bounds
+from trajanon.noise.responses import columns_to_publish, shuffled
+from trajanon.reports.maps import round_down
+
+_MOST_BINS = 500
+_CELLS_A_BIN = 4
+_MOST_ROUNDS = 5_000
+# In log-likelihood. Going on from here fits the noise, and the estimate turns spiky.
+_LEAST_GAIN = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    histogram: pd.DataFrame
+    """`low`, `high`, and the `noisy` and the `reconstructed` share of each bin."""
+    privacy: float
+    """2^h of the reconstructed values: the width of a uniform that is as hard to guess."""
+    given_away: float
+    """The share of that which one loses to someone who sees the noisy value."""
+
+
+@p.checked(*p.ADDING)
+def add_noise(
+    table: Any, *, column: str, spread: float, distribution: str = "uniform", keep: Any = None
+) -> pd.DataFrame:
+    """The column with noise added, and the `keep` columns, in shuffled rows."""
+    table = open_table(table, None, column, keep)
+    name, kept = columns_to_publish(table, column, keep)
+    shares = uniform_source(None)(len(table))
+    noise = 2 * shares - 1 if distribution == "uniform" else ndtri(shares.clip(2.0**-54))
+    # The last digits of an exact sum could tell what was added to.
+    digits = 4 - math.floor(math.log10(spread))
+    return shuffled(table, name, (values_in(table, name) + spread * noise).round(digits), kept)
+
+
+@p.checked(*p.RECONSTRUCTING)
+def reconstruct(
+    table: Any,
+    *,
+    column: str,
+    spread: float,
+    distribution: str = "uniform",
+    bin_width: float | None = None,
+    bounds: Any = None,
+) -> Reconstruction:
+    """The distribution of the true values, from noisy ones alone."""
+    noisy = values_in(open_table(table, None, column), column)
+    noisy, width = noisy[~np.isnan(noisy)], bin_width or round_down(spread / 3)
+    reach = spread if distribution == "uniform" else 5 * spread
+    low, high = (noisy.min(), noisy.max()) if bounds is None else ordered_bounds(bounds)
+    start = low if bounds is not None else math.floor(low / width) * width
+    if (bins := max(math.ceil(round((high - start) / width, 9)), 1)) > _MOST_BINS:
+        raise InputError(
+            f"There would be over {_MOST_BINS} bins. Raise --bin-width, or give --bounds."
+        )
+    edges = start + width * np.arange(bins + 1)
+    cells = np.linspace(edges[0] - reach, edges[-1] + reach, _CELLS_A_BIN * max(bins, 50) + 1)
+    seen = np.histogram(noisy, cells)[0]
+    if seen.sum() < 0.99 * len(noisy):
+        raise InputError(
+            "Many values lie farther from --bounds than the noise reaches. Check both."
+        )
+    channel = _channel(edges, cells, spread, distribution)
+    shares = _most_likely(channel, seen)
+
+    rough = np.histogram(noisy, edges)[0] / len(noisy)
+    histogram = {"low": edges[:-1], "high": edges[1:], "noisy": rough, "reconstructed": shares}
+    of_noise = 2 * spread if distribution == "uniform" else spread * math.sqrt(math.tau * math.e)
+    # The mutual information is the noisy values' entropy less that of the noise.
+    left = of_noise / entropy_privacy(channel @ shares, np.diff(cells))
+    return Reconstruction(pd.DataFrame(histogram), entropy_privacy(shares, width), max(1 - left, 0))
+
+
+@p.checked()
+def entropy_privacy(shares: Any, widths: Any) -> float:
+    """2^h of a histogram with these shares, or counts, and widths of its bins."""
+    shares, widths = np.broadcast_arrays(np.asarray(shares, float), np.asarray(widths, float))
+    if not ((shares >= 0).all() and (widths > 0).all() and 0 < shares.sum() < math.inf):
+        raise InputError("The shares must be 0 or more, and not all 0, and the widths over 0.")
+    shares, widths = shares[shares > 0] / shares.sum(), widths[shares > 0]
+    return float(2 ** -(shares @ np.log2(shares / widths)))
+
+
+def values_in(table: Table, column: str) -> Floats:
+    (name,) = table.find([column], "--column")
+    values: Floats = numbers_of(table, name, table.encoded(name))[table.encoded(name).codes]
+    if np.isnan(values).all():
+        raise InputError(f'"{name}" holds no number. Name another --column.')
+    return values
+
+
+def _channel(edges: Floats, cells: Floats, spread: float, distribution: str) -> Floats:
+    """The chance that a value from each bin (column) lands in each cell (row)."""
+    gap = (cells[:, None] - edges) / spread
+    # The integral of the noise's distribution function.
+    if distribution == "uniform":
+        area = (gap.clip(-1, 1) + 1) ** 2 / 4 + (gap - 1).clip(0)
+    else:
+        area = gap * ndtr(gap) + np.exp(-(gap**2) / 2) / math.sqrt(math.tau)
+    below = -np.diff(area, axis=1) * spread / np.diff(edges)
+    chances: Floats = np.diff(below, axis=0).clip(0)
+    return chances
+
+
+def _most_likely(channel: Floats, seen: Floats) -> Floats:
+    """Expectation-maximization, from an even start."""
+    shares, before = np.full(channel.shape[1], 1 / channel.shape[1]), -math.inf
+    for _ in range(_MOST_ROUNDS):
+        expected = (channel @ shares).clip(1e-300)
+        likelihood = float(seen @ np.log(expected))
+        if likelihood - before < _LEAST_GAIN:
+            break
+        shares, before = shares * (channel.T @ (seen / expected)), likelihood
+        shares /= shares.sum()
+    return shares

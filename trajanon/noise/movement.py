@@ -1,0 +1,108 @@
+"""Differentially private counts of flows, origin-destination pairs and visits."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trajanon import parameters as p
+from trajanon.errors import DataWarning, InputError
+from trajanon.model.trips import Trips
+from trajanon.noise.contributions import Keys, exact_counts
+from trajanon.noise.laplace import Laplace
+from trajanon.noise.ledger import charge, exact, read_ledger
+from trajanon.noise.public_cells import public_cells
+from trajanon.noise.result import NoisyResult, about
+from trajanon.pipeline.reading import clean, read
+from trajanon.progress import Progress, reporting_to
+
+
+def release_counts(kind: str, source: Any, options: Mapping[str, Any]) -> NoisyResult:
+    epsilon, most = options["epsilon"], options["max_per_person"]
+    read_ledger(options["ledger"]).require(epsilon)
+    keys = Keys.of(kind, public_cells(options), options)
+    noise = Laplace(most, exact(epsilon))
+    trips = independent_trips(source, options)
+    counts, private = exact_counts(trips, keys, options)
+
+    ledger = charge(options["ledger"], epsilon, kind, "person")
+    ends = ("cell",) if kind == "visits" else ("from_cell", "to_cell")
+    cells = np.tile(keys.cells, (len(keys.slots), 1))
+    table = pd.DataFrame(
+        {
+            "slot": np.repeat(keys.slots, len(keys.cells)),
+            **{
+                end: keys.zones.codes.take(own).to_pandas()
+                for end, own in zip(ends, cells.T, strict=True)
+            },
+            "count": noise.add_to(counts),
+        }
+    )
+    public = {
+        **about(kind, epsilon, "person", most),
+        **p.values_of((p.TITLE, p.PERIOD, p.GRID), options),
+        "timezone": trips.intake.timezone,
+        "margin": noise.margin(),
+        "threshold": noise.threshold(len(keys)),
+        "change_margin": noise.change_margin(),
+        "change_threshold": noise.change_margin(0.05 / len(keys)) + 1,
+    }
+    if not counts.any():
+        message = "No trip was counted, so this is only noise. Check the cells, times and dates."
+        warnings.warn(message, DataWarning, stacklevel=3)
+    private |= {"dropped": trips.dropped}
+    return NoisyResult(table, public, private, ledger.remaining, keys)
+
+
+def independent_trips(source: Any, options: Mapping[str, Any]) -> Trips:
+    trips = source
+    if not isinstance(source, Trips):
+        options = {**options, "independent": True}
+        trips = clean(read(source, options), options)
+        for note in trips.intake.notes:
+            warnings.warn(note, DataWarning, stacklevel=4)
+    if not isinstance(trips, Trips):
+        raise InputError("Noisy counts are made from fixes or lines, and the input has neither.")
+    if not trips.intake.is_independent:
+        raise InputError(
+            "These trips were cleaned by comparing people, so one person could change many counts. "
+            "Read them with read_trips(..., independent=True)."
+        )
+    if trips.intake.unit != "person":
+        raise InputError("The guarantee is for people, not trips. Name a --user-column.")
+    return trips
+
+
+def _counter(kind: str, documentation: str) -> Callable[..., NoisyResult]:
+    def counts(
+        source: Any,
+        *,
+        epsilon: float,
+        max_per_person: int,
+        ledger: Any,
+        zones: Any = None,
+        zone_id: str | None = None,
+        zone_name: str | None = None,
+        zone_layer: str | None = None,
+        grid: float | None = None,
+        bounds: Any = None,
+        time_slots: Any = None,
+        split_weekend: bool = False,
+        interpolate: bool = True,
+        title: str | None = None,
+        period: str | None = None,
+        progress: Progress | None = None,
+    ) -> NoisyResult:
+        options = p.values_of(p.COUNTING_MOVEMENT, locals())
+        with reporting_to(progress):
+            return release_counts(kind, source, options)
+
+    counts.__name__, counts.__qualname__, counts.__doc__ = kind, kind, documentation
+    return p.checked(*p.COUNTING_MOVEMENT)(counts)
+
+
+flows = _counter("flows", "Noisy counts of the moves between cells that touch. It spends epsilon.")
+od = _counter("od", "Noisy counts of the trips by their first and last cell. It spends epsilon.")
+visits = _counter("visits", "Noisy counts of the trips' visits to each cell. It spends epsilon.")

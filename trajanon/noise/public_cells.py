@@ -1,0 +1,63 @@
+"""The cells of a noisy release. They must be known before anyone looks at the data."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from trajanon import parameters as p
+from trajanon.errors import InputError
+from trajanon.io.zones import FITTED, read_zones
+from trajanon.model.earth import Projection
+from trajanon.model.tessellation import Tessellation
+from trajanon.model.zones import ZoneMap
+from trajanon.pipeline.places import check_cells
+
+_MOST_SQUARES = 100_000
+
+
+def public_cells(options: Mapping[str, Any]) -> ZoneMap:
+    if options.get("max_radius") is not None or isinstance(options["zones"], Tessellation):
+        raise InputError(FITTED)
+    if not check_cells(options):
+        raise InputError("Counts need public cells. Give --zones, or --grid with --bounds.")
+    if options["zones"] is None:
+        return _grid(options["grid"], options["bounds"])
+    if options["bounds"] is not None:
+        raise InputError("--bounds is for a --grid. Leave it out.")
+    source, code, name, layer = p.values_of(p.OF_ZONES, options).values()
+    return read_zones(source, code, name, layer, must_be_public=True)
+
+
+def _grid(side: float, bounds: Any) -> ZoneMap:
+    if bounds is None:
+        raise InputError(
+            "--grid needs --bounds WEST,SOUTH,EAST,NORTH. Bounds that were taken from the data "
+            "would show the farthest trip."
+        )
+    try:
+        west, south, east, north = map(
+            float, bounds.split(",") if isinstance(bounds, str) else bounds
+        )
+    except (TypeError, ValueError):
+        west = south = east = north = math.nan
+    if not (
+        -180 <= west < east <= min(180, west + 60) and -89 <= south < north <= min(89, south + 60)
+    ):
+        raise InputError(
+            "--bounds must be west, south, east and north in degrees, such as -8.7,41.1,-8.5,41.2, "
+            "and span 60 degrees at most."
+        )
+    plane = Projection(round((west + east) / 2), round((south + north) / 2))
+    rim = shapely.get_coordinates(shapely.segmentize(shapely.box(west, south, east, north), 0.1))
+    corners = plane.to_metres(*np.ascontiguousarray(rim.T)) / side
+    low, high = np.floor(corners.min(axis=0)).astype(int), np.ceil(corners.max(axis=0)).astype(int)
+    if (high - low).prod() > _MOST_SQUARES:
+        raise InputError(f"The grid has over {_MOST_SQUARES:,} squares. Make them larger.")
+    squares = np.mgrid[low[1] : high[1], low[0] : high[0]].reshape(2, -1)[::-1].T
+    shapes = plane.shapes_to_degrees(shapely.box(*(np.hstack([squares, squares + 1]) * side).T))
+    codes = pa.array([f"E{column}N{row}" for column, row in (squares - low).tolist()])
+    return ZoneMap(shapes, plane.to_degrees((squares + 0.5) * side), codes, codes)

@@ -1,0 +1,123 @@
+"""Differentially private answers about a table, one at a time or as one release."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from trajanon import parameters as p
+from trajanon.errors import InputError
+from trajanon.io.tables import open_table
+from trajanon.noise.answers import PARAMETERS, prepare
+from trajanon.noise.ledger import charge, exact, read_ledger
+from trajanon.noise.result import NoisyResult, about
+from trajanon.noise.rows import Rows, check_unit
+
+
+@p.checked(*p.QUERYING)
+def count(
+    table: Any, *, epsilon: float, ledger: Any, user_column: str | None = None,
+    max_per_person: int | None = None, per_row: bool = False, where: Any = None,
+) -> NoisyResult:  # fmt: skip
+    """The number of rows, with noise."""
+    return _answer_one("count", locals())
+
+
+@p.checked(p.COLUMN, p.CATEGORIES, p.BINS, *p.QUERYING)
+def histogram(
+    table: Any, *, column: str, categories: Any = None, bins: Any = None, epsilon: float,
+    ledger: Any, user_column: str | None = None, max_per_person: int | None = None,
+    per_row: bool = False, where: Any = None,
+) -> NoisyResult:  # fmt: skip
+    """The rows in each stated category or bin, with noise. Other rows are not counted."""
+    return _answer_one("histogram", locals())
+
+
+@p.checked(p.COLUMN, p.BOUNDS, *p.QUERYING)
+def sum(
+    table: Any, *, column: str, bounds: Any, epsilon: float, ledger: Any,
+    user_column: str | None = None, max_per_person: int | None = None, per_row: bool = False,
+    where: Any = None,
+) -> NoisyResult:  # fmt: skip
+    """The sum of a column's values, held within `bounds`, with noise."""
+    return _answer_one("sum", locals())
+
+
+@p.checked(p.COLUMN, p.BOUNDS, *p.QUERYING)
+def mean(
+    table: Any, *, column: str, bounds: Any, epsilon: float, ledger: Any,
+    user_column: str | None = None, max_per_person: int | None = None, per_row: bool = False,
+    where: Any = None,
+) -> NoisyResult:  # fmt: skip
+    """A noisy sum over a noisy count, each for half of `epsilon`."""
+    return _answer_one("mean", locals())
+
+
+@p.checked(*p.RELEASING)
+def release(
+    table: Any, *, plan: Any, epsilon: float, ledger: Any, user_column: str | None = None,
+    max_per_person: int | None = None, per_row: bool = False,
+) -> NoisyResult:  # fmt: skip
+    """Answer all the queries of `plan`, which share `epsilon` equally, for one charge."""
+    options = p.values_of(p.RELEASING, locals())
+    return _answer("table", table, _read_plan(plan), options)
+
+
+def _answer_one(query: str, given: Mapping[str, Any]) -> NoisyResult:
+    asked = {"query": query, **p.values_of(PARAMETERS[query], given)}
+    return _answer(query, given["table"], [asked], given)
+
+
+def _answer(
+    kind: str, source: Any, plan: list[dict[str, Any]], options: Mapping[str, Any]
+) -> NoisyResult:
+    unit, epsilon = check_unit(options), options["epsilon"]
+    read_ledger(options["ledger"]).require(epsilon)
+    named = [asked["column"] for asked in plan if "column" in asked]
+    rows = Rows(open_table(source, None, named, options["user_column"]), options)
+    queries = [prepare(rows, asked) for asked in plan]
+    noises = [query.noises(exact(epsilon) / len(plan)) for query in queries]
+
+    ledger, lines = charge(options["ledger"], epsilon, kind, unit), []
+    for asked, query, own in zip(plan, queries, noises, strict=True):
+        noisy = [noise.add_to(part.exact) for noise, part in zip(own, query.parts, strict=True)]
+        start = (asked["query"], asked.get("column", ""), ",".join(asked["where"] or ()))
+        lines += [(*start, *answer) for answer in query.answer(noisy, own)]
+    table = pd.DataFrame(lines, columns=["query", "column", "where", "group", "value", "margin"])
+    public = {**about(kind, epsilon, unit, rows.most), "queries": plan}
+    private = {"queries": [query.private for query in queries]}
+    return NoisyResult(
+        table, json.loads(json.dumps(public, default=str)), private, ledger.remaining
+    )
+
+
+def _read_plan(plan: Any) -> list[dict[str, Any]]:
+    if isinstance(plan, str | os.PathLike):
+        try:
+            plan = json.loads(Path(plan).read_bytes())
+        except (OSError, ValueError, RecursionError):
+            raise InputError(
+                "--plan cannot be read as JSON. Check its path and its commas."
+            ) from None
+    if not (isinstance(plan, list | tuple) and plan and all(isinstance(a, Mapping) for a in plan)):
+        raise InputError('--plan must be a list such as [{"query": "count"}].')
+    checked = []
+    for number, asked in enumerate(plan, 1):
+        declared = PARAMETERS.get(str(asked.get("query")), ())
+        known = ["query", *(parameter.name for parameter in declared)]
+        if not declared or set(asked) - set(known):
+            allowed = (
+                f"only {', '.join(known)}" if declared else f"a query of {', '.join(PARAMETERS)}"
+            )
+            raise InputError(f"Entry {number} of --plan must have {allowed}.")
+        try:
+            values = {each.name: each.check(asked.get(each.name)) for each in declared}
+        except InputError as error:
+            raise InputError(
+                f"In entry {number} of --plan, {str(error).removeprefix('--')}"
+            ) from None
+        checked.append({"query": asked["query"], **values})
+    return checked

@@ -1,0 +1,93 @@
+"""A noisy result, and writing it. All that is written follows from the noisy values."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trajanon import parameters as p
+from trajanon._version import __version__
+from trajanon.io.private_files import check_file, staged_file
+from trajanon.io.table_files import check_layer_name, write_frame
+from trajanon.model.frames import geodataframe
+from trajanon.model.ragged import Ragged
+from trajanon.noise.contributions import Keys
+from trajanon.progress import stage
+from trajanon.reports.noisy_atlas import render_noisy_atlas
+
+FORMAT_VERSION = 1
+
+
+def about(kind: str, epsilon: float, unit: str, most: int) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "software": f"trajanon {__version__}",
+        "kind": kind,
+        "epsilon": epsilon,
+        "unit": unit,
+        "max_per_person": most,
+    }
+
+
+def files_of(path: Path, has_page: bool, has_grid: bool) -> dict[str, Path]:
+    check_layer_name(path)
+    files = {"table": path, "about": path.with_suffix(".about.json")}
+    files |= {"page": path.with_suffix(".html")} if has_page else {}
+    return files | ({"cells": path.with_suffix(".cells.geojson")} if has_grid else {})
+
+
+class NoisyResult:
+    """`table` and `about` may be handed out. `private` has exact figures, and may not."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        about: dict[str, Any],
+        private: dict[str, Any],
+        remaining: float,
+        keys: Keys | None = None,
+    ) -> None:
+        self.table, self.about, self.private, self.remaining = table, about, private, remaining
+        self._keys = keys
+
+    def __repr__(self) -> str:
+        return f"NoisyResult({len(self.table):,} values, epsilon={self.about['epsilon']:g})"
+
+    def to_geodataframe(self) -> Any:
+        """The table with each count's line or cell, its `margin`, and whether it `stands_out`."""
+        if self._keys is None:
+            return self.table.copy()
+        zones, cells = self._keys.zones, self._keys.cells
+        shapes = zones.shapes[cells[:, 0]]
+        if cells.shape[1] == 2:
+            shapes = zones.lines(Ragged.from_lengths(cells.ravel(), np.full(len(cells), 2)))
+        table = self.table.assign(
+            margin=self.about["margin"], stands_out=self.table["count"] >= self.about["threshold"]
+        )
+        return geodataframe(table, np.tile(shapes, len(self._keys.slots)))
+
+    @p.checked(p.OVERWRITE, p.NOISE_REPORTS)
+    def write(
+        self, path: str | os.PathLike[str], *, overwrite: bool = False, reports: bool = True
+    ) -> None:
+        """Write the table, and beside it its description, maps and grid. This spends nothing."""
+        path, keys = Path(path), self._keys
+        files = files_of(path, reports and keys is not None, bool(self.about.get("grid")))
+        for file in files.values():
+            check_file(file, overwrite)
+        with stage("Writing"):
+            is_csv = path.suffix.lower() == ".csv"
+            write_frame(path, self.table if is_csv else self.to_geodataframe(), private=False)
+            with staged_file(files["about"], private=False) as staged:
+                staged.write_text(json.dumps(self.about, indent=2) + "\n")
+            if "cells" in files and keys is not None:
+                squares = geodataframe({"cell": keys.zones.codes.to_pandas()}, keys.zones.shapes)
+                write_frame(files["cells"], squares, private=False)
+            if reports and keys is not None:
+                counts = self.table["count"].to_numpy().reshape(len(keys.slots), -1)
+                page = render_noisy_atlas(self.about, keys.zones, keys.slots, keys.cells, counts)
+                with staged_file(files["page"], private=False) as staged:
+                    staged.write_text(page, "utf-8")

@@ -1,0 +1,94 @@
+"""The rows of a table that a query counts. Whether a row counts depends on its person alone."""
+
+import math
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.errors import InputError
+from trajanon.io import limits
+from trajanon.io.tables import Table, as_it_reads
+from trajanon.io.values.numbers import parse_numbers
+from trajanon.io.values.text import as_text, is_text, is_unknown
+from trajanon.kernels import Flags, Floats, Ints
+from trajanon.noise.cut import within_limit
+
+_CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|=|<|>)\s*(.*)")
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class Rows:
+    def __init__(self, table: Table, options: Mapping[str, Any]) -> None:
+        self.table, self.people = table, table.people(options["user_column"])
+        self.most: int = options["max_per_person"] or 1
+
+    def numbers(self, wanted: str, flag: str = "--column") -> Floats:
+        """NaN where there is none. The decimal mark is never guessed, as one row could turn it."""
+        (name,) = self.table.find([wanted], flag)
+        codes, values = self.table.encoded(name)
+        mark = (is_text(self.table.given(name)) and self.table.reading.decimal) or "."
+        numbers, unreadable = parse_numbers(pa.chunked_array([values]), mark)
+        if (unreadable & ~is_unknown(values))[codes].mean() > limits.MOST_UNREADABLE:
+            raise InputError(f'"{name}" is no column of numbers. Check it, or give --decimal.')
+        return np.where(np.isfinite(numbers), numbers, np.nan)[codes]
+
+    def category(self, wanted: str, categories: list[str], flag: str = "--column") -> Ints:
+        """Each row's place among `categories`, or -1."""
+        codes, values = self.table.encoded(self.table.find([wanted], flag)[0])
+        found: Ints = pc.index_in(values, pa.array(categories)).fill_null(-1).to_numpy()[codes]
+        return found
+
+    def meeting(self, conditions: Any) -> Flags:
+        meets = np.ones(len(self.table), np.bool_)
+        for condition in conditions or ():
+            if not (parts := _CONDITION.fullmatch(condition)):
+                raise InputError(
+                    "Write each of --where as a column, one of = != < <= > >=, and a value."
+                )
+            name, sign, value = parts.groups()
+            if sign in _ORDERS:
+                meets &= _ORDERS[sign](self.numbers(name, "--where"), _number(value))
+            else:
+                meets &= (self.category(name, as_labels([value]), "--where") == 0) == (sign == "=")
+        return meets
+
+    def cut(self, is_counted: Flags, value: Ints) -> tuple[Ints, dict[str, int]]:
+        """The values of the rows that count, and the private figures of the cut."""
+        kept = value = value[is_counted]
+        if self.people is not None:
+            person = self.people.codes[is_counted]
+            salt = pd.util.hash_array(self.people.names.to_numpy(zero_copy_only=False))
+            kept = value[within_limit(person, salt[person], value, self.most)]
+        return kept, {"rows": len(self.table), "before_cut": len(value), "after_cut": len(kept)}
+
+
+def check_unit(options: Mapping[str, Any]) -> str:
+    is_given = [options[name] is not None for name in ("user_column", "max_per_person")]
+    if options["per_row"] and not any(is_given):
+        return "row"
+    if all(is_given) and not options["per_row"]:
+        return "person"
+    raise InputError(
+        "Say whom the noise protects: give --user-column with --max-per-person, or else "
+        "--per-row if each row is a different person."
+    )
+
+
+def as_labels(categories: Any) -> list[str]:
+    text = pa.array([(as_text(category) or "").strip() for category in categories])
+    return list(dict.fromkeys(as_it_reads(text).to_pylist()))
+
+
+def _number(text: str) -> float:
+    try:
+        if math.isfinite(number := float(text)):
+            return number
+    except ValueError:
+        pass
+    raise InputError("--where compares with < or > only to a number, such as age>=65.")
