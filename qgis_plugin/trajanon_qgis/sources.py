@@ -30,7 +30,9 @@ class Source:
         if self.features is None:
             raise QgsProcessingException(algorithm.invalidSourceError(values, name))
         self.label = self.features.sourceName()
-        layer = algorithm.parameterAsVectorLayer(values, name, context)
+        given = values[name]
+        given = given.source if isinstance(given, QgsProcessingFeatureSourceDefinition) else given
+        layer = algorithm.parameterAsVectorLayer({name: given}, name, context)
         parts = (
             QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
             if layer is not None

@@ -117,10 +117,8 @@ from trajanon.noise.laplace import Laplace
 main("dp count t.csv --per-row --ledger b.json --epsilon 0.5 -o out.csv".split())
 """
     assert python("-c", script, cwd=budget.parent).returncode == 9
-    assert (noise.read_ledger(budget).spent, "out.csv" in os.listdir(budget.parent)) == (
-        spent,
-        False,
-    )
+    assert noise.read_ledger(budget).spent == spent
+    assert not budget.with_name("out.csv").exists()
     assert count(budget, 0.5).exit_code == 0
 
 
@@ -128,4 +126,10 @@ def test_a_missing_extra_is_one_line_and_costs_nothing(budget, monkeypatch):
     monkeypatch.setitem(sys.modules, "opendp.prelude", None)
     monkeypatch.setitem(sys.modules, "opendp", None)
     assert '".[dp]"' in count(budget, 0.1).stderr
+    assert noise.read_ledger(budget).spent == 0
+
+
+def test_a_hard_link_makes_no_second_budget(budget):
+    os.link(budget, budget.with_name("other.json"))
+    assert "hard link" in count(budget, 0.1).stderr
     assert noise.read_ledger(budget).spent == 0

@@ -93,3 +93,10 @@ def test_the_commands_chain(tmp_path, monkeypatch):
     made = run("randomize", "response", "t.csv", *answers, "--epsilon", 1, "-o", "r.csv", "--json")
     again = run("randomize", "estimate", "r.csv", *answers, "--epsilon", 1, "--json")
     assert json.loads(made.stdout)["shares"] == json.loads(again.stdout)["shares"]
+
+
+def test_the_bins_suit_a_tiny_spread_and_end_at_the_bounds():
+    table = pd.DataFrame({"v": np.linspace(0, 93, 500)})
+    assert len(noise.reconstruct(table, column="v", spread=0.01).histogram) <= 500
+    found = noise.reconstruct(table, column="v", spread=5, bin_width=10, bounds=(0, 93))
+    assert found.histogram["high"].tolist()[-2:] == [90, 93]

@@ -111,9 +111,8 @@ def _add_counter(kind: str, help: str) -> None:
         about, cut = result.about, result.private
         clear = (result.table["count"] >= about["threshold"]).sum()
         text = (
-            f"{len(result.table):,} counts, each within {about['margin']:,} at 95%. "
-            f"{clear:,} reach {about['threshold']:,}, "
-            "and so stand out from the noise."
+            f"Each count is within {about['margin']:,} at 95%. One of {about['threshold']:,} or "
+            f"more stands out from the noise: {clear:,} of {len(result.table):,}."
         )
         private = [
             (
@@ -142,12 +141,15 @@ def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -
 
             files = _check_outputs(chosen, source)
             ask: Callable[..., NoisyResult] = getattr(noise, name)
-            result = ask(load(source, chosen), **p.values_of(parameters, chosen))
+            table = load(source, {**chosen, "independent": True})
+            result = ask(table, **p.values_of(parameters, chosen))
             if files:
                 result.write(files["table"], overwrite=chosen["overwrite"])
         rows = [
             (
-                " ".join(filter(None, (a.query, a.column, a.group))),
+                " ".join(
+                    filter(None, (a.query, a.column, a.group, a.where and f"where {a.where}"))
+                ),
                 f"{a.value:,.7g}",
                 f"{a.margin:,.4g}",
             )

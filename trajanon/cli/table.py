@@ -41,7 +41,7 @@ def load(source: str, chosen: Mapping[str, Any], *outputs: Path | None) -> "Tabl
         raise InputError("Two results have the same name. Give each its own.")
     for path in paths:
         check_file(path, chosen["overwrite"], [source, *map(chosen.get, _FILES)])
-    reading = Reading(**p.values_of(p.READING_TABLE, chosen))
+    reading = Reading(**p.values_of((*p.READING_TABLE, p.INDEPENDENT), chosen))
     return open_table(source, reading, *map(chosen.get, _NAMING))
 
 

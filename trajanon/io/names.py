@@ -59,6 +59,7 @@ GEOMETRY = _words("geometry geom thegeom wkt wkbgeometry polyline coordinates pa
 CELLS = "cells"
 PLACE = _ids("place location cell station antenna venue poi site item")
 LATITUDE_FIRST = _words("latlng latlngs latlon latlong")
+HEMISPHERES = _words("ew ns")
 TIME_PARTS = _words("year month day hour minute second")
 
 KNOWN = frozenset(

@@ -57,7 +57,9 @@ def read_positions(stack: Stack, reading: Reading) -> Positions:
     if reading.time_column != "none":
         if shapes.epoch is not None and (offsets is not None or row_times is None):
             unit = (reading.time_format or "seconds") if reading.independent else None
-            positions.time, positions.understood["times"] = from_numbers(shapes.epoch, unit)
+            positions.time, positions.understood["times"] = from_numbers(
+                shapes.epoch, unit, reading.independent
+            )
         if offsets is not None:
             _time_the_vertices(stack, positions, offsets, reading)
     return positions
@@ -140,7 +142,7 @@ def read_times(
 
 
 def _parse(values: pa.ChunkedArray, label: str, reading: Reading) -> tuple[Times, str]:
-    parsed = parse_times(values, check_format(reading.time_format))
+    parsed = parse_times(values, check_format(reading.time_format), reading.independent)
     if reading.independent and reading.time_format is None and parsed.how not in _NOT_GUESSED:
         raise InputError(
             f"The times in {label} seem to be {parsed.how}, but one person's rows could change "

@@ -110,7 +110,9 @@ class _Finder:
         if time is None:
             time = self._take(self._time(are_lines)) if not lists else ()
         if people is None:
-            people = self._take(headerless.find_person(self.sample, self.free))
+            people = self._take(
+                () if reading.independent else headerless.find_person(self.sample, self.free)
+            )
         vertex_times = lists[0] if lists else None
         return Roles(
             people, trip[0] if trip else None, axes, time, end, vertex_times, None, hemispheres
@@ -178,7 +180,7 @@ class _Finder:
             raise InputError(f"{where} has more than one column of geometry. Give {flags}.")
         if shapes:
             return self._take(shapes)
-        if not self.sheet.has_header:
+        if not self.sheet.has_header and not reading.independent:
             return self._take(headerless.find_axes(self.sample, crs, where))
         if not (xs or ys) and names.matching(self.free, names.PLACE):
             return ()
@@ -210,12 +212,20 @@ class _Finder:
         return found[0]
 
     def _hemispheres(self) -> list[str]:
+        named = [names.matching(self.free, [name]) for name in names.HEMISPHERES]
+        if self.reading.independent and all(named):
+            return [columns[0] for columns in named]
         found = [
             [c for c in self.free if _is_always(self.sample[c], pattern)]
             for pattern in ("^[EW]$", "^[NS]$")
         ]
         if not all(found):
             return []
+        if self.reading.independent:
+            raise InputError(
+                f"{self.sheet.name} seems to give the hemispheres apart, but one person's rows "
+                'could change that guess. Name those columns "E/W" and "N/S", or leave them out.'
+            )
         # A column of yes and no may hold nothing but N, so the one nearest the other is taken.
         columns, east_west = self.sample.column_names, found[0][0]
         nearest = min(found[1], key=lambda c: abs(columns.index(c) - columns.index(east_west)))
@@ -252,6 +262,14 @@ class _Finder:
             return starts
         finder = time_columns if self.sheet.has_header else headerless
         found: Sequence[str] = finder.find_time_columns(self.sample, self.free, self.sheet.name)
+        by_name = [
+            c for known in (names.DATE, names.TIME) for c in names.matching(self.free, known)
+        ]
+        if self.reading.independent and list(found) != starts + by_name:
+            raise InputError(
+                f"The names in {self.sheet.name} do not settle which column has the time, and one "
+                "person's rows could change a guess. Give --time-column."
+            )
         return found
 
     def _people(self) -> list[str]:

@@ -61,15 +61,17 @@ def reconstruct(
 ) -> Reconstruction:
     """The distribution of the true values, from noisy ones alone."""
     noisy = values_in(open_table(table, None, column), column)
-    noisy, width = noisy[~np.isnan(noisy)], bin_width or round_down(spread / 3)
+    noisy = noisy[~np.isnan(noisy)]
     reach = spread if distribution == "uniform" else 5 * spread
     low, high = (noisy.min(), noisy.max()) if bounds is None else ordered_bounds(bounds)
+    width = bin_width or round_down(max(spread / 3, 3 * (high - low) / _MOST_BINS))
     start = low if bounds is not None else math.floor(low / width) * width
     if (bins := max(math.ceil(round((high - start) / width, 9)), 1)) > _MOST_BINS:
         raise InputError(
             f"There would be over {_MOST_BINS} bins. Raise --bin-width, or give --bounds."
         )
-    edges = start + width * np.arange(bins + 1)
+    edges = start + width * np.arange(bins + 1.0)
+    edges[-1] = edges[-1] if bounds is None else high
     cells = np.linspace(edges[0] - reach, edges[-1] + reach, _CELLS_A_BIN * max(bins, 50) + 1)
     seen = np.histogram(noisy, cells)[0]
     if seen.sum() < 0.99 * len(noisy):
@@ -84,7 +86,8 @@ def reconstruct(
     of_noise = 2 * spread if distribution == "uniform" else spread * math.sqrt(math.tau * math.e)
     # The mutual information is the noisy values' entropy less that of the noise.
     left = of_noise / entropy_privacy(channel @ shares, np.diff(cells))
-    return Reconstruction(pd.DataFrame(histogram), entropy_privacy(shares, width), max(1 - left, 0))
+    privacy = entropy_privacy(shares, np.diff(edges))
+    return Reconstruction(pd.DataFrame(histogram), privacy, max(1 - left, 0))
 
 
 @p.checked()

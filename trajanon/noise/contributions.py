@@ -98,6 +98,8 @@ def _slot_of_trips(trips: Trips, options: Mapping[str, Any]) -> Ints:
     parts = clock_parts(start.clock(), options["time_slots"], options["split_weekend"])
     if not parts:
         return slot
+    if not all("times" in layout for layout in trips.intake.understood):
+        raise InputError("Slots need times, and the input has none. Name a --time-column.")
     require_local_clock(start, trips.intake.timezone, "--time-slots or --split-weekend")
     for codes, names in parts:
         slot = slot * len(names) + codes

@@ -92,6 +92,11 @@ def charge(path: Any, epsilon: float, what: str, unit: str) -> Ledger:
     with _locked(path) as real:
         ledger = read_ledger(real)
         ledger.require(epsilon)
+        if real.stat().st_nlink > 1:
+            raise InputError(
+                f"{path} has a second name (a hard link), which a charge would not reach. Remove "
+                "that name, or use a symbolic link."
+            )
         time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         entry = {"time": time, "what": what, "unit": unit, "epsilon": epsilon}
         return _store(real, Ledger(ledger.budget, (*ledger.charges, entry)))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from trajanon import parameters as p
-from trajanon.errors import InputError
+from trajanon.errors import DataWarning, InputError
+from trajanon.io.options import Reading
 from trajanon.io.tables import open_table
 from trajanon.noise.answers import PARAMETERS, prepare
 from trajanon.noise.ledger import charge, exact, read_ledger
@@ -77,7 +79,8 @@ def _answer(
     unit, epsilon = check_unit(options), options["epsilon"]
     read_ledger(options["ledger"]).require(epsilon)
     named = [asked["column"] for asked in plan if "column" in asked]
-    rows = Rows(open_table(source, None, named, options["user_column"]), options)
+    reading = Reading(independent=True)
+    rows = Rows(open_table(source, reading, named, options["user_column"]), options)
     queries = [prepare(rows, asked) for asked in plan]
     noises = [query.noises(exact(epsilon) / len(plan)) for query in queries]
 
@@ -89,6 +92,9 @@ def _answer(
     table = pd.DataFrame(lines, columns=["query", "column", "where", "group", "value", "margin"])
     public = {**about(kind, epsilon, unit, rows.most), "queries": plan}
     private = {"queries": [query.private for query in queries]}
+    if not all(query.private["before_cut"] for query in queries):
+        message = "A query counted no row, so its answer is only noise. Check the values' spelling."
+        warnings.warn(message, DataWarning, stacklevel=5)
     return NoisyResult(
         table, json.loads(json.dumps(public, default=str)), private, ledger.remaining
     )

@@ -19,7 +19,7 @@ from trajanon.io.values.text import as_text, is_text, is_unknown
 from trajanon.kernels import Flags, Floats, Ints
 from trajanon.noise.cut import within_limit
 
-_CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|=|<|>)\s*(.*)")
+_CONDITION = re.compile(r"""([^=<>!]+?)\s*(!=|<=|>=|=|<|>)\s*("[^"]*"|'[^']*'|[^=<>]*)""")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -32,26 +32,36 @@ class Rows:
         """NaN where there is none. The decimal mark is never guessed, as one row could turn it."""
         (name,) = self.table.find([wanted], flag)
         codes, values = self.table.encoded(name)
-        mark = (is_text(self.table.given(name)) and self.table.reading.decimal) or "."
-        numbers, unreadable = parse_numbers(pa.chunked_array([values]), mark)
+        numbers, unreadable = parse_numbers(pa.chunked_array([values]), self._decimal_mark(name))
         if (unreadable & ~is_unknown(values))[codes].mean() > limits.MOST_UNREADABLE:
             raise InputError(f'"{name}" is no column of numbers. Check it, or give --decimal.')
         return np.where(np.isfinite(numbers), numbers, np.nan)[codes]
 
     def category(self, wanted: str, categories: list[str], flag: str = "--column") -> Ints:
-        """Each row's place among `categories`, or -1."""
-        codes, values = self.table.encoded(self.table.find([wanted], flag)[0])
-        found: Ints = pc.index_in(values, pa.array(categories)).fill_null(-1).to_numpy()[codes]
+        """Each row's place among `categories`, or -1. Failing all else, 65.0 is 65."""
+        (name,) = self.table.find([wanted], flag)
+        (codes, values), known = self.table.encoded(name), pa.array(categories)
+        whole_values, whole_known = (
+            pc.replace_substring_regex(text, rf"^(-?\d+)[{mark}]0+$", r"\1")
+            for text, mark in ((values, self._decimal_mark(name)), (known, "."))
+        )
+        places = pc.coalesce(pc.index_in(values, known), pc.index_in(whole_values, whole_known))
+        found: Ints = places.fill_null(-1).to_numpy()[codes]
         return found
+
+    def _decimal_mark(self, name: str) -> str:
+        return (is_text(self.table.given(name)) and self.table.reading.decimal) or "."
 
     def meeting(self, conditions: Any) -> Flags:
         meets = np.ones(len(self.table), np.bool_)
         for condition in conditions or ():
             if not (parts := _CONDITION.fullmatch(condition)):
                 raise InputError(
-                    "Write each of --where as a column, one of = != < <= > >=, and a value."
+                    "Write each of --where as a column, one of = != < <= > >=, and a value, with "
+                    "commas between them. Quote a value that has such a sign: pay='>50K'."
                 )
             name, sign, value = parts.groups()
+            value = re.sub(r"""^(["'])(.*)\1$""", r"\2", value)
             if sign in _ORDERS:
                 meets &= _ORDERS[sign](self.numbers(name, "--where"), _number(value))
             else:

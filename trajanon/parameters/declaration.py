@@ -83,6 +83,8 @@ class Parameter(Generic[_Value]):
             return {bool: "True or False", str: "text"}.get(self.kind, "a date such as 2024-03-31")
         number = "a whole number" if self.kind is int else "a number"
         unit = f" {self.unit}" if self.unit else ""
+        if (self.minimum, self.maximum) == (-math.inf, math.inf):
+            return number
         if self.maximum == math.inf:
             return f"{number} of at least {self.minimum:,.10g}{unit}"
         return f"{number} from {self.minimum:,.10g} to {self.maximum:,.10g}{unit}"

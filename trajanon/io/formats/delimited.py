@@ -61,11 +61,14 @@ class _TextTable:
         """Try the fast way for a clean file first, and then the way that takes any."""
         # An unclosed quote in the last column would swallow rows unseen, so it is always read.
         wanted = list(dict.fromkeys([*columns, self.dialect.columns[-1]]))
+        wanted = self.dialect.columns if self.reading.independent else wanted
         try:
             table = self._parse(wanted, () if self.reading.decimal == "," else numeric, fast=True)
         except (pa.ArrowInvalid, UnicodeError):
             table = self._parse_any(wanted)
         self._refuse_swallowed_rows(table[self.dialect.columns[-1]])
+        for column in table.columns if self.reading.independent else ():
+            self._refuse_line_breaks(column)
         return table.select(columns)
 
     def _parse_any(self, wanted: list[str]) -> pa.Table:
@@ -78,7 +81,7 @@ class _TextTable:
             # The first accent came later than the part that was looked at.
             with self.source.open() as file:
                 foreign = b"".join(line for line in file if not line.isascii())[: 1 << 16]
-            if (encoding := find_encoding(foreign, None)) != "utf-8":
+            if (encoding := find_encoding(foreign, None, not self.reading.independent)) != "utf-8":
                 dialect = replace(self.dialect, encoding=encoding)
                 return replace(self, dialect=dialect)._parse_any(wanted)
         if is_encoding:
@@ -177,6 +180,15 @@ class _TextTable:
             holds_row = pc.match_substring_regex(last, rf"[\r\n]([^\r\n{mark}]*{mark}){{{count}}}")
             if (at := pc.index(holds_row, True).as_py()) >= 0:
                 raise self.source.damaged("opens a quote that is never closed", self.line_of(at))
+
+    def _refuse_line_breaks(self, column: pa.ChunkedArray) -> None:
+        """Between two stray quotes of one person, the rows of others would vanish."""
+        if pa.types.is_string(column.type) and any(map(_holds_line_break, column.chunks)):
+            at = pc.index(pc.match_substring_regex(column, r"[\r\n]"), True).as_py()
+            raise InputError(
+                f"{self.source.name}, line {self.line_of(at):,}, has a quoted value of several "
+                "lines, which could hide other people's rows. Mend it, or use Parquet."
+            )
 
 
 def _holds_line_break(chunk: pa.Array) -> bool:

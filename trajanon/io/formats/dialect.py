@@ -58,7 +58,7 @@ def _field(separator: str) -> re.Pattern[str]:
 
 
 def find_dialect(source: Source, reading: Reading) -> Dialect:
-    encoding, records = _first_records(source, reading.encoding)
+    encoding, records = _first_records(source, reading)
     filled = [record for record in records if record.strip()]
     if not filled:
         raise EmptyFileError(source.name)
@@ -87,7 +87,7 @@ def find_dialect(source: Source, reading: Reading) -> Dialect:
     return Dialect(encoding, separator, columns, header is not None, lines, has_quotes, sample)
 
 
-def _first_records(source: Source, given_encoding: str | None) -> tuple[str, list[str]]:
+def _first_records(source: Source, reading: Reading) -> tuple[str, list[str]]:
     with source.open() as file:
         start = file.read(_FIRST_LOOK)
         while start.count(b"\n") + start.count(b"\r") < 10 and len(start) <= limits.LONGEST_LINE:
@@ -95,7 +95,7 @@ def _first_records(source: Source, given_encoding: str | None) -> tuple[str, lis
                 break
             start += more
         is_whole = not file.read(1)
-    encoding = find_encoding(start, given_encoding)
+    encoding = find_encoding(start, reading.encoding, not reading.independent)
     text = codecs.getincrementaldecoder(encoding)("replace").decode(start).lstrip("\ufeff")
     if "\0" in text.rstrip("\0") or not text.strip("\0"):
         raise source.damaged("is not text, nor any other format that trajanon reads")

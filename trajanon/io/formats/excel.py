@@ -65,25 +65,31 @@ def _read_rows(
         warnings.simplefilter("ignore")
         book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
         starts = {
-            sheet.title: list(itertools.islice(_rows(sheet, source), SAMPLE_ROWS))
+            sheet.title: list(itertools.islice(_rows(sheet, source, reading), SAMPLE_ROWS))
             for sheet in book.worksheets
         }
         filled = [title for title, rows in starts.items() if any(rows)]
         likely = [t for t in filled if any(known_names(row, reading) >= 2 for row in starts[t])]
         title = choose_layer(filled, likely, reading.layer, source.name)
-        rows = list(_rows(book[title], source))
+        rows = list(_rows(book[title], source, reading))
     while not rows[-1]:
         rows.pop()
     return filled, title, rows
 
 
-def _rows(sheet: Any, source: Source) -> Iterator[list[str]]:
+def _rows(sheet: Any, source: Source, reading: Reading) -> Iterator[list[str]]:
     # The size that a sheet states is often wrong.
     sheet.reset_dimensions()
     for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
         if len(cells) > limits.MOST_COLUMNS or number > _MOST_ROWS:
             raise source.damaged(f"has over {limits.MOST_COLUMNS:,} columns or {_MOST_ROWS:,} rows")
-        row = [as_text(cell) or "" for cell in cells]
+        row = [_spelled(cell, reading.decimal or ".") for cell in cells]
         while row and not row[-1]:
             row.pop()
         yield row
+
+
+def _spelled(cell: object, decimal: str) -> str:
+    """With a decimal comma, a number that is spelled 1.234 would be read as thousands."""
+    text = as_text(cell) or ""
+    return text.replace(".", decimal) if isinstance(cell, float) else text

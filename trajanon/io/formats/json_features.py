@@ -89,7 +89,7 @@ def _sheet(source: Source, features: list[Any], geometry: pa.Array, systems: set
 def _documents(source: Source, reading: Reading) -> Iterator[Any]:
     """One document, or several in a row as in newline-delimited JSON."""
     content = source.read()
-    encoding = find_encoding(content, reading.encoding)
+    encoding = find_encoding(content, reading.encoding, not reading.independent)
     text = content.decode(encoding, "surrogateescape").lstrip("\ufeff")
     decoder, at = json.JSONDecoder(), 0
     while (blank := _BETWEEN_DOCUMENTS.match(text, at)) and blank.end() < len(text):

@@ -13,7 +13,7 @@ _MARKS = {
 }
 
 
-def find_encoding(start: bytes, given: str | None) -> str:
+def find_encoding(start: bytes, given: str | None, may_guess: bool = True) -> str:
     """The encoding of a text that begins with these bytes."""
     if given is not None:
         try:
@@ -24,6 +24,8 @@ def find_encoding(start: bytes, given: str | None) -> str:
     for mark, encoding in _MARKS.items():
         if start.startswith(mark):
             return encoding
+    if not may_guess:
+        return "utf-8"
     if b"\0" not in start[:8]:
         try:
             codecs.getincrementaldecoder("utf-8")().decode(start)

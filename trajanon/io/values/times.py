@@ -98,7 +98,9 @@ def join_time_columns(columns: list[pa.ChunkedArray], time_format: str | None) -
     return pc.binary_join_element_wise(days, times, " ")
 
 
-def parse_times(column: pa.ChunkedArray, time_format: str | None) -> Parsed:
+def parse_times(
+    column: pa.ChunkedArray, time_format: str | None, from_1970: bool = False
+) -> Parsed:
     nothing = np.zeros(len(column), np.bool_)
     if pa.types.is_timestamp(column.type):
         return Parsed(_from_timestamps(column), nothing, "stored as times")
@@ -122,7 +124,7 @@ def parse_times(column: pa.ChunkedArray, time_format: str | None) -> Parsed:
     )
     if time_format in _UNITS or (is_number and time_format is None):
         numbers, unreadable = parse_numbers(column, None)
-        times, how = from_numbers(numbers, time_format)
+        times, how = from_numbers(numbers, time_format, from_1970)
         return Parsed(times, unreadable | (~np.isnan(numbers) & (times.instant == NO_TIME)), how)
     return _from_text(to_text(column), time_format)
 
@@ -142,7 +144,8 @@ def _from_timestamps(column: pa.ChunkedArray) -> Times:
     return times
 
 
-def from_numbers(numbers: Floats, unit: str | None) -> tuple[Times, str]:
+def from_numbers(numbers: Floats, unit: str | None, from_1970: bool = False) -> tuple[Times, str]:
+    """Unless they are known to count `from_1970`, their size tells."""
     present = np.flatnonzero(np.isfinite(numbers))
     sample = numbers[present[:: max(len(present) // 10_000, 1)]]
     usual = float(np.median(np.abs(sample))) if len(sample) else 0.0
@@ -163,7 +166,7 @@ def from_numbers(numbers: Floats, unit: str | None) -> tuple[Times, str]:
         instant = np.rint(numbers * _UNITS[unit])
     if unit == "excel":
         instant = np.round(instant + _EXCEL_DAY_ZERO, -3)
-    is_utc = unit != "excel" and usual * _UNITS[unit] >= _LEAST_EPOCH * SECOND
+    is_utc = unit != "excel" and (from_1970 or usual * _UNITS[unit] >= _LEAST_EPOCH * SECOND)
     is_time = (instant >= _YEAR_1) & (instant <= _YEAR_9999)
     offset = np.full(len(numbers), 0 if is_utc else NO_OFFSET, np.int16)
     times = Times(np.where(is_time, instant, NO_TIME).astype(np.int64), offset)
