@@ -10,7 +10,7 @@ from trajanon.cli.catalogue import commands_of
 
 PUBLIC = [
     (package, name)
-    for package in (ta, ta.tabular, ta.masking, ta.noise)
+    for package in (ta, ta.tabular, ta.masking, ta.noise, ta.prediction, ta.model_audit)
     for name in package.__all__
 ]
 FUNCTIONS = [f for public in PUBLIC if inspect.isfunction(f := getattr(*public))]
@@ -19,6 +19,7 @@ METHODS = [
     ta.tabular.TableResult.write,
     ta.masking.MaskResult.write,
     ta.noise.NoisyResult.write,
+    ta.prediction.RiskModel.write,
 ]
 
 

@@ -1,7 +1,7 @@
 """Publish how people move without exposing anyone.
 
-The names in `__all__` are the public API, with those of `tabular`, `masking` and `noise`. Every
-other module is internal.
+The names in `__all__` are the public API, with those of `tabular`, `masking`, `noise`,
+`prediction` and `model_audit`. Every other module is internal.
 """
 
 # In a venv of conda's Python, it cannot load once pyarrow has loaded an older libstdc++.
@@ -101,7 +101,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("masking", "noise", "tabular"):
+    if name in ("masking", "model_audit", "noise", "prediction", "tabular"):
         return import_module(f"trajanon.{name}")
     for module, names in _MODULES.items():
         if name in names:

@@ -52,6 +52,13 @@ def lean_kernel(function: _Function) -> _Function:
     return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
 
 
+def without_openmp() -> Any:
+    """On small problems its threads gain little, and on a busy machine they wait for each other."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "openmp")
+
+
 def stop_flag() -> Flags:
     """For a kernel that may run long: it looks at the flag, and `in_threads` raises it."""
     return np.zeros(1, np.bool_)

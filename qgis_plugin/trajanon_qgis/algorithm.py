@@ -170,7 +170,7 @@ class CommandAlgorithm(Algorithm):
         message = re.sub(r"'?(?<![\w/\\.-])(--[a-z][a-z-]*|-k)\b'?", label, message)
         message = re.sub(r"\badd “", "use “", message)
         return re.sub(
-            r"\btrajanon (inspect|attack|risk|tradeoff|dp od|dp ledger create)\b",
+            r"\btrajanon (inspect|attack|risk|tradeoff|dp od|dp ledger create|predict train|predict explain)\b",
             lambda m: f"“{_TITLES[m[1]]}”",
             message,
         )

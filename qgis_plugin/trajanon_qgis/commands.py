@@ -8,6 +8,7 @@ from .about import CATALOGUE
 
 # The toolbox sorts by name.
 EVERYDAY = ("everyday", "Anonymize movement")
+MODELS = ("models", "Prediction and model audits")
 NOISE = ("noise", "Noise with a guarantee")
 RISK = ("risk", "Risk of re-identification")
 SETUP = ("setup", "Set-up")
@@ -18,7 +19,7 @@ TABLES = ("tables", "Tables and points")
 class Output(NamedTuple):
     label: str
     kind: str
-    """folder, layer, csv, plot or ledger."""
+    """folder, layer, csv, plot, ledger or model."""
     style: str = ""
     is_private: bool = True
     by_default: bool = True
@@ -94,6 +95,36 @@ COMMANDS = (
     Command(
         "mitigate", "mitigate", "Remove people at risk", RISK, ("movement",),
         f"{_WHO} max_risk attack knowledge max_radius", {"output": Output("Visits kept", "csv")},
+    ),
+    Command(
+        "predictfeatures", "predict features", "Mobility features", MODELS, ("movement",),
+        f"{_WHO} max_radius", {"output": Output("Features by person", "csv")},
+    ),
+    Command(
+        "predicttrain", "predict train", "Risk: train a model", MODELS, ("movement",),
+        f"{_WHO} attack knowledge model max_radius", {"output": Output("Risk model", "model")},
+    ),
+    Command(
+        "predictapply", "predict apply", "Risk: predict", MODELS, ("model", "movement"),
+        f"{_WHO} population", {"output": Output("Level by person", "csv")},
+    ),
+    Command(
+        "predictexplain", "predict explain", "Risk: explain", MODELS, ("model", "movement"),
+        f"{_WHO} population targets_file",
+        {
+            "output": Output("SHAP values", "layer", "shap"),
+            "plot": _PLOT._replace(by_default=True),
+        },
+    ),
+    Command(
+        "auditmembership", "model-audit membership", "Audit a classifier: membership", MODELS,
+        ("table",), "target model member_column user_column",
+        {"output": Output("Exposure by row", "csv"), "plot": _PLOT},
+    ),
+    Command(
+        "auditattribute", "model-audit attribute", "Audit a classifier: attributes", MODELS,
+        ("table",), "target public sensitive model member_column user_column",
+        {"output": Output("Gains", "csv")},
     ),
     Command(
         "points", "step points", "Characteristic points", STEPS, ("movement",),

@@ -110,6 +110,28 @@ _PARAGRAPHS = {
         "A ring lowers the risk, but guarantees nothing. The method laplace has a guarantee, and "
         "takes epsilon in place of the distances. Mask a layer only once.",
     ),
+    "predictfeatures": ("Measures how each person moves, and how rare their places are.",),
+    "predicttrain": (
+        "Learns people's exact risk from how they move. The log shows how well it does on people "
+        "whom it did not see. The model holds everyone's visits, so keep it safe.",
+        "The kind lstm needs PyTorch, which the set-up leaves out for its size. For it, name a "
+        "Python of your own in the provider's settings.",
+    ),
+    "predictapply": (
+        "Estimates new people's risk: from level 0 (up to 0.1) to 4 (singled out).",
+        "For another city, set the population to input.",
+    ),
+    "predictexplain": (
+        "Says what raises and lowers each person's predicted risk. A forest gives features, and an "
+        "LSTM gives places on the map. For one person, name a file that has their id.",
+    ),
+    "auditmembership": (
+        "Attacks a classifier, to see whether it tells which rows it was trained on. An AUC of 0.5 "
+        "is chance.",
+    ),
+    "auditattribute": (
+        "Measures how much a classifier helps to guess a sensitive column from public ones.",
+    ),
     "ledgercreate": (
         "Starts a privacy budget, for all noisy releases about the same people. Keep the file.",
         _EPSILON,

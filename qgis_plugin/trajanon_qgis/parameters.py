@@ -35,6 +35,7 @@ ARGUMENTS = {
     "register": ("REGISTER", "Register", _Source.Vector),
     "release": ("INPUT", "Release folder", None),
     "ledger": ("INPUT", "Ledger", None),
+    "model": ("MODEL", "Risk model", None),
     "places": ("PLACES", "Ids of the known cells, separated by spaces", None),
 }
 LAYERS = {
@@ -57,6 +58,7 @@ _FILTERS = {
     "csv": "CSV (*.csv)",
     "plot": "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)",
     "ledger": "JSON (*.json)",
+    "model": "Risk model (*.model)",
 }
 
 
@@ -74,7 +76,7 @@ def for_argument(kind: str) -> Any:
         return QgsProcessingParameterFeatureSource(name, label, [source])
     if kind == "release":
         return QgsProcessingParameterFile(name, label, Qgis.ProcessingFileParameterBehavior.Folder)
-    if kind == "ledger":
+    if kind in ("ledger", "model"):
         return QgsProcessingParameterFile(name, label, fileFilter="All (*)")
     return QgsProcessingParameterString(name, label)
 

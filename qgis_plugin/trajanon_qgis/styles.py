@@ -36,6 +36,13 @@ _RISKS = (
     (0.5, "over 0.3 to 0.5", "#f98e52"),
     (1.0, "1: singled out", "#b2182b"),
 )
+_SHAP = (
+    (-1, -0.1, "lowers the risk much", "#2166ac", 3),
+    (-0.1, -0.02, "lowers it", "#92c5de", 2.2),
+    (-0.02, 0.02, "hardly matters", "#bbbbbb", 1.4),
+    (0.02, 0.1, "raises it", "#f4a582", 2.2),
+    (0.1, 1, "raises the risk much", "#b2182b", 3),
+)
 _KINDS = {
     "start": "#009e73",
     "end": "#d55e00",
@@ -59,6 +66,12 @@ def styled(layer: Any, style: str) -> Any:
             for low, (high, label, colour) in zip(lows, _RISKS, strict=False)
         ]
         return _graduate(layer, "risk", ranges)
+    if style == "shap":
+        ranges = [
+            QgsRendererRange(low, high, _dot(colour, size), label)
+            for low, high, label, colour, size in _SHAP
+        ]
+        return _graduate(layer, "shap", ranges)
     if style == "kinds":
         kinds = [QgsRendererCategory(kind, _dot(c, 1.4), kind) for kind, c in _KINDS.items()]
         layer.setRenderer(QgsCategorizedSymbolRenderer("kind", kinds))

@@ -19,6 +19,7 @@ from trajanon.cli.catalogue import commands_of
 NAMES = {"step points": "points", "step cells": "cells", "step generalize": "generalize"}
 NAMES["table pseudonymize"] = "pseudonymize"
 NAMES |= {"dp ledger create": "ledgercreate", "dp ledger show": "ledgershow"}
+NAMES |= {f"model-audit {kind}": f"audit{kind}" for kind in ("membership", "attribute")}
 SETTLED_BY_A_PICKER = {"layer", "zone_layer", "within_layer", "address_layer"}
 
 

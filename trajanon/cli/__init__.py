@@ -8,6 +8,8 @@ from trajanon.cli.attack import attack, query
 from trajanon.cli.dp import dp
 from trajanon.cli.inspection import inspect
 from trajanon.cli.mask import mask
+from trajanon.cli.model_audit import model_audit
+from trajanon.cli.predict import predict
 from trajanon.cli.randomize import randomize
 from trajanon.cli.release import anonymize, demo, verify
 from trajanon.cli.risk import mitigate, risk, unicity, views
@@ -20,7 +22,7 @@ from trajanon.cli.tradeoff import tradeoff
     commands=[
         *(inspect, tradeoff, anonymize, verify, atlas, demo),
         *(risk, attack, query, views, unicity, mitigate),
-        *(step, table, mask, dp, randomize),
+        *(step, table, mask, dp, randomize, predict, model_audit),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from trajanon.model.trips import Trips
     from trajanon.model.visits import Visits
 
-_reading = options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING)
+reading_options = options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING)
 
 
-def _load(
+def load_people(
     inputs: tuple[str, ...],
     chosen: Mapping[str, Any],
     table: Path | None,
@@ -47,7 +47,9 @@ def _load(
         check_table_name(table)
     for path in filter(None, (table, plot)):
         check_file(
-            path, chosen["overwrite"], [*inputs, *map(chosen.get, ("zones", "targets_file"))]
+            path,
+            chosen["overwrite"],
+            [*inputs, *map(chosen.get, ("zones", "targets_file", "model_file"))],
         )
     return load(list(inputs), chosen)
 
@@ -81,6 +83,12 @@ def _describe(about: Mapping[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
+def targets_of(chosen: Mapping[str, Any]) -> Any:
+    if chosen["targets_file"] is None:
+        return chosen["targets"]
+    return [*(chosen["targets"] or ()), *_read_targets(Path(chosen["targets_file"]))]
+
+
 def _read_targets(path: Path) -> list[str]:
     try:
         lines = path.read_text("utf-8-sig").splitlines()
@@ -96,7 +104,7 @@ def _read_targets(path: Path) -> list[str]:
 @options(p.TARGETS_FILE, p.APPROXIMATE, *p.PLACES, p.OVERWRITE)
 @plot_option
 @json_option
-@_reading
+@reading_options
 def risk(
     inputs: tuple[str, ...],
     output: Path,
@@ -123,11 +131,9 @@ def risk(
         from trajanon.risk.curves import curves_of, summarize
         from trajanon.risk.people import risk_table
 
-        attack, targets = attack_of(chosen), chosen["targets"]
-        if chosen["targets_file"] is not None:
-            targets = [*(targets or ()), *_read_targets(Path(chosen["targets_file"]))]
+        attack, targets = attack_of(chosen), targets_of(chosen)
         is_layer = output.suffix.lower() in LAYER_ENDINGS
-        visits = to_visits(_load(inputs, chosen, output, plot, is_layer), chosen)
+        visits = to_visits(load_people(inputs, chosen, output, plot, is_layer), chosen)
         table, places = risk_table(
             visits, attack, is_target(visits, targets), chosen["approximate"]
         )
@@ -171,7 +177,7 @@ def risk(
 @click.option("-o", "--output", type=PATH, required=True, help="The CSV file of visits to write.")
 @options(p.MAX_RISK, *p.ATTACKING[:1], p.KNOWLEDGE, *p.ATTACKING[1:], *p.PLACES, p.OVERWRITE)
 @json_option
-@_reading
+@reading_options
 def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Remove people above a risk, until all who remain are at or under it.
 
@@ -182,7 +188,7 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
         from trajanon.pipeline.places import to_visits
         from trajanon.pipeline.risk import remove_exposed
 
-        visits = to_visits(_load(inputs, chosen, output), chosen)
+        visits = to_visits(load_people(inputs, chosen, output), chosen)
         kept, removed = remove_exposed(visits, chosen)
         table = kept.table()
         if kept.centres is not None:
@@ -209,7 +215,7 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
 @options(*p.ATTACKING[:1], p.KNOWN_POINTS, *p.ATTACKING[1:], p.DRAW_SEED, *p.PLACES, p.OVERWRITE)
 @plot_option
 @json_option
-@_reading
+@reading_options
 def unicity(inputs: tuple[str, ...], plot: Path | None, as_json: bool, **chosen: Any) -> None:
     """Estimate the share of people whom a few random points single out."""
     with running():
@@ -217,7 +223,7 @@ def unicity(inputs: tuple[str, ...], plot: Path | None, as_json: bool, **chosen:
         from trajanon.reports.plots import save_privately
         from trajanon.reports.risk_plots import plot_unicity
 
-        data = _load(inputs, chosen, None, plot)
+        data = load_people(inputs, chosen, None, plot)
         table = risk.unicity(data, **p.values_for(risk.unicity, chosen))
         if plot is not None:
             save_privately(plot_unicity(table, f"Unicity under {chosen['attack']}"), plot)
@@ -233,7 +239,7 @@ def unicity(inputs: tuple[str, ...], plot: Path | None, as_json: bool, **chosen:
 @options(*p.VIEWS, p.OVERWRITE)
 @plot_option
 @json_option
-@_reading
+@reading_options
 def views(
     inputs: tuple[str, ...], output: Path, plot: Path | None, as_json: bool, **chosen: Any
 ) -> None:
@@ -250,7 +256,9 @@ def views(
         from trajanon.reports.risk_plots import plot_views
 
         plot = plot or output.parent / f"{output.stem}.png"
-        frame = risk_views(_load(inputs, chosen, output, plot), **p.values_of(p.VIEWS, chosen))
+        frame = risk_views(
+            load_people(inputs, chosen, output, plot), **p.values_of(p.VIEWS, chosen)
+        )
         table = pa.table(frame.round(6))
         write_private_table(output, table)
         save_privately(plot_views(frame), plot)

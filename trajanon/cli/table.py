@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from trajanon.io.tables import Table
 
 source_argument = click.argument("source", metavar="INPUT")
-_NAMING = ("quasi", "sensitive", "identifiers", "keep", "mask", "drop", "user_column", "column")
+_NAMING = (
+    *("quasi", "sensitive", "identifiers", "keep", "mask", "drop", "user_column", "column"),
+    *("target", "public", "features", "member_column"),
+)
 _FILES = (
     "zones",
     "hierarchies",
@@ -27,6 +30,7 @@ _FILES = (
     "addresses",
     "register",
     "ledger",
+    "model",
 )
 
 

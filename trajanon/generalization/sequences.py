@@ -10,13 +10,13 @@ from trajanon.errors import InputError
 from trajanon.generalization.grid import walk_grid
 from trajanon.generalization.voronoi import voronoi_walker
 from trajanon.generalization.zones import rasterize, walk_zones
-from trajanon.kernels import Floats, Ints, batches, in_threads
+from trajanon.kernels import Flags, Floats, Ints, batches, in_threads
 from trajanon.model.cell_map import CellMap
 from trajanon.model.earth import Projection, to_space
 from trajanon.model.grid import GridMap, square_ids
 from trajanon.model.ragged import Ragged
 from trajanon.model.sequences import CellSequences
-from trajanon.model.tessellation import Tessellation
+from trajanon.model.tessellation import Tessellation, VoronoiMap
 from trajanon.model.times import SECOND
 from trajanon.model.trips import Trips
 from trajanon.model.zones import ZoneMap
@@ -34,7 +34,7 @@ class Grid:
     side: float
 
 
-Cells = Tessellation | Grid | ZoneMap
+Cells = Tessellation | VoronoiMap | Grid | ZoneMap
 
 
 def to_sequences(trips: Trips, cells: Cells, interpolate: bool) -> CellSequences:
@@ -88,6 +88,11 @@ def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
     return Ragged.concatenate(parts)
 
 
+def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
+    outside: Flags = _walker(cells)(lon, lat, np.arange(len(lon) + 1), False)[2] == 0
+    return outside
+
+
 def _has_an_end_outside(trips: Trips, walk: Walker) -> Ints:
     tips = np.concatenate([trips.offsets[:-1], trips.offsets[1:] - 1])
     inside = walk(trips.lon[tips], trips.lat[tips], np.arange(len(tips) + 1), False)[2]
@@ -109,7 +114,9 @@ def _displacement(trips: Trips, cells: Cells, walk: Walker) -> Floats:
 
 def _walker(cells: Cells) -> Walker:
     if isinstance(cells, Tessellation):
-        return voronoi_walker(cells.cell_map)
+        cells = cells.cell_map
+    if isinstance(cells, VoronoiMap):
+        return voronoi_walker(cells)
     if isinstance(cells, ZoneMap):
         raster = rasterize(cells.shapes)
         return lambda *trips: walk_zones(raster, *trips)
@@ -121,7 +128,7 @@ def _walker(cells: Cells) -> Walker:
 def _map_of(cells: Cells, found: Ints) -> tuple[CellMap, Ints, Mapping[str, Any]]:
     if isinstance(cells, Tessellation):
         return cells.cell_map, found, cells.settings
-    if isinstance(cells, ZoneMap):
+    if isinstance(cells, CellMap):
         return cells, found, {}
     _, first, values = np.unique(square_ids(found), return_index=True, return_inverse=True)
     return GridMap(cells.projection, cells.side, found[first]), values, {"grid": cells.side}

@@ -43,9 +43,9 @@ class Intake:
     notes: tuple[str, ...] = ()
     dropped: Mapping[str, int] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
+    """The parameters of the steps so far. They are published, so no name of a column or file."""
     is_independent: bool = False
     """Whether each person's trips follow from their own rows alone."""
-    """The parameters of the steps so far. They are published, so no name of a column or file."""
     by: str | None = None
     timezone: str | None = None
 

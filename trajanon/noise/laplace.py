@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.errors import InputError
+from trajanon.extras import extra
 from trajanon.kernels import Ints
 from trajanon.progress import report
 
@@ -17,10 +17,7 @@ _FAR = 2**62
 
 
 def opendp() -> Any:
-    try:
-        import opendp.prelude as dp
-    except ImportError:
-        raise InputError('This needs OpenDP. Install the extra: pip install ".[dp]"') from None
+    dp = extra("opendp.prelude", "dp")
     dp.enable_features("contrib")
     return dp
 

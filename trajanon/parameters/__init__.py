@@ -2,6 +2,7 @@
 
 from trajanon.parameters.declaration import *  # noqa: F403
 from trajanon.parameters.masking import *  # noqa: F403
+from trajanon.parameters.models import *  # noqa: F403
 from trajanon.parameters.noise import *  # noqa: F403
 from trajanon.parameters.reading import *  # noqa: F403
 from trajanon.parameters.release import *  # noqa: F403

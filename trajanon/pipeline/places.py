@@ -59,12 +59,20 @@ def to_cells(trips: Trips, options: Mapping[str, Any], k: int) -> CellSequences:
 
 
 def to_visits(data: Trips | CellSequences | Visits, options: Mapping[str, Any]) -> Visits:
+    return cells_and_visits(data, options)[1]
+
+
+def cells_and_visits(
+    data: Trips | CellSequences | Visits, options: Mapping[str, Any]
+) -> tuple[Cells | None, Visits]:
     """Cells are fitted to single people, because a rare place is just what puts one at risk."""
     only_stops = options.get("visits") == "stops"
     if not isinstance(data, Trips):
         if needless := check_cells(options) or ["--visits stops"] * only_stops:
             raise InputError(f"{needless[0]} needs fixes, but the input has places. Leave it out.")
-        return data if isinstance(data, Visits) else _visits_in(data, np.arange(len(data)), data)
+        if isinstance(data, Visits):
+            return None, data
+        return None, _visits_in(data, np.arange(len(data)), data)
 
     if len(data.sightings or ()) >= len(data) and not check_cells(options):
         raise InputError(
@@ -72,18 +80,27 @@ def to_visits(data: Trips | CellSequences | Visits, options: Mapping[str, Any]) 
             "--grid or --zones, or name a --place-column."
         )
     data = data.with_sightings()
-    # Every cell of a commute is passed as often as its ends are.
-    only_stops |= options.get("visits") is None and options.get("attack") == "home-work"
     cells = choose_cells(data, options, min_people=1)
-    trips, trip = _stops_as_trips(data, options) if only_stops else (data, np.arange(len(data)))
-    visits = _visits_in(to_sequences(trips, cells, options.get("interpolate", True)), trip, data)
+    visits = visits_on(data, cells, options)
     if absent := (data.intake.people or 0) - visits.people:
         warnings.warn(
             f"{absent:,} people are never in any of the places, so they are not assessed.",
             DataWarning,
             stacklevel=2,
         )
-    return visits
+    return cells, visits
+
+
+def takes_stops(options: Mapping[str, Any]) -> bool:
+    # Every cell of a commute is passed as often as its ends are.
+    is_usual = options.get("visits") is None and options.get("attack") == "home-work"
+    return is_usual or options.get("visits") == "stops"
+
+
+def visits_on(data: Trips, cells: Cells, options: Mapping[str, Any]) -> Visits:
+    stops = takes_stops(options)
+    trips, trip = _stops_as_trips(data, options) if stops else (data, np.arange(len(data)))
+    return _visits_in(to_sequences(trips, cells, options.get("interpolate", True)), trip, data)
 
 
 def _stops_as_trips(trips: Trips, options: Mapping[str, Any]) -> tuple[Trips, Any]:

@@ -1,0 +1,143 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+import trajanon as ta
+from tests.support import run, shared
+from trajanon.model_audit import membership
+
+FEW = {"target": "label", "shadows": 8}
+
+
+def noise(rows=600):
+    """Nothing can be learned from it, so whatever a model gets right it has memorized."""
+    generator = np.random.default_rng(5)
+    table = pd.DataFrame(generator.normal(size=(rows, 2)), columns=["a", "b"])
+    return table.assign(label=generator.choice(["x", "y", "z"], rows), seen=np.arange(rows) % 2)
+
+
+class Homemade:
+    """It has no base class, gives no probabilities, and learns nothing."""
+
+    def fit(self, inputs, target):
+        return self
+
+    def predict(self, inputs):
+        return (inputs["a"] > 0).astype(int)
+
+
+def test_a_tree_that_memorizes_is_found_out():
+    audit = membership(noise(), model="tree", **FEW)
+    loss = audit.attacks.set_index("attack").loc["loss-threshold"]
+    assert (audit.compared, loss["recall"]) == (300, 1)
+    # A third of the outsiders are guessed right by luck.
+    assert (loss["precision"], loss["auc"]) == pytest.approx((3 / 4, 5 / 6), abs=0.04)
+    assert (audit.attacks["auc"] > 0.78).all()
+    exposure = audit.records.groupby("member")["exposure"].mean()
+    assert exposure.tolist() == pytest.approx([0.5, audit.attacks["auc"].iloc[-1]])
+    axes = audit.plot().axes[0]
+    assert (axes.get_xscale(), axes.get_yscale(), len(axes.lines)) == ("log", "log", 4)
+
+
+@pytest.mark.parametrize("model", [DummyClassifier(strategy="stratified"), Homemade()])
+def test_a_model_that_ignores_its_rows_audits_at_chance(model):
+    attacks = membership(noise(3_000), model=model, **FEW).attacks
+    assert attacks["auc"].tolist() == pytest.approx([0.5] * 3, abs=0.035)
+    assert attacks["tpr_at_1_percent"].max() < 0.025
+
+
+def test_a_fitted_model_is_audited_as_it_is():
+    table = noise()
+    seen = table[table["seen"] == 1]
+    model = DecisionTreeClassifier().fit(seen[["b", "a"]], seen["label"])
+    options = {"model": model, "member_column": "seen", **FEW}
+    assert (membership(table, **options).attacks["auc"] > 0.78).all()
+    assert (membership(table.assign(seen=1 - table["seen"]), **options).attacks["auc"] < 0.3).all()
+    with pytest.warns(ta.DataWarning, match="a copy"):
+        membership(table, model=model, **FEW)
+
+
+def test_people_stay_whole_and_the_sides_are_balanced():
+    table = noise().assign(id=np.arange(600) // 4)
+    audit = membership(table, model="tree", user_column="id", members=400, **FEW)
+    assert (audit.records.groupby("user_id")["member"].nunique() == 1).all()
+    assert (audit.compared, audit.records["member"].sum()) == (200, 400)
+    assert (
+        audit.records["user_id"].astype(int).tolist()
+        == table["id"][audit.records["row"] - 1].tolist()
+    )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        KNeighborsClassifier(1),
+        LinearSVC(),
+        LogisticRegression(),
+        MLPClassifier(4, max_iter=5),
+        GradientBoostingClassifier(n_estimators=3),
+        HistGradientBoostingClassifier(max_iter=3),
+    ],
+    ids=lambda each: type(each).__name__,
+)
+def test_a_saved_pipeline_through_the_command(estimator, tmp_path):
+    table = noise(200).assign(town=["Faro", "Beja", "Faro", "Ovar"] * 50, label=[3, 3, 7, 7] * 50)
+    encoder = make_column_transformer((OneHotEncoder(), ["town"]), remainder="passthrough")
+    seen = table[(table["seen"] == 1) | (table.index < 8)]
+    model = make_pipeline(encoder, estimator).fit(seen[["a", "b", "town"]], seen["label"])
+    skops.io.dump(model, tmp_path / "m.skops")
+    table.assign(seen=table.index.isin(seen.index)).to_csv(
+        tmp_path / "t.csv", sep=";", decimal=",", index=False
+    )
+    done = run(
+        *("model-audit", "membership", tmp_path / "t.csv", "--target", "label", "--shadows", 8),
+        *("--model", tmp_path / "m.skops", "--member-column", "seen", "--json"),
+        *("-o", tmp_path / "records.csv", "--plot", tmp_path / "roc.png"),
+    )
+    assert done.exit_code == 0, done.stderr
+    assert json.loads(done.stdout)["compared"] == 96
+    assert pd.read_csv(tmp_path / "records.csv")["member"].sum() == 104
+    assert (tmp_path / "records.csv").stat().st_mode & 0o077 == 0
+
+
+def test_what_cannot_be_audited_is_refused(tmp_path):
+    (tmp_path / "m.pkl").write_bytes(pickle.dumps(DecisionTreeClassifier()))
+    skops.io.dump(make_pipeline(FunctionTransformer(noise), LinearSVC()), tmp_path / "code.skops")
+    table = noise().assign(id=np.arange(600) // 4, town="Secretville")
+    bare = make_pipeline(LinearSVC())
+    for options, message in (
+        ({"model": tmp_path / "m.pkl"}, "pickle"),
+        ({"model": tmp_path / "code.skops"}, "would run code"),
+        ({"model": "forrest"}, "tree, forest or a file"),
+        ({"model": LinearRegression()}, "no classifier"),
+        ({"model": bare}, r"could not be fitted to the table \(ValueError\)"),
+        ({"target": "a"}, "2 to 100 classes"),
+        ({"features": "a,label"}, "other than its target"),
+        ({"members": 599}, "has 599 and 1"),
+        ({"member_column": "label"}, "must hold 1"),
+        ({"member_column": "seen", "user_column": "id"}, "150 people have rows"),
+    ):
+        with pytest.raises(ta.InputError, match=message) as raised:
+            membership(table, **{**FEW, **options})
+        assert "Secretville" not in str(raised.value)
+
+
+def test_on_adult_it_beats_the_shadow_models_of_art():
+    adult = shared("data/tables/adult.csv")
+    best = membership(adult, target="salary-class", members=3_000, shadows=8).attacks.iloc[-1]
+    assert (best["auc"] > 0.66, best["tpr_at_1_percent"] > 0.019) == (True, True)

@@ -1,0 +1,130 @@
+"""Membership inference: can one tell from a classifier whom it was trained on?"""
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import auc, precision_recall_fscore_support, roc_curve
+
+from trajanon import parameters as p
+from trajanon.errors import DataWarning
+from trajanon.kernels import Flags, Floats, Ints, without_openmp
+from trajanon.model_audit import scores
+from trajanon.model_audit.subject import Subject, open_subject
+from trajanon.progress import Progress, report, reporting_to, stage
+from trajanon.reports.audit_plots import plot_roc
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_RATES = {"tpr_at_1_percent": 0.01, "tpr_at_0_1_percent": 0.001}
+
+
+class MembershipAudit:
+    """`attacks` has the figures of each attack, on `compared` members and as many others.
+
+    `records` has each record's exposure, and is personal data.
+    """
+
+    def __init__(self, found: dict[str, Floats], is_member: Flags, records: pd.DataFrame) -> None:
+        self.records, self.compared = records, int(is_member.sum())
+        self._curves = {name: roc_curve(is_member, score)[:2] for name, score in found.items()}
+        self.attacks = pd.DataFrame(
+            {"attack": name, **_figures(is_member, score, *self._curves[name])}
+            for name, score in found.items()
+        )
+
+    def __repr__(self) -> str:
+        return f"<MembershipAudit: AUC up to {self.attacks['auc'].max():.2f}>"
+
+    def plot(self) -> "Figure":
+        """The ROC curves on logarithmic axes, as a Matplotlib figure."""
+        return plot_roc(self._curves, self.attacks["auc"].tolist(), self.compared)
+
+
+@p.checked(*p.OF_MEMBERSHIP)
+def membership(
+    table: Any,
+    *,
+    target: str,
+    model: Any = p.CLASSIFIER.default,
+    features: Any = None,
+    member_column: str | None = None,
+    members: int | None = None,
+    user_column: str | None = None,
+    seed: int = p.TRAINING_SEED.default,
+    shadows: int = p.SHADOWS.default,
+    progress: Progress | None = None,
+) -> MembershipAudit:
+    """Attack a classifier with shadow models, a loss threshold and a likelihood ratio.
+
+    `model` is "tree", "forest", a scikit-learn-style classifier, or its skops file. A fitted one is
+    audited as it is if `member_column` marks its rows. Any other is trained on half of the table.
+    """
+    options = dict(locals())
+    with reporting_to(progress), without_openmp():
+        subject = open_subject(table, options, 1 / 2)
+        inside = subject.is_member
+        rows = np.flatnonzero(inside | subject.first(~inside, inside.sum()))
+        is_member, codes = inside[rows], subject.target.codes[rows]
+        real = subject.classifier.chances(subject.inputs.iloc[rows])
+        evidence = (real, *_ask_shadows(subject, rows, shadows), codes)
+        with stage("Attacking"):
+            found = {
+                "shadow-models": scores.shadow_models(*evidence, seed),
+                "loss-threshold": scores.loss_threshold(*evidence),
+                "likelihood-ratio": scores.likelihood_ratio(*evidence),
+            }
+    size = min(is_member.sum(), (~is_member).sum())
+    in_turn = np.argsort(subject.turn[rows], kind="stable")
+    even = np.concatenate([in_turn[is_member[in_turn] == side][:size] for side in (True, False)])
+    if size < 1 / min(_RATES.values()):
+        message = (
+            f"{size:,} outsiders are too few to measure 0.1% of them. Trust that figure little."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    records = _records(subject, rows, found["likelihood-ratio"])
+    return MembershipAudit({n: score[even] for n, score in found.items()}, is_member[even], records)
+
+
+def _ask_shadows(subject: Subject, rows: Ints, count: int) -> tuple[Floats, Flags]:
+    """Each shadow's answers, and what it was trained on. That is drawn blind to the members."""
+    inputs, codes = subject.inputs.iloc[rows], subject.target.codes[rows]
+    people, person = np.unique(subject.turn[rows], return_inverse=True)
+    # Shadows are about as large as the classifier, but each record must be left out of some.
+    share = min(subject.is_member[rows].mean(), 0.75)
+    pattern = np.tile(np.arange(count)[:, None] < round(share * count), len(people))
+    is_in = subject.generator.permuted(pattern, axis=0)[:, person]
+    answers = []
+    for number, own in enumerate(is_in):
+        report("Training shadow models", number / count)
+        shadow = subject.classifier.trained_again(inputs[own], codes[own], subject.seed())
+        answers.append(shadow.chances(inputs))
+    return np.array(answers), is_in
+
+
+def _records(subject: Subject, rows: Ints, score: Floats) -> pd.DataFrame:
+    is_member = subject.is_member[rows]
+    outsiders = np.sort(score[~is_member])
+    lower = (outsiders.searchsorted(score, "left") + outsiders.searchsorted(score, "right")) / 2
+    who = {} if subject.people is None else {"user_id": subject.people.take(rows).as_text()}
+    return pd.DataFrame(
+        {
+            "row": subject.table.rows[rows] + 1,
+            **{name: ids.to_pandas() for name, ids in who.items()},
+            "member": is_member,
+            "log_likelihood_ratio": score,
+            "exposure": lower / len(outsiders),
+        }
+    )
+
+
+def _figures(is_member: Flags, score: Floats, false: Floats, true: Floats) -> dict[str, float]:
+    found = precision_recall_fscore_support(is_member, score > 0, average="binary", zero_division=0)
+    return {
+        **dict(zip(("precision", "recall", "f1"), found[:3], strict=True)),
+        "auc": auc(false, true),
+        # Among records that tie, the attacker can only toss coins.
+        **{name: float(np.interp(rate, false, true)) for name, rate in _RATES.items()},
+    }

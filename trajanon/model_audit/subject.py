@@ -1,0 +1,123 @@
+"""What is audited: a classifier, a table, and which of its rows the classifier was trained on."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trajanon.errors import DataWarning, InputError
+from trajanon.io.tables import Column, Table, open_table
+from trajanon.kernels import Flags, Ints
+from trajanon.model.fixes import Ids
+from trajanon.model_audit.classifier import Classifier, is_fitted, open_classifier
+from trajanon.model_audit.columns import classes_of, inputs_of, marked
+from trajanon.progress import stage
+
+LEAST_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    table: Table
+    input_names: list[str]
+    inputs: pd.DataFrame
+    target: Column
+    people: Ids | None
+    turn: Ints
+    """For each row, its person's place in a random order."""
+    is_member: Flags
+    classifier: Classifier
+    generator: np.random.Generator
+
+    def first(self, rows: Flags, count: float) -> Flags:
+        return first_people(self.turn, rows, count)
+
+    def seed(self) -> int:
+        return int(self.generator.integers(2**31))
+
+
+def first_people(turn: Ints, rows: Flags, count: float) -> Flags:
+    """Those of `rows` that belong to whole people in their turn, until there are `count`."""
+    owned = np.bincount(turn[rows], minlength=turn.max() + 1)
+    chosen: Flags = rows & (np.cumsum(owned) - owned < count)[turn]
+    return chosen
+
+
+def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) -> Subject:
+    """`usual_share` of the rows are trained on, unless the options say which or how many."""
+    estimator = open_classifier(options["model"])
+    named = ("target", "features", "member_column", "user_column", "public")
+    table = open_table(source, None, *map(options.get, named))
+    (target_name,) = table.find([options["target"]], "--target")
+    target, people = (
+        classes_of(table, target_name, "--target"),
+        table.people(options["user_column"]),
+    )
+    generator = np.random.default_rng(options["seed"])
+    person = np.arange(len(table)) if people is None else people.codes
+    turn = generator.permutation(person.max() + 1)[person]
+    is_member = _members(table, turn, options, usual_share)
+
+    names = _input_names(table, estimator, target_name, options)
+    inputs = inputs_of(table, names, source)
+    if is_fitted(estimator):
+        classifier = Classifier.fitted(estimator, target.values.to_pylist())
+        if classifier.takes_names:
+            inputs = inputs.set_axis(
+                getattr(estimator, "feature_names_in_", inputs.columns), axis=1
+            )
+    else:
+        classifier = Classifier.unfitted(estimator, inputs, len(target.values))
+    if not is_fitted(estimator) or options["member_column"] is None:
+        if is_fitted(estimator):
+            message = (
+                "No --member-column says what the classifier was trained on, so a copy with its "
+                "settings was trained and audited in its place."
+            )
+            warnings.warn(message, DataWarning, stacklevel=4)
+        with stage("Training the classifier"):
+            classifier = classifier.trained_again(
+                inputs[is_member], target.codes[is_member], options["seed"]
+            )
+    return Subject(table, names, inputs, target, people, turn, is_member, classifier, generator)
+
+
+def _members(table: Table, turn: Ints, options: Mapping[str, Any], usual_share: float) -> Flags:
+    if options["member_column"] is None:
+        count = options["members"] or usual_share * len(table)
+        is_member = first_people(turn, np.ones(len(table), np.bool_), count)
+    elif options["members"] is not None:
+        raise InputError("--members and --member-column both choose the members. Give one.")
+    else:
+        is_member = marked(table, table.find([options["member_column"]], "--member-column")[0])
+        if both := len(np.intersect1d(turn[is_member], turn[~is_member])):
+            raise InputError(
+                f"{both:,} people have rows that were trained on and rows that were not, so they "
+                "are no outsiders. Leave their other rows out of the table."
+            )
+    inside, outside = (len(np.unique(turn[side])) for side in (is_member, ~is_member))
+    if min(inside, outside) < LEAST_ROWS:
+        raise InputError(
+            f"The audit needs {LEAST_ROWS} people who were trained on and {LEAST_ROWS} who were "
+            f"not, and has {inside:,} and {outside:,}. Add rows, or change --members."
+        )
+    return is_member
+
+
+def _input_names(
+    table: Table, estimator: Any, target: str, options: Mapping[str, Any]
+) -> list[str]:
+    if hasattr(estimator, "feature_names_in_"):
+        names = table.find(map(str, estimator.feature_names_in_), "An input of the classifier")
+    elif options["features"] is not None:
+        names = table.find(options["features"], "--features")
+    else:
+        roles = [options[name] for name in ("member_column", "user_column") if options[name]]
+        others = {target, table.geometry_column, *table.find(roles, "--user-column")}
+        names = [name for name in table.columns if name not in others]
+    if target in names or not names:
+        raise InputError("The classifier needs inputs other than its target. Check --features.")
+    return names

@@ -1,0 +1,146 @@
+"""Why a model gives a person their level: SHAP values, by feature or by place."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from trajanon import parameters as p
+from trajanon.kernels import Floats, Ints
+from trajanon.model.frames import geodataframe
+from trajanon.pipeline.risk import is_target
+from trajanon.prediction.company import Company
+from trajanon.prediction.features import Features
+from trajanon.prediction.forest import Forest
+from trajanon.prediction.inputs import matrix_of
+from trajanon.prediction.lstm import Lstm, Routes
+from trajanon.prediction.newcomers import company_of
+from trajanon.prediction.risk_model import as_model
+from trajanon.prediction.scoring import routes_for
+from trajanon.prediction.shapley import shapley_values
+from trajanon.progress import Progress, report, reporting_to
+from trajanon.reports.shap_plots import plot_explanation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_COMPARED = 3
+
+
+class Explanation:
+    """`values` has a row for each person and feature, or place. It is personal data.
+
+    A person's `base` and their `shap` values add up to their `prediction`, which is `of`.
+    `overall` ranks the features or places. For an LSTM, `by_level` compares each person's three
+    most important places with their three most visited.
+    """
+
+    def __init__(self, values: pd.DataFrame, of: str, all_places: Floats | None = None) -> None:
+        self.values, self.of, self._all_places = values, of, all_places
+        by = "feature" if "feature" in values else "place"
+        groups = values.assign(size=values["shap"].abs()).groupby(by)
+        overall = groups.agg(people=("shap", "size"), shap=("shap", "mean"), size=("size", "mean"))
+        self.overall: pd.DataFrame = overall.sort_values("size", ascending=False).reset_index()
+        self.by_level: pd.DataFrame | None = None if by == "feature" else _compare(values)
+
+    def __repr__(self) -> str:
+        return f"<Explanation: {self.of} of {self.values['user_id'].nunique():,} people>"
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure, of the one person or of all. Red raises the risk."""
+        return plot_explanation(self.values, self.overall, self.by_level, self.of, self._all_places)
+
+
+@p.checked(p.EXPLAINED, *p.APPLYING)
+def explain(
+    model: Any,
+    data: Any,
+    *,
+    targets: Iterable[Any] | None = None,
+    population: str = p.POPULATION.default,
+    max_radius: float | None = None,
+    grid: float | None = None,
+    zones: Any = None,
+    zone_id: str | None = None,
+    zone_layer: str | None = None,
+    progress: Progress | None = None,
+) -> Explanation:
+    """Explain what `apply` gives, for the people whose ids are `targets`, or else for all."""
+    options = dict(locals())
+    with reporting_to(progress):
+        model, learned = as_model(model)
+        company = company_of(data, model.settings, learned, options)
+        rows, own = np.arange(len(company)), company.own.visits
+        if (chosen := is_target(own, targets)) is not None:
+            rows = rows[chosen[own.person.codes[company.first_visit]]]
+        if isinstance(learned.learner, Lstm):
+            routes = routes_for(company, learned, options)
+            values = _by_place(learned.learner, company, routes, rows)
+            return Explanation(
+                values, "the chance of a high risk", company.population.visits.centres
+            )
+        features = Features(company, model.settings["time_precision"])
+        values = _by_feature(learned.learner, company, features, learned.features, rows)
+    return Explanation(
+        values, "the risk" if model.settings["predicts"] == "risk" else "the expected level"
+    )
+
+
+def _of_people(company: Company, rows: Ints, copies: Any, **columns: Any) -> dict[str, Any]:
+    columns = {"user_id": company.ids().take(rows).to_numpy(zero_copy_only=False), **columns}
+    return {name: np.repeat(values, copies) for name, values in columns.items()}
+
+
+def _by_feature(
+    forest: Forest, company: Company, features: Features, names: list[str], rows: Ints
+) -> pd.DataFrame:
+    matrix = matrix_of(features, names)[rows]
+    (level, score), (base, shap) = forest.predict(matrix), forest.shap_values(matrix)
+    people = _of_people(company, rows, len(names), level=level, prediction=score)
+    places = np.column_stack([features.places_of(name)[rows] for name in names])
+    table = {"feature": names * len(rows), "value": matrix.ravel(), "place": places.ravel()}
+    return _largest_first(pd.DataFrame({**people, "base": base, **table, "shap": shap.ravel()}))
+
+
+def _by_place(lstm: Lstm, company: Company, routes: Routes, rows: Ints) -> pd.DataFrame:
+    own, bases, parts = company.own.visits, [], []
+    # The visitors of the place that a visit typically goes to.
+    stays = company.population.stays
+    ordinary = float(np.median(np.bincount(stays.place)[company.population.place]))
+    for done, row in enumerate(rows):
+        report("Explaining", done / len(rows))
+        start, end = routes.tokens.offsets[row : row + 2]
+        _, first, place, count = np.unique(own.place.codes[start:end], True, True, True)
+        route = routes.take(np.array([row]))
+        base, shap = shapley_values(lambda many: lstm.predict(many)[1], route, place, ordinary)
+        bases.append(base)
+        parts.append((start + first, count, shap))
+    visit, count, shap = map(np.concatenate, zip(*parts, strict=True))
+    level, score = lstm.predict(routes.take(rows))
+    copies = [len(part[0]) for part in parts]
+    table = _of_people(company, rows, copies, level=level, prediction=score, base=bases)
+    table |= {"place": own.place.take(visit).as_text().to_pandas(), "visits": count}
+    table |= {"visitors": routes.visitors[visit].astype(np.int64), "shap": shap}
+    points = None if own.centres is None else shapely.points(own.centres[own.place.codes[visit]])
+    return _largest_first(geodataframe(table, points))
+
+
+def _largest_first(values: pd.DataFrame) -> pd.DataFrame:
+    order = np.lexsort((-values["shap"].abs(), pd.factorize(values["user_id"])[0]))
+    return values.iloc[order].reset_index(drop=True)
+
+
+def _compare(values: pd.DataFrame) -> pd.DataFrame:
+    """A place that ties with the third most visited counts as one of the three."""
+    people = values.groupby("user_id", sort=False)
+    rank = people["visits"].rank(method="min", ascending=False)
+    important = values.assign(overlap=rank <= _COMPARED)[people.cumcount() < _COMPARED]
+    frequent = values[people["visits"].rank(method="first", ascending=False) <= _COMPARED]
+    each = important.groupby("user_id").agg(
+        level=("level", "first"), overlap=("overlap", "mean"), visits=("visits", "sum")
+    )
+    each["visits"] /= frequent.groupby("user_id")["visits"].sum()
+    means = {"overlap": ("overlap", "mean"), "relative_frequency": ("visits", "mean")}
+    return each.groupby("level").agg(people=("overlap", "size"), **means).reset_index()

@@ -1,0 +1,114 @@
+"""New people on a model's places, beside the population that they are to hide in."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon import parameters as p
+from trajanon.errors import DataWarning, InputError
+from trajanon.generalization.points import PointRules, find_points
+from trajanon.generalization.sequences import Cells, lie_outside
+from trajanon.model.fixes import Ids
+from trajanon.model.tessellation import Tessellation, VoronoiMap
+from trajanon.model.times import Times
+from trajanon.model.trips import Trips
+from trajanon.model.visits import Visits
+from trajanon.pipeline.places import check_cells, to_visits, visits_on
+from trajanon.pipeline.reading import as_loaded
+from trajanon.prediction.company import Company
+from trajanon.prediction.risk_model import Learned
+
+_ANOTHER_CITY = "For another city, or other places, give --population input."
+
+
+def company_of(
+    data: Any, settings: Mapping[str, Any], learned: Learned, options: Mapping[str, Any]
+) -> Company:
+    loaded, given, cells = as_loaded(data), check_cells(options), learned.cells
+    if loaded.intake.unit != learned.population.intake.unit:
+        _warn(
+            f"The model learned the risk of a {learned.population.intake.unit}, and is asked for "
+            f"that of a {loaded.intake.unit}. Give --person-from as in the training."
+        )
+    options = {**(settings if isinstance(loaded, Trips) else {}), **_of_cells(options, given)}
+    if options.pop("population") == "input":
+        own = to_visits(loaded, options)
+        return Company(own, own)
+    if given:
+        raise InputError(f"{given[0]} cannot change the model's places. {_ANOTHER_CITY}")
+    if isinstance(loaded, Trips) != (cells is not None):
+        kinds = ("fixes", "named places")[:: 1 if cells is not None else -1]
+        raise InputError(
+            f"The model knows {kinds[0]}, and the input has {kinds[1]}. {_ANOTHER_CITY}"
+        )
+    if isinstance(loaded, Trips) and cells is not None:
+        own = _on_the_cells(loaded.with_sightings(), cells, options)
+    else:
+        own = to_visits(loaded, {})
+    company = Company(own, learned.population)
+    if known := int(company.is_member.sum()):
+        _warn(
+            f"{known:,} of the {len(company):,} have the id of someone whom the model was trained "
+            "on, and take that person's place. They are no test of the model."
+        )
+    if _share_of_new_moves(company) > 0.5:
+        _warn(f"Most moves were made by nobody whom the model knows. {_ANOTHER_CITY}")
+    return company
+
+
+def _of_cells(options: Mapping[str, Any], given: list[str]) -> dict[str, Any]:
+    """Cells that are asked for replace those of the training."""
+    return p.values_of(p.APPLYING if given else (p.POPULATION,), options)
+
+
+def _on_the_cells(trips: Trips, cells: Cells, options: Mapping[str, Any]) -> Visits:
+    visits = visits_on(trips, cells, options)
+    if isinstance(cells, Tessellation | VoronoiMap):
+        visits = _with_new_places(visits, trips, cells)
+    if not len(visits):
+        raise InputError(f"Nobody is ever in the model's places. {_ANOTHER_CITY}")
+    if absent := (trips.intake.people or 0) - visits.people:
+        _warn(f"{absent:,} people are never in any of the places, so they get no level.")
+    return visits
+
+
+def _with_new_places(visits: Visits, trips: Trips, cells: Cells) -> Visits:
+    """Where no cell was fitted, nobody went. Leaving that out would hide the highest risk."""
+    fix, trip, _ = find_points(trips, PointRules(**p.values_of(p.POINTS, {})))
+    outside = lie_outside(trips.lon[fix], trips.lat[fix], cells)
+    trip, first = np.unique(trip[outside], return_index=True)
+    if not len(trip) or visits.trip is None or visits.centres is None:
+        return visits
+    fix, names = fix[outside][first], visits.place.names
+    # Numbers, so that ties between the other places still go by numeric order.
+    new = np.arange(len(trip)) + len(names)
+    trip_codes = np.concatenate([visits.trip.codes, trip])
+    time = Times.concatenate([visits.time, trips.time.take(fix)])
+    joined = replace(
+        visits,
+        person=trips.index.person.take(trip_codes),
+        trip=Ids(trip_codes, visits.trip.names),
+        place=Ids(
+            np.concatenate([visits.place.codes, new]),
+            pa.concat_arrays([names, pa.array(len(names) - 1 - new).cast(names.type)]),
+        ),
+        time=time,
+        centres=np.vstack([visits.centres, np.column_stack([trips.lon[fix], trips.lat[fix]])]),
+    )
+    return joined.take(np.lexsort((time.instant, trip_codes)))
+
+
+def _share_of_new_moves(company: Company) -> float:
+    own, theirs = (
+        (side.place[:-1] * len(company.labels) + side.place[1:])[np.diff(side.person) == 0]
+        for side in (company.own, company.population)
+    )
+    return float(np.isin(own, theirs, invert=True).mean()) if len(own) else 0.0
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=5)

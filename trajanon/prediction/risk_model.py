@@ -1,0 +1,147 @@
+"""A trained model, and its file: a ZIP of JSON and plain arrays, none of which is code."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon import parameters as p
+from trajanon._version import __version__
+from trajanon.errors import InputError
+from trajanon.generalization.sequences import Cells
+from trajanon.io.private_files import check_file, staged_file
+from trajanon.model.fixes import Ids, Intake
+from trajanon.model.times import Times
+from trajanon.model.visits import Visits
+from trajanon.prediction.forest import Forest
+from trajanon.prediction.lstm import Lstm
+from trajanon.prediction.stored_cells import cells_from_json, cells_to_json
+
+FORMAT_VERSION = 1
+_KIND = "trajanon risk model"
+_MANIFEST = "model.json"
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, TypeError, LookupError,
+    AttributeError, RuntimeError,
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    learner: Forest | Lstm
+    features: list[str]
+    population: Visits
+    cells: Cells | None
+
+
+class RiskModel:
+    """It holds the visits of everyone whom it was trained on, and so is personal data.
+
+    `settings` are those of the training, and `report` has the cross-validated figures.
+    """
+
+    def __init__(self, settings: dict[str, Any], report: dict[str, Any], learned: Learned) -> None:
+        self.settings, self.report, self._learned = settings, report, learned
+
+    def __repr__(self) -> str:
+        settings, people = self.settings, self.report["people"]
+        return f"<RiskModel: {settings['model']} for {settings['attack']}, {people:,} people>"
+
+    @p.checked(p.OVERWRITE)
+    def write(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Save it, readable by its owner only."""
+        check_file(Path(path), overwrite)
+        learned, visits = self._learned, self._learned.population
+        manifest = {
+            "format": _KIND,
+            "format_version": FORMAT_VERSION,
+            "software": f"trajanon {__version__}",
+            "note": "Personal data: this file holds the visits of everyone it was trained on.",
+            "settings": self.settings,
+            "report": self.report,
+            "features": learned.features,
+            "cells": cells_to_json(learned.cells),
+            "unit": visits.intake.unit,
+            "people": visits.person.names.to_pylist(),
+            "places": visits.place.names.to_pylist(),
+        }
+        population = {"person": visits.person.codes, "place": visits.place.codes}
+        population |= asdict(visits.time)
+        population |= {} if visits.centres is None else {"centres": visits.centres}
+        with staged_file(Path(path)) as staged, zipfile.ZipFile(staged, "w") as archive:
+
+            def add(name: str, content: bytes) -> None:
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+            add(_MANIFEST, json.dumps(manifest).encode())
+            for part, arrays in (("population", population), ("model", learned.learner.arrays())):
+                for name, array in arrays.items():
+                    np.save(content := io.BytesIO(), array, allow_pickle=False)
+                    add(f"{part}/{name}.npy", content.getvalue())
+
+
+@p.checked()
+def read_model(path: str | os.PathLike[str]) -> RiskModel:
+    """Load a model that `RiskModel.write` saved. No code in the file is run."""
+    if not (isinstance(path, str | os.PathLike) and os.access(path, os.R_OK)):
+        raise InputError("The model cannot be read. Name a file that trajanon predict train made.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            if manifest["format"] != _KIND:
+                raise ValueError("another kind of file")
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path} is of a later version of trajanon. Upgrade trajanon.")
+            return _assemble(manifest, _arrays(archive, "population"), _arrays(archive, "model"))
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(
+            f"{path} is damaged, or is no model of trajanon. Restore it, or train it again."
+        ) from None
+
+
+def as_model(model: Any) -> tuple[RiskModel, Learned]:
+    found = model if isinstance(model, RiskModel) else read_model(model)
+    return found, found._learned
+
+
+def _arrays(archive: zipfile.ZipFile, part: str) -> dict[str, Any]:
+    return {
+        Path(name).stem: np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+        for name in archive.namelist()
+        if name.startswith(f"{part}/")
+    }
+
+
+def _assemble(
+    manifest: Mapping[str, Any], population: Mapping[str, Any], weights: Mapping[str, Any]
+) -> RiskModel:
+    person, place = (
+        Ids(population[codes], pa.array(manifest[names], pa.string()))
+        for codes, names in (("person", "people"), ("place", "places"))
+    )
+    time = Times(population["instant"], population["offset"])
+    if len({a.shape for a in (person.codes, place.codes, time.instant, time.offset)}) > 1 or any(
+        ids.codes.min() < 0 or ids.codes.max() >= len(ids.names) for ids in (person, place)
+    ):
+        raise ValueError("no visits")
+    intake = Intake(len(time.instant), "the model", manifest["unit"])
+    visits = Visits(person, None, place, time, intake, population.get("centres"))
+    settings = {each.name: each.check(manifest["settings"][each.name]) for each in p.OF_A_MODEL}
+    features = list(map(str, manifest["features"]))
+    learner = (
+        Forest.from_arrays(weights, len(features))
+        if settings["model"] == "forest"
+        else Lstm.from_arrays(weights, len(place.names) + 1)
+    )
+    learned = Learned(learner, features, visits, cells_from_json(manifest["cells"]))
+    return RiskModel(settings, dict(manifest["report"]), learned)

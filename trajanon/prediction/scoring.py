@@ -1,0 +1,53 @@
+"""The predicted risk of new people."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from trajanon import parameters as p
+from trajanon.prediction.company import Company
+from trajanon.prediction.features import Features
+from trajanon.prediction.forest import Forest
+from trajanon.prediction.inputs import matrix_of, routes_of
+from trajanon.prediction.lstm import Routes
+from trajanon.prediction.newcomers import company_of
+from trajanon.prediction.risk_model import Learned, as_model
+from trajanon.progress import Progress, reporting_to
+
+
+@p.checked(*p.APPLYING)
+def apply(
+    model: Any,
+    data: Any,
+    *,
+    population: str = p.POPULATION.default,
+    max_radius: float | None = None,
+    grid: float | None = None,
+    zones: Any = None,
+    zone_id: str | None = None,
+    zone_layer: str | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Each person's `user_id` and `level`, and from a regressor their `risk`.
+
+    `model` is a `RiskModel` or its file. Each person is scored as if they alone joined the people
+    whom it was trained on, or with `population="input"` among the people of `data`.
+    """
+    options = dict(locals())
+    with reporting_to(progress):
+        model, learned = as_model(model)
+        company = company_of(data, model.settings, learned, options)
+        if isinstance(learned.learner, Forest):
+            features = Features(company, model.settings["time_precision"])
+            level, score = learned.learner.predict(matrix_of(features, learned.features))
+        else:
+            level, score = learned.learner.predict(routes_for(company, learned, options))
+    table = pd.DataFrame({"user_id": company.ids().to_pandas(), "level": level})
+    return table.assign(risk=score) if model.settings["predicts"] == "risk" else table
+
+
+def routes_for(company: Company, learned: Learned, options: Mapping[str, Any]) -> Routes:
+    """In another city the same label is another place, so only its rarity counts there."""
+    known = learned.population.place.names
+    return routes_of(company, known if options["population"] == "training" else known[:0])
