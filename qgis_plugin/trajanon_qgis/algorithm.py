@@ -17,6 +17,7 @@ from .commands import COMMANDS, Command
 from .sources import Source
 
 _TITLES = {command.words: command.title for command in COMMANDS}
+_ADVISED = "inspect|attack|risk|tradeoff|dp od|dp ledger create|predict train|predict explain"
 (_ANONYMIZE,) = (command for command in COMMANDS if command.name == "anonymize")
 _OF_THE_COMMAND_LINE = {
     "Give anonymize the other flags that you gave here": "Anonymize with the same other settings",
@@ -169,8 +170,4 @@ class CommandAlgorithm(Algorithm):
 
         message = re.sub(r"'?(?<![\w/\\.-])(--[a-z][a-z-]*|-k)\b'?", label, message)
         message = re.sub(r"\badd “", "use “", message)
-        return re.sub(
-            r"\btrajanon (inspect|attack|risk|tradeoff|dp od|dp ledger create|predict train|predict explain)\b",
-            lambda m: f"“{_TITLES[m[1]]}”",
-            message,
-        )
+        return re.sub(rf"\btrajanon ({_ADVISED})\b", lambda m: f"“{_TITLES[m[1]]}”", message)
