@@ -5,10 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -66,7 +69,9 @@ def test_a_fitted_model_is_audited_as_it_is():
     model = DecisionTreeClassifier().fit(seen[["b", "a"]], seen["label"])
     options = {"model": model, "member_column": "seen", **FEW}
     assert (membership(table, **options).attacks["auc"] > 0.78).all()
-    assert (membership(table.assign(seen=1 - table["seen"]), **options).attacks["auc"] < 0.3).all()
+    for wrong in (table.assign(seen=1 - table["seen"]), table.rename(columns={"a": "b", "b": "a"})):
+        with pytest.warns(ta.DataWarning, match="Trust no low figure"):
+            membership(wrong, **options)
     with pytest.warns(ta.DataWarning, match="a copy"):
         membership(table, model=model, **FEW)
 
@@ -87,6 +92,8 @@ def test_people_stay_whole_and_the_sides_are_balanced():
     "estimator",
     [
         KNeighborsClassifier(1),
+        CalibratedClassifierCV(LinearSVC(), cv=2),
+        GridSearchCV(LinearSVC(), {"C": [1, 2]}, cv=2, scoring="accuracy"),
         LinearSVC(),
         LogisticRegression(),
         MLPClassifier(4, max_iter=5),
@@ -125,6 +132,7 @@ def test_what_cannot_be_audited_is_refused(tmp_path):
         ({"model": tmp_path / "code.skops"}, "would run code"),
         ({"model": "forrest"}, "tree, forest or a file"),
         ({"model": LinearRegression()}, "no classifier"),
+        ({"model": FrozenEstimator(DummyClassifier().fit([[0]], ["x"]))}, "inside it"),
         ({"model": bare}, r"could not be fitted to the table \(ValueError\)"),
         ({"target": "a"}, "2 to 100 classes"),
         ({"features": "a,label"}, "other than its target"),
@@ -141,3 +149,29 @@ def test_on_adult_it_beats_the_shadow_models_of_art():
     adult = shared("data/tables/adult.csv")
     best = membership(adult, target="salary-class", members=3_000, shadows=8).attacks.iloc[-1]
     assert (best["auc"] > 0.66, best["tpr_at_1_percent"] > 0.019) == (True, True)
+
+
+def test_a_file_gives_the_classifier_the_types_that_it_was_fitted_on(tmp_path):
+    table = noise().assign(flag=lambda t: t["a"] > 0, code=[f"{n % 59:04}" for n in range(600)])
+    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["flag", "code"]))
+    seen = table[table["seen"] == 1]
+    model = make_pipeline(encoder, DecisionTreeClassifier())
+    model.fit(seen[["flag", "code"]], seen["label"])
+    table.to_csv(tmp_path / "t.csv", index=False)
+    from_file, from_frame = (
+        membership(source, model=model, member_column="seen", **FEW).attacks
+        for source in (tmp_path / "t.csv", table)
+    )
+    assert from_file.equals(from_frame)
+
+
+def test_doubtful_inputs_are_pointed_out(tmp_path):
+    table = noise()
+    unnamed = DummyClassifier().fit(table[["a", "b"]].to_numpy(), table["label"])
+    with pytest.warns(ta.DataWarning, match='is given "a", "b"'):
+        membership(table, model=unnamed, member_column="seen", **FEW)
+    table.assign(user_id=table.index // 3, b=["1O", *table["b"][1:]]).to_csv(tmp_path / "t.csv")
+    for doubt in ("give it as --user-column", 'values of "b" are no numbers'):
+        with pytest.warns(ta.DataWarning) as caught:
+            membership(tmp_path / "t.csv", model="tree", **FEW)
+        assert any(doubt in str(each.message) for each in caught)

@@ -147,3 +147,21 @@ def test_on_real_trips_it_carries_over_to_another_city():
     assert model.report["weighted_f"] >= 0.68
     exact = level_of(ta.assess_risk(other)["risk"].to_numpy(), "forest")
     assert (prediction.apply(model, other, population="input")["level"] == exact).mean() >= 0.68
+
+
+@pytest.mark.parametrize("attack", ["location-sequence", "proportion", "frequency"])
+def test_a_model_that_saw_no_rare_person_still_finds_one(attack):
+    known, new = planted(400, 0), planted(20, 1, "new")
+    model = prediction.train(known[~is_rare(known)], attack=attack, folds=2)
+    with pytest.warns(ta.DataWarning, match="hardly anyone of level"):
+        level = prediction.apply(model, new)["level"]
+    assert (level == 4).tolist() == is_rare(new).tolist()
+    explained = prediction.explain(model, new).values.groupby("user_id")["level"].first()
+    assert explained.tolist() == level.tolist()
+
+
+def test_training_people_under_other_ids_are_pointed_out(model):
+    known = planted(200, 0)
+    twins = known[is_rare(known)].assign(user_id=lambda table: "x" + table["user_id"])
+    with pytest.warns(ta.DataWarning, match="hide behind themselves"):
+        prediction.apply(model, twins)

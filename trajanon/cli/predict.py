@@ -172,4 +172,7 @@ def explain(
         ]
         headings = ("Level", "People", "Among the 3 most visited", "Relative frequency")
         text = f"Each person's 3 most important places:\n{as_table(headings, compared)}"
-    show_result(as_json, content, f"{text}\nKeep safe: {output} (personal data)")
+    if content["people"] == 1:
+        content["level"] = int(found.values["level"].iloc[0])
+        text = f"Level {content['level']}.\n{text}"
+    show_result(as_json, content, f"{text}\n{_ESTIMATES}\nKeep safe: {output} (personal data)")

@@ -107,7 +107,7 @@ class _Adversary:
         (name,) = table.find([sensitive or target], "--sensitive")
         if name in known:
             raise InputError(f'"{name}" is to be guessed, so it cannot be --public. Leave it out.')
-        frame = inputs_of(table, known, source)
+        frame = inputs_of(table, known, source, set())
         return cls(
             subject,
             classes_of(table, name, "--sensitive"),

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import clone, is_regressor
+from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -26,12 +26,16 @@ _MOST_CATEGORIES = 100
 # Beyond skops' own list. They are data only, though skops cannot check the links between nodes.
 _TRUSTED = (
     "numpy.dtype",
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
+    "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.tree._tree.Tree",
 )
 _TRUSTED_PARTS = (
     "sklearn._loss.",
-    "sklearn.metrics._dist",
+    "sklearn.metrics._",
+    "sklearn.model_selection._split.",
     "sklearn.neighbors._",
     "sklearn.neural_",
 )
@@ -48,6 +52,11 @@ def open_classifier(model: Any) -> Any:
     )
     if not is_one or (hasattr(found, "__sklearn_tags__") and is_regressor(found)):
         raise InputError("--model is no classifier. Give one that has fit and predict.")
+    if any(type(part).__name__ == "FrozenEstimator" for part in _parts(found)):
+        raise InputError(
+            "The audit trains copies of the classifier, and a FrozenEstimator cannot be trained. "
+            "Give the classifier that is inside it."
+        )
     return found
 
 
@@ -77,6 +86,22 @@ def _load(path: str | os.PathLike[str]) -> Any:
 
 def is_fitted(estimator: Any) -> bool:
     return hasattr(estimator, "classes_")
+
+
+def _parts(estimator: Any) -> Iterator[Any]:
+    """The estimator, and all that it is made of."""
+    if isinstance(estimator, list | tuple):
+        for part in estimator:
+            yield from _parts(part)
+    elif isinstance(estimator, BaseEstimator):
+        yield estimator
+        yield from _parts(list(vars(estimator).values()))
+
+
+def known_words(estimator: Any) -> set[str]:
+    """The categories that it met as text, though they may look like numbers."""
+    columns = (each for part in _parts(estimator) for each in vars(part).get("categories_", ()))
+    return {value for column in columns for value in column if isinstance(value, str)}
 
 
 def numeric_columns(inputs: pd.DataFrame) -> list[Any]:

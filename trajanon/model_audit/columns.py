@@ -1,6 +1,7 @@
 """A table's columns as a classifier takes them."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -8,32 +9,43 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
+from trajanon.errors import DataWarning, InputError
 from trajanon.io.table_files import to_series
 from trajanon.io.table_values import LOOKS_LIKE_NUMBER, numbers_of
 from trajanon.io.tables import Column, Table
-from trajanon.io.values.text import flags, is_text, is_unknown
+from trajanon.io.values.text import flags, is_text, is_unknown, mostly
 from trajanon.kernels import Flags
 
 _MOST_CLASSES = 100
 _ANSWERS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
-def inputs_of(table: Table, names: Sequence[str], source: Any) -> pd.DataFrame:
-    """A DataFrame's own types stay, since a fitted classifier may rely on them."""
+def inputs_of(table: Table, names: Sequence[str], source: Any, words: Set[str]) -> pd.DataFrame:
+    """A fitted classifier relies on types, so a DataFrame's stay, and its own `words` are text."""
     if isinstance(source, pd.DataFrame) and len(source.columns) == len(table.columns):
         places = [table.columns.index(name) for name in names]
         return pd.DataFrame(source.iloc[:, places]).reset_index(drop=True)
-    return pd.DataFrame({name: _typed(table, name) for name in names})
+    return pd.DataFrame({name: _typed(table, name, words) for name in names})
 
 
-def _typed(table: Table, name: str) -> Any:
+def _typed(table: Table, name: str, words: Set[str]) -> Any:
     if not is_text(table.given(name)):
         return to_series(table.given(name))
     column = table.encoded(name)
     known = column.values.filter(~is_unknown(column.values))
-    if flags(pc.match_substring_regex(known, LOOKS_LIKE_NUMBER)).all():
-        return numbers_of(table, name, column)[column.codes]
+    spelled = set(known.to_pylist())
+    if len(spelled & words) <= len(spelled) / 2:
+        if {value.lower() for value in spelled} <= {"true", "false"}:
+            is_true = flags(pc.equal(pc.utf8_lower(column.values), "true"))
+            is_lacking = is_unknown(column.values)
+            return (np.where(is_lacking, np.nan, is_true) if is_lacking.any() else is_true)[
+                column.codes
+            ]
+        if flags(pc.match_substring_regex(known, LOOKS_LIKE_NUMBER)).all():
+            return numbers_of(table, name, column)[column.codes]
+        if mostly(known, LOOKS_LIKE_NUMBER):
+            message = f'A few values of "{name}" are no numbers, so all are taken as categories.'
+            warnings.warn(message, DataWarning, stacklevel=6)
     return column.values.take(column.codes).to_pandas().replace("", np.nan)
 
 

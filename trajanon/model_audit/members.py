@@ -70,6 +70,7 @@ def membership(
         is_member, codes = inside[rows], subject.target.codes[rows]
         real = subject.classifier.chances(subject.inputs.iloc[rows])
         evidence = (real, *_ask_shadows(subject, rows, shadows), codes)
+        _doubt_a_poor_fit(*evidence, is_member)
         with stage("Attacking"):
             found = {
                 "shadow-models": scores.shadow_models(*evidence, seed),
@@ -102,6 +103,22 @@ def _ask_shadows(subject: Subject, rows: Ints, count: int) -> tuple[Floats, Flag
         shadow = subject.classifier.trained_again(inputs[own], codes[own], subject.seed())
         answers.append(shadow.chances(inputs))
     return np.array(answers), is_in
+
+
+def _doubt_a_poor_fit(
+    real: Floats, shadows: Floats, is_in: Flags, codes: Ints, is_member: Flags
+) -> None:
+    """With wrong inputs or wrong members every attack fails, which would look like safety."""
+    right = (real.argmax(axis=-1) == codes)[is_member].mean()
+    expected = (shadows.argmax(axis=-1) == codes)[is_in].mean()
+    # Four standard errors at the most.
+    if right < expected - max(0.03, 2 / np.sqrt(is_member.sum())):
+        message = (
+            f"The classifier is right on {right:.0%} of its members, and its copies on "
+            f"{expected:.0%} of theirs. Trust no low figure: check --member-column, and that the "
+            "inputs are in the order and the units that it was fitted on."
+        )
+        warnings.warn(message, DataWarning, stacklevel=4)
 
 
 def _records(subject: Subject, rows: Ints, score: Floats) -> pd.DataFrame:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from trajanon.errors import DataWarning, InputError
+from trajanon.io.names import PERSON, matching, quoted
 from trajanon.io.tables import Column, Table, open_table
 from trajanon.kernels import Flags, Ints
 from trajanon.model.fixes import Ids
-from trajanon.model_audit.classifier import Classifier, is_fitted, open_classifier
+from trajanon.model_audit.classifier import Classifier, is_fitted, known_words, open_classifier
 from trajanon.model_audit.columns import classes_of, inputs_of, marked
 from trajanon.progress import stage
 
@@ -62,7 +63,12 @@ def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) ->
     is_member = _members(table, turn, options, usual_share)
 
     names = _input_names(table, estimator, target_name, options)
-    inputs = inputs_of(table, names, source)
+    if people is None and (ids := matching(table.columns, PERSON)[:1]):
+        message = (
+            f"If {quoted(ids)} names people, give it as --user-column. Each row counts as one."
+        )
+        warnings.warn(message, DataWarning, stacklevel=4)
+    inputs = inputs_of(table, names, source, known_words(estimator))
     if is_fitted(estimator):
         classifier = Classifier.fitted(estimator, target.values.to_pylist())
         if classifier.takes_names:
@@ -112,12 +118,22 @@ def _input_names(
 ) -> list[str]:
     if hasattr(estimator, "feature_names_in_"):
         names = table.find(map(str, estimator.feature_names_in_), "An input of the classifier")
+        if options["features"] and set(table.find(options["features"], "--features")) != set(names):
+            raise InputError(
+                "The classifier names its own inputs, and they differ. Drop --features."
+            )
     elif options["features"] is not None:
         names = table.find(options["features"], "--features")
     else:
         roles = [options[name] for name in ("member_column", "user_column") if options[name]]
         others = {target, table.geometry_column, *table.find(roles, "--user-column")}
         names = [name for name in table.columns if name not in others]
+        if hasattr(estimator, "n_features_in_"):
+            message = (
+                f"The classifier does not name its inputs, and is given {quoted(names)}. If it was "
+                "fitted in another order, it will look safe. Give the order with --features."
+            )
+            warnings.warn(message, DataWarning, stacklevel=5)
     if target in names or not names:
         raise InputError("The classifier needs inputs other than its target. Check --features.")
     return names

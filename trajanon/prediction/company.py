@@ -62,6 +62,13 @@ class Company:
     def ids(self) -> pa.Array:
         return self.own.visits.person.take(self.first_visit).as_text()
 
+    def share_of_twins(self) -> float:
+        """The share of newcomers who go exactly the way that just one other person goes."""
+        own, theirs = (_routes(side.person, side.place) for side in (self.own, self.population))
+        first = np.flatnonzero(np.diff(self.population.person, prepend=-1))
+        routes, people = np.unique(theirs[first], return_counts=True)
+        return float((np.isin(own[self.first_visit], routes[people == 1]) & ~self.is_member).mean())
+
     def row_of(self, person: Ints) -> Ints:
         return self.people.searchsorted(person)
 

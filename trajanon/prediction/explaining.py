@@ -18,7 +18,7 @@ from trajanon.prediction.inputs import matrix_of
 from trajanon.prediction.lstm import Lstm, Routes
 from trajanon.prediction.newcomers import company_of
 from trajanon.prediction.risk_model import as_model
-from trajanon.prediction.scoring import routes_for
+from trajanon.prediction.scoring import certain_at_least, routes_for
 from trajanon.prediction.shapley import shapley_values
 from trajanon.progress import Progress, report, reporting_to
 from trajanon.reports.shap_plots import plot_explanation
@@ -75,14 +75,15 @@ def explain(
         rows, own = np.arange(len(company)), company.own.visits
         if (chosen := is_target(own, targets)) is not None:
             rows = rows[chosen[own.person.codes[company.first_visit]]]
+        least = certain_at_least(company, model)[1][rows]
         if isinstance(learned.learner, Lstm):
             routes = routes_for(company, learned, options)
-            values = _by_place(learned.learner, company, routes, rows)
+            values = _by_place(learned.learner, company, routes, rows, least)
             return Explanation(
                 values, "the chance of a high risk", company.population.visits.centres
             )
         features = Features(company, model.settings["time_precision"])
-        values = _by_feature(learned.learner, company, features, learned.features, rows)
+        values = _by_feature(learned.learner, company, features, learned.features, rows, least)
     return Explanation(
         values, "the risk" if model.settings["predicts"] == "risk" else "the expected level"
     )
@@ -94,17 +95,19 @@ def _of_people(company: Company, rows: Ints, copies: Any, **columns: Any) -> dic
 
 
 def _by_feature(
-    forest: Forest, company: Company, features: Features, names: list[str], rows: Ints
+    forest: Forest, company: Company, features: Features, names: list[str], rows: Ints, least: Ints
 ) -> pd.DataFrame:
     matrix = matrix_of(features, names)[rows]
     (level, score), (base, shap) = forest.predict(matrix), forest.shap_values(matrix)
-    people = _of_people(company, rows, len(names), level=level, prediction=score)
+    people = _of_people(company, rows, len(names), level=level.clip(least), prediction=score)
     places = np.column_stack([features.places_of(name)[rows] for name in names])
     table = {"feature": names * len(rows), "value": matrix.ravel(), "place": places.ravel()}
     return _largest_first(pd.DataFrame({**people, "base": base, **table, "shap": shap.ravel()}))
 
 
-def _by_place(lstm: Lstm, company: Company, routes: Routes, rows: Ints) -> pd.DataFrame:
+def _by_place(
+    lstm: Lstm, company: Company, routes: Routes, rows: Ints, least: Ints
+) -> pd.DataFrame:
     own, bases, parts = company.own.visits, [], []
     # The visitors of the place that a visit typically goes to.
     stays = company.population.stays
@@ -120,7 +123,7 @@ def _by_place(lstm: Lstm, company: Company, routes: Routes, rows: Ints) -> pd.Da
     visit, count, shap = map(np.concatenate, zip(*parts, strict=True))
     level, score = lstm.predict(routes.take(rows))
     copies = [len(part[0]) for part in parts]
-    table = _of_people(company, rows, copies, level=level, prediction=score, base=bases)
+    table = _of_people(company, rows, copies, level=level.clip(least), prediction=score, base=bases)
     table |= {"place": own.place.take(visit).as_text().to_pandas(), "visits": count}
     table |= {"visitors": routes.visitors[visit].astype(np.int64), "shap": shap}
     points = None if own.centres is None else shapely.points(own.centres[own.place.codes[visit]])

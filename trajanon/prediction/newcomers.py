@@ -22,6 +22,7 @@ from trajanon.pipeline.reading import as_loaded
 from trajanon.prediction.company import Company
 from trajanon.prediction.risk_model import Learned
 
+_MOST_TWINS = 0.25
 _ANOTHER_CITY = "For another city, or other places, give --population input."
 
 
@@ -54,6 +55,11 @@ def company_of(
         _warn(
             f"{known:,} of the {len(company):,} have the id of someone whom the model was trained "
             "on, and take that person's place. They are no test of the model."
+        )
+    if company.share_of_twins() > _MOST_TWINS:
+        _warn(
+            "Many go exactly the way of someone whom the model was trained on. If they are the "
+            "same, they hide behind themselves, and get too low a level. Give --population input."
         )
     if _share_of_new_moves(company) > 0.5:
         _warn(f"Most moves were made by nobody whom the model knows. {_ANOTHER_CITY}")

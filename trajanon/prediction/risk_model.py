@@ -131,17 +131,26 @@ def _assemble(
     )
     time = Times(population["instant"], population["offset"])
     if len({a.shape for a in (person.codes, place.codes, time.instant, time.offset)}) > 1 or any(
-        ids.codes.min() < 0 or ids.codes.max() >= len(ids.names) for ids in (person, place)
+        ids.codes.dtype.kind != "i" or ids.codes.min() < 0 or ids.codes.max() >= len(ids.names)
+        for ids in (person, place)
     ):
         raise ValueError("no visits")
+    cells, centres = cells_from_json(manifest["cells"]), population.get("centres")
+    if (None if cells is None else (len(place.names), 2)) != getattr(centres, "shape", None):
+        raise ValueError("no places")
+    if not all(np.isfinite(array).all() for array in (*weights.values(), *population.values())):
+        raise ValueError("no numbers")
     intake = Intake(len(time.instant), "the model", manifest["unit"])
-    visits = Visits(person, None, place, time, intake, population.get("centres"))
-    settings = {each.name: each.check(manifest["settings"][each.name]) for each in p.OF_A_MODEL}
+    visits = Visits(person, None, place, time, intake, centres)
+    try:
+        settings = {each.name: each.check(manifest["settings"][each.name]) for each in p.OF_A_MODEL}
+    except InputError:
+        raise ValueError("no settings") from None
     features = list(map(str, manifest["features"]))
     learner = (
         Forest.from_arrays(weights, len(features))
         if settings["model"] == "forest"
         else Lstm.from_arrays(weights, len(place.names) + 1)
     )
-    learned = Learned(learner, features, visits, cells_from_json(manifest["cells"]))
+    learned = Learned(learner, features, visits, cells)
     return RiskModel(settings, dict(manifest["report"]), learned)

@@ -1,18 +1,23 @@
 """The predicted risk of new people."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from trajanon import parameters as p
+from trajanon.errors import DataWarning
+from trajanon.kernels import Floats, Ints
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
 from trajanon.prediction.forest import Forest
 from trajanon.prediction.inputs import matrix_of, routes_of
+from trajanon.prediction.levels import level_of
 from trajanon.prediction.lstm import Routes
 from trajanon.prediction.newcomers import company_of
-from trajanon.prediction.risk_model import Learned, as_model
+from trajanon.prediction.risk_model import Learned, RiskModel, as_model
 from trajanon.progress import Progress, reporting_to
 
 
@@ -43,8 +48,24 @@ def apply(
             level, score = learned.learner.predict(matrix_of(features, learned.features))
         else:
             level, score = learned.learner.predict(routes_for(company, learned, options))
-    table = pd.DataFrame({"user_id": company.ids().to_pandas(), "level": level})
-    return table.assign(risk=score) if model.settings["predicts"] == "risk" else table
+    risk, least_level = certain_at_least(company, model)
+    table = pd.DataFrame({"user_id": company.ids().to_pandas(), "level": level.clip(least_level)})
+    return table.assign(risk=score.clip(risk)) if model.settings["predicts"] == "risk" else table
+
+
+def certain_at_least(company: Company, model: RiskModel) -> tuple[Floats, Ints]:
+    """A risk and its level that need no model: whoever matches a person was at their places."""
+    if thin := model.report["nearly_empty_levels"]:
+        message = (
+            f"The model saw hardly anyone of level {', '.join(map(str, thin))}, and may miss it."
+        )
+        warnings.warn(message, DataWarning, stacklevel=4)
+    if model.settings["attack"] == "home-work":
+        # It knows two places only, which need not be the rarest.
+        risk = np.full(len(company), 1 / (company.population.visits.people + 1))
+    else:
+        risk = 1 / np.minimum.reduceat(company.visitors(), company.first_visit)
+    return risk, level_of(risk, model.settings["model"])
 
 
 def routes_for(company: Company, learned: Learned, options: Mapping[str, Any]) -> Routes:

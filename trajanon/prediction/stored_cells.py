@@ -47,9 +47,17 @@ def cells_from_json(stored: Mapping[str, Any] | None) -> Cells | None:
         )
     plane = Projection(*map(int, stored["origin"]))
     if stored["kind"] == "grid":
-        return Grid(plane, float(stored["side"]))
+        return Grid(plane, _length(stored["side"]))
     seeds = np.array(stored["seeds"], np.int64).reshape(-1, 2)
-    return VoronoiMap(Lattice(plane, float(stored["max_radius"])), seeds)
+    if not len(seeds):
+        raise ValueError("no cells")
+    return VoronoiMap(Lattice(plane, _length(stored["max_radius"])), seeds)
+
+
+def _length(metres: Any) -> float:
+    if not 0 < float(metres) < np.inf:
+        raise ValueError("no length")
+    return float(metres)
 
 
 def _origin(plane: Projection) -> list[int]:

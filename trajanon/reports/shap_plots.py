@@ -139,8 +139,15 @@ def _draw_map(axes: Any, values: pd.DataFrame, all_places: Floats | None, of: st
     )  # fmt: skip
     is_one = values["user_id"].nunique() == 1
     named = list(zip(places.index, sheet.seeds, strict=True))[-_NAMED:]
-    for name, position in named if is_one else ():
-        axes.annotate(name, position, (9, 6), textcoords="offset points", size=8, parse_math=False)
+    taken: list[Floats] = []
+    for name, position in named[::-1] if is_one else ():
+        if all(
+            np.abs(position - other).max() > np.ptp(sheet.seeds, 0).max() / 20 for other in taken
+        ):
+            axes.annotate(
+                name, position, (9, 6), textcoords="offset points", size=8, parse_math=False
+            )
+            taken.append(position)
     sheet.frame(axes)
     label = f"Adds to {of}" + ("" if is_one else ", in the mean of its visitors")
     axes.figure.colorbar(dots, label=label, shrink=0.75)
