@@ -10,9 +10,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from trajanon._version import __version__
-from trajanon.errors import DataWarning, InputError, OutputError, TrajanonError, VerificationError
+from trajanon.errors import (
+    ClusterError,
+    DataWarning,
+    InputError,
+    OutputError,
+    TrajanonError,
+    VerificationError,
+)
 
 if TYPE_CHECKING:
+    from trajanon.cluster.connection import on_dask
     from trajanon.model.release import Release
     from trajanon.model.sequences import CellSequences
     from trajanon.model.tessellation import Tessellation
@@ -38,6 +46,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CellSequences",
+    "ClusterError",
     "DataWarning",
     "InputError",
     "OutputError",
@@ -57,6 +66,7 @@ __all__ = [
     "generalize",
     "group_points",
     "mitigate",
+    "on_dask",
     "plot_release",
     "query_release",
     "rac_curves",
@@ -75,6 +85,7 @@ __all__ = [
 
 # Imported on first use, so that `trajanon --help` does not wait for numba and pandas.
 _MODULES = {
+    "cluster.connection": ["on_dask"],
     "model.release": ["Release"],
     "model.sequences": ["CellSequences"],
     "model.tessellation": ["Tessellation"],

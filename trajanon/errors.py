@@ -21,6 +21,10 @@ class OutputError(TrajanonError, OSError):
     """A result could not be written. Whatever stood in its place is unchanged."""
 
 
+class ClusterError(TrajanonError):
+    """A Dask cluster could not be reached, or was lost. Nothing was written."""
+
+
 class VerificationError(TrajanonError):
     """A release broke one of its promises, so it was not published."""
 

@@ -7,7 +7,7 @@ from typing import Any
 from trajanon.errors import InputError
 
 
-def extra(module: str, name: str) -> Any:
+def import_extra(module: str, name: str) -> Any:
     """The module, or one line that says how to get it."""
     try:
         with warnings.catch_warnings():

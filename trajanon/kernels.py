@@ -8,6 +8,7 @@ A kernel calls only kernels of its own file: numba's cache does not notice a cha
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
@@ -31,6 +32,8 @@ CORES: int = numba.config.NUMBA_NUM_THREADS
 BATCH_SIZE = 100_000
 # numba does not promise to keep this option. Without it kernels are only slower.
 _CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
+one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
+"""Set within a task of a cluster, which has a task for each of its threads."""
 
 
 def _compile(function: _Function, **options: bool) -> _Function:
@@ -71,6 +74,8 @@ def in_threads(
     stop: Flags | None = None,
 ) -> list[_Result]:
     """The results of `work` in the order of `items`, however many cores share it."""
+    if one_thread.get():
+        return list(map(work, items))
     results = []
     pool = ThreadPoolExecutor(CORES)
     try:

@@ -15,16 +15,21 @@ from trajanon.cli.summaries import as_columns, as_table
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("-o", "--output", type=PATH, help="A CSV file to write, with a row for each trip.")
-@options(p.KNOWN_POSITIONS, p.OVERWRITE)
+@options(p.KNOWN_POSITIONS, p.OVERWRITE, *p.RUNNING)
 @json_option
 def attack(
-    folder: Path, output: Path | None, knowledge: tuple[int, ...], overwrite: bool, as_json: bool
+    folder: Path,
+    output: Path | None,
+    knowledge: tuple[int, ...],
+    overwrite: bool,
+    as_json: bool,
+    **chosen: Any,
 ) -> None:
     """Run the linking attack on a release, and on the trips behind it.
 
     It needs private/, and fails if any trip's probability of re-identification is over 1/k.
     """
-    with running():
+    with running(chosen):
         from trajanon.io.private_files import check_file, check_table_name, write_private_table
         from trajanon.pipeline.release_risk import attack_trips, summarize_attack
         from trajanon.pipeline.stored import StoredRelease

@@ -13,7 +13,13 @@ from typing import Any, NoReturn
 
 import click
 
-from trajanon.errors import DataWarning, LongWorkWarning, TrajanonError, VerificationError
+from trajanon.errors import (
+    DataWarning,
+    InputError,
+    LongWorkWarning,
+    TrajanonError,
+    VerificationError,
+)
 from trajanon.progress import Progress, reporting_to
 
 CHECK_FAILED, BAD_INPUT = 1, 2
@@ -24,7 +30,7 @@ program: ContextVar[Callable[[dict[str, Any]], None] | None] = ContextVar("progr
 
 
 @contextmanager
-def running() -> Iterator[None]:
+def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
     """Show progress and warnings on standard error, and turn errors into one message."""
     if threading.current_thread() is threading.main_thread():
         # Leaving by an exception lets the work clear away its unfinished folder.
@@ -42,18 +48,38 @@ def running() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.simplefilter("always", DataWarning)
             warnings.showwarning = hold
-            with _bars() if sys.stderr.isatty() else _lines() as progress, reporting_to(progress):
+            shown = _bars() if sys.stderr.isatty() else _lines()
+            with shown as progress, reporting_to(progress), _engine(chosen or {}):
                 yield
     except TrajanonError as error:
         _fail(str(error), CHECK_FAILED if isinstance(error, VerificationError) else BAD_INPUT)
     except MemoryError:
-        _fail(
-            "The data does not fit in memory. Use a shorter period or a larger machine.", BAD_INPUT
-        )
+        _fail("The data does not fit in memory. Use --engine dask, or a shorter period.", BAD_INPUT)
     except KeyboardInterrupt:
         _fail("Interrupted.", 128 + signal.SIGINT)
     for warning in held:
         click.echo(warning, err=True)
+
+
+@contextmanager
+def _engine(chosen: Mapping[str, Any]) -> Iterator[None]:
+    if chosen.get("engine") == "dask":
+        from trajanon.cluster.connection import on_dask
+
+        with on_dask(chosen["scheduler"], memory_limit=chosen["memory_limit"]):
+            yield
+    elif chosen.get("scheduler") is not None:
+        raise InputError("--scheduler needs --engine dask. Add that.")
+    elif chosen.get("memory_limit") is not None:
+        from trajanon.io import memory
+
+        token = memory.stated_limit.set(memory.parse_limit(chosen["memory_limit"]))
+        try:
+            yield
+        finally:
+            memory.stated_limit.reset(token)
+    else:
+        yield
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -100,9 +100,9 @@ def _add_counter(kind: str, help: str) -> None:
     @layer_output
     @options(*p.COUNTING_MOVEMENT, p.FITTED_CELLS, p.OVERWRITE, p.NOISE_REPORTS)
     @json_option
-    @options(*p.READING, *p.SELECTING, *p.CLEANING)
+    @options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
     def counts(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
-        with running():
+        with running(chosen):
             from trajanon.noise.movement import release_counts
 
             files = _check_outputs(chosen, *inputs)
@@ -136,7 +136,7 @@ def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -
     @json_option
     @options(*p.READING_FILE)
     def query(source: str, as_json: bool, **chosen: Any) -> None:
-        with running():
+        with running(chosen):
             from trajanon import noise
 
             files = _check_outputs(chosen, source)

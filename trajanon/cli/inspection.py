@@ -14,14 +14,14 @@ from trajanon.cli.summaries import as_columns, describe_dropped
 @click.command()
 @inputs_argument
 @json_option
-@options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING)
+@options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 def inspect(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Show how the input is understood, and what would be dropped.
 
     INPUT is a file, an archive, a folder or a pattern. It needs no person column. The result has
     exact figures, so it is not for publication.
     """
-    with running():
+    with running(chosen):
         from trajanon.pipeline.inspection import inspect as inspect_input
 
         found = inspect_input(list(inputs), chosen)

@@ -46,7 +46,7 @@ def predict() -> None:
 @reading_options
 def features(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Measure each person's mobility features."""
-    with running():
+    with running(chosen):
         from trajanon.io.table_files import write_csv_frame
         from trajanon.prediction import mobility_features
 
@@ -66,7 +66,7 @@ def features(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
 @reading_options
 def train(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Fit a model to the exact risks of these people, and measure it on held-out ones."""
-    with running():
+    with running(chosen):
         from trajanon import prediction
 
         data = load_people(inputs, chosen, output, is_layer=True)
@@ -111,7 +111,7 @@ def _describe_levels(people: list[int], settings: Mapping[str, Any]) -> str:
 @reading_options
 def apply(file: Path, inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Give new people their level of risk: 0 to 4, or from an LSTM 0 or 1."""
-    with running():
+    with running(chosen):
         from trajanon import prediction
         from trajanon.io.table_files import write_csv_frame
         from trajanon.prediction.levels import LIMITS
@@ -147,7 +147,7 @@ def explain(
 
     --plot draws those of all, or of the one person that --targets names.
     """
-    with running():
+    with running(chosen):
         from trajanon import prediction
         from trajanon.io.table_files import check_layer_name, write_frame
         from trajanon.reports.plots import save_privately

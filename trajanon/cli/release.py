@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", type=PATH, required=True, help="The release folder to make.")
 @options(*p.ANONYMIZING, p.BY, *p.WRITING)
 @json_option
-@options(*p.READING, *p.SELECTING, *p.CLEANING, *p.POINTS)
+@options(*p.READING, *p.SELECTING, *p.CLEANING, *p.POINTS, *p.RUNNING)
 def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Turn GPS fixes into a verified k-anonymous release.
 
@@ -28,7 +28,7 @@ def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: An
     (user_id, cells). `trajanon inspect` shows how it is understood.
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
-    with running():
+    with running(chosen):
         from trajanon.io.release_folder import check_output
         from trajanon.pipeline.job import check_options, run
         from trajanon.pipeline.reading import load, only_trips

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from trajanon.model.trips import Trips
     from trajanon.model.visits import Visits
 
-reading_options = options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING)
+reading_options = options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 
 
 def load_people(
@@ -117,7 +117,7 @@ def risk(
     INPUT is fixes, ready sequences (user_id, cells) or visits (user_id, place, time). The output is
     personal data. --plot draws the RAC curves. For a release, use `trajanon attack`.
     """
-    with running():
+    with running(chosen):
         import pyarrow as pa
         import shapely
 
@@ -183,7 +183,7 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
 
     The output has their visits. It withstands this one attack only, and is still personal data.
     """
-    with running():
+    with running(chosen):
         from trajanon.io.private_files import write_private_table
         from trajanon.pipeline.places import to_visits
         from trajanon.pipeline.risk import remove_exposed
@@ -218,7 +218,7 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
 @reading_options
 def unicity(inputs: tuple[str, ...], plot: Path | None, as_json: bool, **chosen: Any) -> None:
     """Estimate the share of people whom a few random points single out."""
-    with running():
+    with running(chosen):
         from trajanon.pipeline import risk
         from trajanon.reports.plots import save_privately
         from trajanon.reports.risk_plots import plot_unicity
@@ -247,7 +247,7 @@ def views(
 
     Each combination of the lists is a view. The plot goes beside the table, unless --plot names it.
     """
-    with running():
+    with running(chosen):
         import pyarrow as pa
 
         from trajanon.io.private_files import write_private_table

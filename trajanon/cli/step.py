@@ -15,7 +15,7 @@ from trajanon.errors import InputError
 if TYPE_CHECKING:
     from trajanon.model.trips import Trips
 
-_reading = options(*p.READING, *p.SELECTING, *p.CLEANING)
+_reading = options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 
 
 @click.group()
@@ -25,7 +25,7 @@ def step() -> None:
 
 def _write(make: Callable[["Trips"], Any], what: str, chosen: Mapping[str, Any]) -> None:
     output: Path = chosen["output"]
-    with running():
+    with running(chosen):
         from trajanon.io.private_files import check_file
         from trajanon.io.table_files import check_layer_name, write_frame
         from trajanon.model.trips import Trips

@@ -20,14 +20,14 @@ _SIZES = (p.MAX_RADIUS, p.GRID)
 @click.option("-o", "--output", type=PATH, required=True, help="The folder for table and plot.")
 @options(*p.COMPARING, p.BY, p.OVERWRITE)
 @json_option
-@options(*p.READING, *p.SELECTING, *p.CLEANING)
+@options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 def tradeoff(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Compare the risk and utility of many settings, and recommend one.
 
     Each combination of the lists is tried. The output has exact figures, so keep it private.
     """
     table_file, plot = output / "tradeoff.csv", output / "tradeoff.png"
-    with running():
+    with running(chosen):
         import pyarrow as pa
 
         from trajanon.io.private_files import check_file, write_private_table

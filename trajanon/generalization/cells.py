@@ -8,16 +8,16 @@ import numpy as np
 
 from trajanon.errors import DataWarning, InputError, NoCellsError
 from trajanon.generalization.groups import find_groups
-from trajanon.generalization.points import PointRules, Points, find_points
+from trajanon.generalization.points import Located, PointRules, locate_points
 from trajanon.generalization.scale import choose_radius, find_crowd
 from trajanon.generalization.seeds import fit_seeds
-from trajanon.generalization.thinning import Squares, in_company, thin
+from trajanon.generalization.thinning import Squares, in_company, thin_parts
 from trajanon.kernels import Flags, Floats, Ints
-from trajanon.model.earth import OFF_THE_PLANE
 from trajanon.model.fixes import Ids
 from trajanon.model.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
 from trajanon.model.trips import Trips
 from trajanon.progress import stage
+from trajanon.workers import Parts
 
 _TOLERATED_STRETCH = 1.05
 _POINTS_DRAWN = 40_000
@@ -27,20 +27,17 @@ class Thinned(NamedTuple):
     lattice: Lattice
     squares: Squares
     in_company: Flags
-    points: Points
+    points: Parts[Located]
 
 
 def thin_trips(
     trips: Trips, max_radius: float | None, min_people: int, rules: PointRules
 ) -> Thinned:
-    points = find_points(trips, rules)
+    points = locate_points(trips, rules)
     with stage("Thinning"):
-        projection, busy = find_crowd(trips, points, min_people)
-        radius = max_radius or choose_radius(trips, points, projection, busy, min_people)
-        lattice = Lattice(projection, radius)
-        steps = lattice.locate(trips.lon[points.fix], trips.lat[points.fix])
-        on_plane = steps[:, 0] * lattice.step < OFF_THE_PLANE / 2
-        squares = thin(steps[on_plane], trips.index.person.codes[points.trip[on_plane]])
+        crowd = find_crowd(points, min_people)
+        lattice = Lattice(crowd.projection, max_radius or choose_radius(points, crowd, min_people))
+        squares = thin_parts(points, lattice)
         return Thinned(lattice, squares, in_company(squares, min_people), points)
 
 
@@ -79,17 +76,19 @@ def fit_cells(
     members = Ids(seeds.member, trips.index.person.names)
     settings = {"max_radius": lattice.max_radius, **asdict(rules)}
     cell_map = VoronoiMap(lattice, seeds.xy)
-    steps = _steps(trips, thinned, group)
+    steps = _steps(thinned, group)
     return Tessellation(cell_map, settings, seeds.member_cell, members, seeds.member_mean, steps)
 
 
-def _steps(trips: Trips, thinned: Thinned, group: Ints) -> Steps:
-    fix, _, kind = thinned.points
-    some = np.random.default_rng(0).choice(len(fix), min(len(fix), _POINTS_DRAWN), replace=False)
+def _steps(thinned: Thinned, group: Ints) -> Steps:
     groups = np.full(len(thinned.in_company), -1)
     groups[thinned.in_company] = group
-    points = np.column_stack([trips.lon[fix[some]], trips.lat[fix[some]]])
-    return Steps(points, kind[some], thinned.lattice.to_degrees(thinned.squares.xy), groups)
+    points, kinds = np.empty((0, 2)), np.empty(0, np.int8)
+    if thinned.points.are_here:
+        ((lon, lat, _, kind),) = thinned.points.gather()
+        some = np.random.default_rng(0).choice(len(lon), min(len(lon), _POINTS_DRAWN), False)
+        points, kinds = np.column_stack([lon[some], lat[some]]), kind[some]
+    return Steps(points, kinds, thinned.lattice.to_degrees(thinned.squares.xy), groups)
 
 
 def _no_cells(lattice: Lattice, min_people: int) -> InputError:

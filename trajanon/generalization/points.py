@@ -10,10 +10,12 @@ from trajanon.kernels import Floats, Ints, batches, in_threads, kernel
 from trajanon.model.earth import to_space
 from trajanon.model.times import SECOND
 from trajanon.model.trips import Trips
+from trajanon.workers import Parts
 
 KINDS = ("start", "end", "turn", "stop", "straight")
 START, END, TURN, STOP, STRAIGHT = range(len(KINDS))
 _ORDINARY = -1
+_STAGE = "Finding characteristic points"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,26 @@ class Points(NamedTuple):
     kind: Ints
 
 
+class Located(NamedTuple):
+    """The points of some of the people, in the order of their trips."""
+
+    lon: Floats
+    lat: Floats
+    person: Ints
+    kind: Ints
+
+
+def locate_points(trips: Trips, rules: PointRules) -> Parts[Located]:
+    parts, rows = trips.in_parts()
+    people = [trips.index.person.codes[each] for each in rows]
+    return parts.map(_locate, rules, each=people).keep(len, _STAGE)[0]
+
+
+def _locate(trips: Trips, person: Ints, rules: PointRules) -> Located:
+    fix, trip, kind = find_points(trips, rules)
+    return Located(trips.lon[fix], trips.lat[fix], person[trip], kind)
+
+
 def find_points(trips: Trips, rules: PointRules) -> Points:
     def find(batch: slice) -> tuple[Ints, Ints]:
         fixes, offsets = trips.batch(batch)
@@ -49,7 +71,7 @@ def find_points(trips: Trips, rules: PointRules) -> Points:
         chosen = np.flatnonzero(kind != _ORDINARY)
         return chosen + fixes.start, kind[chosen]
 
-    parts = in_threads(find, batches(trips.offsets), "Finding characteristic points")
+    parts = in_threads(find, batches(trips.offsets), _STAGE)
     fix, kind = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Points(fix, np.cumsum(kind == START) - 1, kind)
 

@@ -1,13 +1,14 @@
 """From trips to the cells that they visit, on any kind of map."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trajanon.errors import InputError
 from trajanon.generalization.grid import walk_grid
+from trajanon.generalization.points import END, START, STOP, PointRules, find_points
 from trajanon.generalization.voronoi import voronoi_walker
 from trajanon.generalization.zones import rasterize, walk_zones
 from trajanon.kernels import Flags, Floats, Ints, batches, in_threads
@@ -22,6 +23,7 @@ from trajanon.model.trips import Trips
 from trajanon.model.zones import ZoneMap
 
 _MEASURED_FIXES = 100_000
+_STAGE = "Following trips through cells"
 
 Walker = Callable[[Floats, Floats, Ints, bool], tuple[Ints, Floats, Ints, int]]
 """From longitudes, latitudes, the trips' offsets and whether to interpolate: the cells, the fix or
@@ -37,23 +39,26 @@ class Grid:
 Cells = Tessellation | VoronoiMap | Grid | ZoneMap
 
 
-def to_sequences(trips: Trips, cells: Cells, interpolate: bool) -> CellSequences:
-    walk = _walker(cells)
+class _Followed(NamedTuple):
+    found: Ints
+    lengths: Ints
+    entered: Ints
+    inside: Ints
+    cut_short: Flags
+    displacement: Floats
 
-    def follow(batch: slice) -> tuple[Ints, Ints, Ints, int]:
-        fixes, offsets = trips.batch(batch)
-        found, progress, lengths, inside = walk(
-            trips.lon[fixes], trips.lat[fixes], offsets, interpolate
-        )
-        time, fix = trips.time.instant[fixes], progress.astype(np.int64)
-        step = time[np.ceil(progress).astype(np.int64)] - time[fix]
-        entered = time[fix] + np.rint((progress - fix) * step / SECOND).astype(np.int64) * SECOND
-        return found, lengths, entered, inside
 
-    *parts, inside = zip(
-        *in_threads(follow, batches(trips.offsets), "Following trips through cells"), strict=True
-    )
-    found, lengths, entered = map(np.concatenate, parts)
+def to_sequences(
+    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None = None
+) -> CellSequences:
+    """With rules for `stops`, a trip visits a cell for each of those and each of its ends."""
+    parts, rows = trips.in_parts()
+    step = int(trips.offsets[-1]) // _MEASURED_FIXES + 1
+    measured = [slice(-int(trips.offsets[each.start]) % step, None, step) for each in rows]
+    # A tessellation also holds who is behind each seed, which no worker needs.
+    bare = cells.cell_map if isinstance(cells, Tessellation) else cells
+    followed = parts.map(_follow, bare, interpolate, stops, each=measured).gather(_STAGE)
+    found, lengths, entered, inside, cut_short, metres = map(_joined, zip(*followed, strict=True))
     if isinstance(cells, ZoneMap) and not len(found):
         raise InputError(
             "No trip touches any of the zones. Check that both cover the same area, and that the "
@@ -67,16 +72,57 @@ def to_sequences(trips: Trips, cells: Cells, interpolate: bool) -> CellSequences
         intake=trips.intake.using({**settings, "interpolate": interpolate}),
         cell_map=cell_map,
         tessellation=cells if isinstance(cells, Tessellation) else None,
-        fixes=len(trips.lon),
-        fixes_in_cells=sum(inside),
+        fixes=int(trips.offsets[-1]),
+        fixes_in_cells=int(inside.sum()),
         entered=entered,
-        cut_short=int((_has_an_end_outside(trips, walk) & (lengths > 0)).sum()),
-        displacement=_displacement(trips, cells, walk),
+        cut_short=int(cut_short.sum()),
+        displacement=metres,
     )
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _follow(
+    trips: Trips, measured: slice, cells: Cells, interpolate: bool, stops: PointRules | None
+) -> _Followed:
+    walk = _walker(cells)
+    walked, trip = (trips, None) if stops is None else _stops_as_trips(trips, stops)
+
+    def follow(batch: slice) -> tuple[Ints, Ints, Ints, Ints]:
+        fixes, offsets = walked.batch(batch)
+        found, progress, lengths, inside = walk(
+            walked.lon[fixes], walked.lat[fixes], offsets, interpolate
+        )
+        time, fix = walked.time.instant[fixes], progress.astype(np.int64)
+        step = time[np.ceil(progress).astype(np.int64)] - time[fix]
+        entered = time[fix] + np.rint((progress - fix) * step / SECOND).astype(np.int64) * SECOND
+        return found, lengths, entered, np.array([inside])
+
+    parts = in_threads(follow, batches(walked.offsets), _STAGE)
+    found, lengths, entered, inside = map(_joined, zip(*parts, strict=True))
+    if trip is not None:
+        lengths = np.bincount(trip, lengths, len(trips)).astype(np.int64)
+    cut_short = _has_an_end_outside(trips, walk) & (lengths > 0)
+    metres = _displacement(trips.lon[measured].copy(), trips.lat[measured].copy(), cells, walk)
+    return _Followed(found, lengths, entered, inside, cut_short, metres)
+
+
+def _stops_as_trips(trips: Trips, rules: PointRules) -> tuple[Trips, Ints]:
+    """Each trip end and stop as a trip of one fix, so that two in one cell remain two visits."""
+    points = find_points(trips, rules)
+    fix, trip, _ = (column[np.isin(points.kind, (START, END, STOP))] for column in points)
+    columns = (trips.lon[fix], trips.lat[fix], trips.time.take(fix))
+    return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.intake), trip
 
 
 def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
     """Only that, and with no error where no trip touches a zone."""
+    return Ragged.concatenate(trips.in_parts()[0].map(_cells_of, zones, interpolate).gather(_STAGE))
+
+
+def _cells_of(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
     walk = _walker(zones)
 
     def follow(batch: slice) -> Ragged:
@@ -84,8 +130,7 @@ def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
         found, _, lengths, _ = walk(trips.lon[fixes], trips.lat[fixes], offsets, interpolate)
         return Ragged.from_lengths(found, lengths)
 
-    parts = in_threads(follow, batches(trips.offsets), "Following trips through cells")
-    return Ragged.concatenate(parts)
+    return Ragged.concatenate(in_threads(follow, batches(trips.offsets), _STAGE))
 
 
 def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
@@ -100,9 +145,7 @@ def _has_an_end_outside(trips: Trips, walk: Walker) -> Ints:
     return outside
 
 
-def _displacement(trips: Trips, cells: Cells, walk: Walker) -> Floats:
-    step = len(trips.lon) // _MEASURED_FIXES + 1
-    lon, lat = trips.lon[::step].copy(), trips.lat[::step].copy()
+def _displacement(lon: Floats, lat: Floats, cells: Cells, walk: Walker) -> Floats:
     found, _, lengths, _ = walk(lon, lat, np.arange(len(lon) + 1), False)
     if not len(found):
         return np.empty(0)

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trajanon.generalization.points import Located
 from trajanon.kernels import Flags, Floats, Ints, kernel
+from trajanon.model.earth import OFF_THE_PLANE
 from trajanon.model.ragged import Ragged, offsets_of, owners_of
-from trajanon.model.tessellation import RADIUS, REACH
+from trajanon.model.tessellation import RADIUS, REACH, Lattice
+from trajanon.workers import Parts
 
 _ROW = 1 << 32
 
@@ -36,6 +39,25 @@ def distinct_people(xy: Ints, person: Ints) -> Squares:
     y = (keys + _ROW // 2) // _ROW
     members = Ragged(person.astype(np.int32), offsets_of(np.bincount(square)))
     return Squares(np.column_stack([keys - y * _ROW, y]), members)
+
+
+def thin_parts(points: Parts[Located], lattice: Lattice) -> Squares:
+    parts = points.map(_thin_part, lattice).gather()
+    if len(parts) == 1:
+        return parts[0]
+    xy = np.concatenate([part.xy for part in parts])
+    people = Ragged.concatenate(part.people for part in parts)
+    # Parts come in order of person, so the people of a square stay in order.
+    order = np.argsort(keys := _keys(xy), kind="stable")
+    firsts = np.unique(keys[order], return_index=True)[1]
+    people = people.take(order)
+    return Squares(xy[order[firsts]], Ragged(people.values, people.offsets[[*firsts, -1]]))
+
+
+def _thin_part(points: Located, lattice: Lattice) -> Squares:
+    steps = lattice.locate(points.lon, points.lat)
+    on_plane = steps[:, 0] * lattice.step < OFF_THE_PLANE / 2
+    return thin(steps[on_plane], points.person[on_plane])
 
 
 def thin(steps: Floats, person: Ints) -> Squares:

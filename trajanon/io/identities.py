@@ -1,16 +1,21 @@
-"""The person and the trip of each row of a stack."""
+"""The person and the trip of each row of a stack.
 
-from collections.abc import Sequence
-from functools import reduce
-from typing import NamedTuple
+Which columns name them is settled on all rows first. The rows can then be named a chunk at a time.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from typing import NamedTuple, Protocol
 
 import numpy as np
+import pyarrow as pa
 
 from trajanon.errors import InputError
 from trajanon.io import names, people
 from trajanon.io.options import Reading
-from trajanon.io.stack import Stack
+from trajanon.io.stack import Layout, Stack
 from trajanon.io.values.ids import NO_ID, joined, named, numbered
+from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
 
 
@@ -22,63 +27,148 @@ class Context(NamedTuple):
     needs_people: bool
 
 
+class Columns(Protocol):
+    """What can be asked of a stack's columns of ids, wherever its rows are."""
+
+    sizes: Ints
+    """The rows of each sheet."""
+
+    def filled(self, column: str) -> int: ...
+
+    def repeats(self, column: str) -> bool: ...
+
+    def start_of(self, column: str, sheet: int, rows: int) -> pa.ChunkedArray: ...
+
+
+class Naming(NamedTuple):
+    person_column: str | None
+    trip_column: str | None
+    track_columns: Sequence[str]
+    """Without a person, these keep one track apart from another."""
+    row_digits: int
+    """Above 0 if a trip's id has its row's number."""
+    is_per_file: bool
+
+
 class Identities(NamedTuple):
     person: Ids
     """Without a person, whatever keeps one track apart from another."""
     trip: Ids | None
-    person_column: str | None
-    trip_column: str | None
+    naming: Naming
+
+
+class _InMemory:
+    def __init__(self, stack: Stack) -> None:
+        self._stack, self.sizes = stack, np.diff(stack.bounds)
+        self.ids = cache(lambda column: people.read_ids(stack.table, column))
+
+    def filled(self, column: str) -> int:
+        return int(np.count_nonzero(self.ids(column).codes != NO_ID))
+
+    def repeats(self, column: str) -> bool:
+        return len(self.ids(column).names) < self.filled(column)
+
+    def start_of(self, column: str, sheet: int, rows: int) -> pa.ChunkedArray:
+        first, end = self._stack.bounds[sheet : sheet + 2]
+        return self._stack.table[column][first:end][:rows]
 
 
 def identify(
     stack: Stack, reading: Reading, context: Context, a_trip_a_row: bool, is_timed: bool
 ) -> Identities:
-    roles, table = stack.roles, stack.table
-    may_be_one_a_row = a_trip_a_row or roles.place is not None
-    trip_column, trip = roles.trip, None
-    if trip_column is not None:
-        trip = people.read_ids(table, trip_column)
-        numbers_rows = people.is_one_a_row(trip) and not (may_be_one_a_row or reading.independent)
-        if not len(trip.names) or numbers_rows:
-            trip_column, trip = None, None
+    columns = _InMemory(stack)
+    naming = settle(stack, columns, reading, context, a_trip_a_row, is_timed)
+    return name_rows(naming, columns.ids, context, stack.numbers, columns.sizes, 0)
 
-    if reading.user_column is not None or "person" in stack.sheets[0].known:
-        (column,) = roles.people
-        plausible = {column: people.read_ids(table, column)}
-        if people.is_one_a_row(plausible[column]) and not may_be_one_a_row:
+
+def settle(
+    layout: Layout,
+    columns: Columns,
+    reading: Reading,
+    context: Context,
+    a_trip_a_row: bool,
+    is_timed: bool,
+) -> Naming:
+    roles, known = layout.roles, layout.sheets[0].known
+    may_be_one_a_row = a_trip_a_row or roles.place is not None
+
+    def numbers_rows(column: str) -> bool:
+        return not may_be_one_a_row and columns.filled(column) > 1 and not columns.repeats(column)
+
+    trip = roles.trip
+    if trip and (not columns.filled(trip) or (not reading.independent and numbers_rows(trip))):
+        trip = None
+
+    if reading.user_column is not None or "person" in known:
+        plausible = list(roles.people)
+        if numbers_rows(plausible[0]):
             raise InputError(
-                f'"{column}" has another value in every row of {stack.name}, so it numbers the '
-                "rows and names no person. Name another --user-column, or use --person-from."
+                f'"{plausible[0]}" has another value in every row of {layout.name}, so it numbers '
+                "the rows and names no person. Name another --user-column, or use --person-from."
             )
     else:
-        plausible = people.plausible_people(table, roles.people, stack.bounds, may_be_one_a_row)
+        plausible = [
+            column
+            for column in roles.people
+            if (names.plain(column) in names.PERSON or not _counts_rows(columns, column))
+            and columns.filled(column)
+            and not numbers_rows(column)
+        ]
     passed_over = [column for column in roles.people if column not in plausible]
-    if a_trip_a_row and trip is None and names.matching(passed_over, [names.BARE_ID]):
-        trip_column = names.matching(passed_over, [names.BARE_ID])[0]
-        trip = people.read_ids(table, trip_column)
+    if a_trip_a_row and trip is None:
+        trip = next(iter(names.matching(passed_over, [names.BARE_ID])), None)
 
-    def files() -> Ids:
-        return named(stack.sheet_numbers(), context.files)
-
-    if a_trip_a_row and (trip is None or len(trip.names) < len(table)):
-        rows = np.arange(1, len(table) + 1) - np.repeat(stack.bounds[:-1], np.diff(stack.bounds))
-        trip = joined(trip, numbered(rows))
+    needs_numbers = a_trip_a_row and (
+        trip is None or columns.filled(trip) < columns.sizes.sum() or columns.repeats(trip)
+    )
+    digits = len(str(columns.sizes.max())) if needs_numbers else 0
     # Between files, only time can tell a trip that goes on from another with the same id.
-    is_per_file = a_trip_a_row or not is_timed or "trip" in stack.sheets[0].known
-    if is_per_file and (len(context.files) > 1 or trip is None):
-        trip = files() if trip is None else joined(files(), trip)
+    is_per_file = a_trip_a_row or not is_timed or "trip" in known
+    is_per_file &= len(context.files) > 1 or (trip is None and not digits)
+
+    person = None
+    if context.people is None and reading.person_from is None:
+        if len(plausible) > 1:
+            raise people.several_people(plausible, layout.name)
+        if not plausible and context.needs_people:
+            raise people.no_people(layout.sheets[0], passed_over)
+        person = next(iter(plausible), None)
+    return Naming(person, trip, plausible, digits, is_per_file)
+
+
+def _counts_rows(columns: Columns, column: str) -> bool:
+    longest = np.argsort(-columns.sizes, kind="stable")[:3].tolist()
+    starts = (columns.start_of(column, sheet, people.ROWS_LOOKED_AT) for sheet in longest)
+    return any(map(people.counts_rows, starts))
+
+
+def name_rows(
+    naming: Naming,
+    ids: Callable[[str], Ids],
+    context: Context,
+    sheets: Sequence[int],
+    sizes: Ints,
+    rows_before: Ints | int,
+) -> Identities:
+    """The rows are `sizes` of each of the `sheets`, after `rows_before` of that sheet."""
+
+    def by_sheet(labels: Sequence[str]) -> Ids:
+        return named(np.repeat(np.arange(len(sheets)), sizes), [labels[at] for at in sheets])
+
+    trip = None if naming.trip_column is None else ids(naming.trip_column)
+    if naming.row_digits:
+        first = np.cumsum(sizes) - sizes - rows_before
+        rows = np.arange(1, sizes.sum() + 1) - np.repeat(first, sizes)
+        trip = joined(trip, numbered(rows, naming.row_digits))
+    if naming.is_per_file:
+        trip = by_sheet(context.files) if trip is None else joined(by_sheet(context.files), trip)
 
     if context.people is not None:
-        return Identities(named(stack.sheet_numbers(), context.people), trip, None, trip_column)
-    if reading.person_from is None:
-        if len(plausible) > 1:
-            raise people.several_people(list(plausible), stack.name)
-        if plausible:
-            ((column, person),) = plausible.items()
-            return Identities(person, trip, column, trip_column)
-        if context.needs_people:
-            raise people.no_people(stack.sheets[0], passed_over)
-    track = reduce(joined, [*plausible.values(), *([] if trip is None else [trip])], files())
-    if plausible:
-        track.codes[np.all([ids.codes == NO_ID for ids in plausible.values()], axis=0)] = NO_ID
-    return Identities(track, trip, None, trip_column)
+        return Identities(by_sheet(context.people), trip, naming)
+    if naming.person_column is not None:
+        return Identities(ids(naming.person_column), trip, naming)
+    owners = [ids(column) for column in naming.track_columns]
+    track = reduce(joined, [*owners, *([] if trip is None else [trip])], by_sheet(context.files))
+    if owners:
+        track.codes[np.all([owner.codes == NO_ID for owner in owners], axis=0)] = NO_ID
+    return Identities(track, trip, naming)

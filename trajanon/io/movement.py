@@ -9,16 +9,16 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.errors import InputError
-from trajanon.io import names, people
+from trajanon.io import memory, names, people
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
-from trajanon.io.identities import Context, Identities, identify
+from trajanon.io.identities import Context, Identities, Naming, identify
 from trajanon.io.options import Reading
 from trajanon.io.positions import Positions, read_positions
 from trajanon.io.ready_sequences import to_sequences
 from trajanon.io.sheet import EmptyFileError, Sheet
-from trajanon.io.sources import find_sources
-from trajanon.io.stack import Stack, stack_sheets
+from trajanon.io.sources import Source, find_sources
+from trajanon.io.stack import Layout, Stack, lay_out, load
 from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, encode_ids, named
 from trajanon.io.values.text import to_text
@@ -39,40 +39,61 @@ def read_movement(
 
     Unless it `needs_people`, input without them is read too, with tracks in their place.
     """
+    paths, objects = paths_and_objects(source, reading)
+    with stage("Reading"), find_sources(paths) as (sources, passed_over):
+        memory.require_room(sources)
+        opened = [sheet_or_emptiness(found, reading) for found in sources]
+        opened += [read_object(item, reading) for item in objects]
+        sheets, context, notes = take_stock(opened, passed_over, reading, needs_people)
+        return _interpret(sheets, reading, context, notes)
+
+
+def paths_and_objects(source: Any, reading: Reading) -> tuple[list[Any], list[Any]]:
     if reading.user_column is not None and reading.person_from is not None:
         raise InputError("--user-column and --person-from both say who the people are. Give one.")
     given = list(source) if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("There is no input. Name a file, a folder or a table.")
     paths = [item for item in given if isinstance(item, str | os.PathLike)]
-    with stage("Reading"), find_sources(paths) as (sources, passed_over):
-        sheets, empty = [], []
-        for found in sources:
-            try:
-                sheets.append(read_sheet(found, reading))
-            except EmptyFileError as error:
-                empty.append(error)
-        objects = [item for item in given if not isinstance(item, str | os.PathLike)]
-        sheets += [read_object(item, reading) for item in objects]
-        if not sheets:
-            raise empty[0]
-        notes = list(dict.fromkeys(note for sheet in sheets for note in sheet.notes))
-        for count, kind in ((passed_over, "of other kinds"), (len(empty), "without any fix")):
-            notes += [f"{count:,} files {kind} were passed over."] if count else []
-        return _interpret(sheets, reading, needs_people, notes)
+    return paths, [item for item in given if not isinstance(item, str | os.PathLike)]
 
 
-def _interpret(
-    sheets: Sequence[Sheet], reading: Reading, needs_people: bool, notes: list[str]
-) -> Fixes | CellSequences | Visits:
+def sheet_or_emptiness(source: Source, reading: Reading) -> Sheet | str:
+    try:
+        return read_sheet(source, reading)
+    except EmptyFileError as error:
+        return str(error)
+
+
+def take_stock(
+    opened: Sequence[Sheet | str], passed_over: int, reading: Reading, needs_people: bool
+) -> tuple[list[Sheet], Context, list[str]]:
+    """The sheets that are not empty, what is known of them all, and notes."""
+    sheets = [sheet for sheet in opened if isinstance(sheet, Sheet)]
+    if not sheets:
+        raise InputError(opened[0])
+    notes = list(dict.fromkeys(note for sheet in sheets for note in sheet.notes))
+    empty = len(opened) - len(sheets)
+    for count, kind in ((passed_over, "of other kinds"), (empty, "without any fix")):
+        notes += [f"{count:,} files {kind} were passed over."] if count else []
     owners = None
     if reading.person_from in ("file", "folder"):
         owners, doubts = people.people_of_files(sheets, reading.person_from)
         notes += doubts
-    context = Context(people.file_names(sheets), owners, needs_people)
-    stacks = [stack for stack in stack_sheets(sheets, reading) if len(stack.table)]
+    return sheets, Context(people.file_names(sheets), owners, needs_people), notes
+
+
+def no_rows(sheet: Sheet) -> InputError:
+    return InputError(f"{sheet.name} has no rows of data. Check that it is the right file.")
+
+
+def _interpret(
+    sheets: Sequence[Sheet], reading: Reading, context: Context, notes: list[str]
+) -> Fixes | CellSequences | Visits:
+    stacks = [load(layout, len(sheets)) for layout in lay_out(sheets, reading)]
+    stacks = [stack for stack in stacks if len(stack.table)]
     if not stacks:
-        raise InputError(f"{sheets[0].name} has no rows of data. Check that it is the right file.")
+        raise no_rows(sheets[0])
     if len({(stack.roles.cells is None, stack.roles.place is None) for stack in stacks}) > 1:
         raise InputError("The input mixes ready sequences, visits or fixes. Give only one kind.")
 
@@ -89,22 +110,17 @@ def _interpret(
             _identify_fixes(stack, where, reading, context)
             for stack, where in zip(stacks, positions, strict=True)
         ]
-    person, trip = concatenate_ids([ids.person for ids in found]), _trips_of(found)
-    intake = _describe(stacks, found, positions, reading)
-    notes += people.notes_on(person) if intake.unit == PERSON else []
-    if reading.axis_order is None and any(_has_bare_geometry(stack) for stack in stacks):
-        notes.append(
-            "The geometry has no header, and is read with the longitude first. If the area is "
-            "wrong, say --axis-order lat-lon."
-        )
-    intake = replace(intake, notes=tuple(notes), by=reading.by, timezone=reading.timezone)
-    intake = replace(intake, is_independent=reading.independent)
+    person, trip = concatenate_ids([ids.person for ids in found]), trips_of(found)
+    rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
+    understood = [where.understood for where in positions]
+    intake = describe(stacks, [ids.naming for ids in found], understood, rows, reading)
+    intake = with_notes(intake, notes, person, stacks, reading)
     group = None
     if reading.by is not None:
         group = concatenate_ids([encode_ids(stack.table[stack.roles.group]) for stack in stacks])
     if positions:
         return assemble_fixes(person, trip, group, positions, reading.timezone, intake)
-    trip = trip if all(ids.trip_column for ids in found) else None
+    trip = trip if all(ids.naming.trip_column for ids in found) else None
     if are_visits:
         return to_visits(stacks, person, trip, reading, intake)
     texts = (to_text(stack.table[stack.roles.cells]) for stack in stacks)
@@ -114,26 +130,38 @@ def _interpret(
     return to_sequences(TripIndex(person, trip, start, start, group), cells, intake)
 
 
-def _has_bare_geometry(stack: Stack) -> bool:
-    return len(stack.roles.axes) == 1 and not stack.sheets[0].has_header
+def with_notes(
+    intake: Intake, notes: list[str], person: Ids, layouts: Sequence[Layout], reading: Reading
+) -> Intake:
+    notes = [*notes, *(people.notes_on(person) if intake.unit == PERSON else [])]
+    is_bare = (len(each.roles.axes) == 1 and not each.sheets[0].has_header for each in layouts)
+    if reading.axis_order is None and any(is_bare):
+        notes.append(
+            "The geometry has no header, and is read with the longitude first. If the area is "
+            "wrong, say --axis-order lat-lon."
+        )
+    return replace(intake, notes=(*notes, *intake.notes))
 
 
 def _identify_fixes(
     stack: Stack, where: Positions, reading: Reading, context: Context
 ) -> Identities:
-    is_timed = bool((where.time.instant != NO_TIME).any())
-    are_lines = where.lengths is not None
-    if not (is_timed or are_lines or stack.sheets[0].keeps_order):
+    are_lines, has_times = where.lengths is not None, bool((where.time.instant != NO_TIME).any())
+    return identify(
+        stack, reading, context, are_lines, is_timed(stack, reading, are_lines, has_times)
+    )
+
+
+def is_timed(layout: Layout, reading: Reading, are_lines: bool, has_times: bool) -> bool:
+    if not (has_times or are_lines or layout.sheets[0].keeps_order):
         raise InputError(
-            f"The points of {stack.name} have no times, and its format does not keep their order. "
+            f"The points of {layout.name} have no times, and its format does not keep their order. "
             "Name a --time-column, or export them to GeoPackage."
         )
-    if reading.independent:
-        is_timed = bool(stack.roles.time)
-    return identify(stack, reading, context, are_lines, is_timed)
+    return bool(layout.roles.time) if reading.independent else has_times
 
 
-def _trips_of(found: Sequence[Identities]) -> Ids | None:
+def trips_of(found: Sequence[Identities]) -> Ids | None:
     if all(ids.trip is None for ids in found):
         return None
     return concatenate_ids(
@@ -141,10 +169,11 @@ def _trips_of(found: Sequence[Identities]) -> Ids | None:
     )
 
 
-def _describe(
-    stacks: Sequence[Stack],
-    found: Sequence[Identities],
-    positions: Sequence[Positions],
+def describe(
+    stacks: Sequence[Layout],
+    found: Sequence[Naming],
+    of_positions: Sequence[dict[str, str]],
+    rows: int,
     reading: Reading,
 ) -> Intake:
     columns = {names.plain(ids.person_column or ""): ids.person_column for ids in found}
@@ -185,8 +214,10 @@ def _describe(
                 "format": sheet.format,
                 **sheet.dialect,
                 "columns": {role: column for role, column in used.items() if column},
-                **(positions[at].understood if positions else {}),
+                **(of_positions[at] if of_positions else {}),
             }
         )
-    rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
-    return Intake(rows, people_from, unit, understood=tuple(understood))
+    return Intake(
+        rows, people_from, unit, understood=tuple(understood), by=reading.by,
+        timezone=reading.timezone, is_independent=reading.independent,
+    )  # fmt: skip

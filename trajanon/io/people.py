@@ -13,13 +13,12 @@ import pyarrow.compute as pc
 from trajanon.errors import InputError
 from trajanon.io import names
 from trajanon.io.sheet import Sheet
-from trajanon.io.values.ids import NO_ID, encode_ids
+from trajanon.io.values.ids import encode_ids
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, to_text
-from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
 
-_ROWS_LOOKED_AT = 100_000
+ROWS_LOOKED_AT = 100_000
 
 
 def read_ids(table: pa.Table, column: str) -> Ids:
@@ -34,35 +33,14 @@ def read_ids(table: pa.Table, column: str) -> Ids:
     return encode_ids(values)
 
 
-def is_one_a_row(ids: Ids) -> bool:
-    return 1 < len(ids.names) == np.count_nonzero(ids.codes != NO_ID)
-
-
-def counts_rows(values: pa.ChunkedArray, bounds: Ints) -> bool:
-    """Whether a column of no telling name numbers the rows: of each file, or of each track."""
-    for sheet in np.argsort(-np.diff(bounds), kind="stable")[:3]:
-        text = to_text(values[bounds[sheet] : bounds[sheet + 1]][:_ROWS_LOOKED_AT]).drop_null()
-        if len(text) > 1:
-            with np.errstate(invalid="ignore"):
-                in_steps = (np.abs(np.diff(parse_numbers(text, None)[0])) == 1).mean() > 0.5
-            if in_steps or pc.count_distinct(text).as_py() > 0.9 * len(text):
-                return True
-    return False
-
-
-def plausible_people(
-    table: pa.Table, candidates: Sequence[str], bounds: Ints, may_be_one_a_row: bool
-) -> dict[str, Ids]:
-    """The candidates that hold ids, less those that only number the rows."""
-    plausible = {}
-    for column in candidates:
-        is_telling = names.plain(column) in names.PERSON
-        if not is_telling and counts_rows(table[column], bounds):
-            continue
-        ids = read_ids(table, column)
-        if len(ids.names) and (may_be_one_a_row or not is_one_a_row(ids)):
-            plausible[column] = ids
-    return plausible
+def counts_rows(values: pa.ChunkedArray) -> bool:
+    """Whether a file's column of no telling name numbers its rows, or those of each track."""
+    text = to_text(values).drop_null()
+    if len(text) < 2:
+        return False
+    with np.errstate(invalid="ignore"):
+        in_steps = (np.abs(np.diff(parse_numbers(text, None)[0])) == 1).mean() > 0.5
+    return bool(in_steps or pc.count_distinct(text).as_py() > 0.9 * len(text))
 
 
 def several_people(columns: Sequence[str], where: str) -> InputError:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from trajanon.errors import InputError
 from trajanon.io import names
 from trajanon.io.options import Reading
-from trajanon.io.stack import Stack, tolerate_few
+from trajanon.io.stack import Stack
 from trajanon.io.values import crs as systems
 from trajanon.io.values.geometry import Shapes, parse_geometry
 from trajanon.io.values.numbers import parse_numbers
@@ -20,7 +20,7 @@ from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.ragged import offsets_of, positions_in
 from trajanon.model.times import NO_TIME, SECOND, Times
 
-_NOT_GUESSED = ("stored as times", "ISO 8601", "dates in text")
+NOT_GUESSED = ("stored as times", "ISO 8601", "dates in text")
 
 
 @dataclass
@@ -36,15 +36,24 @@ class Positions:
     end: Times | None = None
     understood: dict[str, str] = field(default_factory=dict)
 
+    def of_rows(self, rows: Ints, offsets: Ints | None) -> "Positions":
+        """`offsets` are those of the lengths."""
+        fixes, lengths = rows, None
+        if self.lengths is not None and offsets is not None:
+            lengths = self.lengths[rows]
+            fixes = positions_in(offsets[rows], lengths)
+        unusable = {reason: where[fixes] for reason, where in self.unusable.items()}
+        start, end = (times and times.take(rows) for times in (self.start, self.end))
+        places = self.lon[fixes], self.lat[fixes], self.time.take(fixes)
+        return Positions(*places, unusable, lengths, start, end, self.understood)
+
 
 def read_positions(stack: Stack, reading: Reading) -> Positions:
     shapes = _read_shapes(stack, reading)
     offsets = None if shapes.lengths is None else offsets_of(shapes.lengths)
-    with stack.locating(offsets):
-        remedy = "Mend the file, or check --x-column, --y-column and --decimal"
-        tolerate_few(
-            shapes.unreadable, f"holds no point, line or number where one is due. {remedy}"
-        )
+    remedy = "Mend the file, or check --x-column, --y-column and --decimal"
+    problem = f"holds no point, line or number where one is due. {remedy}"
+    stack.tolerate_few(shapes.unreadable, problem, offsets)
     positions = _in_degrees(stack, shapes, reading.independent)
 
     with stack.locating():
@@ -70,6 +79,8 @@ def _read_shapes(stack: Stack, reading: Reading) -> Shapes:
     if len(columns) == 1:
         with stack.locating():
             shapes = parse_geometry(columns[0], reading.layer)
+        if stack.tally.has_lines and shapes.lengths is None:
+            shapes = shapes._replace(lengths=np.ones(len(shapes.x), np.int64))
         says_so = names.matching(stack.roles.axes, names.LATITUDE_FIRST)
         is_swapped = (reading.axis_order or ("lat-lon" if says_so else "")) == "lat-lon"
         return shapes._replace(x=shapes.y, y=shapes.x) if is_swapped else shapes
@@ -86,23 +97,28 @@ def _in_degrees(stack: Stack, shapes: Shapes, is_independent: bool) -> Positions
     missing = np.isnan(shapes.x) | np.isnan(shapes.y)
     at_zero = (shapes.x == 0) & (shapes.y == 0)
     lon, lat = (shapes.x, shapes.y) if crs is None else systems.to_degrees(shapes.x, shapes.y, crs)
-    if is_independent:
+    tally = stack.tally
+    tally.counts.update(systems.signs_of_full_circle(lon, tally.is_chunk))
+    if tally.full_circle is None:
+        tally.full_circle = is_independent or systems.is_full_circle(tally.counts)
+    if tally.full_circle:
         lon = np.where((lon > 180) & (lon <= 360), lon - 360, lon)
-    else:
-        lon = systems.from_full_circle(lon)
     outside = ~(systems.in_range(lon, lat) | missing | at_zero)
     is_given = ~(missing | at_zero)
 
-    if 2 * np.count_nonzero(outside) > np.count_nonzero(is_given):
-        raise _not_degrees(stack, lon[outside], lat[outside])
+    given, wrong = np.count_nonzero(is_given), np.count_nonzero(outside)
+    tally.tolerate(
+        "no degrees", wrong, given, 0.5, lambda: _not_degrees(stack, lon[outside], lat[outside])
+    )
     if crs is not None and crs.is_projected and is_given.any():
         some = np.flatnonzero(is_given)[:: len(lon) // 1_000 + 1]
         x, y = shapes.x[some], shapes.y[some]
-        if systems.in_range(x, y).all() or not systems.mostly_within(x, y, crs):
-            raise InputError(
-                f"The coordinates in {stack.name} do not fit {systems.describe(crs)}. Name the "
-                "right CRS with --crs, or check the order of --x-column and --y-column."
-            )
+        misfit = systems.in_range(x, y).all() or not systems.mostly_within(x, y, crs)
+        refusal = InputError(
+            f"The coordinates in {stack.name} do not fit {systems.describe(crs)}. Name the "
+            "right CRS with --crs, or check the order of --x-column and --y-column."
+        )
+        tally.tolerate("another CRS", given * misfit, given, 0.5, lambda: refusal)
     unusable = {
         "unreadable coordinates": shapes.unreadable,
         "no coordinates": missing & ~shapes.unreadable,
@@ -137,19 +153,22 @@ def read_times(
     if not columns:
         return None
     joined = join_time_columns([stack.table[name] for name in columns], reading.time_format)
-    times, understood["times"] = _parse(joined, names.quoted(columns, " and "), reading)
+    times, understood["times"] = _parse(stack, joined, names.quoted(columns, " and "), reading)
     return times
 
 
-def _parse(values: pa.ChunkedArray, label: str, reading: Reading) -> tuple[Times, str]:
+def _parse(
+    stack: Stack, values: pa.ChunkedArray, label: str, reading: Reading, offsets: Ints | None = None
+) -> tuple[Times, str]:
     parsed = parse_times(values, check_format(reading.time_format), reading.independent)
-    if reading.independent and reading.time_format is None and parsed.how not in _NOT_GUESSED:
+    if reading.independent and reading.time_format is None and parsed.how not in NOT_GUESSED:
         raise InputError(
             f"The times in {label} seem to be {parsed.how}, but one person's rows could change "
             "that guess. State it with --time-format."
         )
     remedy = 'Give its pattern, as in --time-format "%d/%m/%Y %H:%M", or another --time-column'
-    tolerate_few(parsed.unreadable, f"has a time in {label} that cannot be read. {remedy}")
+    problem = f"has a time in {label} that cannot be read. {remedy}"
+    stack.tolerate_few(parsed.unreadable, problem, offsets)
     return parsed.times, parsed.how
 
 
@@ -164,7 +183,7 @@ def _time_the_vertices(stack: Stack, positions: Positions, offsets: Ints, readin
                 raise UnreadableError(int(unequal.argmax()), problem)
         with stack.locating(offsets_of(counts)):
             times, positions.understood["times"] = _parse(
-                pc.list_flatten(lists), f'"{column}"', reading
+                stack, pc.list_flatten(lists), f'"{column}"', reading, offsets_of(counts)
             )
         timed = positions_in(offsets[:-1], counts)
         positions.time.instant[timed], positions.time.offset[timed] = times.instant, times.offset

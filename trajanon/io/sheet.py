@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any, Protocol
 
 import pyarrow as pa
 
@@ -13,6 +14,16 @@ SAMPLE_ROWS = 200
 
 Loader = Callable[[Sequence[str], Collection[str]], pa.Table]
 """Takes the columns to load, and those of them that should hold numbers."""
+
+
+class Divisible(Protocol):
+    """A file that can be loaded a range of rows at a time."""
+
+    def ranges(self, fixes: int) -> list[tuple[Any, int]]:
+        """Ranges of about that many fixes, if it has more, and about how many each has."""
+
+    def within(self, rows: Any) -> tuple[Loader, Callable[[int], str]]:
+        """`load` and `locate` for one of the ranges."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class Sheet:
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     dialect: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    divisible: Divisible | None = None
 
 
 class EmptyFileError(InputError):

@@ -8,11 +8,11 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from trajanon.errors import InputError
 from trajanon.io import limits
@@ -27,7 +27,18 @@ _ARCHIVES = (".zip", ".kmz")
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".qmd", ".sbn", ".sbx")
 _NO_DATA = re.compile(r"(readme|licen[cs]e|copying|citation|changelog|labels)\b", re.IGNORECASE)
 _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$")
+_START = 1 << 21
 _GZIP = b"\x1f\x8b"
+
+
+class Origin(NamedTuple):
+    """What another process needs to open a source."""
+
+    name: str
+    path: Path
+    member: str | None = None
+    unpacked: Path | None = None
+    """A plain copy of its content."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,9 @@ class Source:
     path: Path | None = None
     """Where other libraries can open it as it is."""
     archive: tuple[zipfile.ZipFile, str] | None = None
+    origin: Origin = Origin("", Path())  # noqa: RUF009, as it is immutable
+    size: int = 0
+    """In bytes, once out of its archive, but still gzipped."""
 
     @property
     def ending(self) -> str:
@@ -140,29 +154,60 @@ def _unpack(path: Path, archives: ExitStack) -> Iterator[Source | None]:
     if not path.is_file():
         raise InputError(f"{path} is no ordinary file. Save the data to a file first.")
     place = Path(os.path.abspath(path))  # noqa: PTH100, as resolving a link would rename a person
-    source = Source(str(path), place, lambda: path.open("rb"), place)
+    source = _on_disk(str(path), place)
     if source.ending not in _ARCHIVES:
         yield _gunzipped(source)
         return
     archive = archives.enter_context(open_archive(source, place))
     for member in archive.infolist():
-        steps = member.filename.replace("\\", "/").split("/")
-        inside = PurePosixPath(*(step for step in steps if step != ".."))
-        if not steps[-1] or any(map(_CLUTTER.match, inside.parts)):
+        inside = _inner_path(member.filename)
+        if member.filename[-1:] in "/\\" or any(map(_CLUTTER.match, inside.parts)):
             continue
         if inside.suffix.lower() in _ARCHIVES:
             raise InputError(f"{path} holds another archive. Unpack it once, and name the folder.")
         if _is_data(inside):
-            yield _gunzipped(_member(source, archive, member.filename, inside))
+            yield _gunzipped(_member(source, archive, member.filename))
         elif inside.suffix.lower() not in _SIDECARS:
             yield None
 
 
-def _member(outer: Source, archive: zipfile.ZipFile, name: str, inside: PurePath) -> Source:
-    place = outer.place.with_suffix("") / inside
+def _on_disk(name: str, path: Path) -> Source:
+    origin = Origin(name, path)
+    return Source(name, path, lambda: path.open("rb"), path, None, origin, path.stat().st_size)
+
+
+def _inner_path(name: str) -> PurePath:
+    return PurePosixPath(*(step for step in name.replace("\\", "/").split("/") if step != ".."))
+
+
+def _member(outer: Source, archive: zipfile.ZipFile, name: str) -> Source:
+    inside = _inner_path(name)
     return Source(
-        f"{outer.name}/{inside}", place, lambda: archive.open(name), None, (archive, name)
-    )
+        f"{outer.name}/{inside}", outer.place.with_suffix("") / inside, lambda: archive.open(name),
+        None, (archive, name), outer.origin._replace(member=name), archive.getinfo(name).file_size,
+    )  # fmt: skip
+
+
+@contextmanager
+def reopened(origins: Sequence[Origin]) -> Iterator[list[Source]]:
+    with ExitStack() as stack:
+        archives: dict[Path, zipfile.ZipFile] = {}
+        sources = []
+        for name, path, member, unpacked in origins:
+            if not os.access(path, os.R_OK):
+                raise InputError(
+                    f"A worker cannot read {name}. Every worker needs the input at the same path."
+                )
+            source = _on_disk(name, path)
+            if member is not None:
+                if path not in archives:
+                    archives[path] = stack.enter_context(open_archive(source, path))
+                source = _member(source, archives[path], member)
+            source = _gunzipped(source)
+            if unpacked is not None:
+                source = replace(_on_disk(source.name, unpacked), place=source.place)
+            sources.append(source)
+        yield sources
 
 
 def open_archive(source: Source, file: Path | IO[bytes]) -> zipfile.ZipFile:
@@ -203,7 +248,19 @@ def _gunzipped(source: Source) -> Source:
         packed = source.archive[0].getinfo(source.archive[1])
         if packed.file_size > 4 * packed.compress_size + 1024:
             raise _too_expansive(source)
-    return Source(source.name, place, lambda: io.BufferedReader(_Gunzip(source)))
+    return replace(
+        source, place=place, opener=lambda: io.BufferedReader(_Gunzip(source)), path=None,
+        archive=None,
+    )  # fmt: skip
+
+
+def unpacked_start(source: Source) -> tuple[bytes, int]:
+    """Its first bytes, and about how many there are in all."""
+    with source.open() as file:
+        start, raw = file.read(_START), getattr(file, "raw", None)
+        if len(start) < _START:
+            return start, len(start)
+        return start, int(source.size * (raw.expansion() if isinstance(raw, _Gunzip) else 1))
 
 
 class _Gunzip(io.RawIOBase):
@@ -222,6 +279,9 @@ class _Gunzip(io.RawIOBase):
         if limits.expands_too_much(self._packed.tell(), self._unpacked.tell()):
             raise _too_expansive(self._source)
         return count
+
+    def expansion(self) -> float:
+        return self._unpacked.tell() / self._packed.tell()
 
     def close(self) -> None:
         self._packed.close()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -13,32 +13,34 @@ from trajanon.io import limits
 from trajanon.io.options import Reading
 from trajanon.io.roles import Roles, find_roles
 from trajanon.io.sheet import Sheet
+from trajanon.io.tally import Tally
 from trajanon.io.values.crs import given_crs, stored_crs
 from trajanon.io.values.text import UnreadableError, to_text
 from trajanon.kernels import Flags, Ints
 from trajanon.model.ragged import offsets_of
 from trajanon.progress import report
 
-_SHEETS_SAMPLED = 200
+SHEETS_SAMPLED = 200
 
 
 @dataclass(frozen=True)
-class Stack:
+class Layout:
     sheets: list[Sheet]
     numbers: list[int]
     """Each sheet's place among all sheets of the input."""
     roles: Roles
     crs: pyproj.CRS | None
-    table: pa.Table
-    bounds: Ints
 
     @property
     def name(self) -> str:
         return self.sheets[0].name
 
-    def sheet_numbers(self) -> Ints:
-        """For each row."""
-        return np.repeat(np.array(self.numbers, np.int32), np.diff(self.bounds))
+
+@dataclass(frozen=True)
+class Stack(Layout):
+    table: pa.Table
+    bounds: Ints
+    tally: Tally = field(default_factory=Tally)
 
     @contextmanager
     def locating(self, offsets: Ints | None = None) -> Iterator[None]:
@@ -46,28 +48,46 @@ class Stack:
         try:
             yield
         except UnreadableError as error:
-            row = (
-                error.row if offsets is None else int(offsets.searchsorted(error.row, "right")) - 1
-            )
-            raise InputError(f"{self.locate(row)}, {error}.") from None
+            raise self._refusal(error.row, str(error), offsets) from None
+
+    def tolerate_few(self, unreadable: Flags, problem: str, offsets: Ints | None = None) -> None:
+        self.tally.tolerate(
+            problem, np.count_nonzero(unreadable), len(unreadable), limits.MOST_UNREADABLE,
+            lambda: self._refusal(int(unreadable.argmax()), problem, offsets),
+        )  # fmt: skip
+
+    def _refusal(self, value: int, problem: str, offsets: Ints | None) -> InputError:
+        row = value if offsets is None else int(offsets.searchsorted(value, "right")) - 1
+        return InputError(f"{self.locate(row)}, {problem}.")
 
     def locate(self, row: int) -> str:
         at = int(self.bounds.searchsorted(row, "right")) - 1
         return f"{self.sheets[at].name}, {self.sheets[at].locate(row - int(self.bounds[at]))}"
 
 
-def tolerate_few(unreadable: Flags, problem: str) -> None:
-    if np.count_nonzero(unreadable) > limits.MOST_UNREADABLE * len(unreadable):
-        raise UnreadableError(int(unreadable.argmax()), problem)
-
-
-def stack_sheets(sheets: Sequence[Sheet], reading: Reading) -> list[Stack]:
-    alike: dict[object, list[int]] = {}
+def alike(sheets: Sequence[Sheet]) -> list[list[int]]:
+    groups: dict[object, list[int]] = {}
     for number, sheet in enumerate(sheets):
         columns = frozenset(sheet.sample.column_names)
         key = (columns, sheet.has_header, sheet.format, sheet.crs, *sheet.known.items())
-        alike.setdefault(key, []).append(number)
-    return [_load(sheets, numbers, reading) for numbers in alike.values()]
+        groups.setdefault(key, []).append(number)
+    return list(groups.values())
+
+
+def sampled(numbers: list[int]) -> list[int]:
+    """The sheets whose samples decide what the columns mean."""
+    return numbers[:: len(numbers) // SHEETS_SAMPLED + 1]
+
+
+def lay_out(sheets: Sequence[Sheet], reading: Reading) -> list[Layout]:
+    layouts = []
+    for numbers in alike(sheets):
+        first = sheets[numbers[0]]
+        crs = crs_of(first, reading)
+        sample = concatenate_tables([sheets[at].sample for at in sampled(numbers)])
+        roles = find_roles(first, sample, crs, reading)
+        layouts.append(Layout([sheets[at] for at in numbers], numbers, roles, crs))
+    return layouts
 
 
 def crs_of(sheet: Sheet, reading: Reading) -> pyproj.CRS | None:
@@ -76,19 +96,13 @@ def crs_of(sheet: Sheet, reading: Reading) -> pyproj.CRS | None:
     return None if sheet.crs is None else stored_crs(sheet.crs, sheet.name)
 
 
-def _load(everything: Sequence[Sheet], numbers: list[int], reading: Reading) -> Stack:
-    sheets = [everything[number] for number in numbers]
-    first = sheets[0]
-    crs = crs_of(first, reading)
-    sampled = sheets[:: len(sheets) // _SHEETS_SAMPLED + 1]
-    roles = find_roles(first, concatenate_tables([sheet.sample for sheet in sampled]), crs, reading)
-
-    tables = []
-    for number, sheet in zip(numbers, sheets, strict=True):
-        report("Reading", number / len(everything))
+def load(layout: Layout, all_sheets: int) -> Stack:
+    roles, tables = layout.roles, []
+    for number, sheet in zip(layout.numbers, layout.sheets, strict=True):
+        report("Reading", number / all_sheets)
         tables.append(sheet.load(roles.columns(), roles.axes if len(roles.axes) == 2 else ()))
     bounds = offsets_of(np.array([len(table) for table in tables]))
-    return Stack(sheets, numbers, roles, crs, concatenate_tables(tables), bounds)
+    return Stack(**vars(layout), table=concatenate_tables(tables), bounds=bounds)
 
 
 def concatenate_tables(tables: Sequence[pa.Table]) -> pa.Table:

@@ -10,8 +10,13 @@ from trajanon.io.positions import Positions
 from trajanon.io.values.ids import NO_ID
 from trajanon.io.values.timezones import in_zone
 from trajanon.kernels import Flags, Floats, Ints
-from trajanon.model.fixes import Fixes, Ids, Intake, Spans
+from trajanon.model.fixes import Counted, Fixes, Ids, Intake, Spans
 from trajanon.model.times import NO_TIME, Times
+
+_UNTIMED = (
+    "{:,} fixes are in tracks without times. They are taken in their given order, and jumps, gaps "
+    "and stays cannot be found in them."
+)
 
 
 def assemble_fixes(
@@ -52,10 +57,7 @@ def assemble_fixes(
         drop("no time", lacks_time & ~untimed)
         time = Times(np.where(untimed, NO_TIME, time.instant), time.offset)
         if count := np.count_nonzero(untimed):
-            notes.append(
-                f"{count:,} fixes are in tracks without times. They are taken in their given "
-                "order, and jumps, gaps and stays cannot be found in them."
-            )
+            notes.append(Counted.of(_UNTIMED, count))
 
     rows = slice(None) if usable.all() else usable
     intake = replace(

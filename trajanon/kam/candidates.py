@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Ints, batches, in_threads, kernel, lean_kernel
+from trajanon.kernels import Ints, batches, kernel, lean_kernel
 from trajanon.model.ragged import Ragged, offsets_of, owners_of, positions_in
+from trajanon.workers import spread
 
 MOVE = 4
 """The gain of one real move. Gains are whole numbers, so that ties are exact."""
@@ -50,14 +51,21 @@ def find_candidates(
     facts = np.column_stack([trips.offsets[1:], person, shortest, least_gain]).astype(np.int64)
     cell_count = int(trips.values.max(initial=0)) + 1
 
-    def search(first_cells: slice) -> tuple[Ints, ...]:
+    shares = []
+    for first_cells in batches(by_first_cell, max(len(position) // 64, 2_000)):
         roots = by_first_cell[first_cells.start : first_cells.stop + 1]
-        return _search(trips.values, facts, trip, position, roots, cell_count, false_move_cost, k)
-
-    size = max(len(position) // 64, 2_000)
-    parts = in_threads(search, batches(by_first_cell, size), "Finding shared routes")
+        own = slice(roots[0], roots[-1])
+        shares.append((trip[own], position[own], roots - roots[0]))
+    common = (trips.values, facts, cell_count, false_move_cost, k)
+    parts = spread(_search_share, shares, *common, stage="Finding shared routes")
     cells, lengths, sizes, offered, gain = (np.concatenate(a) for a in zip(*parts, strict=True))
     return Candidates(Ragged.from_lengths(cells, lengths), offsets_of(sizes), offered, gain)
+
+
+def _search_share(
+    share: tuple[Ints, Ints, Ints], cells: Ints, facts: Ints, cell_count: int, cost: int, k: int
+) -> tuple[Ints, ...]:
+    return _search(cells, facts, *share, cell_count, cost, k)
 
 
 @kernel

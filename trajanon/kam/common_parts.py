@@ -7,8 +7,9 @@ suffixes, so the work for a trip does not grow with the number of anchors.
 import numpy as np
 
 from trajanon.kam.candidates import MOVE
-from trajanon.kernels import Ints, batches, in_threads, kernel
+from trajanon.kernels import Ints, batches, kernel
 from trajanon.model.ragged import Ragged, owners_of
+from trajanon.workers import spread
 
 _SORTED_DEPTH = 8
 _NEIGHBOURS = 24
@@ -28,17 +29,29 @@ def best_common_parts(
     suffixes = np.column_stack([start, length, anchor])[order].astype(np.int64)
     cell_count = int(trips.values.max(initial=0)) + 1
 
-    def match(batch: slice) -> tuple[Ragged, Ints]:
-        offsets = trips.offsets[batch.start : batch.stop + 1]
-        gain = held[batch].astype(np.int64)
-        cells, lengths = _match(
-            trips.values, offsets, anchors.values, anchors.offsets, suffixes,
-            shortest[batch], own[batch], gain, false_move_cost, cell_count,
-        )  # fmt: skip
-        return Ragged.from_lengths(cells, lengths), gain
-
-    parts = in_threads(match, batches(trips.offsets, 20_000), "Matching trips to anchors")
+    shares = [
+        (trips.between(rows), shortest[rows], own[rows], held[rows])
+        for rows in batches(trips.offsets, max(20_000, len(trips.values) // 200))
+    ]
+    common = (anchors, suffixes, false_move_cost, cell_count)
+    parts = spread(_match_share, shares, *common, stage="Matching trips to anchors")
     return Ragged.concatenate(p for p, _ in parts), np.concatenate([gain for _, gain in parts])
+
+
+def _match_share(
+    share: tuple[Ragged, Ints, Ints, Ints],
+    anchors: Ragged,
+    suffixes: Ints,
+    cost: int,
+    cell_count: int,
+) -> tuple[Ragged, Ints]:
+    trips, shortest, own, held = share
+    gain = held.astype(np.int64)
+    cells, lengths = _match(
+        trips.values, trips.offsets, anchors.values, anchors.offsets, suffixes, shortest, own, gain,
+        cost, cell_count,
+    )  # fmt: skip
+    return Ragged.from_lengths(cells, lengths), gain
 
 
 @kernel

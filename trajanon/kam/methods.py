@@ -14,6 +14,7 @@ from trajanon.kernels import Ints
 from trajanon.model.ragged import Ragged, offsets_of, owners_of
 from trajanon.model.records import Records
 from trajanon.progress import quietly, report
+from trajanon.workers import elsewhere
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,22 @@ def publish_slots(trips: Ragged, person: Ints, slot: Ints, method: Method) -> Re
     if len(bounds) == 2:
         return publish(trips, person, method)
     by_slot = np.argsort(slot, kind="stable")
-    parts = [Records.one_a_trip(Ragged.from_lists([]))]
-    for first, end in pairwise(bounds.tolist()):
-        if end - first >= method.k:
-            report("Anonymizing", first / len(slot))
-            rows = by_slot[first:end]
+    slots = [by_slot[a:b] for a, b in pairwise(bounds.tolist()) if b - a >= method.k]
+    if (cluster := elsewhere()) is not None and len(slots) >= cluster.threads:
+        shares = cluster.parts([(trips.take(rows), person[rows]) for rows in slots])
+        found = shares.map(_publish_share, method).gather("Anonymizing")
+    else:
+        found = []
+        for rows in slots:
+            report("Anonymizing", sum(map(len, slots[: len(found)])) / len(slot))
             with quietly():
-                parts.append(publish(trips.take(rows), person[rows], method).of_trips(rows))
-    return Records.merge(parts)
+                found.append(publish(trips.take(rows), person[rows], method))
+    nothing = Records.one_a_trip(Ragged.from_lists([]))
+    return Records.merge([nothing, *map(Records.of_trips, found, slots)])
+
+
+def _publish_share(share: tuple[Ragged, Ints], method: Method) -> Records:
+    return publish(*share, method)
 
 
 def publish(trips: Ragged, person: Ints, method: Method) -> Records:

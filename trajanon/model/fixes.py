@@ -1,9 +1,11 @@
 """Fixes as they were read: usable, but neither sorted nor cleaned."""
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from trajanon.kernels import Floats, Ints
@@ -23,9 +25,29 @@ class Ids:
     def take(self, rows: Any) -> "Ids":
         return Ids(self.codes[rows], self.names)
 
+    def without_unused(self) -> "Ids":
+        is_used = np.zeros(len(self.names) + 1, np.bool_)
+        is_used[self.codes] = True
+        code = np.cumsum(is_used, dtype=np.int32) - 1
+        code[-1] = -1
+        return Ids(code[self.codes], self.names.filter(is_used[:-1]))
+
     def as_text(self) -> pa.Array:
         """Empty where a row has no id."""
         return self.names.take(pa.array(self.codes, mask=self.codes < 0)).fill_null("")
+
+
+class Counted(str):
+    """A note whose numbers add up over partitions of the people."""
+
+    template: str
+    counts: tuple[int, ...]
+
+    @classmethod
+    def of(cls, template: str, *counts: Any) -> "Counted":
+        note = cls(template.format(*counts))
+        note.template, note.counts = template, tuple(map(int, counts))
+        return note
 
 
 @dataclass(frozen=True)
@@ -58,6 +80,21 @@ class Intake:
 
     def noting(self, note: str) -> "Intake":
         return replace(self, notes=(*self.notes, note))
+
+    def plus(self, part: "Intake") -> "Intake":
+        """With the counts, the notes and the settings of one more partition."""
+        notes = {getattr(note, "template", note): note for note in self.notes}
+        for note in part.notes:
+            known = notes.get(key := getattr(note, "template", note))
+            if isinstance(note, Counted) and isinstance(known, Counted):
+                note = Counted.of(key, *map(operator.add, known.counts, note.counts))
+            notes[key] = note
+        return replace(
+            self.dropping(part.dropped).using(part.settings),
+            located=(self.located or 0) + (part.located or 0),
+            people=(self.people or 0) + (part.people or 0),
+            notes=tuple(notes.values()),
+        )
 
     def using(self, settings: Mapping[str, Any]) -> "Intake":
         return replace(self, settings={**self.settings, **settings})

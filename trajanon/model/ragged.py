@@ -30,6 +30,14 @@ def positions_in(starts: Ints, lengths: Ints) -> Ints:
     return positions
 
 
+def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
+    """Each of the small whole numbers that occur, with its rows in order."""
+    # Up to 16 bits, numpy sorts by counting.
+    order = np.argsort(values.astype(np.min_scalar_type(values.max(initial=0))), kind="stable")
+    bounds = pairwise(offsets_of(np.bincount(values)).tolist())
+    return [(value, order[first:end]) for value, (first, end) in enumerate(bounds) if end > first]
+
+
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
     """Each key's place among the distinct keys, and those in order. Hashing beats sorting here."""
     encoded = pa.array(keys).dictionary_encode()
@@ -76,6 +84,10 @@ class Ragged:
 
     def take(self, rows: Ints) -> "Ragged":
         return self.stretches(self.offsets[rows], self.lengths[rows])
+
+    def between(self, rows: slice) -> "Ragged":
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def replace(self, rows: Ints, new: "Ragged") -> "Ragged":
         """A copy in which `rows` hold the rows of `new`."""

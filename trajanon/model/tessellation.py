@@ -90,7 +90,7 @@ class Steps(NamedTuple):
     """What the cells were fitted to, for drawing. Positions are in degrees."""
 
     points: Floats
-    """A sample of the characteristic points."""
+    """A sample of the characteristic points, unless those stayed on a cluster."""
     kind: Ints
     squares: Floats
     group: Ints

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
 from trajanon.kernels import Flags, Floats, Ints
@@ -13,6 +14,7 @@ from trajanon.model.fixes import Ids, Intake
 from trajanon.model.frames import geodataframe, trajectory_collection
 from trajanon.model.ragged import offsets_of, owners_of, positions_in
 from trajanon.model.times import Times
+from trajanon.workers import Parts
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -51,6 +53,12 @@ class TripIndex:
             Times.concatenate([self.end, other.end]),
         )
 
+    def each_trip_a_person(self) -> "TripIndex":
+        numbers = pa.array(np.arange(1, len(self) + 1)).cast(pa.string())
+        padded = pc.utf8_lpad(numbers, len(str(len(self))), "0")
+        names = pc.binary_join_element_wise("trip", padded, "-")
+        return replace(self, person=Ids(np.arange(len(self), dtype=np.int32), names))
+
     def count_people(self) -> int:
         return int(np.count_nonzero(np.bincount(self.person.codes)))
 
@@ -87,7 +95,7 @@ class Trips:
         return len(self.index)
 
     def __repr__(self) -> str:
-        return f"<Trips: {len(self):,} trips of {self.people:,} people, {len(self.lon):,} fixes>"
+        return f"<Trips: {len(self):,} trips of {self.people:,} people, {self.offsets[-1]:,} fixes>"
 
     @property
     def people(self) -> int:
@@ -140,6 +148,16 @@ class Trips:
             return self
         intake = self.intake.dropping({reason: np.diff(self.offsets)[unwanted].sum()})
         return replace(self.take(np.flatnonzero(~unwanted)), intake=intake)
+
+    def count_sightings(self) -> int:
+        return len(self.sightings or ())
+
+    def each_trip_a_person(self) -> "Trips":
+        return replace(self, index=self.index.each_trip_a_person(), sightings=None)
+
+    def in_parts(self) -> tuple[Parts["Trips"], list[slice]]:
+        """Parts that hold whole people, and their rows. People are numbered only in `index`."""
+        return Parts([self]), [slice(0, len(self))]
 
     def batch(self, trips: slice) -> tuple[slice, Ints]:
         """The fixes of a range of trips, and the trips' offsets among those."""

@@ -65,9 +65,9 @@ def exact_counts(
     has_key = (slot >= 0) & (place >= 0)
     key, trip = (slot * len(keys.cells) + place)[has_key], trip[has_key]
 
-    owner, first = trips.index.person.codes, trips.offsets[:-1]
+    owner = trips.index.person.codes
     salt = np.zeros(len(trips.index.person.names), np.uint64)
-    np.add.at(salt, owner, scramble(trips.lon[first], trips.lat[first], trips.index.start.instant))
+    np.add.at(salt, owner, np.concatenate(trips.in_parts()[0].map(_salt_of_trips).gather()))
     person = owner[trip]
     is_kept = within_limit(person, salt[person], key, options["max_per_person"])
     own = np.bincount(person)
@@ -104,3 +104,8 @@ def _slot_of_trips(trips: Trips, options: Mapping[str, Any]) -> Ints:
     for codes, names in parts:
         slot = slot * len(names) + codes
     return np.where(start.instant == NO_TIME, -1, slot)
+
+
+def _salt_of_trips(trips: Trips) -> Ints:
+    first = trips.offsets[:-1]
+    return scramble(trips.lon[first], trips.lat[first], trips.index.start.instant)

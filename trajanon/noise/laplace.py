@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.extras import extra
+from trajanon.extras import import_extra
 from trajanon.kernels import Ints
 from trajanon.progress import report
 
@@ -17,7 +17,7 @@ _FAR = 2**62
 
 
 def opendp() -> Any:
-    dp = extra("opendp.prelude", "dp")
+    dp = import_extra("opendp.prelude", "dp")
     dp.enable_features("contrib")
     return dp
 

@@ -15,7 +15,7 @@ from trajanon.noise.laplace import Laplace
 from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.public_cells import public_cells
 from trajanon.noise.result import NoisyResult, about
-from trajanon.pipeline.reading import clean, read
+from trajanon.pipeline.reading import read_and_clean
 from trajanon.progress import Progress, reporting_to
 
 
@@ -60,7 +60,7 @@ def independent_trips(source: Any, options: Mapping[str, Any]) -> Trips:
     trips = source
     if not isinstance(source, Trips):
         options = {**options, "independent": True}
-        trips = clean(read(source, options), options)
+        trips = read_and_clean(source, options)
         for note in trips.intake.notes:
             warnings.warn(note, DataWarning, stacklevel=4)
     if not isinstance(trips, Trips):

@@ -98,3 +98,18 @@ STAY_RADIUS = Parameter(
     unit="metres", minimum=0, maximum=1e7,
 )  # fmt: skip
 CLEANING = (MAX_SPEED, MAX_GAP, MIN_STAY, STAY_RADIUS)
+
+ENGINE = Parameter(
+    "engine", str, "memory", "Engine",
+    "With dask, fixes are read a partition at a time, so they need not fit in memory.",
+    choices=("memory", "dask"),
+)  # fmt: skip
+SCHEDULER: Parameter[str | None] = Parameter(
+    "scheduler", str, None, "Dask scheduler",
+    "The address of a Dask cluster, for --engine dask. Without one, this machine is used.",
+)  # fmt: skip
+MEMORY_LIMIT: Parameter[str | None] = Parameter(
+    "memory_limit", str, None, "Memory limit",
+    "Such as 8GB. Beyond it, --engine dask spills to disk, and --engine memory refuses the input.",
+)  # fmt: skip
+RUNNING = (ENGINE, SCHEDULER, MEMORY_LIMIT)

@@ -1,13 +1,15 @@
 """What trajanon makes of an input, before anything is anonymized."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trajanon import parameters as p
-from trajanon.generalization.points import PointRules, find_points
-from trajanon.generalization.scale import choose_radius, find_crowd
+from trajanon.cluster.reading import SpreadFixes
+from trajanon.generalization.points import PointRules, locate_points
+from trajanon.generalization.scale import suggest_radius
 from trajanon.kernels import Floats
 from trajanon.model.fixes import PERSON, Fixes
 from trajanon.model.sequences import CellSequences
@@ -20,13 +22,25 @@ from trajanon.pipeline.reading import clean, read
 _USUAL_K = 10
 
 
+class _Extremes(NamedTuple):
+    times: Times
+    lon: Floats
+    lat: Floats
+
+
 def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     raw = read(source, options, needs_people=False)
+    if isinstance(raw, SpreadFixes):
+        parts, found = raw.parts.keep(_extremes, "Sorting fixes by person")
+        raw = replace(raw, parts=parts)
+    else:
+        found = [_extremes(raw)]
     data = clean(raw, options)
     intake = data.intake
-    fixes = raw if isinstance(raw, Fixes) else None
-    people = intake.people if intake.unit == PERSON and fixes is not None else data.people
-    start, end = _period(raw)
+    people = intake.people if intake.unit == PERSON and isinstance(data, Trips) else data.people
+    times = _first_and_last(Times.concatenate([each.times for each in found]))
+    start, end = times.as_text().to_pylist() or (None, None)
+    lon, lat = np.hstack([(each.lon, each.lat) for each in found])
     return {
         "rows": intake.rows,
         "fixes": intake.located,
@@ -35,7 +49,7 @@ def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
         "trips": None if isinstance(data, Visits) else len(data),
         "start": start,
         "end": end,
-        "bbox": _bounds(fixes.lon, fixes.lat) if fixes else None,
+        "bbox": _bounds(lon, lat) if len(lon) else None,
         "dropped": dict(intake.dropped),
         "suggested_radius": _radius(data) if isinstance(data, Trips) and len(data) else None,
         "understood": list(intake.understood),
@@ -43,18 +57,23 @@ def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _period(raw: Fixes | CellSequences | Visits) -> tuple[str | None, str | None]:
-    spans = []
-    if isinstance(raw, Fixes) and raw.spans is not None and raw.trip is not None:
-        spans = [times.take(np.unique(raw.trip.codes)) for times in raw.spans]
-    times = Times.concatenate(
-        [raw.index.start if isinstance(raw, CellSequences) else raw.time, *spans]
-    )
+def _extremes(raw: Fixes | CellSequences | Visits) -> _Extremes:
+    """A few times and places that have the same period and bounds as all."""
+    times = [raw.index.start if isinstance(raw, CellSequences) else raw.time]
+    lon = lat = np.empty(0)
+    if isinstance(raw, Fixes) and len(raw):
+        if raw.spans is not None and raw.trip is not None:
+            times += [each.take(np.unique(raw.trip.codes)) for each in raw.spans]
+        sides = [side for side in (raw.lon[raw.lon < 0], raw.lon[raw.lon >= 0]) if len(side)]
+        lon = np.ravel([(side.min(), side.max()) for side in sides])
+        lat = np.tile([raw.lat.min(), raw.lat.max()], len(sides))
+    return _Extremes(_first_and_last(Times.concatenate(times)), lon, lat)
+
+
+def _first_and_last(times: Times) -> Times:
     times = times.take(times.instant != NO_TIME)
-    if not len(times.instant):
-        return None, None
-    start, end = times.take([times.instant.argmin(), times.instant.argmax()]).as_text().to_pylist()
-    return start, end
+    known = times.instant
+    return times.take([known.argmin(), known.argmax()]) if len(known) else times
 
 
 def _bounds(lon: Floats, lat: Floats) -> list[float]:
@@ -67,5 +86,4 @@ def _bounds(lon: Floats, lat: Floats) -> list[float]:
 
 def _radius(trips: Trips) -> float:
     crowd = min(_USUAL_K, (trips.people + 1) // 2)
-    points = find_points(trips, PointRules(**p.values_of(p.POINTS, {})))
-    return choose_radius(trips, points, *find_crowd(trips, points, crowd), crowd)
+    return suggest_radius(locate_points(trips, PointRules(**p.values_of(p.POINTS, {}))), crowd)

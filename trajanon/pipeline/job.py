@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.errors import DataWarning, InputError
 from trajanon.io.statements import SMALL_COUNTS_WARNING, TRIP_UNIT_WARNING
 from trajanon.kam.methods import Method, publish_slots
@@ -67,7 +68,7 @@ def anonymize(
     """
     options = dict(locals())
     check_options(options)
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         result = run(only_trips(as_loaded(data, by, timezone)), options)
         result._check_records()
     return result

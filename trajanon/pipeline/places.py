@@ -10,7 +10,7 @@ import pyarrow as pa
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
 from trajanon.generalization.cells import fit_cells
-from trajanon.generalization.points import END, START, STOP, PointRules, find_points
+from trajanon.generalization.points import PointRules, locate_points
 from trajanon.generalization.scale import find_crowd
 from trajanon.generalization.sequences import Cells, Grid, to_sequences
 from trajanon.io.zones import read_zones
@@ -43,7 +43,7 @@ def choose_cells(trips: Trips, options: Mapping[str, Any], min_people: int) -> C
         return read_zones(options["zones"], *p.values_of(_OF_ZONES, options).values())
     rules = PointRules(**p.values_of(p.POINTS, options))
     if options.get("grid") is not None:
-        return Grid(find_crowd(trips, find_points(trips, rules), min_people)[0], options["grid"])
+        return Grid(find_crowd(locate_points(trips, rules), min_people).projection, options["grid"])
     return fit_cells(trips, options.get("max_radius"), min_people, rules)
 
 
@@ -72,9 +72,9 @@ def cells_and_visits(
             raise InputError(f"{needless[0]} needs fixes, but the input has places. Leave it out.")
         if isinstance(data, Visits):
             return None, data
-        return None, _visits_in(data, np.arange(len(data)), data)
+        return None, _visits_in(data)
 
-    if len(data.sightings or ()) >= len(data) and not check_cells(options):
+    if data.count_sightings() >= len(data) and not check_cells(options):
         raise InputError(
             "Most fixes stand alone, so no size of cell follows from the trips. Give --max-radius, "
             "--grid or --zones, or name a --place-column."
@@ -98,22 +98,13 @@ def takes_stops(options: Mapping[str, Any]) -> bool:
 
 
 def visits_on(data: Trips, cells: Cells, options: Mapping[str, Any]) -> Visits:
-    stops = takes_stops(options)
-    trips, trip = _stops_as_trips(data, options) if stops else (data, np.arange(len(data)))
-    return _visits_in(to_sequences(trips, cells, options.get("interpolate", True)), trip, data)
+    stops = PointRules(**p.values_of(p.POINTS, options)) if takes_stops(options) else None
+    return _visits_in(to_sequences(data, cells, options.get("interpolate", True), stops))
 
 
-def _stops_as_trips(trips: Trips, options: Mapping[str, Any]) -> tuple[Trips, Any]:
-    """Each trip end and stop as a trip of one fix, so that two in one cell remain two visits."""
-    points = find_points(trips, PointRules(**p.values_of(p.POINTS, options)))
-    fix, trip, _ = (column[np.isin(points.kind, (START, END, STOP))] for column in points)
-    columns = (trips.lon[fix], trips.lat[fix], trips.time.take(fix))
-    return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.intake), trip
-
-
-def _visits_in(sequences: CellSequences, trip_of_row: Any, trips: Trips | CellSequences) -> Visits:
-    trip = trip_of_row[owners_of(sequences.cells.offsets)]
-    index, cell_map = trips.index, sequences.cell_map
+def _visits_in(sequences: CellSequences) -> Visits:
+    trip = owners_of(sequences.cells.offsets).astype(np.int64)
+    index, cell_map = sequences.index, sequences.cell_map
     labels = cell_map.codes if isinstance(cell_map, ZoneMap) else sequences.labels
     place, order = in_order_of_id(Ids(sequences.cells.values, labels.cast(pa.string())))
     time = Times.unknown(len(trip))

@@ -7,6 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from trajanon import parameters as p
+from trajanon import workers
+from trajanon.cluster.cleaning import clean_on_workers
+from trajanon.cluster.connection import cluster_for
+from trajanon.cluster.reading import SpreadFixes, read_on
+from trajanon.cluster.tasks import Cluster
+from trajanon.cluster.trips import SpreadTrips
 from trajanon.errors import DataWarning, InputError
 from trajanon.io.movement import read_movement
 from trajanon.io.options import Reading
@@ -14,54 +20,63 @@ from trajanon.model.fixes import TRIP, Fixes
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
 from trajanon.model.visits import Visits
-from trajanon.preprocessing.selection import each_trip_a_person, visits_within_dates, within_dates
+from trajanon.preprocessing.selection import require_times, visits_within_dates, within_dates
 from trajanon.preprocessing.trips import Cleaning, make_trips
 from trajanon.progress import Progress, reporting_to
 
+Raw = Fixes | SpreadFixes | CellSequences | Visits
 Loaded = Trips | CellSequences | Visits
 
 
-def read(
-    source: Any, options: Mapping[str, Any], needs_people: bool = True
-) -> Fixes | CellSequences | Visits:
+def read(source: Any, options: Mapping[str, Any], needs_people: bool = True) -> Raw:
     first, last = p.values_of(p.SELECTING, options).values()
     if first and last and first > last:
         raise InputError("--from is after --to, so no day is left. Swap them.")
     chosen = p.values_of((*p.READING, p.PLACE_COLUMN, p.BY, p.INDEPENDENT), options)
     reading = Reading(**chosen, wants_visits=options.get("wants_visits", False))
+    if isinstance(cluster := workers.current.get(), Cluster):
+        return read_on(cluster, source, reading, needs_people)
     return read_movement(source, reading, needs_people)
 
 
-def clean(raw: Fixes | CellSequences | Visits, options: Mapping[str, Any]) -> Loaded:
+def clean(raw: Raw, options: Mapping[str, Any]) -> Loaded:
     first, last = p.values_of(p.SELECTING, options).values()
     if isinstance(raw, Visits):
         return visits_within_dates(raw, first, last)
-    data: Trips | CellSequences
-    if isinstance(raw, Fixes):
-        cleaning = Cleaning(**p.values_of(p.CLEANING, options))
-        trips = make_trips(raw, cleaning, drop_copies=not raw.intake.is_independent)
-        data = within_dates(trips, first, last)
-    elif first or last:
-        raise InputError(
-            "--from and --to need times of fixes, and ready sequences have none. Leave them out."
-        )
+    by_trip = raw.intake.unit == TRIP
+    if isinstance(raw, CellSequences):
+        if first or last:
+            raise InputError(
+                "--from and --to need times of fixes, which ready sequences lack. Leave them out."
+            )
+        return replace(raw, index=raw.index.each_trip_a_person()) if by_trip else raw
+    cleaning = Cleaning(**p.values_of(p.CLEANING, options))
+    trips: Trips
+    if isinstance(raw, SpreadFixes):
+        trips = clean_on_workers(raw, cleaning, first, last)
     else:
-        data = raw
-    if data.intake.unit == TRIP:
-        data = replace(data, index=each_trip_a_person(data.index))
-        data = replace(data, sightings=None) if isinstance(data, Trips) else data
-    return data
+        trips = make_trips(raw, cleaning, drop_copies=not raw.intake.is_independent)
+        if first or last:
+            require_times([trips.index.start])
+        trips = within_dates(trips, first, last)
+    return trips.each_trip_a_person() if by_trip else trips
+
+
+def read_and_clean(source: Any, options: Mapping[str, Any]) -> Loaded:
+    with cluster_for(source) as ends_here:
+        data = clean(read(source, options), options)
+        return data.gathered if ends_here and isinstance(data, SpreadTrips) else data
 
 
 def load(source: Any, options: Mapping[str, Any]) -> Loaded:
     """Whichever kind of data `source` holds. Options left out take their defaults."""
-    loaded = clean(read(source, options), options)
+    loaded = read_and_clean(source, options)
     if not len(loaded) and isinstance(loaded, Visits):
         raise InputError(
             f"No visit is left of the input ({loaded.intake.describe_dropped()}). See with "
             "trajanon inspect how it was understood."
         )
-    if not len(loaded) and not (isinstance(loaded, Trips) and loaded.sightings):
+    if not len(loaded) and not (isinstance(loaded, Trips) and loaded.count_sightings()):
         raise _no_trip(loaded)
     for note in loaded.intake.notes:
         warnings.warn(note, DataWarning, stacklevel=4)
@@ -144,8 +159,8 @@ def read_trips(
 ) -> Trips:
     """Read GPS fixes, clean them and split them into trips. It warns of what it drops.
 
-    `source` is a file, an archive, a folder, a pattern, a DataFrame, a GeoDataFrame or a
-    TrajectoryCollection, or a list of those. Columns and formats are detected; what is ambiguous is
+    `source` is a file, an archive, a folder, a pattern, a TrajectoryCollection or a DataFrame of
+    pandas, GeoPandas or Dask, or a list of those. Columns and formats are detected; a doubt is
     refused, with the option that settles it. Without a person column, `person_from` must say
     whether a "file" or a "folder" is one person, or that each "trip" is protected instead.
 
@@ -158,9 +173,7 @@ def read_trips(
     given = dict(locals())
     with reporting_to(progress):
         # For noise, data without a trip must give a result as any other does.
-        trips = (
-            clean(read(source, given), given) if independent else only_trips(load(source, given))
-        )
+        trips = read_and_clean(source, given) if independent else only_trips(load(source, given))
     if not isinstance(trips, Trips):
         raise InputError("The input holds ready sequences, not fixes. Use read_sequences.")
     for note in trips.intake.notes if independent else ():

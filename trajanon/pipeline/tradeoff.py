@@ -9,8 +9,8 @@ import pandas as pd
 
 from trajanon import parameters as p
 from trajanon.errors import InputError, NoCellsError
-from trajanon.generalization.points import PointRules, find_points
-from trajanon.generalization.scale import choose_radius, find_crowd
+from trajanon.generalization.points import PointRules, locate_points
+from trajanon.generalization.scale import suggest_radius
 from trajanon.kam.methods import publish_slots
 from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
@@ -98,9 +98,9 @@ def _sizes(data: Trips | CellSequences, options: Mapping[str, Any], k: int) -> l
             raise InputError(f"{flags[0]} needs fixes, but the trips are cells. Leave it out.")
         return [{}]
     if not flags:
-        points = find_points(data, PointRules(**p.values_of(p.POINTS, options)))
+        points = locate_points(data, PointRules(**p.values_of(p.POINTS, options)))
         crowd = min(k, (data.people + 1) // 2)
-        radius = choose_radius(data, points, *find_crowd(data, points, crowd), crowd)
+        radius = suggest_radius(points, crowd)
         return [
             {"max_radius": max(radius * factor, p.MAX_RADIUS.minimum)} for factor in (0.5, 1, 2)
         ]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from trajanon.extras import extra
+from trajanon.extras import import_extra
 from trajanon.kernels import CORES, Floats, Ints
 from trajanon.model.ragged import offsets_of, owners_of
 from trajanon.prediction.levels import LIMITS, level_of
@@ -128,7 +128,7 @@ class Forest:
             }
             for tree in self._trees()
         ]
-        explainer = extra("shap", "explain").TreeExplainer({"trees": trees})
+        explainer = import_extra("shap", "explain").TreeExplainer({"trees": trees})
         rounded, parts = features.astype(np.float32).astype(np.float64), []
         for start in range(0, len(rounded), _EXPLAINED_AT_ONCE):
             report("Explaining", start / len(rounded))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.extras import extra
+from trajanon.extras import import_extra
 from trajanon.kernels import Floats, Ints, batches
 from trajanon.model.ragged import Ragged, offsets_of, positions_in
 
@@ -38,7 +38,7 @@ class Routes:
 
 class Lstm:
     def __init__(self, tokens: int) -> None:
-        self.torch = extra("torch", "deep")
+        self.torch = import_extra("torch", "deep")
         nn = self.torch.nn
         with self.torch.random.fork_rng([]):
             self.layers = nn.ModuleDict(

@@ -8,7 +8,7 @@ import numpy as np
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
-from trajanon.extras import extra
+from trajanon.extras import import_extra
 from trajanon.kernels import Floats, Ints
 from trajanon.model.visits import Visits
 from trajanon.pipeline.places import cells_and_visits, takes_stops
@@ -63,7 +63,7 @@ def train(
             raise InputError(
                 "The LSTM predicts only levels. Leave out --predicts, or use a forest."
             )
-        extra("torch", "deep")
+        import_extra("torch", "deep")
     with reporting_to(progress):
         cells, found = cells_and_visits(as_loaded(data), options)
         if found.people < max(_LEAST_PEOPLE, folds):

@@ -3,8 +3,9 @@
 This is the one cleaning step that looks across people.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,12 @@ class Stretches(NamedTuple):
     rows: Ints
     first: Ints
     mark: Ints
+    people: Ints
+    people_from: Ints
+    """Where each of the people begins among the rows."""
+
+    def holders(self, marks: Any) -> Ints:
+        return self.people.take(self.people_from.searchsorted(self.first[marks], "right") - 1)
 
 
 def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Floats) -> Stretches:
@@ -34,7 +41,10 @@ def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Float
     marks = (marks ^ (marks >> np.uint64(32))) * _MIX
     totals = np.concatenate((np.zeros(1, np.uint64), np.cumsum(marks ^ (marks >> np.uint64(29)))))
     first = _moving_runs(person, time, east, north)
-    return Stretches(rows, first, totals[first + SAME_FIXES] - totals[first])
+    begins = np.flatnonzero(np.diff(person, prepend=-1))
+    return Stretches(
+        rows, first, totals[first + SAME_FIXES] - totals[first], person[begins], begins
+    )
 
 
 @kernel
@@ -53,29 +63,45 @@ def _moving_runs(person: Ints, time: Ints, east: Ints, north: Ints) -> Ints:
     return firsts[:count]
 
 
-def copied_rows(parts: Sequence[Stretches], person: Ints, fixes_of_person: Ints) -> Ints:
-    """The rows in runs that someone with more fixes, or else an earlier id, has too."""
-    marks = np.concatenate([part.mark for part in parts])
-    marks.sort()
-    repeated = np.unique(marks[1:][marks[1:] == marks[:-1]])
-    if not len(repeated):
-        return np.empty(0, np.int64)
-    rank = np.argsort(np.argsort(-fixes_of_person, kind="stable"))
+class Shared(NamedTuple):
+    """The marks that several people have, in order, and the rank of the one who keeps each."""
 
-    def look_up(part: Stretches) -> tuple[Ints, Ints, Ints]:
-        at = np.searchsorted(repeated, part.mark).clip(max=len(repeated) - 1)
-        found = repeated[at] == part.mark
-        return part.first[found], at[found], rank[person[part.rows[part.first[found]]]]
+    mark: Ints
+    keeper: Ints
 
-    holders = in_threads(look_up, parts)
-    keeper = np.full(len(repeated), len(rank))
-    for _, which, holder in holders:
-        np.minimum.at(keeper, which, holder)
-    copies = []
-    for part, (first, which, holder) in zip(parts, holders, strict=True):
-        covered = first[holder != keeper[which], None] + np.arange(SAME_FIXES)
-        copies.append(part.rows[np.unique(covered)])
-    return np.concatenate(copies)
+
+def ranks_of(fixes_of_person: Ints) -> Ints:
+    """A track stays with whoever has more fixes, or else the earlier id."""
+    return np.argsort(np.argsort(-fixes_of_person, kind="stable")).astype(np.int32)
+
+
+def find_shared(marks: Sequence[Ints], holders: Callable[[int, Ints], Ints]) -> Shared:
+    """`holders` gives the ranks of the people behind some places in one of the `marks`."""
+    every = np.concatenate(marks)
+    every.sort()
+    repeated = np.unique(every[1:][every[1:] == every[:-1]])
+    best, worst = np.full(len(repeated), np.iinfo(np.int32).max), np.zeros(len(repeated), np.int64)
+    for number, (at, which) in enumerate(in_threads(partial(_look_up, repeated), marks)):
+        np.minimum.at(best, which, rank := holders(number, at))
+        np.maximum.at(worst, which, rank)
+    return Shared(repeated[best < worst], best[best < worst])
+
+
+def _look_up(known: Ints, marks: Ints) -> tuple[Ints, Ints]:
+    """The places of the marks that are known, and their places among those."""
+    if not len(known):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    which = np.searchsorted(known, marks).clip(max=len(known) - 1)
+    at = np.flatnonzero(known[which] == marks)
+    return at, which[at]
+
+
+def copied_rows(part: Stretches, shared: Shared, rank: Ints) -> Ints:
+    """The rows in runs that someone else keeps."""
+    at, which = _look_up(shared.mark, part.mark)
+    first = part.first[at[rank[part.holders(at)] != shared.keeper[which]]]
+    rows: Ints = part.rows[np.unique(first[:, None] + np.arange(SAME_FIXES))]
+    return rows
 
 
 def repeated_lines(trips: Trips) -> Flags:

@@ -1,17 +1,15 @@
 """Choosing whole trips by date, and taking trips as the protected unit."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from trajanon.errors import InputError
 from trajanon.kernels import Flags
-from trajanon.model.fixes import Ids
 from trajanon.model.times import NO_TIME, Times
-from trajanon.model.trips import TripIndex, Trips
+from trajanon.model.trips import Trips
 from trajanon.model.visits import Visits
 
 _OUTSIDE = "outside the dates"
@@ -25,15 +23,17 @@ def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date 
         seen = seen.without(seen.index.start.instant == NO_TIME, "no time")
         seen = seen.without(_outside(seen.index.start, first, last), _OUTSIDE)
         trips = replace(trips, sightings=seen)
-    if not len(trips):
-        return trips
-    untimed = trips.index.start.instant == NO_TIME
-    if untimed.all():
+    trips = trips.without(trips.index.start.instant == NO_TIME, "no time")
+    return trips.without(_outside(trips.index.start, first, last), _OUTSIDE)
+
+
+def require_times(starts: Sequence[Times]) -> None:
+    """For a choice of dates. `starts` are those of all trips."""
+    instants = Times.concatenate(list(starts)).instant
+    if len(instants) and (instants == NO_TIME).all():
         raise InputError(
             "--from and --to need times, and the trips have none. Name a --time-column."
         )
-    trips = trips.without(untimed, "no time")
-    return trips.without(_outside(trips.index.start, first, last), _OUTSIDE)
 
 
 def visits_within_dates(
@@ -53,10 +53,3 @@ def _outside(times: Times, first: datetime.date | None, last: datetime.date | No
     day = times.clock().view("datetime64[us]").astype("datetime64[D]")
     earliest, latest = first or datetime.date.min, last or datetime.date.max
     return (day < np.datetime64(earliest)) | (day > np.datetime64(latest))
-
-
-def each_trip_a_person(index: TripIndex) -> TripIndex:
-    numbers = pa.array(np.arange(1, len(index) + 1)).cast(pa.string())
-    padded = pc.utf8_lpad(numbers, len(str(len(index))), "0")
-    names = pc.binary_join_element_wise("trip", padded, "-")
-    return replace(index, person=Ids(np.arange(len(index), dtype=np.int32), names))

@@ -8,7 +8,7 @@ import numpy as np
 
 from trajanon.kernels import Flags, Ints, batches, in_threads
 from trajanon.model.earth import to_space
-from trajanon.model.fixes import Fixes
+from trajanon.model.fixes import Counted, Fixes
 from trajanon.model.ragged import offsets_of, positions_in
 from trajanon.model.times import MINUTE, NO_TIME, SECOND, Times
 from trajanon.model.trips import ONE_FIX, TripIndex, Trips
@@ -34,11 +34,32 @@ class _Selection(NamedTuple):
     groups: Ints
 
 
+class Draft(NamedTuple):
+    """Trips that have not yet been compared across people."""
+
+    trips: Trips
+    sightings: Trips
+    rows: Ints
+    seen: Ints
+    """These two are the rows of the fixes in the trips and in the sightings."""
+    stretches: list[copies.Stretches]
+    fixes_of_person: Ints
+    are_lines: bool
+
+
 def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
     """Trips that are the same for any order of timed fixes, with every dropped fix counted.
 
     Without `drop_copies`, each person's trips depend on that person's fixes alone.
     """
+    draft = draft_trips(fixes, cleaning)
+    parts, rank = draft.stretches if drop_copies else [], copies.ranks_of(draft.fixes_of_person)
+    marks = [part.mark for part in parts] or [np.empty(0, np.uint64)]
+    shared = copies.find_shared(marks, lambda at, some: rank[draft.stretches[at].holders(some)])
+    return finish_trips(draft, rank, shared)
+
+
+def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     by_person, people = ordering.rows_by_person(fixes)
     parts = in_threads(
         lambda batch: _select(fixes, by_person[people[batch.start] : people[batch.stop]], cleaning),
@@ -60,18 +81,21 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
     intake = fixes.intake.dropping(dropped).using(asdict(cleaning))
     trips = Trips(index, offsets, lon, lat, Times(instant, offset), intake)
     seen = np.concatenate([part.sightings for part in parts])
-
-    if drop_copies:
-        copied = copies.copied_rows(
-            [p.stretches for p in parts], fixes.person.codes, np.diff(people)
-        )
-        trips = _without_copies(trips, rows, copied)
-        seen = seen[~np.isin(seen, copied)]
-    if fixes.spans is not None:
-        trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
-        trips = trips.without(copies.repeated_lines(trips), "repeated trip")
     places = (np.arange(len(seen) + 1), fixes.lon[seen], fixes.lat[seen], fixes.time.take(seen))
     sightings = Trips(_index(fixes, seen, seen), *places, replace(intake, dropped={}))
+    stretches = [part.stretches for part in parts]
+    return Draft(trips, sightings, rows, seen, stretches, np.diff(people), fixes.spans is not None)
+
+
+def finish_trips(draft: Draft, rank: Ints, shared: copies.Shared) -> Trips:
+    copied = np.concatenate(
+        in_threads(lambda part: copies.copied_rows(part, shared, rank), draft.stretches)
+    )
+    trips = _without_copies(draft.trips, draft.rows, copied)
+    if draft.are_lines:
+        trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
+        trips = trips.without(copies.repeated_lines(trips), "repeated trip")
+    sightings = draft.sightings.take(np.flatnonzero(~np.isin(draft.seen, copied)))
     return replace(trips, sightings=sightings)
 
 
@@ -91,9 +115,11 @@ def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
     if not is_copy.any():
         return trips
     ids = len(np.unique(trips.index.person.codes[is_copy]))
-    note = (
-        f"{is_copy.sum():,} trips under {ids:,} ids copy a track that is there under another id, "
-        "and were dropped. If those ids are one person, their other trips still count twice."
+    note = Counted.of(
+        "{:,} trips under {:,} ids copy a track that is there under another id, and were dropped. "
+        "If those ids are one person, their other trips still count twice.",
+        is_copy.sum(),
+        ids,
     )
     return replace(trips, intake=trips.intake.noting(note)).without(
         is_copy, "copy under another id"

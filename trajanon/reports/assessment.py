@@ -107,5 +107,7 @@ def _pictures(sequences: CellSequences, pairs: pd.DataFrame, method: str) -> dic
     true, published, widest = maps.flows(pairs.assign(jump=np.logical_not(touch)))
     pictures = {"cells": maps.cells(), "true": true, "published": published, "widest": widest}
     if fitted is not None:
-        pictures |= {"points": maps.points(fitted.steps), "groups": maps.groups(fitted.steps)}
+        pictures["groups"] = maps.groups(fitted.steps)
+        if len(fitted.steps.points):
+            pictures["points"] = maps.points(fitted.steps)
     return pictures

@@ -5,6 +5,7 @@ the number of instances that all histories have, so it suits little knowledge an
 """
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import comb
@@ -12,8 +13,18 @@ from scipy.special import comb
 from trajanon.kernels import Flags, Ints, batches, in_threads, kernel, lean_kernel, stop_flag
 from trajanon.model.ragged import owners_of
 from trajanon.risk.index import Index
+from trajanon.workers import elsewhere, spread
 
 _BATCHES = 200
+
+
+class _Counter(NamedTuple):
+    symbols: Index
+    history_of: Ints
+    is_target: Flags
+    firsts: Ints
+    knowledge: int
+    stop: Flags
 
 
 def counting_steps(index: Index, knowledge: int) -> float:
@@ -34,22 +45,44 @@ def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tup
     is_target[targets] = True
     history_of = owners_of(index.offsets)
     firsts = index.by_symbol[index.earlier[index.by_symbol] < 0]
-    found: dict[int, tuple[Ints, Ints]] = {}
-
-    def count(symbols: slice) -> None:
-        if (thread := threading.get_ident()) not in found:
-            crowd = np.full(histories, np.iinfo(np.int32).max, np.int32)
-            found[thread] = crowd, np.full((histories, knowledge), -1, np.int32)
-        bounds = index.holder_offsets[symbols.start : symbols.stop + 1]
-        _count(index, history_of, is_target, firsts, bounds, *found[thread], stop)
-
     stop = stop_flag()
-    in_threads(count, batches(index.holder_offsets, len(firsts) // _BATCHES + 1), stage, stop)
-    crowds = np.array([crowd[targets] for crowd, _ in found.values()])
-    instances = np.array([instance[targets] for _, instance in found.values()])
+    bounds = [
+        index.holder_offsets[symbols.start : symbols.stop + 1]
+        for symbols in batches(index.holder_offsets, len(firsts) // _BATCHES + 1)
+    ]
+    counter = _Counter(index, history_of, is_target, firsts, knowledge, stop)
+    if (cluster := elsewhere()) is None:
+        of_thread: dict[int, tuple[Ints, Ints]] = {}
+
+        def count(some: Ints) -> None:
+            thread = threading.get_ident()
+            of_thread[thread] = _count_all([some], counter, of_thread.get(thread))
+
+        in_threads(count, bounds, stage, stop)
+        found = list(of_thread.values())
+    else:
+        # Each task sends back an answer for every history, so they are few.
+        tasks = min(2 * cluster.threads, len(bounds))
+        found = spread(_count_all, [bounds[at::tasks] for at in range(tasks)], counter, stage=stage)
+    crowds = np.array([crowd[targets] for crowd, _ in found])
+    instances = np.array([instance[targets] for _, instance in found])
     # Of equal crowds the lowest first symbol wins, whichever thread found it.
     best = np.lexsort((instances[:, :, 0], crowds), axis=0)[0], np.arange(len(targets))
     return crowds[best], _places(index, targets, instances[best])
+
+
+def _count_all(
+    bounds: list[Ints], counter: _Counter, best: tuple[Ints, Ints] | None = None
+) -> tuple[Ints, Ints]:
+    """The smallest crowds and their instances, from these first symbols and from `best`."""
+    index, history_of, is_target, firsts, knowledge, stop = counter
+    crowd, instance = best or (
+        np.full(len(is_target), np.iinfo(np.int32).max, np.int32),
+        np.full((len(is_target), knowledge), -1, np.int32),
+    )
+    for some in bounds:
+        _count(index, history_of, is_target, firsts, some, crowd, instance, stop)
+    return crowd, instance
 
 
 @kernel

@@ -1,15 +1,16 @@
 """The smallest crowd that each target can be narrowed to, by whichever exact way costs less."""
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trajanon.errors import LongWorkWarning
-from trajanon.kernels import CORES, Flags, Ints, in_threads, stop_flag
+from trajanon.kernels import Flags, Ints, stop_flag
 from trajanon.risk.counting import count_crowds, counting_steps
 from trajanon.risk.index import EQUAL, Histories, Index
 from trajanon.risk.search import search_crowds
+from trajanon.workers import cores, spread, using
 
 # Choices go by steps and not by the clock, so that they are the same in every run.
 _CHEAP_COUNT = 300_000_000
@@ -54,11 +55,15 @@ def _search(
     index: Index, groups: list[Ints], knowledge: int, most_steps: int, stage: str | None
 ) -> tuple[Ints, Ints, Ints]:
     stop = stop_flag()
-    parts = in_threads(
-        lambda group: search_crowds(index, group, knowledge, most_steps, stop), groups, stage, stop
+    parts = spread(
+        _search_group, groups, index, knowledge, most_steps, stop, stage=stage, stop=stop
     )
     size, picks, steps = map(np.concatenate, zip(*parts, strict=True))
     return size, picks, steps
+
+
+def _search_group(group: Ints, index: Index, *limits: Any) -> tuple[Ints, Ints, Ints]:
+    return search_crowds(index, group, *limits)
 
 
 def _searching_steps(index: Index, targets: Ints, knowledge: int) -> float:
@@ -68,14 +73,15 @@ def _searching_steps(index: Index, targets: Ints, knowledge: int) -> float:
     for first in range(0, len(trial), 2):
         if sum(steps) < _TRIAL_STEPS:
             pair = list(trial[first : first + 2, None])
-            taken = _search(index, pair, knowledge, _TRIAL_STEPS, None)[2]
+            with using(None):
+                taken = _search(index, pair, knowledge, _TRIAL_STEPS, None)[2]
             # One that was cut off may be nearly done, or far from it.
             steps += np.where(taken > _TRIAL_STEPS, 10 * taken, taken).tolist()
     return float(np.mean(steps)) * len(targets)
 
 
 def _warn_if_long(steps: float) -> None:
-    minutes = steps / _STEPS_A_SECOND / CORES / 60
+    minutes = steps / _STEPS_A_SECOND / cores() / 60
     if minutes * 60 > _LONG_SECONDS:
         time = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
         warnings.warn(

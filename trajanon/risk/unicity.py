@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from trajanon.kernels import Ints, in_threads
+from trajanon.kernels import Ints
 from trajanon.model.visits import Visits
 from trajanon.risk.attacks import Attack, elements_of
-from trajanon.risk.index import build_index
+from trajanon.risk.index import Index, build_index
 from trajanon.risk.search import crowds_of
+from trajanon.workers import spread
 
 _LEAST_DRAWS = 20_000
 _BATCHES = 20
@@ -28,11 +29,11 @@ def estimate_unicity(
         random = np.random.default_rng([seed, size])
         history = first[person] + random.integers(count[person])
         picks = random_picks(histories.symbols.lengths[history], size, random)
-        crowds = in_threads(
-            lambda rows: crowds_of(index, stand_in[history[rows]], picks[rows], 2),
-            np.array_split(np.arange(len(person)), _BATCHES),
-            f"Drawing {size} known",
-        )
+        shares = [
+            (stand_in[history[rows]], picks[rows])
+            for rows in np.array_split(np.arange(len(person)), _BATCHES)
+        ]
+        crowds = spread(_crowds_of_share, shares, index, stage=f"Drawing {size} known")
         return float((np.concatenate(crowds) == 1).mean())
 
     unicity = np.array([share_singled_out(size) for size in sizes])
@@ -55,3 +56,7 @@ def random_picks(lengths: Ints, size: int, random: np.random.Generator) -> Ints:
         picks[:, step] = np.where(is_taken, last, drawn)
     picks.sort(axis=1)
     return np.where(picks < lengths[:, None], picks, np.int32(-1))
+
+
+def _crowds_of_share(share: tuple[Ints, Ints], index: Index) -> Ints:
+    return crowds_of(index, *share, 2)

@@ -3,7 +3,7 @@
 import io
 import re
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,10 +15,13 @@ import pyarrow.csv
 from trajanon.errors import InputError
 from trajanon.io import limits
 from trajanon.io.formats.dialect import BLANKS, Dialect, find_dialect, line_too_long, split_fields
+from trajanon.io.formats.row_ranges import RowRange, can_be_cut, row_ranges
 from trajanon.io.formats.text import find_encoding
+from trajanon.io.memory import fixes_in
 from trajanon.io.options import Reading
-from trajanon.io.sheet import Sheet
+from trajanon.io.sheet import Loader, Sheet
 from trajanon.io.sources import Source
+from trajanon.kernels import one_thread
 
 _GEOLIFE_COLUMNS = ["lat", "lon", "zero", "altitude", "days", "date", "time"]
 _GEOLIFE_HEADER_LINES = 6
@@ -46,7 +49,7 @@ def _sheet(source: Source, dialect: Dialect, reading: Reading) -> Sheet:
     separator = {"\t": "tab", BLANKS: "space"}.get(dialect.separator, dialect.separator)
     return Sheet(
         source.name, source.place, "text table", sample, table.load, dialect.has_header,
-        locate=lambda row: f"line {table.line_of(row):,}",
+        locate=table.locate, divisible=table if source.path and can_be_cut(dialect) else None,
         dialect={"separator": separator, "encoding": dialect.encoding},
     )  # fmt: skip
 
@@ -56,6 +59,31 @@ class _TextTable:
     source: Source
     dialect: Dialect
     reading: Reading
+    lines_before: int = 0
+    """Where this is only a range of the file's rows."""
+
+    def ranges(self, fixes: int) -> list[tuple[Any, int]]:
+        total, size = fixes_in(self.source), self.source.size
+        if total <= fixes:
+            return [(None, total)]
+        found = row_ranges(self.source, self.dialect, size * fixes // total)
+        return [(rows, total * (rows.end - rows.start) // size) for rows in found]
+
+    def within(self, rows: RowRange) -> tuple[Loader, Callable[[int], str]]:
+        with self.source.open() as file:
+            file.seek(rows.start)
+            content = file.read(rows.end - rows.start)
+        part = _TextTable(
+            replace(self.source, opener=lambda: io.BytesIO(content), path=None),
+            replace(self.dialect, lines_before_data=0) if rows.start else self.dialect,
+            # Another range could lead to another guess.
+            replace(self.reading, encoding=self.dialect.encoding),
+            rows.lines_before,
+        )
+        return part.load, part.locate
+
+    def locate(self, row: int) -> str:
+        return f"line {self.line_of(row):,}"
 
     def load(self, columns: Sequence[str], numeric: Collection[str]) -> pa.Table:
         """Try the fast way for a clean file first, and then the way that takes any."""
@@ -103,7 +131,7 @@ class _TextTable:
                 column_names=dialect.columns,
                 block_size=1 << 22 if fast else limits.LONGEST_LINE,
                 # The handler is Python, and must not run in a thread that outlives an error.
-                use_threads=fast,
+                use_threads=fast and not one_thread.get(),
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
@@ -145,9 +173,10 @@ class _TextTable:
                 if not _is_in_quotes(
                     line if first == number else f'"{line}', self.dialect.separator
                 ):
-                    yield first, record.rstrip("\n")
+                    yield self.lines_before + first, record.rstrip("\n")
                     record, first = "", 0
             if record:
+                first += self.lines_before
                 raise self.source.damaged("opens a quote that is never closed", first)
 
     def _rows(self) -> Iterator[tuple[int, int]]:

@@ -2,17 +2,23 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trajanon.errors import InputError
+from trajanon.io.memory import fixes_in_row_groups
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names
+from trajanon.io.sheet import SAMPLE_ROWS, Loader, Sheet, distinct_names
 from trajanon.io.sources import Source
+from trajanon.kernels import batches, one_thread
+from trajanon.model.ragged import offsets_of
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -30,22 +36,53 @@ def read(source: Source, _reading: Reading) -> Sheet:
         match[1]: unquote(match[2]) for match in folders if match and match[1] not in columns
     }
 
-    def with_partitions(table: pa.Table) -> pa.Table:
-        for name, value in partitions.items():
+    table = _Table(source, columns, partitions)
+    sample = table.with_partitions(sample.rename_columns(list(columns)))
+    known = {"geometry": geometry} if geometry in columns else {}
+    return Sheet(
+        source.name, source.place, "Parquet", sample, table.load, crs=crs, known=known,
+        divisible=table if source.path else None,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Table:
+    source: Source
+    columns: dict[str, str]
+    partitions: dict[str, str]
+    groups: range | None = None
+
+    def with_partitions(self, table: pa.Table) -> pa.Table:
+        for name, value in self.partitions.items():
             text = "" if value == _NO_PARTITION else value
             table = table.append_column(name, pa.repeat(text, len(table)))
         return table
 
-    def load(wanted: Sequence[str], _numeric: Collection[str]) -> pa.Table:
-        inside = [name for name in wanted if name in columns]
-        with _opened(source) as file:
-            table = file.read([columns[name] for name in inside]).rename_columns(inside)
+    def load(self, wanted: Sequence[str], _numeric: Collection[str]) -> pa.Table:
+        inside = [name for name in wanted if name in self.columns]
+        stored = [self.columns[name] for name in inside]
+        with _opened(self.source) as file:
+            groups = range(file.num_row_groups) if self.groups is None else self.groups
+            table = file.read_row_groups(groups, stored, not one_thread.get())
+            table = table.rename_columns(inside)
             table.validate(full=True)
-        return with_partitions(table).select(wanted)
+        return self.with_partitions(table).select(wanted)
 
-    sample = with_partitions(sample.rename_columns(list(columns)))
-    known = {"geometry": geometry} if geometry in columns else {}
-    return Sheet(source.name, source.place, "Parquet", sample, load, crs=crs, known=known)
+    def ranges(self, fixes: int) -> list[tuple[Any, int]]:
+        with _opened(self.source) as file:
+            about = file.metadata
+            ends = offsets_of(np.array(fixes_in_row_groups(about), np.int64))
+            rows = offsets_of(
+                np.array([about.row_group(at).num_rows for at in range(len(ends) - 1)], np.int64)
+            )
+        return [
+            ((range(r.start, r.stop), int(rows[r.start])), int(ends[r.stop] - ends[r.start]))
+            for r in batches(ends, fixes)
+        ]
+
+    def within(self, rows: Any) -> tuple[Loader, Callable[[int], str]]:
+        groups, before = rows
+        return replace(self, groups=groups).load, lambda row: f"row {before + row + 1:,}"
 
 
 @contextmanager

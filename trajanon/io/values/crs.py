@@ -1,6 +1,7 @@
 """From coordinates in any system to longitude and latitude, with PROJ's network off."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pyproj
@@ -10,6 +11,7 @@ from trajanon.errors import InputError
 from trajanon.kernels import Flags, Floats
 from trajanon.model.earth import WGS84
 
+BEYOND_180 = "beyond 180"
 # In a file, a CRS is a code, WKT or PROJJSON. One that names a grid or a file is not opened.
 _STORED = re.compile(r"\w+:\w+$|\{|[A-Z_]+\s*\[")
 _NAMES_A_FILE = re.compile(r"(?i)parameterfile|grids|init=|file=|\bfile\"")
@@ -86,11 +88,22 @@ def mostly_within(x: Floats, y: Floats, crs: pyproj.CRS) -> bool:
     return bool(2 * near.sum() > len(near))
 
 
-def from_full_circle(lon: Floats) -> Floats:
-    """Longitudes from -180 to 180, if they were given from 0 to 360 as ocean data often is."""
+def signs_of_full_circle(lon: Floats, is_chunk: bool) -> dict[str, int]:
+    """Counts that add up over the chunks of a table."""
     beyond = (lon > 180) & (lon <= 360)
-    if not beyond.any() or (lon < 0).any():
-        return lon
-    crosses = lon[beyond].min() < 180.5 and ((lon > 179.5) & (lon <= 180)).any()
-    is_most = 2 * beyond.sum() > np.isfinite(lon).sum()
-    return np.where(beyond, lon - 360, lon) if crosses or is_most else lon
+    if not (is_chunk or beyond.any()):
+        return {}
+    signs = {
+        BEYOND_180: beyond,
+        "west": lon < 0,
+        "just beyond": beyond & (lon < 180.5),
+        "just short": (lon > 179.5) & (lon <= 180),
+        "finite": np.isfinite(lon),
+    }
+    return {name: int(np.count_nonzero(rows)) for name, rows in signs.items()}
+
+
+def is_full_circle(signs: Counter[str]) -> bool:
+    """Whether longitudes run from 0 to 360, as those of ocean data often do."""
+    crosses = signs["just beyond"] > 0 and signs["just short"] > 0
+    return not signs["west"] and (crosses or 2 * signs[BEYOND_180] > signs["finite"])

@@ -60,10 +60,9 @@ def named(codes: Ints, names: Sequence[str] | pa.Array) -> Ids:
     return Ids(np.append(distinct.codes, np.int32(NO_ID))[codes], distinct.names)
 
 
-def numbered(numbers: Ints) -> Ids:
+def numbered(numbers: Ints, width: int) -> Ids:
     """Whole numbers as ids, padded so that they sort as numbers do."""
     distinct, codes = np.unique(numbers, return_inverse=True)
-    width = len(str(distinct.max(initial=0)))
     return Ids(
         codes.astype(np.int32), pc.utf8_lpad(pa.array(distinct).cast(pa.string()), width, "0")
     )

@@ -33,6 +33,7 @@ _SHORT = {
     "us": "microseconds",
     "ns": "nanoseconds",
 }
+EITHER_ORDER = "day-first or month-first"
 _ORDERS = {"day-first": "cba", "month-first": "cab", "year-first": "abc"}
 _EXCEL_DAY_ZERO = -25_569 * _DAY
 # Smaller numbers count from some start of their own, and not from 1970.
@@ -226,7 +227,7 @@ def _from_numeric_dates(text: pa.Array, order: str | None) -> tuple[pa.Array, st
         )
     year, month, day = (
         np.where(year_first, date[usual], date[name])
-        for usual, name in zip("abc", _ORDERS[order or "year-first"], strict=True)
+        for usual, name in zip("abc", _ORDERS.get(order or "year-first", "cba"), strict=True)
     )
     year = np.where(year < 100, (year + 31) % 100 + 1969, year)
     hour, half = number("hour"), pc.utf8_upper(part("half"))
@@ -258,8 +259,10 @@ def _find_order(date: dict[str, Any], rows: Flags, has_dots: bool) -> str:
         return "day-first"
     if (date["c"][rows] < 100).any():
         remedy += " or --time-format year-first"
-    elif day_first.any() or (date["a"] == date["b"])[rows].all():
+    elif day_first.any():
         return "day-first"
+    elif (date["a"] == date["b"])[rows].all():
+        return EITHER_ORDER
     raise UnreadableError(
         int(rows.argmax()), f"has dates that can be read in more than one order. {remedy}"
     )

@@ -22,6 +22,13 @@ def find_zone(name: str) -> zoneinfo.ZoneInfo:
         ) from None
 
 
+def mixed_offsets() -> InputError:
+    return InputError(
+        "Some times have a UTC offset and others have none, so they cannot be put in "
+        "order. Name the zone of the others with --timezone, such as --timezone UTC."
+    )
+
+
 def in_zone(times: Times, person: Ints, name: str | None) -> Times:
     """Times with the zone's offsets. Those without an offset are read as the zone's clock.
 
@@ -30,10 +37,7 @@ def in_zone(times: Times, person: Ints, name: str | None) -> Times:
     is_clock = (times.offset == NO_OFFSET) & (times.instant != NO_TIME)
     if name is None:
         if is_clock.any() and (~is_clock & (times.instant != NO_TIME)).any():
-            raise InputError(
-                "Some times have a UTC offset and others have none, so they cannot be put in "
-                "order. Name the zone of the others with --timezone, such as --timezone UTC."
-            )
+            raise mixed_offsets()
         return times
     zone = find_zone(name)
     instant = times.instant.copy()

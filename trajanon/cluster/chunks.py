@@ -1,0 +1,234 @@
+"""Parsing a stack a chunk at a time, with the guesses that all its rows together would give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyproj
+
+from trajanon.cluster.outlines import Outline, Piece, chunks_of, fixes_at_once
+from trajanon.cluster.tasks import Cluster, Spread
+from trajanon.errors import InputError
+from trajanon.io import people, tally
+from trajanon.io.formats import read_sheet
+from trajanon.io.formats.frames import read_object
+from trajanon.io.options import Reading
+from trajanon.io.positions import NOT_GUESSED, Positions, read_positions
+from trajanon.io.roles import Roles
+from trajanon.io.sheet import Sheet
+from trajanon.io.sources import Origin, Source, reopened
+from trajanon.io.stack import Layout, load
+from trajanon.io.values.crs import BEYOND_180, is_full_circle
+from trajanon.io.values.ids import NO_ID, encode_ids
+from trajanon.io.values.times import EITHER_ORDER
+from trajanon.kernels import Ints
+from trajanon.model.fixes import Ids
+from trajanon.model.ragged import rows_by_value
+from trajanon.model.times import NO_OFFSET, NO_TIME
+
+_ORDERS = {"day-first", "month-first"}
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    sheets: list[int]
+    sizes: Ints
+    """The rows that it has of each of the sheets."""
+    ids: dict[str, Ids]
+    group: Ids | None
+    positions: Positions
+    tally: tally.Tally
+
+
+class Facts(NamedTuple):
+    """What comes back of a chunk."""
+
+    sheets: list[int]
+    sizes: Ints
+    fixes: int
+    filled: dict[str, int]
+    distinct: dict[str, int]
+    are_lines: bool
+    kinds_of_times: set[tuple[int, bool]]
+    """Of fixes, of starts and of ends: whether there are times with an offset, and without."""
+    understood: dict[str, str]
+    tally: tally.Tally
+
+
+class _Rules(NamedTuple):
+    roles: Roles
+    crs: pyproj.CRS | None
+    reading: Reading
+    full_circle: bool | None = None
+    has_lines: bool = False
+
+
+def parse_stack(
+    cluster: Cluster, layout: Layout, outlines: Sequence[Outline], reading: Reading
+) -> tuple[Spread[Chunk], list[Facts]]:
+    """The chunks that have rows."""
+    pieces: Spread[Any] = cluster.parts([])
+    own = {number: outlines[number] for number in layout.numbers}
+    for chunk in chunks_of(own, fixes_at_once(cluster)):
+        if isinstance(chunk, int):
+            pieces = pieces.followed_by(own[chunk].origin.map(_as_pieces, chunk))
+        else:
+            pieces = pieces.followed_by(cluster.parts([chunk]))
+    rules = _Rules(layout.roles, layout.crs, reading)
+    chunks, found = pieces.map(_parse, rules).keep(_facts, "Reading")
+    while (settled := _settle(rules, found)) is not None:
+        del chunks
+        chunks, found = pieces.map(_parse, rules := settled).keep(_facts, "Reading again")
+    for each in found:
+        if isinstance(each, InputError):
+            raise each
+    facts = [each for each in found if isinstance(each, Facts)]
+    tally.judge([each.tally for each in facts])
+    if len(guesses := _guesses_of_times(facts)) > 1:
+        raise InputError(
+            f"Some times in {layout.name} and its like seem to be {' and others '.join(guesses)}. "
+            "Spell them all alike, or say which they are with --time-format."
+        )
+    filled: Spread[Any] = chunks.take([at for at, each in enumerate(found) if each is not None])
+    return filled, facts
+
+
+def _as_pieces(frame: Any, sheet: int) -> list[Piece]:
+    return [Piece(sheet, frame, None)]
+
+
+def _guesses_of_times(facts: Sequence[Facts]) -> list[str]:
+    guesses = {each.understood.get("times") for each in facts if each.kinds_of_times}
+    return sorted(filter(None, guesses - {*NOT_GUESSED, EITHER_ORDER}))
+
+
+def _settle(rules: _Rules, found: Sequence[Facts | InputError | None]) -> _Rules | None:
+    """Rules to read by once more, if a chunk on its own was read otherwise than the whole is."""
+    facts = [each for each in found if isinstance(each, Facts)]
+    orders = _guesses_of_times(facts)
+    if any(isinstance(each, InputError) for each in found):
+        if rules.reading.time_format or len(orders) != 1 or orders[0] not in _ORDERS:
+            return None
+        return rules._replace(reading=replace(rules.reading, time_format=orders[0]))
+    signs = tally.add_up([each.tally for each in facts])
+    full_circle = rules.reading.independent or is_full_circle(signs)
+    has_lines = any(each.are_lines for each in facts)
+    for each in facts if rules.full_circle is None else ():
+        turned_otherwise = each.tally.counts[BEYOND_180] and each.tally.full_circle != full_circle
+        if turned_otherwise or each.are_lines != has_lines:
+            return rules._replace(full_circle=full_circle, has_lines=has_lines)
+    return None
+
+
+def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
+    roles, reading = rules.roles, rules.reading
+    with reopened([piece.origin for piece in pieces if isinstance(piece.origin, Origin)]) as opened:
+        files = iter(opened)
+        sheets = [
+            _sheet_of(next(files), piece.rows, reading)
+            if isinstance(piece.origin, Origin)
+            else read_object(piece.origin, reading)
+            for piece in pieces
+        ]
+        numbers = [piece.sheet for piece in pieces]
+        stack = load(Layout(sheets, numbers, roles, rules.crs), max(numbers) + 1)
+        if not len(stack.table):
+            return None
+        stack = replace(stack, tally=tally.Tally(True, rules.full_circle, rules.has_lines))
+        try:
+            positions = read_positions(stack, reading)
+        except InputError as error:
+            # Other chunks may show the order of day and month that this one leaves open.
+            return InputError(str(error))
+    columns = filter(None, (*roles.people, roles.trip))
+    ids = {column: people.read_ids(stack.table, column) for column in columns}
+    group = None if reading.by is None else encode_ids(stack.table[roles.group])
+    return Chunk(numbers, np.diff(stack.bounds), ids, group, positions, stack.tally)
+
+
+def _sheet_of(source: Source, rows: Any, reading: Reading) -> Sheet:
+    sheet = read_sheet(source, reading)
+    if rows is None or sheet.divisible is None:
+        return sheet
+    loader, locate = sheet.divisible.within(rows)
+    return replace(sheet, load=loader, locate=locate)
+
+
+def _facts(chunk: Chunk | InputError | None) -> Facts | InputError | None:
+    if not isinstance(chunk, Chunk):
+        return chunk
+    where, kinds = chunk.positions, set()
+    for which, times in enumerate((where.time, where.start, where.end)):
+        if times is not None:
+            has_offset = (times.offset != NO_OFFSET)[times.instant != NO_TIME]
+            kinds |= {(which, kind) for kind in (True, False) if (has_offset == kind).any()}
+    return Facts(
+        chunk.sheets,
+        chunk.sizes,
+        len(where.lon),
+        {name: int(np.count_nonzero(ids.codes != NO_ID)) for name, ids in chunk.ids.items()},
+        {name: len(ids.names) for name, ids in chunk.ids.items()},
+        where.lengths is not None,
+        kinds,
+        where.understood,
+        chunk.tally,
+    )
+
+
+class SpreadColumns:
+    """Answers what `identities.settle` asks about all rows of a stack."""
+
+    def __init__(self, layout: Layout, chunks: Spread[Chunk], facts: Sequence[Facts]) -> None:
+        self._numbers, self._chunks, self._facts = layout.numbers, chunks, facts
+        self._repeats: dict[str, bool] = {}
+        rows = dict.fromkeys(layout.numbers, 0)
+        self.rows_before: list[Ints] = []
+        """For each chunk and each of its pieces, the earlier rows of the same sheet."""
+        for each in facts:
+            before = []
+            for sheet, size in zip(each.sheets, each.sizes.tolist(), strict=True):
+                before.append(rows[sheet])
+                rows[sheet] += size
+            self.rows_before.append(np.array(before))
+        self.sizes: Ints = np.array(list(rows.values()))
+
+    def filled(self, column: str) -> int:
+        return sum(each.filled[column] for each in self._facts)
+
+    def repeats(self, column: str) -> bool:
+        if any(each.distinct[column] < each.filled[column] for each in self._facts):
+            return True
+        if column not in self._repeats:
+            count = len(self._chunks)
+            dealt = self._chunks.map(_deal_names, column, count).exchanged(count)
+            self._repeats[column] = any(dealt.map(_has_repeats).gather("Comparing ids"))
+        return self._repeats[column]
+
+    def start_of(self, column: str, sheet: int, rows: int) -> pa.ChunkedArray:
+        number = self._numbers[sheet]
+        wanted = [
+            at
+            for at, each in enumerate(self._facts)
+            if number in each.sheets and self.rows_before[at][each.sheets.index(number)] < rows
+        ]
+        starts = self._chunks.take(wanted).map(_start_of, column, number, rows).gather()
+        return pa.chunked_array(starts, pa.string())[:rows]
+
+
+def _deal_names(chunk: Chunk, column: str, count: int) -> dict[int, pa.Array]:
+    names = chunk.ids[column].names
+    receiver = pd.util.hash_array(names.to_numpy(False), categorize=False) % count
+    return {at: names.take(rows) for at, rows in rows_by_value(receiver.astype(np.int64))}
+
+
+def _has_repeats(parcels: list[pa.Array]) -> bool:
+    names = pa.chunked_array(parcels, pa.string())
+    return len(names.unique()) < len(names)
+
+
+def _start_of(chunk: Chunk, column: str, sheet: int, rows: int) -> pa.Array:
+    own = np.flatnonzero(np.repeat(np.equal(chunk.sheets, sheet), chunk.sizes))
+    return chunk.ids[column].take(own[:rows]).as_text()

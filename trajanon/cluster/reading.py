@@ -1,0 +1,206 @@
+"""From files or Dask DataFrames to partitions that each hold all fixes of a range of people."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon.cluster import outlines
+from trajanon.cluster.chunks import Chunk, Facts, SpreadColumns, parse_stack
+from trajanon.cluster.tasks import Cluster, Spread, is_dask_frame
+from trajanon.io import movement
+from trajanon.io.identities import Context, Identities, Naming, name_rows, settle
+from trajanon.io.options import Reading
+from trajanon.io.positions import NOT_GUESSED, Positions
+from trajanon.io.sheet import Sheet
+from trajanon.io.sources import Origin, find_sources
+from trajanon.io.stack import SHEETS_SAMPLED, Layout, alike, lay_out, sampled
+from trajanon.io.usable import assemble_fixes
+from trajanon.io.values.ids import NO_ID, concatenate_ids, named
+from trajanon.io.values.times import EITHER_ORDER
+from trajanon.io.values.timezones import find_zone, mixed_offsets
+from trajanon.kernels import Ints
+from trajanon.model.fixes import Fixes, Ids, Intake
+from trajanon.model.ragged import offsets_of, rows_by_value
+from trajanon.model.sequences import CellSequences
+from trajanon.model.times import Times
+from trajanon.model.visits import Visits
+
+_SAMPLES_A_CHUNK = 200
+
+
+@dataclass(frozen=True, eq=False)
+class SpreadFixes:
+    parts: Spread[Fixes]
+    """In order of person."""
+    intake: Intake
+    with_notes: Callable[[Intake, Ids], Intake]
+    """Adds the notes on the input, some of which need everyone's id."""
+
+
+class _Parcel(NamedTuple):
+    ids: Identities
+    group: Ids | None
+    positions: Positions
+
+
+class _Own(NamedTuple):
+    """What a chunk needs to name its rows."""
+
+    number: int
+    naming: Naming
+    rows_before: Ints
+
+
+def read_on(
+    cluster: Cluster, source: Any, reading: Reading, needs_people: bool
+) -> SpreadFixes | Fixes | CellSequences | Visits:
+    """What is in memory already, or is no fixes, is read here."""
+    paths, objects = movement.paths_and_objects(source, reading)
+    if not paths and not any(map(is_dask_frame, objects)):
+        return movement.read_movement(source, reading, needs_people)
+    with find_sources(paths) as (sources, passed_over):
+        found = outlines.outline_files(cluster, sources, reading)
+    found += [outlines.outline_object(cluster, each, reading) for each in objects]
+    opened = [each.sheet for each in found]
+    sheets, context, notes = movement.take_stock(opened, passed_over, reading, needs_people)
+    found = [each for each in found if isinstance(each.sheet, Sheet)]
+    if len(sources) >= SHEETS_SAMPLED:
+        wanted = [at for numbers in alike(sheets) for at in sampled(numbers)]
+        wanted = [at for at in wanted if isinstance(found[at].origin, Origin)]
+        samples = outlines.samples_of(cluster, [found[at].origin for at in wanted], reading)
+        for at, sheet in zip(wanted, samples, strict=True):
+            sheets[at] = sheet
+    layouts = lay_out(sheets, reading)
+    if not all(layout.roles.axes for layout in layouts):
+        frames = [cluster.computed(each) if is_dask_frame(each) else each for each in objects]
+        return movement.read_movement([*paths, *frames], reading, needs_people)
+
+    parsed = [(each, *parse_stack(cluster, each, found, reading)) for each in layouts]
+    parsed = [stack for stack in parsed if stack[2]]
+    if not parsed:
+        raise movement.no_rows(sheets[0])
+    return _by_person(cluster, parsed, reading, context, notes)
+
+
+def _by_person(
+    cluster: Cluster,
+    stacks: Sequence[tuple[Layout, Spread[Chunk], list[Facts]]],
+    reading: Reading,
+    context: Context,
+    notes: list[str],
+) -> SpreadFixes:
+    chunks: Spread[Chunk] = cluster.parts([])
+    namings, owns = [], list[_Own]()
+    for layout, parts, facts in stacks:
+        columns, are_lines = SpreadColumns(layout, parts, facts), facts[0].are_lines
+        has_times = any(which == 0 for each in facts for which, _ in each.kinds_of_times)
+        is_timed = movement.is_timed(layout, reading, are_lines, has_times)
+        namings.append(settle(layout, columns, reading, context, are_lines, is_timed))
+        chunks = chunks.followed_by(parts)
+        owns += [_Own(at, namings[-1], rows) for at, rows in enumerate(columns.rows_before)]
+    layouts, facts = [s[0] for s in stacks], [each for stack in stacks for each in stack[2]]
+    fixes = sum(each.fixes for each in facts)
+    intake = movement.describe(
+        layouts, namings, [_understood(s[2]) for s in stacks], fixes, reading
+    )
+    kinds = set().union(*(each.kinds_of_times for each in facts))
+    if reading.timezone is not None:
+        find_zone(reading.timezone)
+    elif len({which for which, _ in kinds}) < len(kinds):
+        raise mixed_offsets()
+
+    count = max(-(-fixes // outlines.fixes_at_once(cluster)), cluster.threads)
+    samples = chunks.map(_sample_people, context, each=owns).gather("Sampling people")
+    firsts = _even_cuts(samples, count)
+    dealt = chunks.map(_deal, context, firsts, each=owns).exchanged(len(firsts) + 1)
+    nothing = _empty_parcel(namings, any(each.are_lines for each in facts), reading)
+    partitions = dealt.map(_assemble, nothing, reading.timezone, Intake(0, ""))
+    return SpreadFixes(
+        partitions,
+        intake,
+        lambda whole, person: movement.with_notes(whole, notes, person, layouts, reading),
+    )
+
+
+def _understood(facts: Sequence[Facts]) -> dict[str, str]:
+    """That of the chunk which had most to go by."""
+
+    def doubt(each: Facts) -> tuple[bool, int]:
+        how, plain = each.understood.get("times"), (EITHER_ORDER, *NOT_GUESSED[::-1])
+        return not each.kinds_of_times, plain.index(how) if how in plain else -1
+
+    return min(facts, key=doubt).understood
+
+
+def _identities(chunk: Chunk, own: _Own, context: Context) -> Identities:
+    ids = chunk.ids.__getitem__
+    return name_rows(own.naming, ids, context, chunk.sheets, chunk.sizes, own.rows_before)
+
+
+def _sample_people(chunk: Chunk, own: _Own, context: Context) -> tuple[list[str], float]:
+    """The people of evenly spread fixes, and how many fixes each of these stands for."""
+    person, lengths = _identities(chunk, own, context).person, chunk.positions.lengths
+    codes = person.codes if lengths is None else np.repeat(person.codes, lengths)
+    ends = np.cumsum(np.bincount(codes[codes != NO_ID], minlength=1))
+    spread = np.linspace(0, ends[-1], _SAMPLES_A_CHUNK if ends[-1] else 0, endpoint=False)
+    chosen = person.names.take(ends.searchsorted(spread, "right"))
+    return chosen.to_pylist(), ends[-1] / _SAMPLES_A_CHUNK
+
+
+def _even_cuts(samples: Sequence[tuple[list[str], float]], count: int) -> list[str]:
+    """The first id of each partition but the first."""
+    ordered = sorted((name, weight) for names, weight in samples for name in names)
+    if not ordered:
+        return []
+    ends = np.cumsum([weight for _, weight in ordered])
+    return sorted(
+        {ordered[at][0] for at in ends.searchsorted(ends[-1] * np.arange(1, count) / count)}
+    )
+
+
+def _deal(chunk: Chunk, own: _Own, context: Context, firsts: list[str]) -> dict[int, _Parcel]:
+    person, trip, naming = _identities(chunk, own, context)
+    # Python and Arrow sort text alike. Rows of nobody are only counted, anywhere.
+    of_name = np.searchsorted(np.array(firsts, object), person.names.to_numpy(False), "right")
+    receiver = np.append(of_name, own.number % (len(firsts) + 1))[person.codes]
+    lengths = chunk.positions.lengths
+    offsets = None if lengths is None else offsets_of(lengths)
+
+    def parcel(rows: Ints) -> _Parcel:
+        who = person.take(rows).without_unused()
+        ids = Identities(who, trip and trip.take(rows).without_unused(), naming)
+        group = chunk.group and chunk.group.take(rows).without_unused()
+        return _Parcel(ids, group, chunk.positions.of_rows(rows, offsets))
+
+    return {at: parcel(rows) for at, rows in rows_by_value(receiver)}
+
+
+def _empty_parcel(namings: Sequence[Naming], has_lines: bool, reading: Reading) -> _Parcel:
+    """With it, each partition has all the columns that any has."""
+    none = np.empty(0, np.int32)
+    nobody = named(none, pa.array([], pa.string()))
+    has_trips = any(each.trip_column or each.row_digits or each.is_per_file for each in namings)
+    unusable = {"no coordinates": np.empty(0, np.bool_)}
+    positions = Positions(
+        np.empty(0), np.empty(0), Times.unknown(0), unusable, none if has_lines else None
+    )
+    ids = Identities(nobody, nobody if has_trips else None, namings[0])
+    return _Parcel(ids, None if reading.by is None else nobody, positions)
+
+
+def _assemble(
+    parcels: list[_Parcel], nothing: _Parcel, timezone: str | None, intake: Intake
+) -> Fixes:
+    parcels = [*parcels, nothing]
+    found, groups = [each.ids for each in parcels], [each.group for each in parcels if each.group]
+    return assemble_fixes(
+        concatenate_ids([ids.person for ids in found]),
+        movement.trips_of(found),
+        concatenate_ids(groups) if groups else None,
+        [each.positions for each in parcels],
+        timezone,
+        intake,
+    )
