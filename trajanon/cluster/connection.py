@@ -91,10 +91,13 @@ def connect(scheduler: Any, memory_limit: int | None) -> Iterator[Cluster]:
 
 def _own_client(distributed: Any, stack: ExitStack, limit: int) -> Any:
     """Kernels release the GIL, so threads will do. They also leave no port that takes tasks."""
+    from distributed.comm.inproc import global_manager
+
+    # Or Dask would look up the route to a public address, only to have a name for this machine.
+    vars(global_manager)["_ip"] = vars(global_manager).get("_ip") or "127.0.0.1"
     loopback = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     local = distributed.LocalCluster(
         processes=False,
-        host="127.0.0.1",
         protocol="inproc://",
         n_workers=1,
         threads_per_worker=CORES,
@@ -103,7 +106,6 @@ def _own_client(distributed: Any, stack: ExitStack, limit: int) -> Any:
         dashboard_address="127.0.0.1:0",
         worker_dashboard_address="127.0.0.1:0",
         scheduler_kwargs=loopback,
-        dashboard=False,
     )
     stack.enter_context(local)
     return stack.enter_context(distributed.Client(local, set_as_default=False))

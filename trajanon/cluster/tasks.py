@@ -4,6 +4,7 @@ import concurrent.futures
 import contextvars
 import pickle  # nosec B403
 import time
+import uuid
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -124,12 +125,10 @@ class Cluster:
         self._is_open = False
 
     def _wait_for(self, future: Any) -> Any:
-        from distributed import wait
-
         last_worker = time.monotonic()
         while not future.done():
             try:
-                wait(future, timeout=1)
+                future.exception(timeout=1)
             except TimeoutError:
                 if self.client.status != "running":
                     raise ConnectionError from None
@@ -191,10 +190,11 @@ class Spread(Parts[_Part]):
         from dask.delayed import delayed
 
         job = delayed(_Box((work, shared)), traverse=False)
-        run = delayed(_run, name=work.__name__.strip("_"))
+        run, name = delayed(_run), getattr(work, "func", work).__name__.strip("_")
         owns = [()] * len(self) if each is None else [(own,) for own in each]
         tasks = [
-            run(job, part, _opaque(own)) for part, own in zip(self._tasks(), owns, strict=True)
+            run(job, part, _opaque(own), dask_key_name=f"{name}-{uuid.uuid4().hex}")
+            for part, own in zip(self._tasks(), owns, strict=True)
         ]
         return Spread(self.cluster, tasks)
 

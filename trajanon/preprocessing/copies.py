@@ -29,7 +29,8 @@ class Stretches(NamedTuple):
     """Where each of the people begins among the rows."""
 
     def holders(self, marks: Any) -> Ints:
-        return self.people.take(self.people_from.searchsorted(self.first[marks], "right") - 1)
+        people: Ints = self.people[self.people_from.searchsorted(self.first[marks], "right") - 1]
+        return people
 
 
 def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Floats) -> Stretches:

@@ -1,0 +1,185 @@
+"""However the rows fall into chunks, they are understood as they are in memory."""
+
+import gzip
+import zipfile
+
+import dask.dataframe
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import trajanon as ta
+from tests.support import MORNING, eastward, track
+from trajanon.cluster.trips import SpreadTrips
+from trajanon.io.formats.dialect import Dialect
+from trajanon.io.formats.row_ranges import row_ranges
+from trajanon.io.sources import find_sources
+from trajanon.pipeline.inspection import inspect
+
+
+def walks(people=6, fixes=30, **options):
+    tracks = [track(f"p{n}", eastward(fixes, north=50 * n), **options) for n in range(people)]
+    return pd.concat(tracks, ignore_index=True)
+
+
+def assert_same_trips(here, there):
+    assert isinstance(there, SpreadTrips)
+    assert (there.intake, repr(there)) == (here.intake, repr(here))
+    for first, second in ((here, there), (here.with_sightings(), there.with_sightings())):
+        assert first.dropped == second.dropped
+        pd.testing.assert_frame_equal(*(pd.DataFrame(t.index.columns()) for t in (first, second)))
+        assert np.array_equal([first.lon, first.lat], [second.lon, second.lat])
+        assert np.array_equal(first.time.instant, second.time.instant)
+
+
+@pytest.fixture
+def alike(on_both):
+    def check(source, size=40, **options):
+        here, there = on_both(lambda: ta.read_trips(source, **options), size)
+        assert_same_trips(here, there)
+        return there
+
+    return check
+
+
+@pytest.fixture
+def refused_alike(on_both):
+    def check(source, **options):
+        def message():
+            with pytest.raises(ta.InputError) as raised:
+                ta.read_trips(source, **options)
+            return str(raised.value)
+
+        here, there = on_both(message)
+        assert there == here
+        return there
+
+    return check
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(table):
+        table.to_csv(tmp_path / "fixes.csv", index=False)
+        return tmp_path / "fixes.csv"
+
+    return save
+
+
+def test_dirt_is_dropped_and_counted_alike(alike, on_both, saved):
+    table = walks(12)
+    table.loc[[3, 200], "user_id"] = None
+    table.loc[[40, 300], ["lon", "lat"]] = 0
+    table.loc[70, "lat"] += 1
+    table.loc[table["user_id"].isin(["p4", "p9"]), "timestamp"] = pd.NaT
+    lone = [track(name, [(0, 0)], start=MORNING + pd.Timedelta(days=1)) for name in ("p1", "q")]
+    copies = [walks(3).assign(user_id=lambda t: mark + t["user_id"]) for mark in "az"]  # noqa: B023
+    path = saved(pd.concat([table, table[100:110], *lone, *copies]).sample(frac=1, random_state=0))
+    assert alike(path).dropped["copy under another id"] > 0
+    here, there = on_both(lambda: inspect(path, {}))
+    assert there == here
+
+
+@pytest.mark.parametrize("options", [{"person_from": "trip"}, {"from_date": "2030-01-01"}, {}])
+def test_lines_without_ids_are_numbered_through_their_file(alike, tmp_path, options):
+    shapes = [shapely.linestrings(t[["lon", "lat"]]) for _, t in walks(12).groupby("user_id")]
+    shapes[:3] = shapely.points(shapely.get_coordinates(shapes[0])[:3])
+    starts = pd.date_range("2029-12-25", periods=12)
+    table = {"user_id": list("abc") * 4, "start": starts}
+    gpd.GeoDataFrame(table, geometry=shapes, crs=4326).to_parquet(
+        tmp_path / "lines.parquet", row_group_size=3
+    )
+    alike(tmp_path / "lines.parquet", size=3, **options)
+
+
+def test_many_files_and_archives(alike, tmp_path):
+    table = walks(5, 42).drop(columns="user_id")
+    (tmp_path / "in").mkdir()
+    with zipfile.ZipFile(tmp_path / "in" / "many.zip", "w") as archive:
+        for row in range(len(table)):
+            archive.writestr(f"p{row // 42}/{row}.csv", table[row : row + 1].to_csv(index=False))
+        archive.writestr("p0/empty.csv", "")
+    assert alike(tmp_path / "in", person_from="folder").people == 5
+    (tmp_path / "one.csv.gz").write_bytes(gzip.compress(walks().to_csv().encode()))
+    alike(tmp_path / "one.csv.gz")
+
+
+def test_a_dask_dataframe_is_read_as_its_pandas_one(own_cluster, on_both):
+    table = walks().assign(mode=lambda t: np.where(t.index % 30 < 12, "bus", "foot"))
+    frame = dask.dataframe.from_pandas(table.sample(frac=1, random_state=0), 7, sort=False)
+    sources = iter([table, frame])
+    assert_same_trips(*on_both(lambda: ta.read_trips(next(sources), by="mode")))
+
+
+@pytest.mark.parametrize("pattern", ["%d/%m/%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S"])
+def test_one_chunk_settles_the_order_of_dates_for_all(alike, saved, pattern):
+    days = [walks(2, start=pd.Timestamp(f"2024-03-{day:02} 08:00")) for day in (2, 3, 25)]
+    table = pd.concat(days).assign(timestamp=lambda t: t["timestamp"].dt.strftime(pattern))
+    assert set(alike(saved(table)).index.start.to_pandas().month) == {3}
+
+
+def test_what_is_judged_on_all_rows(alike, refused_alike, saved):
+    table = walks(20).astype({"lat": object})
+    table.loc[500:503, "lat"] = "north"
+    assert alike(saved(table)).dropped["unreadable coordinates"] == 4
+    table.loc[500:510, "lat"] = "north"
+    assert "line 502," in refused_alike(saved(table))
+
+    table = walks(6)
+    table.loc[:59, "lon"] += 200
+    assert alike(saved(table)).dropped["coordinates out of range"] == 60
+    table.loc[60:129, "lon"] += 200
+    assert "coordinates out of range" not in alike(saved(table)).dropped
+
+    table = walks(6).assign(timestamp=lambda t: t["timestamp"].dt.strftime("%Y-%m-%dT%H:%M:%S"))
+    table.loc[150:, "timestamp"] += "Z"
+    assert "UTC offset" in refused_alike(saved(table))
+    alike(saved(table), timezone="Europe/Lisbon")
+
+
+def test_a_column_that_numbers_the_rows_is_no_person(alike, refused_alike, saved):
+    table = walks().assign(user_id=lambda t: [f"n{row}" for row in t.index])
+    assert "numbers the rows" in refused_alike(saved(table))
+    # Its only repeats lie in different chunks.
+    table = walks(60, 3).sort_values("timestamp", kind="stable")
+    assert alike(saved(table), size=20).people == 60
+    alike(saved(walks().assign(id=lambda t: t.index % 30)))
+
+
+def test_a_broken_line_is_named_by_its_place_in_the_file(refused_alike, saved):
+    path = saved(walks(20))
+    lines = path.read_text().splitlines()
+    lines[450] = "p1,10"
+    path.write_text("\n".join(lines))
+    assert "line 451," in refused_alike(path)
+
+
+def test_times_in_two_units_are_refused(own_cluster, on_both, saved):
+    table = walks().assign(timestamp=lambda t: 1_700_000_000 + 30 * t.index)
+    table.loc[120:, "timestamp"] *= 1000
+    with pytest.raises(ta.InputError, match=r"milliseconds.*--time-format"):
+        on_both(lambda: ta.read_trips(saved(table)))
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.sampled_from(["a,b", '"a\nb",c', '"a""\r\n",b"', 'a"b,c', ',""']), min_size=1),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 30),
+)
+def test_text_is_cut_only_between_rows(tmp_path, rows, ending, size):
+    lines = ['"title', *rows]
+    text = "".join(line + ending for line in lines)
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    with find_sources([tmp_path / "t.csv"]) as ((source,), _):
+        ranges = row_ranges(source, Dialect("utf-8", ",", [], True, 1, True, []), size)
+    between = np.cumsum([0, *(len(line + ending) for line in lines)])
+    assert "".join(text[r.start : r.end] for r in ranges) == text
+    assert len(ranges) > len(text) // (2 * size + 30)
+    for each in ranges:
+        assert each.start in between[between != between[1]]
+        assert each.lines_before == len(text[: each.start].splitlines())
