@@ -19,6 +19,7 @@ from trajanon.io.formats.dialect import Dialect
 from trajanon.io.formats.row_ranges import row_ranges
 from trajanon.io.sources import find_sources
 from trajanon.pipeline.inspection import inspect
+from trajanon.workers import using
 
 
 def walks(people=6, fixes=30, **options):
@@ -28,7 +29,9 @@ def walks(people=6, fixes=30, **options):
 
 def assert_same_trips(here, there):
     assert isinstance(there, SpreadTrips)
-    assert (there.intake, repr(there)) == (here.intake, repr(here))
+    assert sorted(there.intake.notes) == sorted(here.intake.notes)
+    assert vars(there.intake) | {"notes": ()} == vars(here.intake) | {"notes": ()}
+    assert repr(there) == repr(here)
     for first, second in ((here, there), (here.with_sightings(), there.with_sightings())):
         assert first.dropped == second.dropped
         pd.testing.assert_frame_equal(*(pd.DataFrame(t.index.columns()) for t in (first, second)))
@@ -84,16 +87,21 @@ def test_dirt_is_dropped_and_counted_alike(alike, on_both, saved):
     assert there == here
 
 
-@pytest.mark.parametrize("options", [{"person_from": "trip"}, {"from_date": "2030-01-01"}, {}])
+@pytest.mark.parametrize(
+    "options", [{"person_from": "trip"}, {"from_date": "2030-01-01"}, {"layer": "points"}]
+)
 def test_lines_without_ids_are_numbered_through_their_file(alike, tmp_path, options):
-    shapes = [shapely.linestrings(t[["lon", "lat"]]) for _, t in walks(12).groupby("user_id")]
+    shapes = [
+        shapely.linestrings(t["lon"].to_numpy(), t["lat"].to_numpy())
+        for _, t in walks(12).groupby("user_id")
+    ]
     shapes[:3] = shapely.points(shapely.get_coordinates(shapes[0])[:3])
     starts = pd.date_range("2029-12-25", periods=12)
     table = {"user_id": list("abc") * 4, "start": starts}
     gpd.GeoDataFrame(table, geometry=shapes, crs=4326).to_parquet(
         tmp_path / "lines.parquet", row_group_size=3
     )
-    alike(tmp_path / "lines.parquet", size=3, **options)
+    alike(tmp_path / "lines.parquet", size=3, **{"layer": "lines", **options})
 
 
 def test_many_files_and_archives(alike, tmp_path):
@@ -108,7 +116,7 @@ def test_many_files_and_archives(alike, tmp_path):
     alike(tmp_path / "one.csv.gz")
 
 
-def test_a_dask_dataframe_is_read_as_its_pandas_one(own_cluster, on_both):
+def test_a_dask_dataframe_is_read_as_its_pandas_one(on_both):
     table = walks().assign(mode=lambda t: np.where(t.index % 30 < 12, "bus", "foot"))
     frame = dask.dataframe.from_pandas(table.sample(frac=1, random_state=0), 7, sort=False)
     sources = iter([table, frame])
@@ -158,11 +166,12 @@ def test_a_broken_line_is_named_by_its_place_in_the_file(refused_alike, saved):
     assert "line 451," in refused_alike(path)
 
 
-def test_times_in_two_units_are_refused(own_cluster, on_both, saved):
+def test_times_in_two_units_are_refused(own_cluster, monkeypatch, saved):
     table = walks().assign(timestamp=lambda t: 1_700_000_000 + 30 * t.index)
     table.loc[120:, "timestamp"] *= 1000
-    with pytest.raises(ta.InputError, match=r"milliseconds.*--time-format"):
-        on_both(lambda: ta.read_trips(saved(table)))
+    monkeypatch.setattr("trajanon.cluster.outlines.FIXES_AT_ONCE", 40)
+    with using(own_cluster), pytest.raises(ta.InputError, match=r"milliseconds.*--time-format"):
+        ta.read_trips(saved(table))
 
 
 @settings(max_examples=60)

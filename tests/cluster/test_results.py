@@ -1,7 +1,6 @@
 """The cluster that trajanon starts for itself gives what memory gives."""
 
 import gzip
-import tempfile
 
 import dask.dataframe
 import pandas as pd
@@ -66,14 +65,16 @@ def test_a_dask_dataframe_needs_no_block(city, city_result, city_trips):
     assert len(ta.read_trips(frame).to_geodataframe()) == len(city_trips)
 
 
-def test_spilled_data_is_private_and_goes(city, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+def test_spilled_data_is_private_and_goes(city, tmp_path):
     (tmp_path / "tmp" / "trajanon-spill-of-a-killed-run" / "data").mkdir(parents=True)
     text = city.to_csv(index=False)
     (tmp_path / "c.csv.gz").write_bytes(
         gzip.compress((text + text.split("\n", 1)[1] * 3).encode(), 1)
     )
-    with ta.on_dask(memory_limit="500MB"):
+    with (
+        dask.config.set({"temporary-directory": str(tmp_path / "tmp")}),
+        ta.on_dask(memory_limit="500MB"),
+    ):
         trips = ta.read_trips(tmp_path / "c.csv.gz")
         (folder,) = (tmp_path / "tmp").iterdir()
         assert folder.stat().st_mode & 0o077 == 0

@@ -64,6 +64,7 @@ class _Rules(NamedTuple):
     reading: Reading
     full_circle: bool | None = None
     has_lines: bool = False
+    is_mixed: bool = False
 
 
 def parse_stack(
@@ -86,12 +87,12 @@ def parse_stack(
         if isinstance(each, InputError):
             raise each
     facts = [each for each in found if isinstance(each, Facts)]
-    tally.judge([each.tally for each in facts])
     if len(guesses := _guesses_of_times(facts)) > 1:
         raise InputError(
             f"Some times in {layout.name} and its like seem to be {' and others '.join(guesses)}. "
             "Spell them all alike, or say which they are with --time-format."
         )
+    tally.judge([each.tally for each in facts])
     filled: Spread[Any] = chunks.take([at for at, each in enumerate(found) if each is not None])
     return filled, facts
 
@@ -114,6 +115,8 @@ def _settle(rules: _Rules, found: Sequence[Facts | InputError | None]) -> _Rules
             return None
         return rules._replace(reading=replace(rules.reading, time_format=orders[0]))
     signs = tally.add_up([each.tally for each in facts])
+    if signs["points"] and signs["lines"] and not rules.is_mixed:
+        return rules._replace(is_mixed=True)
     full_circle = rules.reading.independent or is_full_circle(signs)
     has_lines = any(each.are_lines for each in facts)
     for each in facts if rules.full_circle is None else ():
@@ -137,7 +140,9 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
         stack = load(Layout(sheets, numbers, roles, rules.crs), max(numbers) + 1)
         if not len(stack.table):
             return None
-        stack = replace(stack, tally=tally.Tally(True, rules.full_circle, rules.has_lines))
+        stack = replace(
+            stack, tally=tally.Tally(True, rules.full_circle, rules.has_lines, rules.is_mixed)
+        )
         try:
             positions = read_positions(stack, reading)
         except InputError as error:

@@ -78,7 +78,8 @@ def _read_shapes(stack: Stack, reading: Reading) -> Shapes:
     columns = [stack.table[name] for name in stack.roles.axes]
     if len(columns) == 1:
         with stack.locating():
-            shapes = parse_geometry(columns[0], reading.layer)
+            shapes = parse_geometry(columns[0], reading.layer, stack.tally.is_mixed)
+        stack.tally.counts.update(shapes.kinds)
         if stack.tally.has_lines and shapes.lengths is None:
             shapes = shapes._replace(lengths=np.ones(len(shapes.x), np.int64))
         says_so = names.matching(stack.roles.axes, names.LATITUDE_FIRST)

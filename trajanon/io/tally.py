@@ -16,6 +16,8 @@ class Tally:
     """Whether longitudes run from 0 to 360, if that is settled."""
     has_lines: bool = False
     """Whether another chunk has lines, which makes a point here a line of one fix."""
+    is_mixed: bool = False
+    """Whether some chunks have points and others lines, in a format that must not mix them."""
     counts: Counter[str] = field(default_factory=Counter)
     refusals: dict[str, tuple[float, str]] = field(default_factory=dict)
 

@@ -36,6 +36,8 @@ class Shapes(NamedTuple):
     """For lines. Points have one vertex a row."""
     epoch: Floats | None = None
     crs: str | None = None
+    kinds: tuple[str, ...] = ()
+    """Whether there are "points" and "lines", in a format that must not mix them."""
 
 
 def path_of(kind: str, coordinates: Any) -> list[list[float]]:
@@ -52,7 +54,8 @@ def path_of(kind: str, coordinates: Any) -> list[list[float]]:
     ]
 
 
-def parse_geometry(column: pa.ChunkedArray, layer: str | None) -> Shapes:
+def parse_geometry(column: pa.ChunkedArray, layer: str | None, is_mixed: bool = False) -> Shapes:
+    """It `is_mixed` if it is known to be part of a column with both points and lines."""
     if isinstance(column.type, pa.BaseExtensionType):
         column = pa.chunked_array(
             [chunk.storage for chunk in column.chunks], column.type.storage_type
@@ -65,20 +68,22 @@ def parse_geometry(column: pa.ChunkedArray, layer: str | None) -> Shapes:
     if column.type in (pa.binary(), pa.large_binary()):
         if points := wkb.plain_points(column):
             return Shapes(*points, np.zeros(len(column), np.bool_))
-        return _from_binary(column.to_pylist(), layer)
+        return _from_binary(column.to_pylist(), layer, is_mixed)
 
     text = to_text(column)
     if mostly(text, _HEX):
         rows = zip(text.to_pylist(), flags(pc.match_substring_regex(text, _HEX)), strict=True)
         binary = [bytes.fromhex(row) if is_hex else row and b"?" for row, is_hex in rows]
-        return _from_binary(binary, layer)
+        return _from_binary(binary, layer, is_mixed)
     if mostly(text, r"^[\[{]"):
         return _from_json(text.to_pylist())
     # Only points and lines reach GEOS, which follows nested collections as deep as they go.
     simple = pc.if_else(pc.match_substring_regex(text, _WKT), text, None)
     code = re.match(r"(?i)SRID=(\d+);", next(iter(simple.drop_null()[:1].to_pylist()), ""))
     bare = pc.replace_substring_regex(simple, r"(?i)^SRID=\d+;\s*", "").to_numpy()
-    shapes = _from_shapely(_quietly(shapely.from_wkt, bare), flags(text.is_valid()), layer)
+    shapes = _from_shapely(
+        _quietly(shapely.from_wkt, bare), flags(text.is_valid()), layer, is_mixed
+    )
     return shapes._replace(crs=f"EPSG:{code[1]}" if code else None)
 
 
@@ -88,28 +93,32 @@ def _quietly(parse: Any, values: Any) -> Any:
         return parse(values, on_invalid="ignore")
 
 
-def _from_binary(rows: list[bytes | None], layer: str | None) -> Shapes:
+def _from_binary(rows: list[bytes | None], layer: str | None, is_mixed: bool) -> Shapes:
     flat = np.array([row if row and wkb.is_flat(row) else None for row in rows], object)
     shapes = _quietly(shapely.from_wkb, flat)
-    found = _from_shapely(shapes, np.array([bool(row) for row in rows], np.bool_), layer)
+    found = _from_shapely(shapes, np.array([bool(row) for row in rows], np.bool_), layer, is_mixed)
     code = int(shapely.get_srid(shapes).max(initial=0))
     return found._replace(crs=f"EPSG:{code}" if code > 0 else None)
 
 
-def _from_shapely(shapes: Any, is_given: Flags, layer: str | None) -> Shapes:
+def _from_shapely(shapes: Any, is_given: Flags, layer: str | None, is_mixed: bool) -> Shapes:
     sizes = shapely.get_num_coordinates(shapes)
     is_point, is_line = sizes == 1, sizes > 1
-    if is_point.any() and is_line.any() and layer not in ("points", "lines"):
+    kinds = tuple(kind for kind, rows in (("points", is_point), ("lines", is_line)) if rows.any())
+    is_mixed |= len(kinds) == 2
+    if is_mixed and layer not in ("points", "lines"):
         rarer = min(is_point, is_line, key=np.count_nonzero)
         raise UnreadableError(
             int(rarer.argmax()),
             "mixes points and lines. Choose with --layer points or --layer lines",
         )
-    are_lines = is_line.any() and not (is_point.any() and layer == "points")
+    are_lines = layer == "lines" if is_mixed else "lines" in kinds
     used = is_line if are_lines else is_point
     unreadable = is_given & shapely.is_missing(shapes)
     vertices = shapely.get_coordinates(shapes[used], include_m=True)
-    return _assemble(vertices, np.where(used, sizes, 0), unreadable, bool(are_lines))
+    return _assemble(vertices, np.where(used, sizes, 0), unreadable, are_lines)._replace(
+        kinds=kinds
+    )
 
 
 def _from_json(rows: list[str | None]) -> Shapes:
