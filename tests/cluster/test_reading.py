@@ -130,6 +130,13 @@ def test_one_chunk_settles_the_order_of_dates_for_all(alike, saved, pattern):
     assert set(alike(saved(table)).index.start.to_pandas().month) == {3}
 
 
+def test_mixed_orders_of_dates_are_refused(refused_alike, saved):
+    table = walks(20, start=pd.Timestamp("2024-03-25 08:00"))
+    table["timestamp"] = table["timestamp"].dt.strftime("%d/%m/%Y %H:%M:%S")
+    table.loc[300, "timestamp"] = "03/25/2024 08:00:00"
+    assert "line 302, mixes" in refused_alike(saved(table))
+
+
 def test_what_is_judged_on_all_rows(alike, refused_alike, saved):
     table = walks(20).astype({"lat": object})
     table.loc[500:503, "lat"] = "north"

@@ -23,7 +23,7 @@ from trajanon.io.sources import Origin, Source, reopened
 from trajanon.io.stack import Layout, load
 from trajanon.io.values.crs import BEYOND_180, is_full_circle
 from trajanon.io.values.ids import NO_ID, encode_ids
-from trajanon.io.values.times import EITHER_ORDER
+from trajanon.io.values.times import EITHER_ORDER, OPEN_ORDER
 from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
 from trajanon.model.ragged import rows_by_value
@@ -146,6 +146,8 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
         try:
             positions = read_positions(stack, reading)
         except InputError as error:
+            if OPEN_ORDER not in str(error):
+                raise
             # Other chunks may show the order of day and month that this one leaves open.
             return InputError(str(error))
     columns = filter(None, (*roles.people, roles.trip))

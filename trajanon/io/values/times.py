@@ -34,6 +34,7 @@ _SHORT = {
     "ns": "nanoseconds",
 }
 EITHER_ORDER = "day-first or month-first"
+OPEN_ORDER = "has dates that can be read in more than one order"
 _ORDERS = {"day-first": "cba", "month-first": "cab", "year-first": "abc"}
 _EXCEL_DAY_ZERO = -25_569 * _DAY
 # Smaller numbers count from some start of their own, and not from 1970.
@@ -263,9 +264,7 @@ def _find_order(date: dict[str, Any], rows: Flags, has_dots: bool) -> str:
         return "day-first"
     elif (date["a"] == date["b"])[rows].all():
         return EITHER_ORDER
-    raise UnreadableError(
-        int(rows.argmax()), f"has dates that can be read in more than one order. {remedy}"
-    )
+    raise UnreadableError(int(rows.argmax()), f"{OPEN_ORDER}. {remedy}")
 
 
 def _one_by_one(text: pa.Array, parse: Callable[[str], datetime]) -> pa.Array:
