@@ -80,7 +80,7 @@ class SetupAlgorithm(Algorithm):
                     "install",
                     "--prefer-binary",
                     "--no-input",
-                    f"{about.LIBRARY.resolve()}[dp,explain]",
+                    f"{about.LIBRARY.resolve()}[dask,dp,explain]",
                 ]
                 self._step(
                     "Installing", [python, "-I", "-X", "utf8", "-m", "pip", *install], feedback

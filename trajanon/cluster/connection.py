@@ -33,6 +33,7 @@ _OWN = {
 }
 
 
+@p.checked(p.MEMORY_LIMIT)
 @contextmanager
 def on_dask(scheduler: Any = None, *, memory_limit: str | None = None) -> Iterator[None]:
     """Within this block, fixes are read and cleaned on Dask, and the results are the same.
@@ -41,7 +42,7 @@ def on_dask(scheduler: Any = None, *, memory_limit: str | None = None) -> Iterat
     to disk to stay within a `memory_limit` such as "8GB". Trips that are read in the block stay on
     the workers, and end with it. All else that it gives can be used afterwards.
     """
-    limit = memory.parse_limit(p.MEMORY_LIMIT.check(memory_limit))
+    limit = memory.parse_limit(memory_limit)
     with connect(scheduler, limit) as cluster, workers.using(cluster):
         yield
 
