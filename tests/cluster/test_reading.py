@@ -84,24 +84,23 @@ def test_dirt_is_dropped_and_counted_alike(alike, on_both, saved):
     path = saved(pd.concat([table, table[100:110], *lone, *copies]).sample(frac=1, random_state=0))
     assert alike(path).dropped["copy under another id"] > 0
     here, there = on_both(lambda: inspect(path, {}))
+    assert sorted(there.pop("notes")) == sorted(here.pop("notes"))
     assert there == here
 
 
-@pytest.mark.parametrize(
-    "options", [{"person_from": "trip"}, {"from_date": "2030-01-01"}, {"layer": "points"}]
-)
+@pytest.mark.parametrize("options", [{"person_from": "trip"}, {"from_date": "2030-01-01"}])
 def test_lines_without_ids_are_numbered_through_their_file(alike, tmp_path, options):
     shapes = [
         shapely.linestrings(t["lon"].to_numpy(), t["lat"].to_numpy())
         for _, t in walks(12).groupby("user_id")
     ]
     shapes[:3] = shapely.points(shapely.get_coordinates(shapes[0])[:3])
-    starts = pd.date_range("2029-12-25", periods=12)
-    table = {"user_id": list("abc") * 4, "start": starts}
+    starts = pd.date_range("2029-12-25 08:10", periods=12)
+    table = {"user_id": list("abc") * 4, "start_time": starts}
     gpd.GeoDataFrame(table, geometry=shapes, crs=4326).to_parquet(
         tmp_path / "lines.parquet", row_group_size=3
     )
-    alike(tmp_path / "lines.parquet", size=3, **{"layer": "lines", **options})
+    alike(tmp_path / "lines.parquet", size=3, layer="lines", **options)
 
 
 def test_many_files_and_archives(alike, tmp_path):

@@ -66,8 +66,8 @@ def parse_geometry(column: pa.ChunkedArray, layer: str | None, is_mixed: bool = 
     if column.type == PATH:
         return _from_paths(column.combine_chunks(), np.zeros(len(column), np.bool_))
     if column.type in (pa.binary(), pa.large_binary()):
-        if points := wkb.plain_points(column):
-            return Shapes(*points, np.zeros(len(column), np.bool_))
+        if not is_mixed and (points := wkb.plain_points(column)):
+            return Shapes(*points, np.zeros(len(column), np.bool_), kinds=("points",))
         return _from_binary(column.to_pylist(), layer, is_mixed)
 
     text = to_text(column)
