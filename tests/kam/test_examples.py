@@ -116,6 +116,6 @@ def test_a_round_trip_is_its_cell_twice():
 )
 def test_real_sequences_split_into_long_pieces(city, k, moves, cells):
     result = ta.anonymize(shared(f"data/sequences/{city}.csv.gz"), k=k, method="kam-split")
-    assert result.utility["moves_kept"] >= moves
-    assert result.utility["mean_cells"] >= cells - 0.1
+    assert result.utility["moves_kept"] >= moves + 0.02
+    assert round(result.utility["mean_cells"], 2) >= cells
     assert result.utility["false_moves"] == 0

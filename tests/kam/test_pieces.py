@@ -23,9 +23,9 @@ methods = st.builds(
 
 
 @given(small_cities(least_cells=2), crowds, crowds, st.booleans())
-def test_kam_split_equals_its_naive_twin(city, k, min_cells, small_counts):
+def test_the_greedy_cut_equals_its_naive_twin(city, k, min_cells, small_counts):
     trips, people = city
-    found = kam_split(Ragged.from_lists(trips), np.array(people), k, min_cells, small_counts)
+    found = kam_split(Ragged.from_lists(trips), np.array(people), k, min_cells, small_counts, False)
     expected = naive.kam_split(trips, people, k, min_cells, small_counts)
     assert found.cells.to_lists() == [piece for pieces in expected for piece in pieces]
     assert found.trip.tolist() == [trip for trip, pieces in enumerate(expected) for _ in pieces]

@@ -5,25 +5,46 @@ Trips come sorted by person. A run is a node of the tree, and a piece is known b
 
 import numpy as np
 
+from trajanon.kam.recutting import search_cut
 from trajanon.kam.runs import RunTree, grow_tree
 from trajanon.kernels import Flags, Ints, kernel
-from trajanon.model.ragged import Ragged
+from trajanon.model.ragged import Ragged, positions_in
 from trajanon.model.records import Records
 
+# How much shorter the mean piece may become for the sake of more moves
+_TOLERANCE = 0.02
 
-def kam_split(trips: Ragged, person: Ints, k: int, min_cells: int, small_counts: bool) -> Records:
+
+def kam_split(
+    trips: Ragged, person: Ints, k: int, min_cells: int, small_counts: bool, search: bool = True
+) -> Records:
     """Trips have two cells or more. One of under `min_cells` goes whole or not at all."""
     tree = grow_tree(trips, person, trips.lengths, k)
     shortest = np.minimum(trips.lengths, min_cells)[tree.trip].astype(np.int32)
-    length = np.zeros(len(trips.values), np.int32)
-    is_used = np.zeros(len(trips.values), np.bool_)
     needs_no_crowd = np.zeros(len(tree.parent), np.bool_)
-    _cut(tree, person[tree.trip], shortest, needs_no_crowd, k, length, is_used)
+
+    def completed(length: Ints) -> Ints:
+        starts, is_used = np.flatnonzero(length), np.zeros(len(length), np.bool_)
+        is_used[positions_in(starts, length[starts] - 1)] = True
+        _cut(tree, person[tree.trip], shortest, needs_no_crowd, k, length, is_used)
+        return length
+
+    length = completed(np.zeros(len(trips.values), np.int32))
+    if search and length.any():
+        found = search_cut(trips, person, tree, k, min_cells, length[length > 0].mean())
+        if found is not None and _is_better(completed(found), length):
+            length = found
     if small_counts:
         _mark_parts(tree, length, needs_no_crowd)
-        _cut(tree, person[tree.trip], shortest, needs_no_crowd, k, length, is_used)
+        completed(length)
     starts = np.flatnonzero(length)
     return Records(trips.stretches(starts, length[starts]), tree.trip[starts])
+
+
+def _is_better(length: Ints, other: Ints) -> bool:
+    new, old = length[length > 0], other[other > 0]
+    keeps_more = (new - 1).sum() > (old - 1).sum()
+    return bool(keeps_more and new.mean() >= old.mean() * (1 - _TOLERANCE))
 
 
 @kernel
