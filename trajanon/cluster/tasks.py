@@ -113,16 +113,12 @@ class Cluster:
         self._started = [held for held in self._started if held() is not None]
         self._started += map(weakref.ref, futures)
 
-    def release(self) -> None:
+    def close(self) -> None:
         """Take all data off the workers."""
         for held in self._started:
             if (future := held()) is not None:
                 future.release()
-        self._started = []
-
-    def close(self) -> None:
-        self.release()
-        self._is_open = False
+        self._started, self._is_open = [], False
 
     def _wait_for(self, future: Any) -> Any:
         last_worker = time.monotonic()
@@ -189,7 +185,7 @@ class Spread(Parts[_Part]):
     ) -> "Spread[_Result]":
         from dask.delayed import delayed
 
-        job = delayed(_Box((work, shared)), traverse=False)
+        job = _opaque((work, shared))
         run, name = delayed(_run), getattr(work, "func", work).__name__.strip("_")
         owns = [()] * len(self) if each is None else [(own,) for own in each]
         tasks = [

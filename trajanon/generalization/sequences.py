@@ -112,7 +112,8 @@ def _follow(
 def _stops_as_trips(trips: Trips, rules: PointRules) -> tuple[Trips, Ints]:
     """Each trip end and stop as a trip of one fix, so that two in one cell remain two visits."""
     points = find_points(trips, rules)
-    fix, trip, _ = (column[np.isin(points.kind, (START, END, STOP))] for column in points)
+    is_visit = np.isin(points.kind, (START, END, STOP))
+    fix, trip = points.fix[is_visit], points.trip[is_visit]
     columns = (trips.lon[fix], trips.lat[fix], trips.time.take(fix))
     return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.intake), trip
 

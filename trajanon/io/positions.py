@@ -182,9 +182,10 @@ def _time_the_vertices(stack: Stack, positions: Positions, offsets: Ints, readin
             if (unequal := (counts > 0) & (counts != lengths)).any():
                 problem = "has another number of times than of positions. Mend the file"
                 raise UnreadableError(int(unequal.argmax()), problem)
-        with stack.locating(offsets_of(counts)):
+        of_times = offsets_of(counts)
+        with stack.locating(of_times):
             times, positions.understood["times"] = _parse(
-                stack, pc.list_flatten(lists), f'"{column}"', reading, offsets_of(counts)
+                stack, pc.list_flatten(lists), f'"{column}"', reading, of_times
             )
         timed = positions_in(offsets[:-1], counts)
         positions.time.instant[timed], positions.time.offset[timed] = times.instant, times.offset

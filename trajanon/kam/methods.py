@@ -40,11 +40,12 @@ def publish_slots(trips: Ragged, person: Ints, slot: Ints, method: Method) -> Re
         shares = cluster.parts([(trips.take(rows), person[rows]) for rows in slots])
         found = shares.map(_publish_share, method).gather("Anonymizing")
     else:
-        found = []
+        found, done = [], 0
         for rows in slots:
-            report("Anonymizing", sum(map(len, slots[: len(found)])) / len(slot))
+            report("Anonymizing", done / len(slot))
             with quietly():
                 found.append(publish(trips.take(rows), person[rows], method))
+            done += len(rows)
     nothing = Records.one_a_trip(Ragged.from_lists([]))
     return Records.merge([nothing, *map(Records.of_trips, found, slots)])
 

@@ -32,15 +32,14 @@ def _typed(table: Table, name: str, words: Set[str]) -> Any:
     if not is_text(table.given(name)):
         return to_series(table.given(name))
     column = table.encoded(name)
-    known = column.values.filter(~is_unknown(column.values))
+    is_lacking = is_unknown(column.values)
+    known = column.values.filter(~is_lacking)
     spelled = set(known.to_pylist())
     if len(spelled & words) <= len(spelled) / 2:
         if {value.lower() for value in spelled} <= {"true", "false"}:
             is_true = flags(pc.equal(pc.utf8_lower(column.values), "true"))
-            is_lacking = is_unknown(column.values)
-            return (np.where(is_lacking, np.nan, is_true) if is_lacking.any() else is_true)[
-                column.codes
-            ]
+            answers = np.where(is_lacking, np.nan, is_true) if is_lacking.any() else is_true
+            return answers[column.codes]
         if flags(pc.match_substring_regex(known, LOOKS_LIKE_NUMBER)).all():
             return numbers_of(table, name, column)[column.codes]
         if mostly(known, LOOKS_LIKE_NUMBER):
