@@ -92,7 +92,8 @@ def test_the_local_search_is_valid_and_near_the_exhaustive_optimum(market):
     candidates = Candidates(
         Ragged.from_lists([[0]] * len(offers)), listed.offsets, listed.values, gains
     )
-    found = assign(candidates, np.array(people, np.int32), np.full(len(people), -1), 2).tolist()
+    start = np.full(len(people), -1)
+    found = assign(candidates, np.array(people, np.int32), start, 2, 0.0).tolist()
 
     choices = [[-1, *(c for c, o in enumerate(offers) if trip in o)] for trip in range(len(people))]
     best = max(total_if_valid(choice, people, offers, 2) or 0 for choice in product(*choices))

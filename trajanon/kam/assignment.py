@@ -17,8 +17,6 @@ from trajanon.progress import report
 NONE = -1
 _MOST_OFFERS = 200
 _MOST_SWEEPS = 6
-# Sweeping stops once a sweep adds less than this share of the gain.
-_WORTH_A_SWEEP = 0.002
 # What it is guessed to cost to take a trip from an anchor that cannot spare it.
 _POACHING_COST = MOVE * 3 // 2
 _NO_POACHING = 0
@@ -51,10 +49,11 @@ class _State(NamedTuple):
 _CHANGING = ("people", "seated", "taken", "held", "journal_size", "losses", "picks")
 
 
-def assign(candidates: Candidates, person: Ints, start: Ints, k: int) -> Ints:
+def assign(candidates: Candidates, person: Ints, start: Ints, k: int, worth_a_sweep: float) -> Ints:
     """Each trip's candidate, or -1, with at least the gain of the valid choice `start`.
 
     Trips that k people can take whole, and that have no other offer, keep what they start with.
+    The search ends once a sweep adds less than the share `worth_a_sweep` to the gain.
     """
     if not len(candidates.trip):
         return start
@@ -67,7 +66,7 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int) -> Ints:
             report(_STAGE, (sweep + share / 20) / _MOST_SWEEPS)
             worth_it = _screen(state, some, k)
             _improve(state, worth_it, k, False, np.empty(len(worth_it), np.bool_))
-        if state.held.sum() <= before * (1 + _WORTH_A_SWEEP):
+        if state.held.sum() <= before * (1 + worth_a_sweep):
             break
     report(_STAGE, 1.0)
     return np.where(state.taken == NONE, NONE, state.candidate[state.taken])

@@ -18,7 +18,7 @@ MOVE = 4
 """The gain of one real move. Gains are whole numbers, so that ties are exact."""
 
 LONGEST_SKIP = 3
-LONGEST_LOOP = 6
+LONGEST_LOOP = 12
 MOST_FALSE_MOVES = 3
 # After this many matches from one first cell, a trip goes on without gaps. It bounds the work on
 # trips that flicker between two cells, whose subsequences are countless.

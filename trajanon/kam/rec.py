@@ -5,6 +5,8 @@ those who share it go on to recover something else. So the records are anchors: 
 people take at once.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from trajanon.kam.assignment import NONE, assign
@@ -17,8 +19,15 @@ from trajanon.model.moves import count_moves
 from trajanon.model.ragged import Ragged
 from trajanon.model.records import Records
 
-# How many moves a trip may give up, from its greedy record, to complete another trip's crowd.
-SLACK = 3
+
+class _Effort(NamedTuple):
+    slack: int
+    """The moves that a trip may give up, from its greedy record, to complete another's crowd."""
+    worth_a_sweep: float
+
+
+# Among many trips, crowds are large: the greedy start is close to the best, and searching is dear.
+_FEW_TRIPS, _THOROUGH, _BRISK = 100_000, _Effort(6, 0.0003), _Effort(2, 0.005)
 # The price of a false move goes up until they are this rare, or too few for a share to mean much.
 MOST_FALSE_SHARE = 0.05
 FEW_FALSE_MOVES = 10
@@ -55,13 +64,14 @@ def _greedy_runs(trips: Ragged, person: Ints, shortest: Ints, k: int) -> Ragged:
 def _recover(
     trips: Ragged, person: Ints, shortest: Ints, greedy: Ragged, cost: int, k: int
 ) -> Ragged:
-    least_gain = np.maximum((greedy.lengths - 1 - SLACK) * MOVE, 1)
+    slack, worth_a_sweep = _THOROUGH if len(trips) <= _FEW_TRIPS else _BRISK
+    least_gain = np.maximum((greedy.lengths - 1 - slack) * MOVE, 1)
     candidates = find_candidates(trips, person, shortest, least_gain, cost, k)
     count = len(candidates.cells)
     rank = Ragged.concatenate([candidates.cells, greedy]).ranks()
     candidate_of_rank = np.full(len(rank), NONE)
     candidate_of_rank[rank[:count]] = np.arange(count)
-    chosen = assign(candidates, person, candidate_of_rank[rank[count:]], k)
+    chosen = assign(candidates, person, candidate_of_rank[rank[count:]], k, worth_a_sweep)
     return Ragged.concatenate([candidates.cells, Ragged.from_lists([[]])]).take(
         chosen % (count + 1)
     )

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Ints, kernel
+from trajanon.kernels import Ints, in_threads, kernel
 from trajanon.model.ragged import Ragged, positions_in
+
+# Runs with different first cells grow apart, so cores can share them.
+_BOUGHS = 8
 
 
 class RunTree(NamedTuple):
@@ -27,9 +30,22 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
     trip = np.repeat(np.arange(len(trips), dtype=np.int32), starts_per_trip)
     cell_count = int(trips.values.max(initial=0)) + 1
     room = (trips.offsets[1:][trip] - position).astype(np.int32)
-    return RunTree(
-        trip, position, *_grow(trips.values, position, room, person[trip], cell_count, k)
-    )
+    bough = trips.values[position] % _BOUGHS
+    node, depth = np.empty((2, len(position)), np.int32)
+
+    def grow(number: int) -> tuple[Ints, Ints, Ints]:
+        own = np.flatnonzero(bough == number)
+        nodes, depth[own], parents = _grow(
+            trips.values, position[own], room[own], person[trip[own]], cell_count, k
+        )
+        return own, nodes, parents[1:]
+
+    # Each bough has numbered its nodes from 1. The root, 0, is common to all.
+    parent = np.zeros(1, np.int64)
+    for own, nodes, parents in in_threads(grow, range(_BOUGHS)):
+        node[own] = nodes + (nodes > 0) * (len(parent) - 1)
+        parent = np.append(parent, parents + (parents > 0) * (len(parent) - 1))
+    return RunTree(trip, position, node, depth, parent)
 
 
 @kernel
