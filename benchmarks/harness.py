@@ -5,7 +5,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
+
+_WRITE_CITY = """
+import pathlib, sys
+from trajanon.synthetic.city import write_city
+write_city(pathlib.Path(sys.argv[1]), int(sys.argv[2]), seed=0)
+"""
 
 
 class Cost(NamedTuple):
@@ -30,6 +37,11 @@ def cost_of(*arguments: object) -> Cost:
         raise subprocess.CalledProcessError(child.returncode, command)
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e9)
+
+
+def write_city(path: Path, people: int) -> None:
+    """In a child, because on Linux a child's peak memory starts from its parent's."""
+    cost_of("-c", _WRITE_CITY, path, people)
 
 
 class Targets:

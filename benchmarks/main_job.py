@@ -8,17 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import Cost, Targets, cost_of
+from harness import Cost, Targets, cost_of, write_city
 
 ROUNDS = 3
 PEOPLE = 17_000
 
-# In a child, because on Linux a child's peak memory starts from its parent's.
-WRITE_CITY = """
-import pathlib, sys
-from trajanon.synthetic.city import write_city
-write_city(pathlib.Path(sys.argv[1]), int(sys.argv[2]), seed=0)
-"""
 PARSE = """
 import pathlib, sys, time, pyarrow.csv
 seconds = []
@@ -26,7 +20,7 @@ for _ in range(3):
     start = time.perf_counter()
     rows = len(pyarrow.csv.read_csv(sys.argv[1]))
     seconds.append(time.perf_counter() - start)
-pathlib.Path(sys.argv[2]).write_text(f"{rows} {min(seconds)}")
+pathlib.Path(sys.argv[2]).write_text(f"{rows} {min(seconds)} {seconds[0]}")
 """
 # What reading would cost with nothing to detect: Arrow's parse into the same arrays.
 READ = """
@@ -61,10 +55,11 @@ def anonymize(fixes: Path, *flags: str) -> Cost:
     return cost_of("-m", "trajanon", "anonymize", fixes, *output, *settings, *flags)
 
 
-def parse(fixes: Path) -> tuple[int, float]:
+def parse(fixes: Path) -> tuple[int, float, float]:
+    """The rows, the best time, and the first, which like the job must get its memory afresh."""
     cost_of("-c", PARSE, fixes, fixes.with_suffix(".time"))
-    rows, seconds = fixes.with_suffix(".time").read_text().split()
-    return int(rows), float(seconds)
+    rows, best, first = fixes.with_suffix(".time").read_text().split()
+    return int(rows), float(best), float(first)
 
 
 def read(fixes: Path) -> list[float]:
@@ -78,14 +73,15 @@ def median_seconds(costs: list[Cost]) -> float:
 
 def main(folder: Path) -> bool:
     large, small = folder / "large.csv", folder / "small.csv"
-    cost_of("-c", WRITE_CITY, large, PEOPLE)
-    cost_of("-c", WRITE_CITY, small, PEOPLE // 10)
+    write_city(large, PEOPLE)
+    write_city(small, PEOPLE // 10)
     anonymize(small)  # compiles the kernels
 
-    parses, whole, tenth = [], [], []
+    parses, firsts, whole, tenth = [], [], [], []
     for _ in range(ROUNDS):
-        rows, seconds = parse(large)
-        parses.append(seconds)
+        rows, best, first = parse(large)
+        parses.append(best)
+        firsts.append(first)
         whole.append(anonymize(large))
         tenth.append(anonymize(small))
     parsing, job, small_job = min(parses), median_seconds(whole), median_seconds(tenth)
@@ -94,11 +90,13 @@ def main(folder: Path) -> bool:
     print(
         f"parse {parsing:.2f} s, job {job:.1f} s, a tenth {small_job:.1f} s, --help {helping:.2f} s"
     )
+    first = statistics.median(firsts)
+    print(f"a process's first parse {first:.2f} s; the job takes {job / first:.1f} times that")
     detecting, knowing = read(large)
     print(f"reading {detecting:.2f} s, and {knowing:.2f} s with a fixed schema and no checks")
 
     targets = Targets()
-    targets.at_most("job / parse", job / parsing, 25)
+    targets.at_most("job / parse", job / parsing, 15)
     targets.at_most("peak memory in GB", max(cost.gigabytes for cost in whole), 4)
     targets.at_most("job / job on a tenth of the data", job / small_job, 13)
     targets.at_most("job / job without detection", job / (job - detecting + knowing), 1.1)

@@ -7,15 +7,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import Targets, cost_of
-from main_job import PEOPLE, ROUNDS, WRITE_CITY, anonymize, median_seconds
+from harness import Targets, cost_of, write_city
+from main_job import PEOPLE, ROUNDS, anonymize, median_seconds
 
 METHODS = ("kam-rec", "kam-split", "links", "ends")
 
 
 def main(folder: Path, real: list[str]) -> bool:
     large = folder / "large.csv"
-    cost_of("-c", WRITE_CITY, large, PEOPLE)
+    write_city(large, PEOPLE)
     for method in METHODS:
         anonymize(large, "--method", method)  # compiles the kernels
     rounds = [[anonymize(large, "--method", method) for method in METHODS] for _ in range(ROUNDS)]

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import Targets, cost_of
-from main_job import PEOPLE, WRITE_CITY, anonymize, median_seconds
+from harness import Targets, write_city
+from main_job import PEOPLE, anonymize, median_seconds
 
 ROUNDS = 2
 SLOTS = ("--time-slots", "7,10,16,20", "--split-weekend", "--timezone", "UTC")
@@ -17,7 +17,7 @@ JOBS = {"kam-rec": (), "kam-split in 8 slots": ("--method", "kam-split", *SLOTS)
 
 def main(folder: Path) -> bool:
     fixes, targets = folder / "large.csv", Targets()
-    cost_of("-c", WRITE_CITY, fixes, PEOPLE)
+    write_city(fixes, PEOPLE)
     for name, flags in JOBS.items():
         anonymize(fixes, *flags, "--reports")  # compiles the kernels
         rounds = [

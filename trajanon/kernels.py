@@ -6,8 +6,9 @@ that leaves room for progress reports and Ctrl-C, and is safe after a fork.
 A kernel calls only kernels of its own file: numba's cache does not notice a change in another.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any, TypeVar, cast
@@ -36,7 +37,7 @@ one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 """Set within a task of a cluster, which has a task for each of its threads."""
 
 
-def _compile(function: _Function, **options: bool) -> _Function:
+def _compile(function: _Function, **options: bool | str) -> _Function:
     try:
         compiled = numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
@@ -53,6 +54,11 @@ def kernel(function: _Function) -> _Function:
 def lean_kernel(function: _Function) -> _Function:
     """A kernel that makes no array, and so need not count references to those it is passed."""
     return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
+
+
+def formula(function: _Function) -> _Function:
+    """A kernel of plain arithmetic. Inlined and unchecked, it can run on several values at once."""
+    return _compile(function, inline="always", error_model="numpy")
 
 
 def without_openmp() -> Any:
@@ -90,6 +96,15 @@ def in_threads(
             stop[0] = True
         pool.shutdown(cancel_futures=True)
     return results
+
+
+@contextmanager
+def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
+    """Do `work` beside the block. It should mostly run outside Python, and not warn or report."""
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(work, *arguments)
+        yield
+        done.result()
 
 
 def batches(offsets: Ints, size: int | None = None) -> list[slice]:

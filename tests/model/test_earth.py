@@ -50,3 +50,17 @@ def test_a_line_along_the_antimeridian_keeps_every_stretch_and_its_direction():
     back = shapely.transform(line, lambda points: plane.to_metres(*points.T.copy()))
     assert back.length == pytest.approx(shapely.LineString(way).length)
     assert shapely.get_coordinates(back)[[0, -1]] == pytest.approx(way[[0, -1]], abs=1e-3)
+
+
+def test_positions_in_space_equal_those_of_proj_all_around_the_earth():
+    lon, lat = (a.ravel() for a in np.meshgrid(np.arange(-180, 181, 2.5), np.arange(-90, 91, 2.5)))
+    proj = pyproj.Transformer.from_crs("EPSG:4979", "EPSG:4978", always_xy=True)
+    expected = np.column_stack(proj.transform(lon, lat, np.zeros_like(lon)))
+    assert np.abs(to_space(lon, lat) - expected).max() < 1e-7
+
+
+def test_a_position_does_not_depend_on_its_place_in_the_batch():
+    lon, lat = np.random.default_rng(0).uniform(-80, 80, (2, 100))
+    for convert in (to_space, Projection(10, 20).to_metres):
+        alone = [convert(lon[at : at + 1], lat[at : at + 1])[0] for at in range(100)]
+        assert np.array_equal(convert(lon, lat), alone)

@@ -3,7 +3,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trajanon.model.ragged import Ragged
+from trajanon.model.ragged import Ragged, number_distinct
 
 tables = st.lists(st.lists(st.sampled_from([0, 1, 255, 256, 70_000]), max_size=4), max_size=8)
 
@@ -23,3 +23,10 @@ def test_rows_are_taken_replaced_and_spelled_out():
         [2],
     ]
     assert rows.as_text(pa.array(["a", "b", "c"])).to_pylist() == ["a b", "", "c"]
+
+
+@given(st.lists(st.integers(-1, 5) | st.integers(0, 3), max_size=20))
+def test_distinct_keys_are_numbered_in_order(keys):
+    number, distinct = number_distinct(np.array(keys, np.int64))
+    assert distinct.tolist() == sorted(set(keys))
+    assert distinct[number].tolist() == keys

@@ -1,5 +1,8 @@
 """The command line. Commands import the library only when they run, so `--help` is instant."""
 
+import atexit
+import gc
+
 import click
 
 from trajanon._version import __version__
@@ -32,3 +35,7 @@ def main() -> None:
 
     Commands exit with 0 on success, 1 when a check fails, and 2 on bad input or usage.
     """
+    # The libraries make a million objects that stay. Searching them for garbage, again and again
+    # and once more on the way out, takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

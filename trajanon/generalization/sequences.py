@@ -140,9 +140,12 @@ def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
 
 
 def _has_an_end_outside(trips: Trips, walk: Walker) -> Ints:
-    tips = np.concatenate([trips.offsets[:-1], trips.offsets[1:] - 1])
-    inside = walk(trips.lon[tips], trips.lat[tips], np.arange(len(tips) + 1), False)[2]
-    outside: Ints = inside.reshape(2, -1).min(axis=0) == 0
+    tips = [trips.offsets[:-1], trips.offsets[1:] - 1]
+
+    def cells_at(fixes: Ints) -> Ints:
+        return walk(trips.lon[fixes], trips.lat[fixes], np.arange(len(fixes) + 1), False)[2]
+
+    outside: Ints = np.minimum(*in_threads(cells_at, tips)) == 0
     return outside
 
 

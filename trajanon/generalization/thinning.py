@@ -7,7 +7,7 @@ import numpy as np
 from trajanon.generalization.points import Located
 from trajanon.kernels import Flags, Floats, Ints, kernel
 from trajanon.model.earth import OFF_THE_PLANE
-from trajanon.model.ragged import Ragged, offsets_of, owners_of
+from trajanon.model.ragged import Ragged, number_distinct, offsets_of, owners_of
 from trajanon.model.tessellation import RADIUS, REACH, Lattice
 from trajanon.workers import Parts
 
@@ -31,10 +31,9 @@ def _keys(xy: Ints) -> Ints:
 
 def distinct_people(xy: Ints, person: Ints) -> Squares:
     """Who is in each square, whatever the order of the pairs and however often they repeat."""
-    all_keys = _keys(xy)
-    keys = np.unique(all_keys)
+    square, keys = number_distinct(_keys(xy))
     people = int(person.max(initial=0)) + 1
-    pairs = np.sort(np.searchsorted(keys, all_keys) * people + person)
+    pairs = np.sort(square * people + person)
     square, person = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], people)
     y = (keys + _ROW // 2) // _ROW
     members = Ragged(person.astype(np.int32), offsets_of(np.bincount(square)))

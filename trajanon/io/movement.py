@@ -45,7 +45,10 @@ def read_movement(
         opened = [sheet_or_emptiness(found, reading) for found in sources]
         opened += [read_object(item, reading) for item in objects]
         sheets, context, notes = take_stock(opened, passed_over, reading, needs_people)
-        return _interpret(sheets, reading, context, notes)
+        movement = _interpret(sheets, reading, context, notes)
+    # Arrow would hold on to the tables' memory, which the next steps need for numpy.
+    pa.default_memory_pool().release_unused()
+    return movement
 
 
 def paths_and_objects(source: Any, reading: Reading) -> tuple[list[Any], list[Any]]:

@@ -21,6 +21,7 @@ from trajanon.model.ragged import offsets_of, positions_in
 from trajanon.model.times import NO_TIME, SECOND, Times
 
 NOT_GUESSED = ("stored as times", "ISO 8601", "dates in text")
+_NOT_READ = Times.unknown(0)
 
 
 @dataclass
@@ -58,9 +59,9 @@ def read_positions(stack: Stack, reading: Reading) -> Positions:
 
     with stack.locating():
         row_times = read_times(stack, stack.roles.time, reading, positions.understood)
-        if shapes.lengths is None:
-            positions.time = row_times or positions.time
-        else:
+        is_by_row = shapes.lengths is None
+        positions.time = row_times if row_times and is_by_row else Times.unknown(len(shapes.x))
+        if not is_by_row:
             positions.start = row_times
             positions.end = read_times(stack, stack.roles.end, reading, {})
     if reading.time_column != "none":
@@ -127,9 +128,7 @@ def _in_degrees(stack: Stack, shapes: Shapes, is_independent: bool) -> Positions
         "at (0, 0)": at_zero,
     }
     understood = {"crs": "degrees" if crs is None else systems.describe(crs)}
-    return Positions(
-        lon, lat, Times.unknown(len(lon)), unusable, shapes.lengths, understood=understood
-    )
+    return Positions(lon, lat, _NOT_READ, unusable, shapes.lengths, understood=understood)
 
 
 def _not_degrees(stack: Stack, x: Floats, y: Floats) -> InputError:

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trajanon.io.positions import Positions
 from trajanon.io.values.ids import NO_ID
 from trajanon.io.values.timezones import in_zone
-from trajanon.kernels import Flags, Floats, Ints
+from trajanon.kernels import Flags, Ints
 from trajanon.model.fixes import Counted, Fixes, Ids, Intake, Spans
 from trajanon.model.times import NO_TIME, Times
 
@@ -38,7 +41,7 @@ def assemble_fixes(
     dropped: Counter[str] = Counter()
     for part in parts:
         dropped.update({reason: np.count_nonzero(rows) for reason, rows in part.unusable.items()})
-    usable = ~np.concatenate([np.any(list(part.unusable.values()), axis=0) for part in parts])
+    usable = ~_joined([reduce(np.logical_or, part.unusable.values()) for part in parts])
     located = np.count_nonzero(usable)
 
     def drop(reason: str, rows: Flags) -> None:
@@ -46,7 +49,9 @@ def assemble_fixes(
         usable[rows] = False
 
     drop("no person", person.codes == NO_ID)
-    people = np.count_nonzero(np.bincount(person.codes[usable]))
+    is_present = np.zeros(len(person.names), np.bool_)
+    is_present[person.codes if usable.all() else person.codes[usable]] = True
+    people = np.count_nonzero(is_present)
     given = Times.concatenate([part.time for part in parts])
     time = in_zone(given, person.codes, timezone)
     if time is not given:
@@ -68,7 +73,7 @@ def assemble_fixes(
     return Fixes(person.take(rows), trip, time.take(rows), lon, lat, intake, spans, group)
 
 
-def _joined(arrays: Sequence[Floats]) -> Floats:
+def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 

@@ -11,7 +11,7 @@ import pyproj
 import shapely
 from numpy.typing import NDArray
 
-from trajanon.kernels import Floats, kernel
+from trajanon.kernels import Floats, formula
 
 Geometries = NDArray[Any]
 
@@ -24,23 +24,38 @@ _E2 = 0.0066943799901413165
 _LONGEST_EDGE = 2_000.0
 
 
-@kernel
+@formula
+def _sine_and_cosine(degrees: float) -> tuple[float, float]:
+    """As exact as the C library's, by a series that the compiler can run for many fixes at once."""
+    quarters = np.floor(degrees / 90 + 0.5)
+    x = math.radians(degrees - 90 * quarters)
+    sine = cosine = 1.0
+    for term in range(16, 0, -2):
+        sine = 1 - sine * (x * x * (1 / (term * (term + 1))))
+        cosine = 1 - cosine * (x * x * (1 / (term * (term - 1))))
+    sine, quarter = sine * x, quarters - 4 * np.floor(quarters / 4)
+    sine, cosine = (cosine, -sine) if abs(quarter - 2) == 1 else (sine, cosine)
+    return (-sine, -cosine) if quarter >= 2 else (sine, cosine)
+
+
+@formula
 def to_space(lon: Floats, lat: Floats) -> Floats:
     """Earth-centred x, y, z. Nearby points are as far apart here as on the ground, anywhere."""
     xyz = np.empty((len(lon), 3))
     for fix in range(len(lon)):
-        sin_lat, cos_lat = math.sin(math.radians(lat[fix])), math.cos(math.radians(lat[fix]))
+        sin_lat, cos_lat = _sine_and_cosine(lat[fix])
+        sin_lon, cos_lon = _sine_and_cosine(lon[fix])
         normal = _AXIS / math.sqrt(1 - _E2 * sin_lat * sin_lat)
-        xyz[fix, 0] = normal * cos_lat * math.cos(math.radians(lon[fix]))
-        xyz[fix, 1] = normal * cos_lat * math.sin(math.radians(lon[fix]))
+        xyz[fix, 0] = normal * cos_lat * cos_lon
+        xyz[fix, 1] = normal * cos_lat * sin_lon
         xyz[fix, 2] = normal * (1 - _E2) * sin_lat
     return xyz
 
 
-@kernel
+@formula
 def _conformal(lat: float) -> tuple[float, float]:
     """Sine and cosine of the conformal latitude. The series are exact to under a micrometre."""
-    sine, cosine = math.sin(math.radians(lat)), math.cos(math.radians(lat))
+    sine, cosine = _sine_and_cosine(lat)
     u = _E2 * sine * sine
     shift = _E2 * sine * (1 + u * (1 / 3 + u * (1 / 5 + u * (1 / 7 + u / 9))))
     shift *= 1 - shift * shift * (1 / 3 - shift * shift * 2 / 15)
@@ -48,7 +63,7 @@ def _conformal(lat: float) -> tuple[float, float]:
     return (sine - shift) / divisor, cosine * math.sqrt(1 - shift * shift) / divisor
 
 
-@kernel
+@formula
 def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floats:
     sin_0, cos_0 = _conformal(lat_0)
     normal = _AXIS / math.sqrt(1 - _E2 * math.sin(math.radians(lat_0)) ** 2)
@@ -56,13 +71,13 @@ def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floa
     xy = np.empty((len(lon), 2))
     for fix in range(len(lon)):
         sine, cosine = _conformal(lat[fix])
-        east = math.radians(lon[fix] - lon_0)
-        toward = cosine * math.cos(east)
+        sin_east, cos_east = _sine_and_cosine(lon[fix] - lon_0)
+        toward = cosine * cos_east
         closeness = 1 + sin_0 * sine + cos_0 * toward
         if closeness < 1e-3:
             xy[fix, 0] = xy[fix, 1] = OFF_THE_PLANE
         else:
-            xy[fix, 0] = diameter / closeness * cosine * math.sin(east)
+            xy[fix, 0] = diameter / closeness * cosine * sin_east
             xy[fix, 1] = diameter / closeness * (cos_0 * sine - sin_0 * toward)
     return xy
 

@@ -40,6 +40,10 @@ def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
 
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
     """Each key's place among the distinct keys, and those in order. Hashing beats sorting here."""
+    if len(keys) and keys.min() >= 0 and (size := int(keys.max()) + 1) <= len(keys):
+        occurs = np.zeros(size, np.bool_)
+        occurs[keys] = True
+        return (np.cumsum(occurs) - 1)[keys], np.flatnonzero(occurs).astype(keys.dtype)
     encoded = pa.array(keys).dictionary_encode()
     distinct = encoded.dictionary.to_numpy()
     order = np.argsort(distinct)

@@ -14,6 +14,7 @@ from trajanon.errors import VerificationError
 from trajanon.io.release_folder import check_output, write_private, write_public
 from trajanon.io.staging import staged_folder
 from trajanon.kam.methods import Method
+from trajanon.kernels import meanwhile
 from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
 from trajanon.pipeline.assessment import assess, write_assessment
@@ -110,14 +111,11 @@ class Result:
         return verification
 
     def _write_into(self, folder: Path, reports: bool) -> Verification:
-        fitted, summary = self._sequences.tessellation, self.summary
+        summary = self.summary
         if reports:
             summary["risk"] = assess(self._sequences, self._slots, self._records, self.release.k)
-        with stage("Writing"):
+        with stage("Writing"), meanwhile(self._write_private, folder, summary):
             write_public(folder, self.release)
-            seeds = None if fitted is None else fitted.seed_table()
-            tables = {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": self._link_table()}
-            write_private(folder, tables, summary)
         if reports:
             with stage("Drawing the atlas"):
                 put_atlas(folder / "public")
@@ -128,6 +126,12 @@ class Result:
             with stage("Writing the assessment"):
                 write_assessment(folder, self._sequences, self._links, summary, verification)
         return verification
+
+    def _write_private(self, folder: Path, summary: Mapping[str, Any]) -> None:
+        fitted = self._sequences.tessellation
+        seeds = None if fitted is None else fitted.seed_table()
+        tables = {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": self._link_table()}
+        write_private(folder, tables, summary)
 
     def _check_records(self) -> None:
         release = self.release

@@ -78,14 +78,47 @@ def ranks_of(fixes_of_person: Ints) -> Ints:
 
 def find_shared(marks: Sequence[Ints], holders: Callable[[int, Ints], Ints]) -> Shared:
     """`holders` gives the ranks of the people behind some places in one of the `marks`."""
-    every = np.concatenate(marks)
-    every.sort()
-    repeated = np.unique(every[1:][every[1:] == every[:-1]])
+    repeated = _repeated(marks)
     best, worst = np.full(len(repeated), np.iinfo(np.int32).max), np.zeros(len(repeated), np.int64)
     for number, (at, which) in enumerate(in_threads(partial(_look_up, repeated), marks)):
         np.minimum.at(best, which, rank := holders(number, at))
         np.maximum.at(worst, which, rank)
     return Shared(repeated[best < worst], best[best < worst])
+
+
+def _repeated(marks: Sequence[Ints]) -> Ints:
+    """Few are, so a sieve of bits leaves little to sort."""
+    sieve = np.zeros((1 << (sum(map(len, marks)) // 8).bit_length(), 2), np.uint64)
+    for part in marks:
+        _fill_sieve(sieve, part)
+    suspects = np.sort(np.concatenate(in_threads(partial(_seen_twice, sieve), marks)))
+    return np.unique(suspects[1:][suspects[1:] == suspects[:-1]])
+
+
+@kernel
+def _place_in(sieve: Ints, mark: Any) -> tuple[Any, Any]:
+    # Not by the lowest bits, by which marks are dealt to workers.
+    word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
+    return word, np.uint64(1) << (mark >> np.uint64(58))
+
+
+@kernel
+def _fill_sieve(sieve: Ints, marks: Ints) -> None:
+    """A mark sets its bit in the first column, or in the second if that was set already."""
+    for mark in marks:
+        word, bit = _place_in(sieve, mark)
+        sieve[word, 1] |= sieve[word, 0] & bit
+        sieve[word, 0] |= bit
+
+
+@kernel
+def _seen_twice(sieve: Ints, marks: Ints) -> Ints:
+    found, count = np.empty_like(marks), 0
+    for mark in marks:
+        word, bit = _place_in(sieve, mark)
+        found[count] = mark
+        count += (sieve[word, 1] & bit) != 0
+    return found[:count].copy()
 
 
 def _look_up(known: Ints, marks: Ints) -> tuple[Ints, Ints]:

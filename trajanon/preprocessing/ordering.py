@@ -14,7 +14,9 @@ _LONGEST_TURN = 2 * MINUTE
 def rows_by_person(fixes: Fixes) -> tuple[Ints, Ints]:
     """The rows grouped by person, each person's in their given order, and the groups' offsets."""
     offsets = offsets_of(_count(fixes.person.codes, len(fixes.person.names)))
-    return _distribute(fixes.person.codes, offsets), offsets
+    rows = np.empty(len(fixes), np.int32 if len(fixes) < 2**31 else np.int64)
+    _distribute(fixes.person.codes, offsets, rows)
+    return rows, offsets
 
 
 @kernel
@@ -26,13 +28,11 @@ def _count(person: Ints, people: int) -> Ints:
 
 
 @kernel
-def _distribute(person: Ints, offsets: Ints) -> Ints:
+def _distribute(person: Ints, offsets: Ints, rows: Ints) -> None:
     cursor = offsets.copy()
-    rows = np.empty(len(person), np.int64)
     for row in range(len(person)):
         rows[cursor[person[row]]] = row
         cursor[person[row]] += 1
-    return rows
 
 
 def trip_codes(fixes: Fixes, rows: Ints) -> Ints:

@@ -20,10 +20,11 @@ def frequent_runs(rows: Ragged, most: int = MOST_FREQUENT) -> set[Run]:
     """
     cells, goes_on = rows.values, rows.has_successor()
     end, kind = np.arange(len(cells)), cells.astype(np.int64)
+    cell_count = int(cells.max(initial=0)) + 1
     leading: list[tuple[int, int, Run, int]] = []
     for length in range(2, LONGEST_RUN + 1):
         end, kind = end[goes_on[end]] + 1, kind[goes_on[end]]
-        kind, keys = number_distinct(kind << 32 | cells[end])
+        kind, keys = number_distinct(kind * cell_count + cells[end])
         counts, example = np.bincount(kind), np.empty(len(keys), np.int64)
         example[kind] = end
         for best in np.argsort(-counts, kind="stable")[:most].tolist():

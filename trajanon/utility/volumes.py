@@ -27,10 +27,11 @@ def count_links(trips: Ragged, records: Records, slot: Ints, method: str) -> Lin
     shape = (int(slot.max()) + 1, size, size)
 
     def moves(rows: Ragged, slot_of_row: Ints) -> Ints:
-        at = np.flatnonzero(rows.has_successor())
-        slots = np.repeat(slot_of_row.astype(np.int64), np.maximum(rows.lengths - 1, 0))
-        keys: Ints = (slots * size + rows.values[at]) * size + rows.values[at + 1]
-        return keys
+        keys: Ints = np.repeat(slot_of_row.astype(np.int64) * size, rows.lengths)
+        keys += rows.values
+        keys *= size
+        keys[:-1] += rows.values[1:]
+        return keys[rows.has_successor()]
 
     keys, true, published = count_both(moves(trips, slot), moves(records.cells, slot[records.trip]))
     slots, origin, target = np.unravel_index(keys, shape)

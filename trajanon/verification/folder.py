@@ -75,7 +75,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     yield slots.check_names(named, manifest.content["coverage"], slots.SlotRules(parameters))
 
     people: set[str] = set()
-    crowds = records.as_if_all_differ(published, manifest.k)
+    crowds = None
     if private is not None:
         trips = files.read_table(private / "audit.csv", files.AUDIT_COLUMNS)
         audit = records.tally(trips, method, parameters)
@@ -86,6 +86,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
         yield records.check_counts(published, audit)
         yield claims.check_coverage(manifest, audit)
         yield claims.check_parameters(private, manifest)
+    crowds = crowds or records.as_if_all_differ(published, manifest.k)
     yield records.check_crowds(crowds, manifest.k, manifest.small_counts)
     if manifest.has_map:
         yield from _check_map(public, private, manifest, published, people)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyproj
 import shapely
 from numpy.typing import NDArray
@@ -87,7 +88,7 @@ def check_means(
     if not people.issuperset(names.dictionary.to_pylist()):
         return [Fault(PLACES, "seeds.csv has people who are not in the audit.")]
     rows = np.bincount(cell, minlength=len(seeds))
-    pairs = np.unique(names.indices.to_numpy().astype(np.int64) * len(seeds) + cell)
+    pairs = pc.unique(names.indices.to_numpy().astype(np.int64) * len(seeds) + cell).to_numpy()
     distinct = np.bincount(pairs % len(seeds), minlength=len(seeds))
 
     xy = plane(np.column_stack([means["lon"], means["lat"]]))

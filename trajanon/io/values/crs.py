@@ -45,7 +45,7 @@ def describe(crs: pyproj.CRS) -> str:
 
 
 def in_range(lon: Floats, lat: Floats) -> Flags:
-    return (np.abs(lon) <= 180) & (np.abs(lat) <= 90)
+    return (lon >= -180) & (lon <= 180) & (lat >= -90) & (lat <= 90)
 
 
 def to_degrees(x: Floats, y: Floats, crs: pyproj.CRS) -> tuple[Floats, Floats]:

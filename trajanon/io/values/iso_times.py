@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from trajanon.io.values.text import chunks_with_rows
 from trajanon.kernels import Ints, in_threads, kernel, lean_kernel
 from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 
@@ -12,20 +13,21 @@ _BAD = -1_000_000
 
 def parse_iso(texts: pa.ChunkedArray) -> Times:
     """`2021-03-04[T10:20[:30[.5]][Z|+01[[:]00]]]`; any other text gives no time."""
-    return Times.concatenate(in_threads(_parse_chunk, texts.chunks) or [Times.unknown(0)])
+    times = Times(np.empty(len(texts), np.int64), np.empty(len(texts), np.int16))
+    in_threads(lambda part: _parse_chunk(part[0], times.take(part[1])), chunks_with_rows(texts))
+    return times
 
 
-def _parse_chunk(chunk: pa.Array) -> Times:
+def _parse_chunk(chunk: pa.Array, times: Times) -> None:
     chunk = chunk.cast(pa.string()).fill_null("")
     _, offsets, data = chunk.buffers()
-    times = Times.unknown(len(chunk))
+    times.instant[:], times.offset[:] = NO_TIME, NO_OFFSET
     if len(chunk) and data is not None:
         bounds = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
         text = np.frombuffer(data, np.uint8)
         # Arrow's buffers are writable or not by their origin, and numba would compile for each.
         bounds.flags.writeable = text.flags.writeable = False
         _parse(text, bounds, times.instant, times.offset)
-    return times
 
 
 @lean_kernel

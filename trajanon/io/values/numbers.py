@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.io.values.text import flags, to_text
-from trajanon.kernels import Flags, Floats
+from trajanon.io.values.text import chunks_with_rows, flags, to_text
+from trajanon.kernels import Flags, Floats, in_threads
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _HEMISPHERE = r"^[NESW] ?([\d.,]+)°?$|^([\d.,]+)°? ?[NESW]$|^([-+]?[\d.,]+)°$"
@@ -15,12 +15,17 @@ _SPACE = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
 def parse_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[Floats, Flags]:
     """The numbers, NaN where there is none, and which of those rows hold something else."""
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-        numbers = column.cast(pa.float64(), safe=False).to_numpy()
+        numbers = np.empty(len(column))
+        in_threads(lambda part: _copy(part[0], numbers[part[1]]), chunks_with_rows(column))
         return numbers, np.zeros(len(numbers), np.bool_)
     text = number_text(column, decimal)
     is_number = pc.match_substring_regex(text, NUMBER)
     numbers = pc.if_else(is_number, text, None).cast(pa.float64()).to_numpy()
     return numbers, flags(pc.invert(is_number))
+
+
+def _copy(chunk: pa.Array, numbers: Floats) -> None:
+    numbers[:] = chunk.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
 def number_text(column: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:

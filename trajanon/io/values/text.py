@@ -1,6 +1,7 @@
 """Values as text, and what counts as no value."""
 
 import json
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -94,3 +95,9 @@ class UnreadableError(Exception):
     def __init__(self, row: int, problem: str) -> None:
         super().__init__(problem)
         self.row = row
+
+
+def chunks_with_rows(column: pa.ChunkedArray) -> list[tuple[pa.Array, slice]]:
+    """So that each can be converted on its own, straight into its part of one array."""
+    bounds = pairwise(accumulate(map(len, column.chunks), initial=0))
+    return [(chunk, slice(*rows)) for chunk, rows in zip(column.chunks, bounds, strict=True)]
