@@ -42,6 +42,19 @@ def test_risks_are_the_same(on_both, city_file, attack):
     pd.testing.assert_frame_equal(here, there)
 
 
+def test_predicted_levels_are_the_same_also_beyond_the_cells(on_both, city, tmp_path):
+    is_east = city["lon"] > city["lon"].median()
+    model = ta.prediction.train(city[~is_east], max_radius=300, folds=2)
+    city.assign(user_id="new " + city["user_id"]).to_parquet(
+        tmp_path / "new.parquet", row_group_size=9_000
+    )
+    here, there = on_both(
+        lambda: ta.prediction.explain(model, tmp_path / "new.parquet").values, 20_000
+    )
+    pd.testing.assert_frame_equal(here, there)
+    assert here["place"].str.startswith("-").any()
+
+
 def test_the_counts_behind_noise_are_the_same(on_both, city_file, tmp_path, monkeypatch):
     pytest.importorskip("opendp")
     counted = []

@@ -116,6 +116,17 @@ def test_cancel_leaves_nothing(qgis, city_layer, tmp_path, stage):
     assert (qgis.children(), list(tmp_path.iterdir()), copies(qgis.profile)) == ([], [], [])
 
 
+def test_dask_gives_the_same_release_and_cancel_leaves_no_spill(
+    qgis, city_layer, city_release, tmp_path
+):
+    dask = {"INPUT": city_layer, "ENGINE": "dask", "MEMORY_LIMIT": "2GB", **SETTINGS}
+    assert not qgis.run("anonymize", "Cleaning trips", OUTPUT=tmp_path / "out", **dask)["ok"]
+    assert (qgis.children(), list(tmp_path.iterdir()), copies(qgis.profile)) == ([], [], [])
+    done = qgis.run("anonymize", OUTPUT=tmp_path / "out", **dask)
+    assert done["ok"], done["log"]
+    assert records(tmp_path / "out") == records(city_release)
+
+
 def test_ten_runs_in_a_row_and_two_at_once(qgis, city_layer, city_release, tmp_path):
     def job(number):
         return "anonymize", {"INPUT": city_layer, "OUTPUT": tmp_path / str(number), **SETTINGS}

@@ -12,6 +12,7 @@ from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
 from trajanon.generalization.points import PointRules, find_points
 from trajanon.generalization.sequences import Cells, lie_outside
+from trajanon.kernels import Floats, Ints
 from trajanon.model.fixes import Ids
 from trajanon.model.tessellation import Tessellation, VoronoiMap
 from trajanon.model.times import Times
@@ -84,16 +85,17 @@ def _on_the_cells(trips: Trips, cells: Cells, options: Mapping[str, Any]) -> Vis
 
 def _with_new_places(visits: Visits, trips: Trips, cells: Cells) -> Visits:
     """Where no cell was fitted, nobody went. Leaving that out would hide the highest risk."""
-    fix, trip, _ = find_points(trips, PointRules(**p.values_of(p.POINTS, {})))
-    outside = lie_outside(trips.lon[fix], trips.lat[fix], cells)
-    trip, first = np.unique(trip[outside], return_index=True)
+    parts, rows = trips.in_parts()
+    bare = cells.cell_map if isinstance(cells, Tessellation) else cells
+    found = parts.map(_first_outside, bare, each=[each.start for each in rows]).gather()
+    strays, places, times = zip(*found, strict=True)
+    trip, names = np.concatenate(strays), visits.place.names
     if not len(trip) or visits.trip is None or visits.centres is None:
         return visits
-    fix, names = fix[outside][first], visits.place.names
     # Numbers, so that ties between the other places still go by numeric order.
     new = np.arange(len(trip)) + len(names)
     trip_codes = np.concatenate([visits.trip.codes, trip])
-    time = Times.concatenate([visits.time, trips.time.take(fix)])
+    time = Times.concatenate([visits.time, *times])
     joined = replace(
         visits,
         person=trips.index.person.take(trip_codes),
@@ -103,9 +105,19 @@ def _with_new_places(visits: Visits, trips: Trips, cells: Cells) -> Visits:
             pa.concat_arrays([names, pa.array(len(names) - 1 - new).cast(names.type)]),
         ),
         time=time,
-        centres=np.vstack([visits.centres, np.column_stack([trips.lon[fix], trips.lat[fix]])]),
+        centres=np.vstack([visits.centres, *places]),
     )
     return joined.take(np.lexsort((time.instant, trip_codes)))
+
+
+def _first_outside(trips: Trips, trips_before: int, cells: Cells) -> tuple[Ints, Floats, Times]:
+    """The trips with a characteristic point in no cell, and where and when the first one is."""
+    fix, trip, _ = find_points(trips, PointRules(**p.values_of(p.POINTS, {})))
+    outside = lie_outside(trips.lon[fix], trips.lat[fix], cells)
+    trip, first = np.unique(trip[outside], return_index=True)
+    fix = fix[outside][first]
+    places = np.column_stack([trips.lon[fix], trips.lat[fix]])
+    return trip + trips_before, places, trips.time.take(fix)
 
 
 def _share_of_new_moves(company: Company) -> float:
