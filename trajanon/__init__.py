@@ -109,10 +109,11 @@ _MODULES = {
     "verification.folder": ["verify"],
     "verification.report": ["Verification"],
 }
+_PACKAGES = ("masking", "model_audit", "noise", "prediction", "tabular")
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("masking", "model_audit", "noise", "prediction", "tabular"):
+    if name in _PACKAGES:
         return import_module(f"trajanon.{name}")
     for module, names in _MODULES.items():
         if name in names:
@@ -121,4 +122,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, *_PACKAGES]

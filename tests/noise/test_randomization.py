@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import run, shared
 from trajanon import InputError, noise
+from trajanon.noise.additive import entropy_privacy
 
 
 @pytest.mark.parametrize(
@@ -61,8 +62,8 @@ def test_the_ages_of_adult_are_reconstructed(distribution, spread):
 
 @pytest.mark.parametrize("width", [0.25, 1, 2, 80])
 def test_the_privacy_of_a_uniform_is_its_width(width):
-    assert noise.entropy_privacy([1], [width]) == pytest.approx(width)
-    assert noise.entropy_privacy([1, 3, 0], [width / 4, 3 * width / 4, 9]) == pytest.approx(width)
+    assert entropy_privacy([1], [width]) == pytest.approx(width)
+    assert entropy_privacy([1, 3, 0], [width / 4, 3 * width / 4, 9]) == pytest.approx(width)
 
 
 def test_the_share_given_away_is_as_the_formula_has_it():

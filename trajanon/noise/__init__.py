@@ -1,7 +1,7 @@
 """Differential privacy and randomization. The names in `__all__` are the public API."""
 
 from trajanon.errors import BudgetError
-from trajanon.noise.additive import Reconstruction, add_noise, entropy_privacy, reconstruct
+from trajanon.noise.additive import Reconstruction, add_noise, reconstruct
 from trajanon.noise.ledger import Ledger, create_ledger, read_ledger
 from trajanon.noise.movement import flows, od, visits
 from trajanon.noise.queries import count, histogram, mean, release, sum
@@ -16,7 +16,6 @@ __all__ = [
     "add_noise",
     "count",
     "create_ledger",
-    "entropy_privacy",
     "estimate_shares",
     "flows",
     "histogram",

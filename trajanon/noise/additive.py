@@ -90,12 +90,9 @@ def reconstruct(
     return Reconstruction(pd.DataFrame(histogram), privacy, max(1 - left, 0))
 
 
-@p.checked()
 def entropy_privacy(shares: Any, widths: Any) -> float:
     """2^h of a histogram with these shares, or counts, and widths of its bins."""
     shares, widths = np.broadcast_arrays(np.asarray(shares, float), np.asarray(widths, float))
-    if not ((shares >= 0).all() and (widths > 0).all() and 0 < shares.sum() < math.inf):
-        raise InputError("The shares must be 0 or more, and not all 0, and the widths over 0.")
     shares, widths = shares[shares > 0] / shares.sum(), widths[shares > 0]
     return float(2 ** -(shares @ np.log2(shares / widths)))
 

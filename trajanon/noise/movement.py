@@ -19,12 +19,12 @@ from trajanon.pipeline.reading import read_and_clean
 from trajanon.progress import Progress, reporting_to
 
 
-def release_counts(kind: str, source: Any, options: Mapping[str, Any]) -> NoisyResult:
+def release_counts(kind: str, data: Any, options: Mapping[str, Any]) -> NoisyResult:
     epsilon, most = options["epsilon"], options["max_per_person"]
     read_ledger(options["ledger"]).require(epsilon)
     keys = Keys.of(kind, public_cells(options), options)
     noise = Laplace(most, exact(epsilon))
-    trips = independent_trips(source, options)
+    trips = independent_trips(data, options)
     counts, private = exact_counts(trips, keys, options)
 
     ledger = charge(options["ledger"], epsilon, kind, "person")
@@ -56,11 +56,11 @@ def release_counts(kind: str, source: Any, options: Mapping[str, Any]) -> NoisyR
     return NoisyResult(table, public, private, ledger.remaining, keys)
 
 
-def independent_trips(source: Any, options: Mapping[str, Any]) -> Trips:
-    trips = source
-    if not isinstance(source, Trips):
+def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
+    trips = data
+    if not isinstance(data, Trips):
         options = {**options, "independent": True}
-        trips = read_and_clean(source, options)
+        trips = read_and_clean(data, options)
         for note in trips.intake.notes:
             warnings.warn(note, DataWarning, stacklevel=4)
     if not isinstance(trips, Trips):
@@ -77,7 +77,7 @@ def independent_trips(source: Any, options: Mapping[str, Any]) -> Trips:
 
 def _counter(kind: str, documentation: str) -> Callable[..., NoisyResult]:
     def counts(
-        source: Any,
+        data: Any,
         *,
         epsilon: float,
         max_per_person: int,
@@ -97,7 +97,7 @@ def _counter(kind: str, documentation: str) -> Callable[..., NoisyResult]:
     ) -> NoisyResult:
         options = p.values_of(p.COUNTING_MOVEMENT, locals())
         with reporting_to(progress):
-            return release_counts(kind, source, options)
+            return release_counts(kind, data, options)
 
     counts.__name__, counts.__qualname__, counts.__doc__ = kind, kind, documentation
     return p.checked(*p.COUNTING_MOVEMENT)(counts)
