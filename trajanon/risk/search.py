@@ -24,6 +24,7 @@ _IN_DOUBT = 2**31 - 1
 _ANY_STATE = _IN_DOUBT - 1
 _NO_CHILD = 2**62
 _POOL_CELLS = 1 << 24
+_GROWTH = 4
 _ROOM, _SIZE, _TICK, _STEPS = range(4)
 
 
@@ -83,7 +84,15 @@ def search_crowds(
             np.zeros(size + 1, np.int64), np.empty(size, np.int64), counted, meters,
         )  # fmt: skip
         keys = np.empty((size, len(own)), np.int64)
-        crowds[row] = _search(index, pool, keys, picks[row], most_steps, stop)
+        # Most crowds are small, and under a low limit no large one is counted to its end.
+        floor, limit = 1, 2
+        while True:
+            crowds[row] = _search(index, pool, keys, picks[row], floor, limit, most_steps, stop)
+            if crowds[row] < limit or stop[0]:
+                break
+            has_time = meters[_STEPS] <= most_steps // 4
+            floor = limit if meters[_STEPS] <= most_steps else floor
+            limit = min(_GROWTH * limit, _IN_DOUBT) if has_time else _IN_DOUBT
         steps[row] = meters[_STEPS]
         slot_of_symbol[own] = -1
     return crowds, picks, steps
@@ -91,11 +100,19 @@ def search_crowds(
 
 @lean_kernel
 def _search(
-    index: Index, pool: _Pool, keys: Ints, best_picks: Ints, most_steps: int, stop: Flags
+    index: Index,
+    pool: _Pool,
+    keys: Ints,
+    best_picks: Ints,
+    floor: int,
+    limit: int,
+    most_steps: int,
+    stop: Flags,
 ) -> int:
-    size, best, depth = len(pool.picks), _IN_DOUBT, 0
+    """The smallest crowd under `limit`, or else `limit`. None is smaller than `floor`."""
+    size, best, depth = len(pool.picks), limit, 0
     _rank_children(index, pool, keys, 0, best)
-    while depth >= 0 and not stop[0]:
+    while depth >= 0 and best > floor and not stop[0]:
         if best < _IN_DOUBT and pool.meters[_STEPS] > most_steps:
             break
         start, pick = pool.picks[depth - 1] + 1 if depth else 0, -1
