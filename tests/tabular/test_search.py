@@ -19,7 +19,7 @@ from tests.tabular.samples import (
 )
 from trajanon import DataWarning, InputError, VerificationError, tabular
 from trajanon.tabular import job, local, optimal
-from trajanon.tabular.items import number_classes, number_keys, ordered_keys
+from trajanon.tabular.items import detail_kept, number_classes, number_keys, ordered_keys
 
 
 def anonymized(table, **options):
@@ -133,6 +133,20 @@ def test_keys_are_numbered_as_they_first_appear(keys):
     numbers, first = number_keys(np.array(keys, np.int64))
     assert numbers.tolist() == list(map(distinct.index, keys))
     assert first.tolist() == list(map(keys.index, distinct))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_detail_kept_is_that_of_each_row_added_up(seed):
+    random = np.random.default_rng(seed)
+    losses = [random.random(size) / 3 for size in (2, 7, 4)]
+    values = np.array([random.integers(0, len(of), 30) for of in losses], np.int32)
+    item, rows = random.integers(0, 30, 12), random.integers(0, 4, 12)
+    by_row = [
+        1 - sum(of[value] for of, value in zip(losses, values[:, one], strict=True))
+        for one in np.repeat(item, rows)
+    ]
+    kept = detail_kept(item, rows, values, np.concatenate(losses), np.array([0, 2, 9, 13]))
+    assert kept == pytest.approx(sum(by_row))
 
 
 def test_classes_stay_apart_when_their_keys_would_overflow():

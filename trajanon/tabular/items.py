@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Ints, kernel
+from trajanon.kernels import Floats, Ints, kernel
+from trajanon.model.ragged import number_distinct
 from trajanon.tabular.hierarchy import Hierarchy
 
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -45,8 +46,7 @@ class Items:
     def of(
         cls, trees: Sequence[Hierarchy], quasi: Sequence[Ints], others: Sequence[Ints]
     ) -> "Items":
-        rest = ordered_keys([np.zeros(len(quasi[0]), np.int64), *others])
-        rest = np.unique(rest, return_inverse=True)[1]
+        rest = number_distinct(ordered_keys([np.zeros(len(quasi[0]), np.int64), *others]))[0]
         _, first, of_row, weight = np.unique(ordered_keys([*quasi, rest]), True, True, True)
         values = np.array([codes[first] for codes in quasi], np.int32)
         return cls(trees, values, weight, rest[first], first, of_row)
@@ -76,10 +76,14 @@ def number_keys(keys: Ints) -> tuple[Ints, Ints]:
     slots = np.full(1 << bits, -1, np.int32)
     numbers, first = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     distinct, count = np.empty(len(keys), np.int64), 0
+    # Small keys are their own slots, which keeps those of sorted items close together.
+    is_small = len(keys) > 0 and keys.min() >= 0 and keys.max() < len(slots)
     for at in range(len(keys)):
-        slot = np.int64((np.uint64(keys[at]) * np.uint64(_GOLDEN)) >> np.uint64(64 - bits))
-        while slots[slot] >= 0 and distinct[slots[slot]] != keys[at]:
-            slot = (slot + 1) & (len(slots) - 1)
+        slot = np.int64(keys[at])
+        if not is_small:
+            slot = np.int64((np.uint64(keys[at]) * np.uint64(_GOLDEN)) >> np.uint64(64 - bits))
+            while slots[slot] >= 0 and distinct[slots[slot]] != keys[at]:
+                slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] < 0:
             slots[slot], distinct[count], first[count] = count, keys[at], at
             count += 1
@@ -101,3 +105,16 @@ def number_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints) -> tuple
                 keys[at] = keys[at] * size + own[value[item[at]]]
         span *= size
     return number_keys(keys)
+
+
+@kernel
+def detail_kept(item: Ints, rows: Ints, values: Ints, losses: Floats, starts: Ints) -> float:
+    """One less the losses of an item's values, summed over so many rows of each item."""
+    total = 0.0
+    for at in range(len(item)):
+        if rows[at]:
+            loss = 0.0
+            for column in range(len(values)):
+                loss += losses[starts[column] + values[column, item[at]]]
+            total += rows[at] * (1 - loss)
+    return total

@@ -15,7 +15,7 @@ import numpy as np
 
 from trajanon.kernels import Flags, Floats, Ints
 from trajanon.progress import report
-from trajanon.tabular.items import Groups, number_classes, number_keys
+from trajanon.tabular.items import Groups, detail_kept, number_classes, number_keys
 from trajanon.tabular.recoding import Problem, Recoding
 
 Levels = tuple[int, ...]
@@ -147,28 +147,24 @@ class _Search:
         if doomed.sum() > problem.most_suppressed:
             return Trial(math.inf, float(floor), math.inf, int(sizes[is_lost].sum()))
 
-        # What a row of each class would add to the floor by being suppressed.
-        surcharge = (
-            1 - self._loss(levels, first) if problem.metric == "loss" else problem.rows - least
-        )
+        def surcharge(rows: Ints) -> float:
+            """What so many rows of each class would add to the floor by being suppressed."""
+            if problem.metric != "loss":
+                return float(rows @ (problem.rows - least))
+            losses = np.concatenate(
+                [of[at] for of, at in zip(self.value_losses, levels, strict=True)]
+            )
+            return detail_kept(first, rows, self.items.values, losses, self.starts)
 
         def cost_without(is_lost: Flags) -> float:
             if sizes[is_lost].sum() > problem.most_suppressed:
                 return math.inf
-            return float(floor + sizes[is_lost] @ surcharge[is_lost])
+            return float(floor) + surcharge(sizes * is_lost)
 
         cost = cost_without(is_lost)
         if cost < self.best_cost:
             cost = cost_without(problem.models.settle(classes, is_lost))
-        return Trial(
-            cost, float(floor), float((doomed * surcharge).sum()), int(sizes[is_lost].sum())
-        )
-
-    def _loss(self, levels: Levels, item: Ints) -> Floats:
-        total = np.zeros(len(item))
-        for column, level in enumerate(levels):
-            total += self.value_losses[column][level, self.items.values[column, item]]
-        return total
+        return Trial(cost, float(floor), surcharge(doomed), int(sizes[is_lost].sum()))
 
     def _steps(self, levels: Levels, step: int) -> Iterator[Levels]:
         for column, height in enumerate(self.heights):

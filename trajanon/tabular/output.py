@@ -12,6 +12,7 @@ from trajanon.io.tables import Table, as_it_reads
 from trajanon.io.values.text import is_text, to_given_text
 from trajanon.kernels import Ints
 from trajanon.model.earth import WGS84
+from trajanon.model.ragged import number_distinct
 from trajanon.tabular.items import Items, ordered_keys
 from trajanon.tabular.recoding import Recoding
 from trajanon.tabular.roles import Roles
@@ -29,22 +30,22 @@ def assemble(
     as_given = [*roles.sensitive, *roles.keep]
     keys = []
     for tree, nodes in zip(items.trees, recoding.nodes, strict=True):
-        used, which = np.unique(nodes, return_inverse=True)
+        which, used = number_distinct(nodes)
         ranks = pc.rank(tree.labels.take(used), tiebreaker="dense").to_numpy().astype(np.int64)
         keys.append(ranks[which][items.of_row[rows]])
     keys += [table.encoded(name).codes[rows] for name in as_given]
     rows = rows[np.argsort(ordered_keys(keys), kind="stable")]
 
-    columns, shapes = {}, None
+    columns, shapes, item_of_row = {}, None, items.of_row[rows]
     for name in as_given:
         values = table.given(name).take(rows)
         columns[name] = to_series(_tidy(values) if is_text(values) else values)
     for name, tree, of_item in zip(roles.quasi, items.trees, recoding.nodes, strict=True):
-        nodes = of_item[items.of_row[rows]]
-        labels = tree.labels.take(nodes)
-        columns[name] = pc.if_else(pc.equal(labels, ""), None, labels).to_pandas()
+        nodes = of_item[item_of_row]
+        labels = pc.if_else(pc.equal(tree.labels, ""), None, tree.labels)
+        columns[name] = labels.take(nodes).to_pandas()
         if tree.outlines is not None:
-            used, which = np.unique(nodes, return_inverse=True)
+            which, used = number_distinct(nodes)
             shapes = tree.outlines(used)[which]
     in_order = [name for name in table.columns if name in columns and name != roles.point]
     frame = pd.DataFrame({name: columns[name] for name in in_order})
