@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import trajanon as ta
+from tests.released import surface
 from tests.support import contents
 from tests.support import run as run_cli
 from tests.tabular.samples import register
@@ -57,6 +58,10 @@ def test_every_command_has_a_dialog_of_its_declared_parameters(qgis):
             assert shown["choices"] == (list(declared.choices) or None)
             assert not (declared.required and shown["advanced"])
     assert set(algorithms) == {"layout", "setup"}
+
+
+def test_the_released_surface_is_kept(qgis):
+    surface.require_kept(surface.of_algorithms(qgis.algorithms()), "algorithms.json")
 
 
 def test_the_everyday_path_comes_first_and_looks_native(qgis):

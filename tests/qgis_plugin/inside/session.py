@@ -54,6 +54,7 @@ def algorithms():
             "group": each.group(),
             "help": each.shortHelpString(),
             "parameters": {p.name(): _describe(p) for p in each.parameterDefinitions()},
+            "outputs": [output.name() for output in each.outputDefinitions()],
         }
         for each in provider.algorithms()
     }

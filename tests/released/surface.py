@@ -1,0 +1,109 @@
+"""What programs may rely on, as facts about each function, class, command and QGIS algorithm.
+
+A later version may add facts, and must keep those in surface.json and algorithms.json. To record
+new ones, run `TRAJANON_RECORD_SURFACE=1 pytest -k released_surface`. That only ever adds.
+"""
+
+import inspect
+import json
+import os
+from pathlib import Path
+
+import trajanon as ta
+from trajanon.cli import main
+from trajanon.cli.catalogue import commands_of
+
+PACKAGES = (ta, ta.tabular, ta.masking, ta.noise, ta.prediction, ta.model_audit)
+MEMBERS = {
+    "Trips": "__len__ people dropped to_geodataframe to_trajectory_collection",
+    "Tessellation": "__len__ max_radius to_geodataframe",
+    "CellSequences": "__len__ people to_geodataframe to_trajectory_collection",
+    "Visits": "__len__ people to_geodataframe",
+    "Result": "release audit summary utility links write",
+    "Release": "k method cells trajectories flows",
+    "Verification": "passed k unit small_counts unchecked to_dict faults",
+    "Table": "__len__ columns",
+    "TableResult": "table summary check write",
+    "TableCheck": "passed rows suppressed_rows classes k l_diversity t_closeness faults to_dict",
+    "MaskResult": "points figures summary write",
+    "Ledger": "budget spent remaining charges",
+    "NoisyResult": "table about remaining to_geodataframe write private",
+    "Reconstruction": "histogram privacy given_away",
+    "RiskModel": "settings report write",
+    "Explanation": "values overall by_level of plot",
+    "MembershipAudit": "attacks compared records plot",
+}
+
+
+def _of_function(function):
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    facts = [f"needs {' '.join(p.name for p in parameters if p.default is p.empty)}"]
+    for place, p in enumerate(parameters):
+        if p.kind is not p.KEYWORD_ONLY:
+            facts.append(f"{p.name} at {place}")
+        if p.default is not p.empty:
+            facts.append(f"{p.name}={p.default!r}")
+    return facts
+
+
+def of_library():
+    found = {}
+    for package, name in ((one, name) for one in PACKAGES for name in one.__all__):
+        thing, owner = getattr(package, name), f"{package.__name__}.{name}"
+        found[owner] = _of_function(thing) if inspect.isfunction(thing) else []
+        if inspect.isclass(thing) and issubclass(thing, Exception):
+            found[owner] = [f"is {base.__name__}" for base in thing.__mro__[1:-2]]
+        elif inspect.isclass(thing):
+            fields = {f for base in thing.__mro__ for f in inspect.get_annotations(base)}
+            set_at_birth = thing.__init__.__code__.co_names
+            for member in {*dir(thing), *fields, *set_at_birth} & set(MEMBERS[name].split()):
+                method = getattr(thing, member, None)
+                is_method = inspect.isfunction(method)
+                found[f"{owner}.{member}"] = _of_function(method) if is_method else []
+    return found
+
+
+def of_commands():
+    found = {}
+    for words, command in commands_of(main).items():
+        facts = [f"needs {' '.join(sorted(p.name for p in command.params if p.required))}"]
+        arguments = [p for p in command.params if p.param_type_name == "argument"]
+        facts += [f"{argument.name} at {place}" for place, argument in enumerate(arguments)]
+        for option in (p for p in command.params if p not in arguments):
+            facts += [*option.opts, *option.secondary_opts]
+            if declared := getattr(option, "declared", None):
+                facts += [f"{option.opts[-1]} {choice}" for choice in declared.choices]
+        found[f"trajanon {words}"] = facts
+    return found
+
+
+def of_algorithms(algorithms):
+    found = {}
+    for name, algorithm in algorithms.items():
+        parameters = algorithm["parameters"]
+        needed = [
+            key for key, p in parameters.items() if not p["optional"] and p["default"] is None
+        ]
+        facts = [f"needs {' '.join(sorted(needed))}"]
+        facts += [f"{key}: {p['type']}" for key, p in parameters.items()]
+        facts += [f"{key} {c}" for key, p in parameters.items() for c in p["choices"] or ()]
+        found[f"trajanon:{name}"] = facts + [f"gives {key}" for key in algorithm["outputs"]]
+    return found
+
+
+def missing(facts, others):
+    return [
+        *(owner for owner in facts if owner not in others),
+        *(f"{o}: {fact}" for o in facts for fact in facts[o] if fact not in others.get(o, [fact])),
+    ]
+
+
+def require_kept(current, file):
+    path = Path(__file__).with_name(file)
+    released = json.loads(path.read_text("utf-8"))
+    assert missing(released, current) == [], "This would break programs of users."
+    if os.environ.get("TRAJANON_RECORD_SURFACE"):
+        lines = (f"{json.dumps(owner)}: {json.dumps(current[owner])}" for owner in sorted(current))
+        path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+    else:
+        assert missing(current, released) == [], "This is new: record it, as surface.py says."

@@ -1,0 +1,11 @@
+from tests.released import surface
+
+
+def test_the_released_surface_is_kept():
+    surface.require_kept(surface.of_library() | surface.of_commands(), "surface.json")
+
+
+def test_a_lost_name_and_a_lost_argument_are_noticed():
+    released = {"f": ["needs a", "b=1"], "g": []}
+    assert surface.missing(released, {"f": ["needs a", "b=1", "c=2"], "g": [], "h": []}) == []
+    assert surface.missing(released, {"f": ["needs a b"]}) == ["g", "f: needs a", "f: b=1"]
