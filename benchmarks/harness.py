@@ -18,6 +18,7 @@ write_city(pathlib.Path(sys.argv[1]), int(sys.argv[2]), seed=0)
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float
+    cpu_seconds: float
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -36,7 +37,8 @@ def cost_of(*arguments: object) -> Cost:
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, command)
     unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e9)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, usage.ru_maxrss * unit / 1e9, usage.ru_utime + usage.ru_stime)
 
 
 def write_city(path: Path, people: int) -> None:

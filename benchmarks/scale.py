@@ -2,7 +2,8 @@
 
 python benchmarks/scale.py
 
-It needs about 10 GB in TMPDIR, and a quarter of an hour.
+Then both run with a scheduler and two workers in other processes, to show what stays on the client.
+It needs about 10 GB in TMPDIR, 16 GB of memory for that last part, and a quarter of an hour.
 """
 
 import sys
@@ -10,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from distributed import LocalCluster
 from harness import Cost, Targets, cost_of, write_city
 
 PEOPLE = 170_000
@@ -17,15 +19,25 @@ LIMIT_IN_GB = 8
 TABLES = ("trajectories.csv", "release.gpkg", "release.json")
 
 
-def anonymize(fixes: Path, engine: str) -> Cost:
-    """Dask's scheduler and worker are threads, so one process has all the memory that is used."""
-    output = ("-o", fixes.with_suffix(f".{engine}"), "--overwrite", "--no-reports")
-    running = ("--engine", engine, "--memory-limit", f"{LIMIT_IN_GB}GB")
+def anonymize(fixes: Path, where: str, scheduler: str | None = None) -> Cost:
+    """With no `scheduler`, Dask runs in threads, so one process has all the memory that is used."""
+    output = ("-o", fixes.with_suffix(f".{where}"), "--overwrite", "--no-reports")
+    running = ("--engine", where, "--memory-limit", f"{LIMIT_IN_GB}GB")
+    if scheduler:
+        running = ("--engine", "dask", "--scheduler", scheduler)
     settings = ("-k", 16, "--max-radius", 500)
     cost = cost_of("-m", "trajanon", "anonymize", fixes, *output, *settings, *running)
-    rows = pq.read_metadata(fixes).num_rows
-    print(f"{rows:,} fixes, {engine}: {cost.seconds:.1f} s, {cost.gigabytes:.1f} GB", flush=True)
+    print(
+        f"{pq.read_metadata(fixes).num_rows:,} fixes, {where}: {cost.seconds:.1f} s, "
+        f"{cost.cpu_seconds:.0f} s of CPU, {cost.gigabytes:.1f} GB",
+        flush=True,
+    )
     return cost
+
+
+def differing(fixes: Path, here: str, there: str) -> int:
+    one, other = (fixes.with_suffix(f".{where}") / "public" for where in (here, there))
+    return sum((one / name).read_bytes() != (other / name).read_bytes() for name in TABLES)
 
 
 def main(folder: Path) -> bool:
@@ -36,14 +48,19 @@ def main(folder: Path) -> bool:
         anonymize(small, engine)
     # Before and after, since the speed of a shared machine drifts.
     before, whole, after = (anonymize(fixes, "dask") for fixes in (small, large, small))
-    here, there = (small.with_suffix(f".{engine}") / "public" for engine in ("memory", "dask"))
-    differing = sum((here / name).read_bytes() != (there / name).read_bytes() for name in TABLES)
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
+        memory_limit="4GB", local_directory=str(folder),
+    ) as cluster:  # fmt: skip
+        for fixes in (small, small, large):  # the first starts the workers' kernels
+            anonymize(fixes, "client", cluster.scheduler_address)
+    unlike = differing(small, "memory", "dask") + differing(large, "dask", "client")
 
     targets = Targets()
     tenth = (before.seconds + after.seconds) / 2
     targets.at_most("job / job on a tenth of the data", whole.seconds / tenth, 13)
     targets.at_most("peak memory in GB", whole.gigabytes, LIMIT_IN_GB)
-    targets.at_most("public files that differ between the engines", differing, 0)
+    targets.at_most("public files that differ between the engines", unlike, 0)
     return targets.missed
 
 

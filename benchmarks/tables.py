@@ -2,7 +2,7 @@
 
     python benchmarks/tables.py adult.csv adult_hierarchies [--peers FOLDER]
 
-FOLDER has the environments anjana, anonypy and pycanon, each with that package alone.
+FOLDER has the environments anjana, anonypy and pycanon, each with that package and pandas.
 """
 
 import argparse
