@@ -6,6 +6,7 @@ Then both run with a scheduler and two workers in other processes, to show what 
 It needs about 10 GB in TMPDIR, 16 GB of memory for that last part, and a quarter of an hour.
 """
 
+import logging
 import sys
 import tempfile
 from pathlib import Path
@@ -50,7 +51,7 @@ def main(folder: Path) -> bool:
     before, whole, after = (anonymize(fixes, "dask") for fixes in (small, large, small))
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
-        memory_limit="4GB", local_directory=str(folder),
+        memory_limit="4GB", local_directory=str(folder), silence_logs=logging.ERROR,
     ) as cluster:  # fmt: skip
         for fixes in (small, small, large):  # the first starts the workers' kernels
             anonymize(fixes, "client", cluster.scheduler_address)
