@@ -251,6 +251,16 @@ def test_the_scale_bar_and_the_legends_arrows_are_true(tmp_path, open_page):
     assert width("#legend .arrow") / width("#arrows .arrow") == pytest.approx(2 / 3, abs=0.02)
 
 
+def test_the_map_is_not_cut_off_in_a_narrow_window(releases, open_page):
+    page = open_page(releases["links"] / "atlas.html")
+    for width in (800, 1000, 1120):
+        page.set_viewport_size({"width": width, "height": 900})
+        hidden = page.locator("#frame").evaluate(
+            "map => map.offsetWidth - map.parentNode.clientWidth"
+        )
+        assert hidden <= 0
+
+
 def test_the_basemap_loads_only_once_it_is_switched_on(releases, open_page):
     page, asked = open_page(releases["links"] / "atlas.html"), []
 
