@@ -20,7 +20,7 @@ def arrivals(result: ta.Result) -> str:
     true = result.audit.original.str.split().str[-1].value_counts()
     shown = records.groupby(records.cells.str.split().str[-1])["count"].sum()
     cell = shown.sub(true, fill_value=0).idxmax()
-    return f"{shown[cell]:,} for {true.get(cell, 0):,}"
+    return f"{shown[cell]:,} ({true.get(cell, 0):,})"
 
 
 def overstated(result: ta.Result) -> str:
@@ -30,7 +30,7 @@ def overstated(result: ta.Result) -> str:
 
 def night_over_evening(result: ta.Result) -> str:
     moves = result.links.groupby("slot")[["published_count", "true_count"]].sum()
-    return "{:.1f} for {:.1f}".format(*(moves.loc[NIGHT] / moves.loc[EVENING]))
+    return "{:.1f} ({:.1f})".format(*(moves.loc[NIGHT] / moves.loc[EVENING]))
 
 
 def changed_links(result: ta.Result, method: str) -> str:
@@ -43,7 +43,7 @@ def changed_links(result: ta.Result, method: str) -> str:
     top = both.loc[(both.true_count_x + both.true_count_y).nlargest(100).index]
     pairs = (top.filter(like=kind) for kind in ("published_count", "true_count"))
     seeming, real = ((p.max(axis=1) > 1.25 * p.min(axis=1)).sum() for p in pairs)
-    return f"{seeming} for {real}"
+    return f"{seeming} ({real})"
 
 
 def main(path: str, timezone: str) -> None:

@@ -1,4 +1,7 @@
-"""Two harmless counts tell whether one patient has diabetes, until they carry noise."""
+"""Two harmless counts tell whether one patient has diabetes, until they carry noise.
+
+It needs the `dp` extra.
+"""
 
 import tempfile
 from pathlib import Path

@@ -1,5 +1,10 @@
-"""Twelve months of flows and origin-destination pairs on one budget, and what really changed."""
+"""Twelve months of flows and origin-destination pairs on one budget, and what really changed.
 
+It needs the `dp` extra, and writes into a new folder whose name starts with monthly.
+"""
+
+import tempfile
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +12,9 @@ import pandas as pd
 import trajanon as ta
 from trajanon import noise
 
-folder = Path("monthly")
+# The made-up fixes have a few GPS jumps, which each month would report.
+warnings.filterwarnings("ignore", ".* rows are in no trip", ta.DataWarning)
+folder = Path(tempfile.mkdtemp(prefix="monthly-", dir="."))
 ledger = folder / "budget.json"
 # A real city has far more people, and can afford a far smaller budget.
 noise.create_ledger(ledger, epsilon=48)
@@ -30,3 +37,4 @@ stands_out = counts.diff(axis=1).abs() >= months[1].about["change_threshold"]
 print("Links whose change from the month before stands out from the noise:")
 print(stands_out.sum().to_string())
 print("Budget left:", noise.read_ledger(ledger).remaining)
+print("The last month's map:", folder / "flows-12.html")

@@ -17,5 +17,5 @@ def import_extra(module: str, name: str) -> Any:
     except ImportError:
         package = module.partition(".")[0]
         raise InputError(
-            f'This needs {package}. Install the extra: pip install ".[{name}]"'
+            f'This needs {package}. In the checkout of trajanon, run: pip install ".[{name}]"'
         ) from None

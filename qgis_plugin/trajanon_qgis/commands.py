@@ -117,26 +117,26 @@ COMMANDS = (
         },
     ),
     Command(
-        "auditmembership", "model-audit membership", "Audit a classifier: membership", MODELS,
-        ("table",), "target model member_column user_column",
+        "modelauditmembership", "model-audit membership", "Audit a classifier: membership",
+        MODELS, ("table",), "target model member_column user_column",
         {"output": Output("Exposure by row", "csv"), "plot": _PLOT},
     ),
     Command(
-        "auditattribute", "model-audit attribute", "Audit a classifier: attributes", MODELS,
-        ("table",), "target public sensitive model member_column user_column",
+        "modelauditattribute", "model-audit attribute", "Audit a classifier: attributes",
+        MODELS, ("table",), "target public sensitive model member_column user_column",
         {"output": Output("Gains", "csv")},
     ),
     Command(
-        "points", "step points", "Characteristic points", STEPS, ("movement",),
+        "steppoints", "step points", "Characteristic points", STEPS, ("movement",),
         f"{_WHO} min_angle min_stop_duration",
         {"output": Output("Characteristic points", "layer", "kinds")},
     ),
     Command(
-        "cells", "step cells", "Fit cells", STEPS, ("movement",), f"{_WHO} min_people max_radius",
-        {"output": Output("Cells", "layer", "people")},
+        "stepcells", "step cells", "Fit cells", STEPS, ("movement",),
+        f"{_WHO} min_people max_radius", {"output": Output("Cells", "layer", "people")},
     ),
     Command(
-        "generalize", "step generalize", "Generalize trips to cells", STEPS, ("movement",),
+        "stepgeneralize", "step generalize", "Generalize trips to cells", STEPS, ("movement",),
         f"{_WHO} min_people max_radius zones zone_id",
         {"output": Output("Generalized trips", "layer", "routes")},
     ),
@@ -159,7 +159,7 @@ COMMANDS = (
         "quasi other_quasi sensitive identifiers", {"output": Output("Matches", "csv")},
     ),
     Command(
-        "pseudonymize", "table pseudonymize", "Pseudonymize a table", TABLES, ("table",),
+        "tablepseudonymize", "table pseudonymize", "Pseudonymize a table", TABLES, ("table",),
         "identifiers key_file new_key mask visible drop",
         {"output": Output("Pseudonymized table", "layer")},
     ),
@@ -172,10 +172,10 @@ COMMANDS = (
         },
     ),
     Command(
-        "ledgercreate", "dp ledger create", "Budget: create a ledger", NOISE, (), "epsilon",
+        "dpledgercreate", "dp ledger create", "Budget: create a ledger", NOISE, (), "epsilon",
         {"file": Output("Ledger", "ledger", is_private=False)},
     ),
-    Command("ledgershow", "dp ledger show", "Budget: show a ledger", NOISE, ("ledger",), ""),
+    Command("dpledgershow", "dp ledger show", "Budget: show a ledger", NOISE, ("ledger",), ""),
     *(
         Command(
             f"dp{kind}", f"dp {kind}", f"Noisy {what}", NOISE, ("movement",), _COUNTING,

@@ -78,9 +78,12 @@ _PARAGRAPHS = {
         "Removes people until all who remain are at or under a risk, for one attack.",
         _PRIVATE,
     ),
-    "points": ("Finds the starts, ends, turns and stops that the cells are fitted to.", _PRIVATE),
-    "cells": ("Fits Voronoi cells to the trips, as anonymizing does.", _RADIUS, _PRIVATE),
-    "generalize": (
+    "steppoints": (
+        "Finds the starts, ends, turns and stops that the cells are fitted to.",
+        _PRIVATE,
+    ),
+    "stepcells": ("Fits Voronoi cells to the trips, as anonymizing does.", _RADIUS, _PRIVATE),
+    "stepgeneralize": (
         "Draws each trip through the cells that it visits: fitted ones, or your zones. To reuse "
         "the result of “Fit cells”, give it as the zones, with cell_id as their id.",
         "This is not yet anonymous. " + _PRIVATE,
@@ -99,7 +102,7 @@ _PARAGRAPHS = {
         _QUASI,
         _PRIVATE,
     ),
-    "pseudonymize": (
+    "tablepseudonymize": (
         "Replaces identifiers with tokens. The same key gives the same tokens in every table. For "
         "a first key, type the name of a new file and tick “Make a new key”.",
         "Pseudonymized data is still personal data.",
@@ -125,18 +128,18 @@ _PARAGRAPHS = {
         "Says what raises and lowers each person's predicted risk. A forest gives features, and an "
         "LSTM gives places on the map. For one person, name a file that has their id.",
     ),
-    "auditmembership": (
+    "modelauditmembership": (
         "Attacks a classifier, to see whether it tells which rows it was trained on. An AUC of 0.5 "
         "is chance.",
     ),
-    "auditattribute": (
+    "modelauditattribute": (
         "Measures how much a classifier helps to guess a sensitive column from public ones.",
     ),
-    "ledgercreate": (
+    "dpledgercreate": (
         "Starts a privacy budget, for all noisy releases about the same people. Keep the file.",
         _EPSILON,
     ),
-    "ledgershow": ("Shows in the log what a budget was spent on, and what is left.",),
+    "dpledgershow": ("Shows in the log what a budget was spent on, and what is left.",),
     "dpflows": ("Counts the moves between zones that touch, with noise.", *_NOISY_MAP),
     "dpod": ("Counts the trips from each zone to each, with noise.", *_NOISY_MAP),
     "dpvisits": ("Counts the visits to each zone, with noise.", *_NOISY_MAP),

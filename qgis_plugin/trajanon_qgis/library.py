@@ -50,6 +50,7 @@ def call(
     scratch: Path,
     feedback: Any,
     reword: Callable[[str], str] = str,
+    warns: bool = True,
 ) -> Answer:
     events: dict[str, Any] = {}
     other: list[str] = []
@@ -63,7 +64,8 @@ def call(
                 feedback.setProgress(100 * event["done"])
             events.update(event)
         elif line.startswith("Warning: "):
-            feedback.pushWarning(reword(line.removeprefix("Warning: ")))
+            if warns:
+                feedback.pushWarning(reword(line.removeprefix("Warning: ")))
         else:
             other.append(line)
 

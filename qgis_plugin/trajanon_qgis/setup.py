@@ -14,7 +14,7 @@ from .base import Algorithm
 from .commands import SETUP
 from .proxy import proxy_variables
 
-DOWNLOAD = "It downloads about 300 MB from PyPI, and takes 1.4 GB in your QGIS profile."
+DOWNLOAD = "It downloads about 330 MB from PyPI, and takes 1.4 GB in your QGIS profile."
 _PROBE = "import ensurepip, sqlite3, ssl, sys, venv; sys.exit(sys.version_info < (3, 11))"
 # With these, pip would install somewhere else.
 _ELSEWHERE = {"PIP_TARGET": None, "PIP_PREFIX": None, "PIP_ROOT": None, "PIP_USER": "0"}
@@ -89,7 +89,7 @@ class SetupAlgorithm(Algorithm):
                     "A trial on made-up data compiles the library, for about a minute."
                 )
                 trial = ["demo", "--people", "150", str(scratch / "trial")]
-                library.call(python, trial, scratch, feedback)
+                library.call(python, trial, scratch, feedback, warns=False)
             environment.stamp().write_text(about.LIBRARY_HASH, "ascii")
         finally:
             lock.unlock()

@@ -133,3 +133,13 @@ def test_a_hard_link_makes_no_second_budget(budget):
     os.link(budget, budget.with_name("other.json"))
     assert "hard link" in count(budget, 0.1).stderr
     assert noise.read_ledger(budget).spent == 0
+
+
+def test_a_ledger_that_was_read_stands_for_its_file(budget, monkeypatch):
+    monkeypatch.chdir(budget.parent)
+    ledger = noise.read_ledger(budget.name)
+    monkeypatch.chdir(budget.parent.parent)
+    noise.count(ROWS, epsilon=0.75, ledger=ledger, per_row=True)
+    assert noise.read_ledger(budget).spent == 0.75
+    with pytest.raises(noise.BudgetError):
+        noise.count(ROWS, epsilon=0.75, ledger=ledger, per_row=True)

@@ -93,6 +93,20 @@ def test_the_cut_favours_no_hour_and_ignores_the_order_of_rows(zones, ledger):
     assert result.table.equals(shuffled.table)
 
 
+def test_slots_follow_the_time_zone_that_is_given(zones, ledger):
+    fixes = pd.concat([track("a", ACROSS), track("b", ACROSS[::-1])])
+    options = {"epsilon": 1e6, "max_per_person": 9, "zones": zones, "ledger": ledger}
+
+    def counts(data, timezone):
+        return noise.flows(data, time_slots=[0, 12], timezone=timezone, **options).table["count"]
+
+    trips = ta.read_trips(fixes, timezone="Etc/GMT-12", independent=True)
+    assert counts(fixes, "Etc/GMT-12").equals(counts(trips, None))
+    assert not counts(fixes, "UTC").equals(counts(trips, None))
+    with pytest.raises(ta.InputError, match="read already"):
+        counts(trips, "UTC")
+
+
 def test_every_key_gets_noise_and_the_margins_cover(ledger):
     cells = {"grid": 250, "bounds": (10.3, 50, 10.4, 50.1), "split_weekend": True}
     trips = ta.read_trips(track("a", ACROSS), timezone="UTC", independent=True)

@@ -17,10 +17,6 @@ from tests.tabular.samples import register
 from trajanon.cli import main
 from trajanon.cli.catalogue import commands_of
 
-NAMES = {"step points": "points", "step cells": "cells", "step generalize": "generalize"}
-NAMES["table pseudonymize"] = "pseudonymize"
-NAMES |= {"dp ledger create": "ledgercreate", "dp ledger show": "ledgershow"}
-NAMES |= {f"model-audit {kind}": f"audit{kind}" for kind in ("membership", "attribute")}
 SETTLED_BY_A_PICKER = {"layer", "zone_layer", "within_layer", "address_layer"}
 
 
@@ -42,7 +38,7 @@ def people(tmp_path_factory, city):
 def test_every_command_has_a_dialog_of_its_declared_parameters(qgis):
     algorithms = qgis.algorithms()
     for words, command in commands_of(main).items():
-        dialog = algorithms.pop(NAMES.get(words, words.replace(" ", "")))
+        dialog = algorithms.pop(words.replace(" ", "").replace("-", ""))
         assert dialog["help"]
         for declared in filter(None, (getattr(o, "declared", None) for o in command.params)):
             is_secret = declared.name == "targets" or (words, declared.name) == ("mask", "seed")
@@ -191,10 +187,12 @@ def test_views_unicity_and_mitigate(qgis, city_layer, tmp_path):
 
 
 def test_the_steps_chain(qgis, city_layer, city_trips):
-    succeed(qgis, "points", INPUT=city_layer, OUTPUT="LOADED")
-    cells = succeed(qgis, "cells", INPUT=city_layer, MIN_PEOPLE=5, MAX_RADIUS=500, OUTPUT="LOADED")
+    succeed(qgis, "steppoints", INPUT=city_layer, OUTPUT="LOADED")
+    cells = succeed(
+        qgis, "stepcells", INPUT=city_layer, MIN_PEOPLE=5, MAX_RADIUS=500, OUTPUT="LOADED"
+    )
     zones = {"ZONES": cells["results"]["OUTPUT"], "ZONE_ID": "cell_id"}
-    trips = succeed(qgis, "generalize", INPUT=city_layer, OUTPUT="LOADED", **zones)
+    trips = succeed(qgis, "stepgeneralize", INPUT=city_layer, OUTPUT="LOADED", **zones)
     fitted = ta.tessellate(city_trips, min_people=5, max_radius=500)
     assert {layer["name"]: (layer["features"], layer["by"]) for layer in qgis.layers()} == {
         "Characteristic points (private)": (len(ta.characteristic_points(city_trips)), "kind"),
@@ -230,7 +228,9 @@ def test_table_risk_and_pseudonyms(qgis, people, tmp_path):
     sizes = register().groupby(["sex", "job"])["sex"].transform("size")
     assert pd.read_csv(tmp_path / "risk.csv")["risk"].to_numpy() == pytest.approx(1 / sizes)
     key = {"KEY_FILE": tmp_path / "key", "NEW_KEY": True}
-    done = succeed(qgis, "pseudonymize", INPUT=people, IDENTIFIERS=["name"], OUTPUT="LOADED", **key)
+    done = succeed(
+        qgis, "tablepseudonymize", INPUT=people, IDENTIFIERS=["name"], OUTPUT="LOADED", **key
+    )
     assert gpd.read_file(done["results"]["OUTPUT"])["name"].str.startswith("pseudo_").all()
     assert (tmp_path / "key").read_text().strip() not in json.dumps(done)
     assert "Pseudonymized table (private)" in [layer["name"] for layer in qgis.layers()]

@@ -40,9 +40,9 @@ def test_the_audits(qgis, tmp_path):
     register().to_csv(tmp_path / "table.csv", index=False)
     common = {"INPUT": tmp_path / "table.csv", "TARGET": "sex", "MODEL": "tree"}
     common |= {"FEATURES": ["income", "job"]}
-    succeed(qgis, "auditmembership", SHADOWS=8, OUTPUT=tmp_path / "rows.csv", **common)
+    succeed(qgis, "modelauditmembership", SHADOWS=8, OUTPUT=tmp_path / "rows.csv", **common)
     assert pd.read_csv(tmp_path / "rows.csv")["member"].sum() == 300
     done = succeed(
-        qgis, "auditattribute", PUBLIC=["income", "job"], OUTPUT=tmp_path / "g.csv", **common
+        qgis, "modelauditattribute", PUBLIC=["income", "job"], OUTPUT=tmp_path / "g.csv", **common
     )
     assert "helps the adversary" in done["log"]

@@ -19,9 +19,10 @@ def table(tmp_path):
 
 def test_a_budget_is_made_spent_and_shown(qgis, city_layer, tmp_path):
     assert (
-        "temporary ledger" in qgis.run("ledgercreate", EPSILON=9, OUTPUT="TEMPORARY_OUTPUT")["log"]
+        "temporary ledger"
+        in qgis.run("dpledgercreate", EPSILON=9, OUTPUT="TEMPORARY_OUTPUT")["log"]
     )
-    ledger = succeed(qgis, "ledgercreate", EPSILON=9, OUTPUT=tmp_path / "l.json")["results"][
+    ledger = succeed(qgis, "dpledgercreate", EPSILON=9, OUTPUT=tmp_path / "l.json")["results"][
         "OUTPUT"
     ]
     common = {"INPUT": city_layer, "LEDGER": ledger, "EPSILON": 3, "MAX_PER_PERSON": 8}
@@ -38,7 +39,7 @@ def test_a_budget_is_made_spent_and_shown(qgis, city_layer, tmp_path):
         assert layers[0]["classes"][0][0] == counts["count"][counts["stands_out"]].min()
         assert Path(results["ATLAS"]).is_file()
     assert "“Privacy cost (epsilon)” is 3, but only 0" in qgis.run("dpod", **common)["log"]
-    assert "Remaining  0" in succeed(qgis, "ledgershow", INPUT=ledger)["log"]
+    assert "Remaining  0" in succeed(qgis, "dpledgershow", INPUT=ledger)["log"]
 
 
 def test_the_queries_of_a_table(qgis, table, tmp_path):

@@ -20,8 +20,8 @@ def test_rac_curves_and_their_areas():
     assert curves.risk.tolist() == [0, 0.25, 0.5, 1]
     assert curves.rac_u.tolist() == [0, 0.25, 0.75, 1]
     assert curves.rac_d.tolist() == [0, 0.1, 0.4, 1]
-    assert curves.area_u.iloc[-1] == 0.25 * 0.25 + 0.75 * 0.5
-    assert curves.area_d.iloc[-1] == pytest.approx(0.1 * 0.25 + 0.4 * 0.5)
+    assert curves.rac_u_area.iloc[-1] == 0.25 * 0.25 + 0.75 * 0.5
+    assert curves.rac_d_area.iloc[-1] == pytest.approx(0.1 * 0.25 + 0.4 * 0.5)
 
 
 def test_removing_one_person_can_expose_the_next():

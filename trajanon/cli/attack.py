@@ -98,7 +98,7 @@ def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool
         found = query_release(folder, " ".join(places), slot=slot)
     lines = [
         ("Known", " > ".join(found["cells"])),
-        ("Matches", f"{found['trips']:,} trips, in {found['records']:,} distinct records."),
+        ("Matches", f"{found['trips']:,} trips, in {found['records']:,} of the records."),
     ]
     for heading, when in (("People", "after"), ("Before", "before")):
         if people := found[f"people_{when}"]:

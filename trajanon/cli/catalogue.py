@@ -48,7 +48,7 @@ def catalogue() -> str:
     for words, command in commands_of(main).items():
         commands[words] = []
         for option in command.params:
-            if isinstance(option, click.Option) and option.name != "as_json":
+            if isinstance(option, click.Option) and option.name != "as_json" and not option.hidden:
                 about = _describe(option)
                 key = next((k for k, known in parameters.items() if known == about), None)
                 key = key or f"{about['name']}{f' of {words}' * (about['name'] in parameters)}"

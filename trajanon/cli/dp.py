@@ -98,7 +98,8 @@ def _add_counter(kind: str, help: str) -> None:
     @dp.command(kind, help=f"{help}\n\nEvery possible count gets noise, and may be negative.")
     @inputs_argument
     @layer_output
-    @options(*p.COUNTING_MOVEMENT, p.FITTED_CELLS, p.OVERWRITE, p.NOISE_REPORTS)
+    @options(*p.COUNTING_MOVEMENT, p.OVERWRITE, p.NOISE_REPORTS)
+    @click.option("--max-radius", hidden=True)  # only to say why fitted cells are refused
     @json_option
     @options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
     def counts(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
@@ -120,7 +121,7 @@ def _add_counter(kind: str, help: str) -> None:
                 f"{cut['after_cut']:,} of {cut['before_cut']:,} are counted. "
                 f"{cut['people_cut']:,} of {cut['people']:,} people were over the limit.",
             ),
-            ("No key", f"{cut['without_key']:,} lack a time, or join cells that do not touch."),
+            ("Left out", f"{cut['without_key']:,} lack a time, or join cells that do not touch."),
             ("Dropped", describe_dropped(cut["dropped"])),
         ]
         _show(result, files, text, as_columns(private), as_json)
@@ -155,9 +156,10 @@ def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -
             )
             for a in result.table.itertuples()
         ]
+        line = "Of {rows:,} rows, {before_cut:,} apply, {after_cut:,} within the limit."
         private = "\n".join(
-            "Of {rows:,} rows, {before_cut:,} apply, {after_cut:,} within the limit.".format(**each)
-            for each in result.private["queries"]
+            f"Query {number}: " * is_release + line.format(**each)
+            for number, each in enumerate(result.private["queries"], 1)
         )
         _show(result, files, as_table(("Query", "Answer", "95% margin"), rows), private, as_json)
 

@@ -134,7 +134,8 @@ def _show_reconstruction(found: "Reconstruction", output: Path, as_json: bool) -
     text = (
         f"The values are as hard to guess as one from a range of {found.privacy:.4g} (2^h). "
         f"A noisy value gives away {found.given_away:.0%} of that.\nThis is not differential "
-        f"privacy: an extreme value stays extreme.\nWrote {output}"
+        f"privacy: an extreme value stays extreme.\n"
+        f"Wrote the estimated distribution of the true values to {output}"
     )
     content = {"output": str(output), "privacy": found.privacy, "given_away": found.given_away}
     show_result(as_json, {**content, "histogram": found.histogram.to_dict("records")}, text)

@@ -7,7 +7,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,11 @@ class Ledger:
 
     budget: float
     charges: tuple[dict[str, Any], ...]
+    _file: Path = field(repr=False, compare=False)
+
+    def __fspath__(self) -> str:
+        """It stands for its file, so a charge never relies on what was read earlier."""
+        return str(self._file)
 
     @property
     def spent(self) -> float:
@@ -61,12 +66,13 @@ def create_ledger(path: str | os.PathLike[str], *, epsilon: float) -> Ledger:
     with _locked(path) as real:
         if real.exists():
             raise InputError(f"{path} exists, and a budget is never reset. Name a new file.")
-        return _store(real, Ledger(epsilon, ()))
+        return _store(real, Ledger(epsilon, (), real))
 
 
 @p.checked()
 def read_ledger(path: str | os.PathLike[str]) -> Ledger:
     """The budget, and what has been charged to it."""
+    path = path._file if isinstance(path, Ledger) else path
     try:
         content = Path(path).read_bytes()
     except (OSError, TypeError, ValueError):
@@ -79,7 +85,7 @@ def read_ledger(path: str | os.PathLike[str]) -> Ledger:
         stored = json.loads(content)
         is_later = stored["format"] == _KIND and stored["format_version"] > FORMAT_VERSION
         if stored.pop("sha256") == _digest(stored) and not is_later:
-            return Ledger(stored["budget"], tuple(stored["charges"]))
+            return Ledger(stored["budget"], tuple(stored["charges"]), Path(path).absolute())
     if is_later:
         raise InputError(f"{path} is of a later version of trajanon. Upgrade trajanon.")
     raise InputError(
@@ -99,7 +105,7 @@ def charge(path: Any, epsilon: float, what: str, unit: str) -> Ledger:
             )
         time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         entry = {"time": time, "what": what, "unit": unit, "epsilon": epsilon}
-        return _store(real, Ledger(ledger.budget, (*ledger.charges, entry)))
+        return _store(real, Ledger(ledger.budget, (*ledger.charges, entry), real))
 
 
 @contextmanager

@@ -63,6 +63,8 @@ def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
         trips = read_and_clean(data, options)
         for note in trips.intake.notes:
             warnings.warn(note, DataWarning, stacklevel=4)
+    elif options.get("timezone") not in (None, data.intake.timezone):
+        raise InputError("The data is read already. Give timezone= to the call that reads it.")
     if not isinstance(trips, Trips):
         raise InputError("Noisy counts are made from fixes or lines, and the input has neither.")
     if not trips.intake.is_independent:
@@ -90,17 +92,18 @@ def _counter(kind: str, documentation: str) -> Callable[..., NoisyResult]:
         bounds: Any = None,
         time_slots: Any = None,
         split_weekend: bool = False,
+        timezone: str | None = None,
         interpolate: bool = True,
         title: str | None = None,
         period: str | None = None,
         progress: Progress | None = None,
     ) -> NoisyResult:
-        options = p.values_of(p.COUNTING_MOVEMENT, locals())
+        options = p.values_of((*p.COUNTING_MOVEMENT, p.TIMEZONE), locals())
         with reporting_to(progress):
             return release_counts(kind, data, options)
 
     counts.__name__, counts.__qualname__, counts.__doc__ = kind, kind, documentation
-    return p.checked(*p.COUNTING_MOVEMENT)(counts)
+    return p.checked(*p.COUNTING_MOVEMENT, p.TIMEZONE)(counts)
 
 
 flows = _counter("flows", "Noisy counts of the moves between cells that touch. It spends epsilon.")

@@ -7,7 +7,6 @@ from trajanon.parameters.declaration import Parameter, text_parameter
 from trajanon.parameters.release import (
     GRID,
     INTERPOLATE,
-    MAX_RADIUS,
     OF_ZONES,
     PERIOD,
     REPORTS,
@@ -46,7 +45,6 @@ COUNTING_MOVEMENT = (
     EPSILON, MAX_PER_PERSON, LEDGER, *OF_ZONES, GRID, AREA, TIME_SLOTS, SPLIT_WEEKEND, INTERPOLATE,
     TITLE, PERIOD,
 )  # fmt: skip
-FITTED_CELLS = replace(MAX_RADIUS, help="Refused here: cells that are fitted to the data leak it.")
 NOISE_REPORTS = replace(REPORTS, help="Write a page of maps, NAME.html, beside the counts.")
 
 COLUMN = replace(text_parameter("column", "Column", "The column to use."), required=True)

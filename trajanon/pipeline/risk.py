@@ -91,8 +91,8 @@ def rac_curves(risks: pd.DataFrame) -> pd.DataFrame:
     """The risk and coverage curves of a table from `assess_risk`.
 
     `rac_u` is the share of people at or under each `risk`, and `rac_d` the share of the visits that
-    they own. `area_u` and `area_d` are the areas under them up to there, so the last row has the
-    whole areas: the nearer to 1, the safer.
+    they own. `rac_u_area` and `rac_d_area` are the areas under them up to there, so the last row
+    has the whole areas: the nearer to 1, the safer.
     """
     if not {"risk", "visits"} <= set(getattr(risks, "columns", ())) or not len(risks):
         raise InputError("This takes rows with a risk and visits. Call assess_risk first.")

@@ -15,7 +15,7 @@ def plot_curves(curves: pd.DataFrame, title: str) -> "Figure":
     figure, ((axes,),) = panels(1, 1, (6.5, 4.5))
     kinds = (("u", "RAC_U: people", "-"), ("d", "RAC_D: their visits", "--"))
     for (name, label, style), colour in zip(kinds, COLOURS, strict=False):
-        label += f" (area {curves[f'area_{name}'].iloc[-1]:.2f})"
+        label += f" (area {curves[f'rac_{name}_area'].iloc[-1]:.2f})"
         axes.step(
             curves.risk, curves[f"rac_{name}"], style, where="post", color=colour, label=label
         )

@@ -15,7 +15,7 @@ def curves_of(risk: Floats, visits: Ints) -> pd.DataFrame:
         curves[f"rac_{name}"] = below / below[-1]
     for name in "ud":
         steps = curves[f"rac_{name}"][:-1] * np.diff(levels)
-        curves[f"area_{name}"] = np.append(0.0, np.cumsum(steps))
+        curves[f"rac_{name}_area"] = np.append(0.0, np.cumsum(steps))
     return pd.DataFrame(curves)
 
 
@@ -24,6 +24,6 @@ def summarize(risk: Floats, visits: Ints) -> dict[str, float]:
     return {
         "mean_risk": float(risk.mean()),
         "singled_out": float((risk == 1).mean()),
-        "rac_u_area": float(last.area_u),
-        "rac_d_area": float(last.area_d),
+        "rac_u_area": float(last.rac_u_area),
+        "rac_d_area": float(last.rac_d_area),
     }
