@@ -180,6 +180,46 @@ def test_times_in_two_units_are_refused(own_cluster, monkeypatch, saved):
         ta.read_trips(saved(table))
 
 
+def test_dates_beside_numbers_are_refused(own_cluster, monkeypatch, tmp_path):
+    walks(5).to_parquet(tmp_path / "a.parquet")
+    late = walks(2).assign(timestamp=lambda t: 1_700_000_000 + 30 * t.index)
+    late.to_parquet(tmp_path / "b.parquet")
+    monkeypatch.setattr("trajanon.cluster.outlines.FIXES_AT_ONCE", 40)
+    with using(own_cluster), pytest.raises(ta.InputError, match="numbers, and others are dates"):
+        ta.read_trips(tmp_path)
+
+
+@pytest.mark.parametrize(("kind", "first"), [("float64", 10**17), ("float32", 20_000_001)])
+def test_rounded_ids_in_one_file_do_not_split_people(refused_alike, tmp_path, kind, first):
+    table = walks().assign(user_id=lambda t: first + 2 * (t.index // 30) + 1)
+    table[::2].to_parquet(tmp_path / "a.parquet")
+    table[1::2].astype({"user_id": kind}).to_parquet(tmp_path / "b.parquet")
+    assert "digits are lost" in refused_alike(tmp_path)
+
+
+def test_one_chunk_settles_the_decimal_mark_for_all(alike, tmp_path):
+    table = walks()
+    points = gpd.points_from_xy(table.pop("lon"), table.pop("lat"), crs=4326).to_crs(32632)
+    for name, rows, form in (("a", slice(90), "{:,.1f}"), ("b", slice(90, None), "{:,.0f}")):
+        axes = {"x": map(form.format, points.x[rows]), "y": map(form.format, points.y[rows])}
+        spelled = table[rows].assign(**{axis: list(text) for axis, text in axes.items()})
+        spelled.to_parquet(tmp_path / f"{name}.parquet")
+    assert alike(tmp_path, crs="EPSG:32632").lon == pytest.approx(walks()["lon"], abs=1e-4)
+
+
+def test_one_chunk_settles_the_digits_of_the_clock_for_all(alike, saved):
+    table = pd.concat([walks(4, start=pd.Timestamp("2024-03-25 00:10Z")), walks(4)])
+    times = table.pop("timestamp").dt
+    table = table.assign(date=times.strftime("%Y-%m-%d"), time=times.strftime("%H%M%S").astype(int))
+    assert len(alike(saved(table), time_column="date,time")) == 8
+
+
+def test_unused_categories_are_no_repeats(alike, tmp_path):
+    table = walks().assign(trip_id=lambda t: pd.Categorical(t.index.astype(str)))
+    table.to_parquet(tmp_path / "a.parquet", row_group_size=40)
+    assert len(alike(tmp_path)) == 6
+
+
 @settings(max_examples=60)
 @given(
     st.lists(st.sampled_from(["a,b", '"a\nb",c', '"a""\r\n",b"', 'a"b,c', ',""']), min_size=1),

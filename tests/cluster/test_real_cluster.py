@@ -1,6 +1,7 @@
 """A real `dask scheduler` and two `dask worker` processes, on loopback."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -14,10 +15,10 @@ from distributed import Client
 
 import trajanon as ta
 from tests.support import assert_same_release, contents, run
-from trajanon.cluster import outlines
+from trajanon.cluster import outlines, tasks
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-FLAGS = ("-k", 5, "--max-radius", 500, "--no-reports")
+FLAGS = ("-k", 5, "--max-radius", 500)
 
 
 @contextmanager
@@ -83,7 +84,7 @@ def test_the_public_files_are_identical(cluster, scattered, city_file, tmp_path)
         done = run("anonymize", source, "-o", tmp_path / name, *FLAGS, *slots, *flags)
         assert done.exit_code == 0, done.stderr
     here, there = (contents(tmp_path / name / "public") for name in ("here", "there"))
-    assert len(here) >= 4
+    assert len(here) == 5
     assert there == here
     attacks = [run("attack", tmp_path / "here", "--json", *flags).stdout for flags in ((), on_dask)]
     assert json.loads(attacks[0]) == json.loads(attacks[1])
@@ -134,16 +135,41 @@ def test_a_killed_worker_changes_nothing(cluster, scattered, city_result, stage)
         client.wait_for_workers(2, timeout=120)
 
 
-def test_a_lost_scheduler_is_a_clear_error(scattered, tmp_path):
-    def kill(name, _):
-        if name == "Cleaning trips":
-            lost.scheduler.kill()
+def test_workers_that_pause_for_good_are_a_clear_error(cluster, scattered, monkeypatch):
+    def pause_above(dask_worker, share):
+        dask_worker.memory_manager.memory_pause_fraction = share
 
+    monkeypatch.setattr(tasks, "_SECONDS_AT_A_STANDSTILL", 2)
+    with Client(cluster.address, set_as_default=False) as client, ta.on_dask(client):
+        client.run(pause_above, share=1e-6)
+        try:
+            with pytest.raises(ta.ClusterError, match="paused for lack of memory"):
+                ta.read_trips(scattered)
+        finally:
+            client.run(pause_above, share=0.8)
+
+
+@pytest.mark.parametrize(
+    ("stage", "ending", "message"),
+    [
+        ("Cleaning trips", "SIGKILL", "scheduler was lost"),
+        ("Assessing the risk", "SIGKILL", "scheduler was lost"),
+        ("Cleaning trips", "SIGSTOP", "no longer answers"),
+    ],
+)
+def test_a_lost_scheduler_is_a_clear_error(
+    city_file, tmp_path, monkeypatch, stage, ending, message
+):
+    def kill(name, _):
+        if name == stage:
+            lost.scheduler.send_signal(getattr(signal, ending))
+
+    monkeypatch.setattr(tasks, "_SECONDS_AT_A_STANDSTILL", 2)
     (tmp_path / "dask").mkdir()
     with (
         real_cluster(tmp_path / "dask") as lost,
-        pytest.raises(ta.ClusterError, match="scheduler was lost"),
+        pytest.raises(ta.ClusterError, match=message),
         ta.on_dask(lost.address),
     ):
-        ta.anonymize(scattered, k=5, progress=kill).write(tmp_path / "out")
+        ta.anonymize(city_file, k=5, progress=kill).write(tmp_path / "out", progress=kill)
     assert [path.name for path in tmp_path.iterdir()] == ["dask"]

@@ -1,11 +1,17 @@
 """The cluster that trajanon starts for itself gives what memory gives."""
 
 import gzip
+import os
+import signal
+import subprocess
+import sys
 
 import dask.dataframe
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
+import shapely
 
 import trajanon as ta
 from tests.support import assert_same_release, run
@@ -14,6 +20,16 @@ from trajanon.cluster.trips import SpreadTrips
 from trajanon.io import memory
 from trajanon.io.sources import find_sources
 from trajanon.noise.contributions import Keys, exact_counts
+from trajanon.prediction import mobility_features
+from trajanon.workers import using
+
+# A test run in the background would hand down its deafness to these.
+HEEDING_SIGNALS = """
+import runpy, signal
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+runpy.run_module("trajanon", run_name="__main__")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +94,51 @@ def test_a_dask_dataframe_needs_no_block(city, city_result, city_trips):
     assert len(ta.read_trips(frame).to_geodataframe()) == len(city_trips)
 
 
-def test_spilled_data_is_private_and_goes(city, tmp_path):
+def test_the_fixes_of_a_dask_frame_stay_on_the_workers_without_a_block(city):
+    frame = dask.dataframe.from_pandas(city, 3)
+    for work in (ta.assess_risk, ta.unicity, mobility_features):
+        pd.testing.assert_frame_equal(work(frame, grid=800), work(city, grid=800))
+
+
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP", "SIGINT"])
+def test_a_signal_leaves_no_spilled_data(city_file, tmp_path, ending):
+    command = ["anonymize", city_file, "-o", tmp_path / "out", "-k", "5"]
+    with subprocess.Popen(
+        [sys.executable, "-c", HEEDING_SIGNALS, *command, "--engine", "dask"],
+        stderr=subprocess.PIPE, text=True, env={**os.environ, "TMPDIR": str(tmp_path)},
+    ) as process:  # fmt: skip
+        next(line for line in process.stderr if line.startswith("Cleaning"))
+        assert list(tmp_path.glob("trajanon-spill-*"))
+        process.send_signal(getattr(signal, ending))
+        process.communicate()
+    assert process.returncode == 128 + getattr(signal, ending)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["list.parquet", "wkt.parquet", "wkb.parquet", "hex.csv"])
+def test_the_fixes_of_lines_are_counted(tmp_path, name):
+    vertices = 10 + np.random.default_rng(0).random((300, 50, 2))
+    lines = shapely.linestrings(vertices)
+    column = {
+        "list": [str(line.tolist()) for line in vertices],
+        "wkt": shapely.to_wkt(lines),
+        "wkb": shapely.to_wkb(lines),
+        "hex": shapely.to_wkb(lines, hex=True),
+    }[name.split(".")[0]]
+    table = pd.DataFrame({"line": column, "note": [f"{n} {'words ' * 900}" for n in range(300)]})
+    table.to_csv(tmp_path / name) if "csv" in name else table.to_parquet(tmp_path / name)
+    with find_sources([tmp_path / name]) as ((source,), _):
+        assert memory.fixes_in(source) == pytest.approx(300 * 50, rel=0.2)
+
+
+def test_too_many_trips_for_this_machine_are_announced(own_cluster, city_file, monkeypatch):
+    monkeypatch.setattr(memory, "of_machine", lambda: 1_000)
+    with using(own_cluster), pytest.warns(ta.DataWarning, match="whatever the cluster"):
+        ta.read_trips(city_file)
+
+
+def test_spilled_data_is_private_and_goes(city, tmp_path, monkeypatch):
+    monkeypatch.setattr("trajanon.cluster.outlines.FIXES_AT_ONCE", len(city))
     (tmp_path / "tmp" / "trajanon-spill-of-a-killed-run" / "data").mkdir(parents=True)
     text = city.to_csv(index=False)
     (tmp_path / "c.csv.gz").write_bytes(
@@ -86,7 +146,7 @@ def test_spilled_data_is_private_and_goes(city, tmp_path):
     )
     with (
         dask.config.set({"temporary-directory": str(tmp_path / "tmp")}),
-        ta.on_dask(memory_limit="500MB"),
+        ta.on_dask(memory_limit="1GB"),
     ):
         trips = ta.read_trips(tmp_path / "c.csv.gz")
         (folder,) = (tmp_path / "tmp").iterdir()

@@ -34,7 +34,9 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
     """Show progress and warnings on standard error, and turn errors into one message."""
     if threading.current_thread() is threading.main_thread():
         # Leaving by an exception lets the work clear away its unfinished folder.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        for ending in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
+            if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))
     held: dict[str, None] = {}
 
     def hold(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:

@@ -1,6 +1,7 @@
 """Parsing a stack a chunk at a time, with the guesses that all its rows together would give."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ import pyproj
 from trajanon.cluster.outlines import Outline, Piece, chunks_of, fixes_at_once
 from trajanon.cluster.tasks import Cluster, Spread
 from trajanon.errors import InputError
-from trajanon.io import people, tally
+from trajanon.io import tally
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.options import Reading
@@ -23,6 +24,7 @@ from trajanon.io.sources import Origin, Source, reopened
 from trajanon.io.stack import Layout, load
 from trajanon.io.values.crs import BEYOND_180, is_full_circle
 from trajanon.io.values.ids import NO_ID, encode_ids
+from trajanon.io.values.numbers import decimal_mark
 from trajanon.io.values.times import EITHER_ORDER, OPEN_ORDER
 from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
@@ -65,6 +67,8 @@ class _Rules(NamedTuple):
     full_circle: bool | None = None
     has_lines: bool = False
     is_mixed: bool = False
+    marks: Mapping[str, str | None] = {}
+    has_seconds: bool = False
 
 
 def parse_stack(
@@ -92,6 +96,12 @@ def parse_stack(
             f"Some times in {layout.name} and its like seem to be {' and others '.join(guesses)}. "
             "Spell them all alike, or say which they are with --time-format."
         )
+    spellings = {found for each in facts for found in each.tally.times_are_numbers.items()}
+    if len(dict(spellings)) < len(spellings):
+        raise InputError(
+            f"Some times in {layout.name} and its like are numbers, and others are dates. Spell "
+            "them all alike."
+        )
     tally.judge([each.tally for each in facts])
     filled: Spread[Any] = chunks.take([at for at, each in enumerate(found) if each is not None])
     return filled, facts
@@ -115,6 +125,11 @@ def _settle(rules: _Rules, found: Sequence[Facts | InputError | None]) -> _Rules
             return None
         return rules._replace(reading=replace(rules.reading, time_format=orders[0]))
     signs = tally.add_up([each.tally for each in facts])
+    marks = _marks(rules.roles, signs)
+    if any(_marks(rules.roles, each.tally.counts) != marks for each in facts):
+        return rules._replace(marks=marks)
+    if signs[tally.SHORT_CLOCK] and signs[tally.LONG_CLOCK] and not rules.has_seconds:
+        return rules._replace(has_seconds=True)
     if signs["points"] and signs["lines"] and not rules.is_mixed:
         return rules._replace(is_mixed=True)
     full_circle = rules.reading.independent or is_full_circle(signs)
@@ -124,6 +139,13 @@ def _settle(rules: _Rules, found: Sequence[Facts | InputError | None]) -> _Rules
         if turned_otherwise or each.are_lines != has_lines:
             return rules._replace(full_circle=full_circle, has_lines=has_lines)
     return None
+
+
+def _marks(roles: Roles, signs: Counter[str]) -> dict[str, str | None]:
+    def mark(axis: str) -> str | None:
+        return decimal_mark(lambda sign: signs[f"{sign} in {axis}"])
+
+    return {axis: mark(axis) for axis in roles.axes}
 
 
 def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
@@ -140,9 +162,8 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
         stack = load(Layout(sheets, numbers, roles, rules.crs), max(numbers) + 1)
         if not len(stack.table):
             return None
-        stack = replace(
-            stack, tally=tally.Tally(True, rules.full_circle, rules.has_lines, rules.is_mixed)
-        )
+        settled = rules.full_circle, rules.has_lines, rules.is_mixed, rules.marks, rules.has_seconds
+        stack = replace(stack, tally=tally.Tally(True, *settled))
         try:
             positions = read_positions(stack, reading)
         except InputError as error:
@@ -151,7 +172,7 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
             # Other chunks may show the order of day and month that this one leaves open.
             return InputError(str(error))
     columns = filter(None, (*roles.people, roles.trip))
-    ids = {column: people.read_ids(stack.table, column) for column in columns}
+    ids = {column: encode_ids(stack.table[column]).without_unused() for column in columns}
     group = None if reading.by is None else encode_ids(stack.table[roles.group])
     return Chunk(numbers, np.diff(stack.bounds), ids, group, positions, stack.tally)
 

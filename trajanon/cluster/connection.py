@@ -18,6 +18,8 @@ from trajanon.io import memory
 from trajanon.kernels import CORES
 
 _PATIENCE = 10
+# Enough for a row group of the size that pyarrow writes.
+_LEAST_BYTES_A_THREAD = 500_000_000
 _PRIVATE = re.compile(r"(tls|wss|inproc)://|(\w+://)?(localhost|127\.[\d.]+|\[::1\])(:\d+)?$")
 _OWN = {
     # The rest of the limit is for the tasks under way, and for what comes back from them.
@@ -84,13 +86,14 @@ def connect(scheduler: Any, memory_limit: int | None) -> Iterator[Cluster]:
             limit = memory_limit or memory.of_machine() * 3 // 4
             folder = stack.enter_context(scratch_folder(dask.config.get("temporary-directory")))
             stack.enter_context(dask.config.set({**_OWN, "temporary-directory": str(folder)}))
-            client = _own_client(distributed, stack, limit)
-            cluster = Cluster(client, CORES, limit // CORES, folder)
+            threads = min(CORES, max(limit // _LEAST_BYTES_A_THREAD, 1))
+            client = _own_client(distributed, stack, limit, threads)
+            cluster = Cluster(client, threads, limit // threads, folder)
         stack.callback(cluster.close)
         yield cluster
 
 
-def _own_client(distributed: Any, stack: ExitStack, limit: int) -> Any:
+def _own_client(distributed: Any, stack: ExitStack, limit: int, threads: int) -> Any:
     """Kernels release the GIL, so threads will do. They also leave no port that takes tasks."""
     from distributed.comm.inproc import global_manager
 
@@ -101,7 +104,7 @@ def _own_client(distributed: Any, stack: ExitStack, limit: int) -> Any:
         processes=False,
         protocol="inproc://",
         n_workers=1,
-        threads_per_worker=CORES,
+        threads_per_worker=threads,
         memory_limit=limit,
         silence_logs=False,
         dashboard_address="127.0.0.1:0",
@@ -116,8 +119,10 @@ def _client_of(distributed: Any, address: str) -> Any:
     try:
         return distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError):
+        keys = " TLS also needs the client's certificate and key in Dask's configuration."
         raise ClusterError(
             f"No Dask scheduler answers at {address}. Check the address, and that it is running."
+            + keys * address.startswith(("tls", "wss"))
         ) from None
 
 

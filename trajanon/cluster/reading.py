@@ -1,5 +1,6 @@
 """From files or Dask DataFrames to partitions that each hold all fixes of a range of people."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ import pyarrow as pa
 from trajanon.cluster import outlines
 from trajanon.cluster.chunks import Chunk, Facts, SpreadColumns, parse_stack
 from trajanon.cluster.tasks import Cluster, Spread, is_dask_frame
-from trajanon.io import movement
+from trajanon.errors import LongWorkWarning
+from trajanon.io import memory, movement
 from trajanon.io.identities import Context, Identities, Naming, name_rows, settle
 from trajanon.io.options import Reading
 from trajanon.io.positions import NOT_GUESSED, Positions
@@ -78,11 +80,25 @@ def read_on(
         frames = [cluster.computed(each) if is_dask_frame(each) else each for each in objects]
         return movement.read_movement([*paths, *frames], reading, needs_people)
 
+    _warn_of_too_many(sum(fixes for each in found for _, fixes in each.ranges))
     parsed = [(each, *parse_stack(cluster, each, found, reading)) for each in layouts]
     parsed = [stack for stack in parsed if stack[2]]
     if not parsed:
         raise movement.no_rows(sheets[0])
     return _by_person(cluster, parsed, reading, context, notes)
+
+
+def _warn_of_too_many(fixes: int) -> None:
+    """No refusal, as the need follows the trips and their cells, which are not known yet."""
+    needed = fixes * memory.BYTES_A_FIX_ON_THE_CLIENT
+    if needed > memory.of_machine():
+        warnings.warn(
+            f"The trips of about {fixes / 1e6:,.0f} million fixes may need {needed / 1e9:,.0f} GB "
+            "on this machine, whatever the cluster. If it runs out, use larger cells or a sample "
+            "of the people.",
+            LongWorkWarning,
+            stacklevel=2,
+        )
 
 
 def _by_person(

@@ -24,7 +24,7 @@ from trajanon.workers import Parts
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
 
-_SECONDS_WITHOUT_WORKERS = 60
+_SECONDS_AT_A_STANDSTILL = 60
 # A graph holds its data on purpose: data that is scattered is gone with its worker.
 _WHILE_SENDING = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 
@@ -121,20 +121,34 @@ class Cluster:
         self._started, self._is_open = [], False
 
     def _wait_for(self, future: Any) -> Any:
-        last_worker = time.monotonic()
+        last_moved = time.monotonic()
         while not future.done():
             try:
                 future.exception(timeout=1)
             except TimeoutError:
                 if self.client.status != "running":
                     raise ConnectionError from None
-                if self.is_own or self.client.nthreads():
-                    last_worker = time.monotonic()
-                if time.monotonic() - last_worker > _SECONDS_WITHOUT_WORKERS:
-                    raise ClusterError(
-                        "The cluster has lost all its workers. Start some, and run again."
-                    ) from None
+                if self.is_own or not (standstill := self._standstill()):
+                    last_moved = time.monotonic()
+                elif time.monotonic() - last_moved > _SECONDS_AT_A_STANDSTILL:
+                    raise ClusterError(standstill) from None
         return future.result()
+
+    def _standstill(self) -> str | None:
+        """Why no work is being done, where Dask itself would wait for ever."""
+        try:
+            about = self.client.sync(
+                self.client.scheduler.identity, n_workers=-1, callback_timeout=5
+            )
+        except TimeoutError:
+            return "The Dask scheduler no longer answers. Start it anew, and run again."
+        members = about["workers"].values()
+        if not members:
+            return "The cluster has lost all its workers. Start some, and run again."
+        is_busy = any(one["metrics"].get("task_counts", {}).get("executing") for one in members)
+        if not is_busy and any(one["status"] == "paused" for one in members):
+            return "The workers have paused for lack of memory. Give each more, and run again."
+        return None
 
     @contextmanager
     def failing_clearly(self) -> Iterator[None]:

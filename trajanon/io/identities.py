@@ -14,7 +14,7 @@ from trajanon.errors import InputError
 from trajanon.io import names, people
 from trajanon.io.options import Reading
 from trajanon.io.stack import Layout, Stack
-from trajanon.io.values.ids import NO_ID, joined, named, numbered
+from trajanon.io.values.ids import NO_ID, encode_ids, joined, named, numbered
 from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
 
@@ -60,7 +60,7 @@ class Identities(NamedTuple):
 class _InMemory:
     def __init__(self, stack: Stack) -> None:
         self._stack, self.sizes = stack, np.diff(stack.bounds)
-        self.ids = cache(lambda column: people.read_ids(stack.table, column))
+        self.ids = cache(lambda column: encode_ids(stack.table[column]))
 
     def filled(self, column: str) -> int:
         return int(np.count_nonzero(self.ids(column).codes != NO_ID))

@@ -1,6 +1,5 @@
 """Telling, before an input is read, whether it will fit in memory."""
 
-import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,19 +10,29 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from trajanon import workers
 from trajanon.errors import InputError
 from trajanon.io.sources import Source, unpacked_start
 
 BYTES_A_FIX = 200
 """The main job's peak, from CSV and from Parquet."""
 
+BYTES_A_FIX_ON_THE_CLIENT = 25
+"""What stays on one machine of a run on Dask."""
+
 _FILES_SAMPLED = 30
 _LEAST_BYTES_A_FIX = 0.5
 _STORED_BYTES_A_FIX = {".xlsx": 10, ".xlsm": 10, ".shp": 20, ".gpkg": 80, ".fgb": 80}
 _DOCUMENTS = re.compile(r"\.(gpx|kml|xml|\w*jsonl?)")
 _VERTEX = re.compile(rb"\d\]|\d\.\d+ -?\d+\.\d+[,)]")
+_HEX_WKB = re.compile(rb"\b0[01][0-9A-Fa-f]{80,}")
+_BYTES_OF_A_POINT = 50
+_ROWS_SAMPLED = 100
 _UNITS = {"k": 1, "m": 2, "g": 3, "t": 4}
-_SMALLEST_LIMIT = 500_000_000
+# Python and the libraries alone take about 400 MB.
+_SMALLEST_LIMIT = 1_000_000_000
+_STREAM = "Stream it with --engine dask, or in Python within trajanon.on_dask()."
+_CANNOT_STREAM = "Only fixes and lines are streamed. Use a shorter period, or a larger machine."
 
 stated_limit: ContextVar[int | None] = ContextVar("memory_limit", default=None)
 
@@ -34,7 +43,7 @@ def parse_limit(text: str | None) -> int | None:
     found = re.fullmatch(r"(\d+\.?\d*) ?([kmgt])(i?)b?", text.strip().lower())
     size = int(float(found[1]) * (1024 if found[3] else 1000) ** _UNITS[found[2]]) if found else 0
     if size < _SMALLEST_LIMIT:
-        raise InputError(f'--memory-limit is "{text}". Give 500MB or more, such as 8GB.')
+        raise InputError(f'--memory-limit is "{text}". Give 1GB or more, such as 8GB.')
     return size
 
 
@@ -58,7 +67,7 @@ def require_room(sources: Sequence[Source]) -> None:
         raise InputError(
             f"The input has about {fixes / 1e6:,.0f} million fixes, which need "
             f"{fixes * BYTES_A_FIX / 1e9:,.1f} GB of memory, and there are {limit / 1e9:,.1f} GB. "
-            "Stream it with --engine dask, or in Python within trajanon.on_dask()."
+            + (_STREAM if workers.current.get() is None else _CANNOT_STREAM)
         )
 
 
@@ -72,20 +81,37 @@ def fixes_in(source: Source) -> int:
     if start.startswith(b"PAR1"):
         with suppress(pa.ArrowException, OSError, ValueError, LookupError, TypeError):
             if source.path is not None:
-                return sum(fixes_in_row_groups(pq.read_metadata(source.path)))
+                with pq.ParquetFile(source.path) as file:
+                    return sum(fixes_in_row_groups(file))
         return size // 15
     if is_loaded_whole(source):
         return size // _STORED_BYTES_A_FIX.get(source.ending, 100)
-    fixes = max(start.count(b"\n"), start.count(b"\r"), len(_VERTEX.findall(start)))
+    fixes = max(start.count(b"\n"), start.count(b"\r"), _vertices_in(start))
     return size * fixes // max(len(start), 1)
 
 
-def fixes_in_row_groups(about: pq.FileMetaData) -> list[int]:
-    geometry = json.loads((about.metadata or {}).get(b"geo", "{}")).get("primary_column")
-    shapes = [at for at in range(about.num_columns) if about.schema.column(at).path == geometry]
-    groups = map(about.row_group, range(about.num_row_groups))
-    # A line has 16 bytes a vertex, and a point 25 with its length.
-    return [
-        max([group.num_rows, *(group.column(at).total_uncompressed_size // 25 for at in shapes)])
-        for group in groups
-    ]
+def _vertices_in(text: bytes) -> int:
+    return len(_VERTEX.findall(text)) + sum(map(len, _HEX_WKB.findall(text))) // 32
+
+
+def fixes_in_row_groups(file: pq.ParquetFile) -> list[int]:
+    about = file.metadata
+    groups = [about.row_group(at) for at in range(about.num_row_groups)]
+    fixes = [group.num_rows for group in groups]
+    for at in range(about.num_columns):
+        sizes = [group.column(at).total_uncompressed_size for group in groups]
+        if sum(sizes) > _BYTES_OF_A_POINT * about.num_rows:
+            density = _vertices_a_byte(file, about.schema.column(at).path)
+            fixes = [max(n, int(size * density)) for n, size in zip(fixes, sizes, strict=True)]
+    return fixes
+
+
+def _vertices_a_byte(file: pq.ParquetFile, column: str) -> float:
+    """Of a column with long values, which may be lines."""
+    first = next(file.iter_batches(_ROWS_SAMPLED, columns=[column], use_threads=False), None)
+    values = first.column(0).drop_null().to_pylist() if first and first.num_columns else []
+    if values and isinstance(values[0], str):
+        text = "\n".join(values).encode()
+        return _vertices_in(text) / max(len(text), 1)
+    is_wkb = bool(values) and isinstance(values[0], bytes) and values[0][:1] in (b"\0", b"\1")
+    return is_wkb / 16

@@ -13,24 +13,11 @@ import pyarrow.compute as pc
 from trajanon.errors import InputError
 from trajanon.io import names
 from trajanon.io.sheet import Sheet
-from trajanon.io.values.ids import encode_ids
 from trajanon.io.values.numbers import parse_numbers
-from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, to_text
+from trajanon.io.values.text import to_text
 from trajanon.model.fixes import Ids
 
 ROWS_LOOKED_AT = 100_000
-
-
-def read_ids(table: pa.Table, column: str) -> Ids:
-    values = table[column]
-    if pa.types.is_floating(values.type):
-        exact = EXACT_WHOLE_NUMBERS if values.type == pa.float64() else 2**24
-        if (pc.max(pc.abs(values)).as_py() or 0) >= exact:
-            raise InputError(
-                f'The ids in "{column}" are floating-point numbers, too long to be exact, so '
-                "digits are lost. Load them as text, as with dtype=str."
-            )
-    return encode_ids(values)
 
 
 def counts_rows(values: pa.ChunkedArray) -> bool:
@@ -123,6 +110,6 @@ def notes_on(person: Ids) -> list[str]:
     if rounded := pc.sum(pc.match_substring_regex(person.names, r"^\d[.,]\d+[eE]\+\d+$")).as_py():
         notes.append(
             f"{rounded:,} ids look like numbers that a spreadsheet has rounded, which merges "
-            "people. Export the ids as text."
+            "people, and splits those who also have their whole id. Export the ids as text."
         )
     return notes

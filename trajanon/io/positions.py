@@ -11,11 +11,18 @@ from trajanon.errors import InputError
 from trajanon.io import names
 from trajanon.io.options import Reading
 from trajanon.io.stack import Stack
+from trajanon.io.tally import LONG_CLOCK, SHORT_CLOCK
 from trajanon.io.values import crs as systems
 from trajanon.io.values.geometry import Shapes, parse_geometry
-from trajanon.io.values.numbers import parse_numbers
+from trajanon.io.values.numbers import parse_numbers, signs_of_mark
 from trajanon.io.values.text import UnreadableError, as_text, flags, to_text
-from trajanon.io.values.times import check_format, from_numbers, join_time_columns, parse_times
+from trajanon.io.values.times import (
+    check_format,
+    digits_of_clock,
+    from_numbers,
+    join_time_columns,
+    parse_times,
+)
 from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.ragged import offsets_of, positions_in
 from trajanon.model.times import NO_TIME, SECOND, Times
@@ -86,12 +93,19 @@ def _read_shapes(stack: Stack, reading: Reading) -> Shapes:
         says_so = names.matching(stack.roles.axes, names.LATITUDE_FIRST)
         is_swapped = (reading.axis_order or ("lat-lon" if says_so else "")) == "lat-lon"
         return shapes._replace(x=shapes.y, y=shapes.x) if is_swapped else shapes
-    (x, bad_x), (y, bad_y) = (parse_numbers(column, reading.decimal) for column in columns)
+    (x, bad_x), (y, bad_y) = (_read_axis(stack, name, reading) for name in stack.roles.axes)
     if stack.roles.hemispheres:
         east_west, north_south = (to_text(stack.table[name]) for name in stack.roles.hemispheres)
         x = np.where(flags(pc.match_substring_regex(east_west, "^[Ww]")), -np.abs(x), x)
         y = np.where(flags(pc.match_substring_regex(north_south, "^[Ss]")), -np.abs(y), y)
     return Shapes(x, y, bad_x | bad_y)
+
+
+def _read_axis(stack: Stack, name: str, reading: Reading) -> tuple[Floats, Flags]:
+    column, tally = stack.table[name], stack.tally
+    if tally.is_chunk and not (reading.decimal or tally.marks):
+        tally.counts.update({f"{sign} in {name}": n for sign, n in signs_of_mark(column).items()})
+    return parse_numbers(column, reading.decimal or tally.marks.get(name))
 
 
 def _in_degrees(stack: Stack, shapes: Shapes, is_independent: bool) -> Positions:
@@ -152,7 +166,10 @@ def read_times(
 ) -> Times | None:
     if not columns:
         return None
-    joined = join_time_columns([stack.table[name] for name in columns], reading.time_format)
+    parts, tally = [stack.table[name] for name in columns], stack.tally
+    if tally.is_chunk and len(parts) == 2 and (digits := digits_of_clock(to_text(parts[1]))):
+        tally.counts[LONG_CLOCK if digits > 4 else SHORT_CLOCK] += 1
+    joined = join_time_columns(parts, reading.time_format, tally.has_seconds)
     times, understood["times"] = _parse(stack, joined, names.quoted(columns, " and "), reading)
     return times
 
@@ -169,6 +186,8 @@ def _parse(
     remedy = 'Give its pattern, as in --time-format "%d/%m/%Y %H:%M", or another --time-column'
     problem = f"has a time in {label} that cannot be read. {remedy}"
     stack.tolerate_few(parsed.unreadable, problem, offsets)
+    if stack.tally.is_chunk and (parsed.times.instant != NO_TIME).any():
+        stack.tally.times_are_numbers[label] = parsed.are_numbers
     return parsed.times, parsed.how
 
 

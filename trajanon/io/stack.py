@@ -15,6 +15,7 @@ from trajanon.io.roles import Roles, find_roles
 from trajanon.io.sheet import Sheet
 from trajanon.io.tally import Tally
 from trajanon.io.values.crs import given_crs, stored_crs
+from trajanon.io.values.ids import require_exact
 from trajanon.io.values.text import UnreadableError, to_text
 from trajanon.kernels import Flags, Ints
 from trajanon.model.ragged import offsets_of
@@ -101,6 +102,8 @@ def load(layout: Layout, all_sheets: int) -> Stack:
     for number, sheet in zip(layout.numbers, layout.sheets, strict=True):
         report("Reading", number / all_sheets)
         tables.append(sheet.load(roles.columns(), roles.axes if len(roles.axes) == 2 else ()))
+        for column in filter(None, (*roles.people, roles.trip)):
+            require_exact(tables[-1], column)
     bounds = offsets_of(np.array([len(table) for table in tables]))
     return Stack(**vars(layout), table=concatenate_tables(tables), bounds=bounds)
 

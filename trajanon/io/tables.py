@@ -24,7 +24,7 @@ from trajanon.io.roles import Roles, find_axes
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet
 from trajanon.io.sources import find_sources
 from trajanon.io.stack import Stack, concatenate_tables, crs_of
-from trajanon.io.values.ids import NO_ID, encode_ids
+from trajanon.io.values.ids import NO_ID, encode_ids, require_exact
 from trajanon.io.values.text import flags, is_text, to_given_text
 from trajanon.kernels import Floats, Ints
 from trajanon.model.earth import WGS84
@@ -129,7 +129,10 @@ class Table:
     def people(self, user_column: str | None) -> Ids | None:
         if user_column is None:
             return None
-        ids = encode_ids(self.given(self._find(user_column, "--user-column")))
+        name = self._find(user_column, "--user-column")
+        for sheet in self.stack.sheets if len(self.stack.sheets) > 1 else ():
+            require_exact(sheet.sample, name)
+        ids = encode_ids(self.given(name))
         if (nameless := ids.codes == NO_ID).any():
             raise InputError(
                 f"{nameless.sum():,} rows name no person in --user-column, so people cannot be "

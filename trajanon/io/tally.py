@@ -1,11 +1,13 @@
 """What is judged on all rows of a stack, though they may be read a chunk at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from trajanon.errors import InputError
+
+SHORT_CLOCK, LONG_CLOCK = "a clock of up to four digits", "a clock of more digits"
 
 
 @dataclass
@@ -18,7 +20,13 @@ class Tally:
     """Whether another chunk has lines, which makes a point here a line of one fix."""
     is_mixed: bool = False
     """Whether some chunks have points and others lines, in a format that must not mix them."""
+    marks: Mapping[str, str | None] = field(default_factory=dict)
+    """The decimal mark of each axis, if that is settled."""
+    has_seconds: bool = False
+    """Whether another chunk shows that a time of day such as 1234 is 00:12:34."""
     counts: Counter[str] = field(default_factory=Counter)
+    times_are_numbers: dict[str, bool] = field(default_factory=dict)
+    """For each column that has times."""
     refusals: dict[str, tuple[float, str]] = field(default_factory=dict)
 
     def tolerate(

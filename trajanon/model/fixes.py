@@ -76,7 +76,7 @@ class Intake:
         for reason, count in dropped.items():
             if count:
                 totals[reason] = totals.get(reason, 0) + int(count)
-        return replace(self, dropped=totals)
+        return replace(self, dropped=dict(sorted(totals.items())))
 
     def noting(self, note: str) -> "Intake":
         return replace(self, notes=(*self.notes, note))

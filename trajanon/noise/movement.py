@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.errors import DataWarning, InputError
 from trajanon.model.trips import Trips
 from trajanon.noise.contributions import Keys, exact_counts
@@ -99,7 +100,7 @@ def _counter(kind: str, documentation: str) -> Callable[..., NoisyResult]:
         progress: Progress | None = None,
     ) -> NoisyResult:
         options = p.values_of((*p.COUNTING_MOVEMENT, p.TIMEZONE), locals())
-        with reporting_to(progress):
+        with reporting_to(progress), cluster_for(data):
             return release_counts(kind, data, options)
 
     counts.__name__, counts.__qualname__, counts.__doc__ = kind, kind, documentation

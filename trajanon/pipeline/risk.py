@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.errors import InputError
 from trajanon.io.values.text import as_text
 from trajanon.kernels import Flags
@@ -64,7 +65,7 @@ def assess_risk(
     """
     options = dict(locals())
     chosen = attack_of(options)
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         found = to_visits(as_loaded(data), options)
         table, places = people.risk_table(found, chosen, is_target(found, targets), approximate)
     return geodataframe(table.to_pandas(), places)
@@ -126,7 +127,7 @@ def mitigate(
     That holds against this one attack. The visits that remain are still personal data.
     """
     options = dict(locals())
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         return remove_exposed(to_visits(as_loaded(data), options), options)[0]
 
 
@@ -170,7 +171,7 @@ def unicity(
     """
     options = dict(locals())
     chosen, sizes = attack_of({**options, "knowledge": 1}), p.KNOWN_POINTS.check(knowledge)
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         return estimate_unicity(to_visits(as_loaded(data), options), chosen, sizes, seed)
 
 
@@ -196,7 +197,7 @@ def risk_views(
     """
     given = dict(locals())
     options = {each.name: each.check(given[each.name]) for each in p.VIEWS}
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         loaded = as_loaded(data)
         grids = options["grid"] or (_USUAL_GRIDS if isinstance(loaded, Trips) else (None,))
         rows: list[dict[str, Any]] = []

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.errors import InputError, NoCellsError
 from trajanon.generalization.points import PointRules, locate_points
 from trajanon.generalization.scale import suggest_radius
@@ -60,7 +61,7 @@ def tradeoff(
     """
     options = dict(locals())
     check_options(options)
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         return compare(only_trips(as_loaded(data, by, timezone)), options)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import shapely
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.kernels import Floats, Ints
 from trajanon.model.frames import geodataframe
 from trajanon.pipeline.risk import is_target
@@ -69,7 +70,7 @@ def explain(
 ) -> Explanation:
     """Explain what `apply` gives, for the people whose ids are `targets`, or else for all."""
     options = dict(locals())
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         model, learned = as_model(model)
         company = company_of(data, model.settings, learned, options)
         rows, own = np.arange(len(company)), company.own.visits

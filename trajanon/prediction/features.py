@@ -9,6 +9,7 @@ import shapely
 from scipy.special import xlogy
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.kernels import Floats, Ints
 from trajanon.model.earth import to_space
 from trajanon.model.times import MINUTE
@@ -41,7 +42,7 @@ def mobility_features(
     Features that need distances or days are left out where the input has none.
     """
     options = dict(locals())
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         found = to_visits(as_loaded(data), options)
         company = Company(found, found)
         table = pd.DataFrame(Features(company, time_precision).values)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.errors import DataWarning
 from trajanon.kernels import Floats, Ints
 from trajanon.prediction.company import Company
@@ -40,7 +41,7 @@ def apply(
     whom it was trained on, or with `population="input"` among the people of `data`.
     """
     options = dict(locals())
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         model, learned = as_model(model)
         company = company_of(data, model.settings, learned, options)
         if isinstance(learned.learner, Forest):

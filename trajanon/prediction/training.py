@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from trajanon import parameters as p
+from trajanon.cluster.connection import cluster_for
 from trajanon.errors import DataWarning, InputError
 from trajanon.extras import import_extra
 from trajanon.kernels import Floats, Ints
@@ -64,7 +65,7 @@ def train(
                 "The LSTM predicts only levels. Leave out --predicts, or use a forest."
             )
         import_extra("torch", "deep")
-    with reporting_to(progress):
+    with reporting_to(progress), cluster_for(data):
         cells, found = cells_and_visits(as_loaded(data), options)
         if found.people < max(_LEAST_PEOPLE, folds):
             raise InputError(

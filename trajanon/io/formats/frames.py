@@ -27,6 +27,8 @@ def read_object(data: Any, reading: Reading) -> Sheet:
         return _read_frame(data, name, {})
     if type(data).__module__.startswith("movingpandas"):
         return _read_trajectories(getattr(data, "trajectories", [data]), name, reading)
+    if type(data).__module__.startswith("dask"):
+        raise InputError("A table cannot be a Dask collection here. Give its .compute().")
     raise InputError(
         f"A {type(data).__name__} cannot be read. Give a path, a DataFrame, a GeoDataFrame or a "
         "TrajectoryCollection, or a list of them."

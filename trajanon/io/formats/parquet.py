@@ -71,7 +71,7 @@ class _Table:
     def ranges(self, fixes: int) -> list[tuple[Any, int]]:
         with _opened(self.source) as file:
             about = file.metadata
-            ends = offsets_of(np.array(fixes_in_row_groups(about), np.int64))
+            ends = offsets_of(np.array(fixes_in_row_groups(file), np.int64))
             rows = offsets_of(
                 np.array([about.row_group(at).num_rows for at in range(len(ends) - 1)], np.int64)
             )

@@ -7,11 +7,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.io.values.text import to_text
+from trajanon.errors import InputError
+from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, to_text
 from trajanon.kernels import Ints, in_threads
 from trajanon.model.fixes import Ids
 
 NO_ID = -1
+
+
+def require_exact(table: pa.Table, column: str) -> None:
+    """Ask it of each file: joined with whole ids, rounded ones would pass for other people."""
+    values = table[column]
+    if pa.types.is_floating(values.type):
+        exact = EXACT_WHOLE_NUMBERS if values.type == pa.float64() else 2**24
+        if (pc.max(pc.abs(values)).as_py() or 0) >= exact:
+            raise InputError(
+                f'The ids in "{column}" are floating-point numbers, too long to be exact, so '
+                "digits are lost. Load them as text, as with dtype=str."
+            )
 
 
 def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:

@@ -1,5 +1,7 @@
 """Numbers as people write them: with a decimal comma, grouped thousands, or a hemisphere."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,11 +12,18 @@ from trajanon.kernels import Flags, Floats, in_threads
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _HEMISPHERE = r"^[NESW] ?([\d.,]+)°?$|^([\d.,]+)°? ?[NESW]$|^([-+]?[\d.,]+)°$"
 _SPACE = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
+# The mark stands last and alone, where no group of thousands could; or the other one groups twice.
+_AS_DECIMAL = r"^[^M]*([M](\d{1,2}|\d{4,})|[G].*[M]\d+|[G]\d{3}[G]\d{3})$"
+_SIGNS = {
+    "grouped": r"[.,].*[.,]",
+    "comma": _AS_DECIMAL.replace("M", ",").replace("G", "."),
+    "point": _AS_DECIMAL.replace("M", ".").replace("G", ","),
+}
 
 
 def parse_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[Floats, Flags]:
     """The numbers, NaN where there is none, and which of those rows hold something else."""
-    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+    if _is_numeric(column):
         numbers = np.empty(len(column))
         in_threads(lambda part: _copy(part[0], numbers[part[1]]), chunks_with_rows(column))
         return numbers, np.zeros(len(numbers), np.bool_)
@@ -30,6 +39,19 @@ def _copy(chunk: pa.Array, numbers: Floats) -> None:
 
 def number_text(column: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:
     """Each value in the form that a program writes, if it is a number at all."""
+    text = _digits_and_marks(column)
+    mark = decimal or decimal_mark(lambda sign: _count(text, sign))
+    if mark is None:
+        return pc.replace_substring(text, ",", ".")
+    group = "," if mark == "." else "."
+    is_grouped = pc.match_substring_regex(
+        text, rf"^[-+]?\d{{1,3}}([{group}]\d{{3}})+([{mark}]\d*)?$"
+    )
+    text = pc.if_else(is_grouped, pc.replace_substring(text, group, ""), text)
+    return text if mark == "." else pc.replace_substring(text, ",", ".")
+
+
+def _digits_and_marks(column: pa.ChunkedArray) -> pa.ChunkedArray:
     text = to_text(column)
     if _any(text, r"[^-\d.,]"):
         # Only between groups of three: 8 5.5 may be degrees and minutes, and is not 85.5.
@@ -39,26 +61,30 @@ def number_text(column: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray
         is_negative = pc.match_substring_regex(text, r"^[SW] ?\d|[\d° ][SW]$")
         text = pc.replace_substring_regex(text, _HEMISPHERE, r"\1\2\3")
         text = pc.if_else(is_negative, pc.binary_join_element_wise("-", text, ""), text)
-    if decimal is None and not _any(text, r"[.,].*[.,]"):
-        return pc.replace_substring(text, ",", ".")
-    mark = decimal or _decimal_mark(text)
-    group = "," if mark == "." else "."
-    is_grouped = pc.match_substring_regex(
-        text, rf"^[-+]?\d{{1,3}}([{group}]\d{{3}})+([{mark}]\d*)?$"
-    )
-    text = pc.if_else(is_grouped, pc.replace_substring(text, group, ""), text)
-    return text if mark == "." else pc.replace_substring(text, ",", ".")
+    return text
 
 
-def _decimal_mark(text: pa.ChunkedArray) -> str:
-    """The mark that most often stands last and alone, where no group of thousands could."""
+def decimal_mark(count: Callable[[str], int]) -> str | None:
+    """From the count of each sign. None if nothing is grouped, so that either mark is decimal."""
+    if not count("grouped"):
+        return None
+    return "," if count("comma") > count("point") else "."
 
-    def evidence(mark: str, group: str) -> int:
-        pattern = rf"^[^{mark}]*([{mark}](\d{{1,2}}|\d{{4,}})|[{group}].*[{mark}]\d+)$"
-        pattern += rf"|^[^{mark}]*[{group}]\d{{3}}[{group}]\d{{3}}$"
-        return int(pc.sum(pc.match_substring_regex(text, pattern)).as_py() or 0)
 
-    return "," if evidence(",", ".") > evidence(".", ",") else "."
+def signs_of_mark(column: pa.ChunkedArray) -> dict[str, int]:
+    """For `decimal_mark`, once those of all parts of a column are added up."""
+    if _is_numeric(column):
+        return {}
+    text = _digits_and_marks(column)
+    return {sign: _count(text, sign) for sign in _SIGNS}
+
+
+def _is_numeric(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
+
+
+def _count(text: pa.ChunkedArray, sign: str) -> int:
+    return int(pc.sum(pc.match_substring_regex(text, _SIGNS[sign])).as_py() or 0)
 
 
 def _any(text: pa.ChunkedArray, pattern: str) -> bool:

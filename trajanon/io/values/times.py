@@ -61,6 +61,7 @@ class Parsed(NamedTuple):
     times: Times
     unreadable: Flags
     how: str
+    are_numbers: bool = False
 
 
 def check_format(time_format: str | None) -> str | None:
@@ -80,7 +81,14 @@ def check_format(time_format: str | None) -> str | None:
     )
 
 
-def join_time_columns(columns: list[pa.ChunkedArray], time_format: str | None) -> pa.ChunkedArray:
+def digits_of_clock(times: pa.ChunkedArray) -> int:
+    """The most that a time of day such as 83000 has, or 0 if they are not written so."""
+    return int(pc.max(pc.utf8_length(times)).as_py()) if mostly(times, r"^\d{1,6}$") else 0
+
+
+def join_time_columns(
+    columns: list[pa.ChunkedArray], time_format: str | None, has_seconds: bool = False
+) -> pa.ChunkedArray:
     """One column; a date and a time of day; or year, month, day, hour and so on."""
     if len(columns) == 1:
         return columns[0]
@@ -95,7 +103,7 @@ def join_time_columns(columns: list[pa.ChunkedArray], time_format: str | None) -
     times = pc.replace_substring_regex(to_text(clock), r"^\d{4}-\d\d-\d\d[T ]|^0 days ", "")
     if "%H%M" in (time_format or ""):
         times = pc.utf8_lpad(times, 6 if "%S" in str(time_format) else 4, "0")
-    elif mostly(times, r"^\d{1,6}$") and pc.max(pc.utf8_length(times)).as_py() > 4:
+    elif digits_of_clock(times) > (0 if has_seconds else 4):
         times = pc.replace_substring_regex(pc.utf8_lpad(times, 6, "0"), r"^(..)(..)", r"\1:\2:")
     return pc.binary_join_element_wise(days, times, " ")
 
@@ -127,7 +135,8 @@ def parse_times(
     if time_format in _UNITS or (is_number and time_format is None):
         numbers, unreadable = parse_numbers(column, None)
         times, how = from_numbers(numbers, time_format, from_1970)
-        return Parsed(times, unreadable | (~np.isnan(numbers) & (times.instant == NO_TIME)), how)
+        unreadable = unreadable | (~np.isnan(numbers) & (times.instant == NO_TIME))
+        return Parsed(times, unreadable, how, are_numbers=True)
     return _from_text(to_text(column), time_format)
 
 
