@@ -35,11 +35,18 @@ _ORDERS = {"day-first", "month-first"}
 
 
 @dataclass(frozen=True, eq=False)
-class Chunk:
+class Rows:
+    """Whose the rows of a chunk are."""
+
     sheets: list[int]
     sizes: Ints
     """The rows that it has of each of the sheets."""
     ids: dict[str, Ids]
+    lengths: Ints | None
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk(Rows):
     group: Ids | None
     positions: Positions
     tally: tally.Tally
@@ -73,7 +80,7 @@ class _Rules(NamedTuple):
 
 def parse_stack(
     cluster: Cluster, layout: Layout, outlines: Sequence[Outline], reading: Reading
-) -> tuple[Spread[Chunk], list[Facts]]:
+) -> tuple[Spread[Chunk], Spread[Rows], list[Facts]]:
     """The chunks that have rows."""
     pieces: Spread[Any] = cluster.parts([])
     own = {number: outlines[number] for number in layout.numbers}
@@ -83,10 +90,11 @@ def parse_stack(
         else:
             pieces = pieces.followed_by(cluster.parts([chunk]))
     rules = _Rules(layout.roles, layout.crs, reading)
-    chunks, found = pieces.map(_parse, rules).keep(_facts, "Reading")
+    chunks, rows, found = pieces.map(_parse, rules).keep_with(_rows_of, _facts, "Reading")
     while (settled := _settle(rules, found)) is not None:
-        del chunks
-        chunks, found = pieces.map(_parse, rules := settled).keep(_facts, "Reading again")
+        del chunks, rows
+        rules = settled
+        chunks, rows, found = pieces.map(_parse, rules).keep_with(_rows_of, _facts, "Reading again")
     for each in found:
         if isinstance(each, InputError):
             raise each
@@ -103,8 +111,9 @@ def parse_stack(
             "them all alike."
         )
     tally.judge([each.tally for each in facts])
-    filled: Spread[Any] = chunks.take([at for at, each in enumerate(found) if each is not None])
-    return filled, facts
+    with_rows = [at for at, each in enumerate(found) if each is not None]
+    filled: Spread[Any] = chunks.take(with_rows)
+    return filled, rows.take(with_rows), facts
 
 
 def _as_pieces(frame: Any, sheet: int) -> list[Piece]:
@@ -174,7 +183,9 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
     columns = filter(None, (*roles.people, roles.trip))
     ids = {column: encode_ids(stack.table[column]).without_unused() for column in columns}
     group = None if reading.by is None else encode_ids(stack.table[roles.group])
-    return Chunk(numbers, np.diff(stack.bounds), ids, group, positions, stack.tally)
+    return Chunk(
+        numbers, np.diff(stack.bounds), ids, positions.lengths, group, positions, stack.tally
+    )
 
 
 def _sheet_of(source: Source, rows: Any, reading: Reading) -> Sheet:
@@ -183,6 +194,12 @@ def _sheet_of(source: Source, rows: Any, reading: Reading) -> Sheet:
         return sheet
     loader, locate = sheet.divisible.within(rows)
     return replace(sheet, load=loader, locate=locate)
+
+
+def _rows_of(chunk: Chunk | InputError | None) -> Any:
+    if not isinstance(chunk, Chunk):
+        return None
+    return Rows(chunk.sheets, chunk.sizes, chunk.ids, chunk.lengths)
 
 
 def _facts(chunk: Chunk | InputError | None) -> Facts | InputError | None:
@@ -209,7 +226,7 @@ def _facts(chunk: Chunk | InputError | None) -> Facts | InputError | None:
 class SpreadColumns:
     """Answers what `identities.settle` asks about all rows of a stack."""
 
-    def __init__(self, layout: Layout, chunks: Spread[Chunk], facts: Sequence[Facts]) -> None:
+    def __init__(self, layout: Layout, chunks: Spread[Rows], facts: Sequence[Facts]) -> None:
         self._numbers, self._chunks, self._facts = layout.numbers, chunks, facts
         self._repeats: dict[str, bool] = {}
         rows = dict.fromkeys(layout.numbers, 0)
@@ -246,7 +263,7 @@ class SpreadColumns:
         return pa.chunked_array(starts, pa.string())[:rows]
 
 
-def _deal_names(chunk: Chunk, column: str, count: int) -> dict[int, pa.Array]:
+def _deal_names(chunk: Rows, column: str, count: int) -> dict[int, pa.Array]:
     names = chunk.ids[column].names
     receiver = pd.util.hash_array(names.to_numpy(False), categorize=False) % count
     return {at: names.take(rows) for at, rows in rows_by_value(receiver.astype(np.int64))}
@@ -257,6 +274,6 @@ def _has_repeats(parcels: list[pa.Array]) -> bool:
     return len(names.unique()) < len(names)
 
 
-def _start_of(chunk: Chunk, column: str, sheet: int, rows: int) -> pa.Array:
+def _start_of(chunk: Rows, column: str, sheet: int, rows: int) -> pa.Array:
     own = np.flatnonzero(np.repeat(np.equal(chunk.sheets, sheet), chunk.sizes))
     return chunk.ids[column].take(own[:rows]).as_text()

@@ -19,12 +19,15 @@ from trajanon.preprocessing.selection import require_times, within_dates
 from trajanon.preprocessing.trips import Cleaning, Draft, draft_trips, finish_trips
 
 _Day = datetime.date | None
+_Marks = tuple[Ints, Ints]
+"""The marks of stretches, and who has each."""
 
 
 def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> SpreadTrips:
-    drafts, found = raw.parts.map(draft_trips, cleaning).keep(_sizes, "Cleaning trips")
+    drafts = raw.parts.map(draft_trips, cleaning)
     # The parsed chunks would else stay on the workers for as long as the caller has `raw`.
     raw.parts.held.clear()
+    drafts, marks, found = drafts.keep_with(_marks_of, _sizes, "Cleaning trips")
     if first or last:
         require_times([start for _, start in found])
     rank = copies.ranks_of(np.concatenate([fixes for fixes, _ in found]))
@@ -32,8 +35,10 @@ def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _D
     ranks = [rank[start:end] for start, end in pairwise(bounds)]
     shared = copies.Shared(np.empty(0, np.uint64), np.empty(0, np.int64))
     if not raw.intake.is_independent:
-        shared = _shared_marks(drafts, ranks)
-    trips, intakes = SpreadTrips.of(drafts.map(_finish, shared, first, last, each=ranks))
+        shared = _shared_marks(marks, ranks)
+    finished = drafts.map(_finish, shared, first, last, each=ranks)
+    del drafts, marks
+    trips, intakes = SpreadTrips.of(finished)
     intake = reduce(Intake.plus, intakes, raw.intake)
     return trips.changed(intake=raw.with_notes(intake, trips.index.person))
 
@@ -44,22 +49,26 @@ def _sizes(draft: Draft) -> tuple[Ints, Times]:
     return draft.fixes_of_person, start.take(np.argsort(start.instant)[-1:])
 
 
-def _shared_marks(drafts: Spread[Draft], ranks: list[Ints]) -> copies.Shared:
-    dealt = drafts.map(_deal_marks, len(drafts), each=ranks).exchanged(len(drafts))
+def _marks_of(draft: Draft) -> _Marks:
+    mark = np.concatenate([part.mark for part in draft.stretches])
+    return mark, np.concatenate([part.holders(slice(None)) for part in draft.stretches])
+
+
+def _shared_marks(marks: Spread[_Marks], ranks: list[Ints]) -> copies.Shared:
+    dealt = marks.map(_deal_marks, len(marks), each=ranks).exchanged(len(marks))
     found = dealt.map(_find_shared).gather("Looking for copied tracks")
     mark, keeper = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(mark)
     return copies.Shared(mark[order], keeper[order])
 
 
-def _deal_marks(draft: Draft, rank: Ints, count: int) -> dict[int, tuple[Ints, Ints]]:
-    mark = np.concatenate([part.mark for part in draft.stretches])
-    holder = np.concatenate([rank[part.holders(slice(None))] for part in draft.stretches])
+def _deal_marks(marks: _Marks, rank: Ints, count: int) -> dict[int, _Marks]:
+    mark, holder = marks[0], rank[marks[1]]
     receiver = (mark % np.uint64(count)).view(np.int64)
     return {at: (mark[rows], holder[rows]) for at, rows in rows_by_value(receiver)}
 
 
-def _find_shared(parcels: list[tuple[Ints, Ints]]) -> copies.Shared:
+def _find_shared(parcels: list[_Marks]) -> copies.Shared:
     nothing = np.empty(0, np.uint64), np.empty(0, np.int32)
     mark, holder = map(np.concatenate, zip(*parcels, nothing, strict=True))
     return copies.find_shared([mark], lambda _, some: holder[some])

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.cluster import outlines
-from trajanon.cluster.chunks import Chunk, Facts, SpreadColumns, parse_stack
+from trajanon.cluster.chunks import Chunk, Facts, Rows, SpreadColumns, parse_stack
 from trajanon.cluster.tasks import Cluster, Spread, is_dask_frame
 from trajanon.errors import LongWorkWarning
 from trajanon.io import memory, movement
@@ -82,7 +82,7 @@ def read_on(
 
     _warn_of_too_many(sum(fixes for each in found for _, fixes in each.ranges))
     parsed = [(each, *parse_stack(cluster, each, found, reading)) for each in layouts]
-    parsed = [stack for stack in parsed if stack[2]]
+    parsed = [stack for stack in parsed if stack[3]]
     if not parsed:
         raise movement.no_rows(sheets[0])
     return _by_person(cluster, parsed, reading, context, notes)
@@ -103,24 +103,25 @@ def _warn_of_too_many(fixes: int) -> None:
 
 def _by_person(
     cluster: Cluster,
-    stacks: Sequence[tuple[Layout, Spread[Chunk], list[Facts]]],
+    stacks: Sequence[tuple[Layout, Spread[Chunk], Spread[Rows], list[Facts]]],
     reading: Reading,
     context: Context,
     notes: list[str],
 ) -> SpreadFixes:
     chunks: Spread[Chunk] = cluster.parts([])
+    whose: Spread[Rows] = cluster.parts([])
     namings, owns = [], list[_Own]()
-    for layout, parts, facts in stacks:
-        columns, are_lines = SpreadColumns(layout, parts, facts), facts[0].are_lines
+    for layout, parts, own_rows, facts in stacks:
+        columns, are_lines = SpreadColumns(layout, own_rows, facts), facts[0].are_lines
         has_times = any(which == 0 for each in facts for which, _ in each.kinds_of_times)
         is_timed = movement.is_timed(layout, reading, are_lines, has_times)
         namings.append(settle(layout, columns, reading, context, are_lines, is_timed))
-        chunks = chunks.followed_by(parts)
+        chunks, whose = chunks.followed_by(parts), whose.followed_by(own_rows)
         owns += [_Own(at, namings[-1], rows) for at, rows in enumerate(columns.rows_before)]
-    layouts, facts = [s[0] for s in stacks], [each for stack in stacks for each in stack[2]]
+    layouts, facts = [s[0] for s in stacks], [each for stack in stacks for each in stack[3]]
     fixes = sum(each.fixes for each in facts)
     intake = movement.describe(
-        layouts, namings, [_understood(s[2]) for s in stacks], fixes, reading
+        layouts, namings, [_understood(s[3]) for s in stacks], fixes, reading
     )
     kinds = set().union(*(each.kinds_of_times for each in facts))
     if reading.timezone is not None:
@@ -129,7 +130,7 @@ def _by_person(
         raise mixed_offsets()
 
     count = max(-(-fixes // outlines.fixes_at_once(cluster)), cluster.threads)
-    samples = chunks.map(_sample_people, context, each=owns).gather("Sampling people")
+    samples = whose.map(_sample_people, context, each=owns).gather("Sampling people")
     firsts = _even_cuts(samples, count)
     dealt = chunks.map(_deal, context, firsts, each=owns).exchanged(len(firsts) + 1)
     nothing = _empty_parcel(namings, any(each.are_lines for each in facts), reading)
@@ -151,14 +152,14 @@ def _understood(facts: Sequence[Facts]) -> dict[str, str]:
     return min(facts, key=doubt).understood
 
 
-def _identities(chunk: Chunk, own: _Own, context: Context) -> Identities:
+def _identities(chunk: Rows, own: _Own, context: Context) -> Identities:
     ids = chunk.ids.__getitem__
     return name_rows(own.naming, ids, context, chunk.sheets, chunk.sizes, own.rows_before)
 
 
-def _sample_people(chunk: Chunk, own: _Own, context: Context) -> tuple[list[str], float]:
+def _sample_people(chunk: Rows, own: _Own, context: Context) -> tuple[list[str], float]:
     """The people of evenly spread fixes, and how many fixes each of these stands for."""
-    person, lengths = _identities(chunk, own, context).person, chunk.positions.lengths
+    person, lengths = _identities(chunk, own, context).person, chunk.lengths
     codes = person.codes if lengths is None else np.repeat(person.codes, lengths)
     ends = np.cumsum(np.bincount(codes[codes != NO_ID], minlength=1))
     spread = np.linspace(0, ends[-1], _SAMPLES_A_CHUNK if ends[-1] else 0, endpoint=False)

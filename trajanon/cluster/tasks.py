@@ -21,6 +21,7 @@ from trajanon.kernels import one_thread
 from trajanon.progress import report
 from trajanon.workers import Parts
 
+_Digest = TypeVar("_Digest")
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
 
@@ -217,11 +218,26 @@ class Spread(Parts[_Part]):
     def keep(
         self, look: Callable[[_Part], _Result], stage: str | None = None
     ) -> tuple["Spread[_Part]", list[_Result]]:
+        kept, _, found = self._keep([], look, stage)
+        return kept, found
+
+    def keep_with(
+        self, digest: Callable[[_Part], _Digest], look: Callable[[_Part], _Result], stage: str
+    ) -> tuple["Spread[_Part]", "Spread[_Digest]", list[_Result]]:
+        """Also keeps a digest of each part, for work that need not fetch the whole from disk."""
+        return self._keep(self.map(digest).held, look, stage)
+
+    def _keep(
+        self, digests: list[Any], look: Callable[[_Part], _Result], stage: str | None
+    ) -> tuple["Spread[_Part]", "Spread[Any]", list[_Result]]:
+        count = len(self)
         # In one graph, so that a part is looked at before it is spilled.
-        futures = self.cluster.start([*self.held, *self.map(look).held])
-        kept, looks = futures[: len(self)], futures[len(self) :]
-        self.cluster.hold(kept)
-        return Spread(self.cluster, kept), self.cluster.results(looks, stage)
+        futures = self.cluster.start([*self.map(look).held, *self.held, *digests])
+        self.cluster.hold(futures[count:])
+        # What they are made from can now go as it is used, instead of being spilled once more.
+        self.held[:] = futures[count : 2 * count]
+        digests[:] = futures[2 * count :]
+        return self, Spread(self.cluster, digests), self.cluster.results(futures[:count], stage)
 
     def followed_by(self, other: "Spread[_Part]") -> "Spread[_Part]":
         return Spread(self.cluster, [*self.held, *other.held])
