@@ -17,7 +17,7 @@ from trajanon.io.sources import Source, unpacked_start
 BYTES_A_FIX = 200
 """The main job's peak, from CSV and from Parquet."""
 
-BYTES_A_FIX_ON_THE_CLIENT = 25
+BYTES_A_FIX_ON_THE_CLIENT = 30
 """What stays on one machine of a run on Dask."""
 
 _FILES_SAMPLED = 30
