@@ -27,7 +27,6 @@ class Output(NamedTuple):
 
 @dataclass(frozen=True)
 class Command:
-    name: str
     words: str
     title: str
     group: tuple[str, str]
@@ -37,6 +36,10 @@ class Command:
     """The options that are not folded away, in their order."""
     outputs: dict[str, Output] = field(default_factory=dict)
     """By the name of the option."""
+
+    @property
+    def name(self) -> str:
+        return self.words.replace(" ", "").replace("-", "")
 
     @property
     def help(self) -> str:
@@ -58,58 +61,58 @@ _ANSWERS = {"output": Output("Noisy answers", "csv", is_private=False)}
 _RANDOMIZED = Output("Randomized table", "layer", is_private=False)
 
 COMMANDS = (
-    Command("inspect", "inspect", "1. Inspect the data", EVERYDAY, ("movement",), _WHO),
+    Command("inspect", "1. Inspect the data", EVERYDAY, ("movement",), _WHO),
     Command(
-        "tradeoff", "tradeoff", "2. Choose settings", EVERYDAY, ("movement",),
+        "tradeoff", "2. Choose settings", EVERYDAY, ("movement",),
         f"{_WHO} goal k max_radius method",
         {"output": Output("Folder for the comparison", "folder", "tradeoff")},
     ),
     Command(
-        "anonymize", "anonymize", "3. Anonymize trajectories", EVERYDAY, ("movement",),
+        "anonymize", "3. Anonymize trajectories", EVERYDAY, ("movement",),
         f"{_WHO} k max_radius method time_slots timezone", {"output": _RELEASE},
     ),
-    Command("verify", "verify", "4. Verify a release", EVERYDAY, ("release",), "k"),
+    Command("verify", "4. Verify a release", EVERYDAY, ("release",), "k"),
     Command(
-        "atlas", "atlas", "5. Build the atlas", EVERYDAY, ("release",), "",
+        "atlas", "5. Build the atlas", EVERYDAY, ("release",), "",
         {"maps": Output("Map for print", "plot", is_private=False, by_default=False)},
     ),
     Command(
-        "risk", "risk", "Risk of each person", RISK, ("movement",),
+        "risk", "Risk of each person", RISK, ("movement",),
         f"{_WHO} attack knowledge scope max_radius",
         {"output": Output("Risk by person", "layer", "risk"), "plot": _PLOT},
     ),
     Command(
-        "attack", "attack", "Attack a release", RISK, ("release",), "knowledge",
+        "attack", "Attack a release", RISK, ("release",), "knowledge",
         {"output": Output("Risk by trip", "csv", by_default=False)},
     ),
-    Command("query", "query", "Look up a trip in a release", RISK, ("release", "places"), "slot"),
+    Command("query", "Look up a trip in a release", RISK, ("release", "places"), "slot"),
     Command(
-        "views", "views", "Compare coarser views", RISK, ("movement",),
+        "views", "Compare coarser views", RISK, ("movement",),
         f"{_WHO} grid knowledge max_risk",
         {"output": Output("Views", "csv"), "plot": _PLOT._replace(by_default=True)},
     ),
     Command(
-        "unicity", "unicity", "Unicity", RISK, ("movement",), f"{_WHO} attack knowledge max_radius",
+        "unicity", "Unicity", RISK, ("movement",), f"{_WHO} attack knowledge max_radius",
         {"plot": _PLOT},
     ),
     Command(
-        "mitigate", "mitigate", "Remove people at risk", RISK, ("movement",),
+        "mitigate", "Remove people at risk", RISK, ("movement",),
         f"{_WHO} max_risk attack knowledge max_radius", {"output": Output("Visits kept", "csv")},
     ),
     Command(
-        "predictfeatures", "predict features", "Mobility features", MODELS, ("movement",),
+        "predict features", "Mobility features", MODELS, ("movement",),
         f"{_WHO} max_radius", {"output": Output("Features by person", "csv")},
     ),
     Command(
-        "predicttrain", "predict train", "Risk: train a model", MODELS, ("movement",),
+        "predict train", "Risk: train a model", MODELS, ("movement",),
         f"{_WHO} attack knowledge model max_radius", {"output": Output("Risk model", "model")},
     ),
     Command(
-        "predictapply", "predict apply", "Risk: predict", MODELS, ("model", "movement"),
+        "predict apply", "Risk: predict", MODELS, ("model", "movement"),
         f"{_WHO} population", {"output": Output("Level by person", "csv")},
     ),
     Command(
-        "predictexplain", "predict explain", "Risk: explain", MODELS, ("model", "movement"),
+        "predict explain", "Risk: explain", MODELS, ("model", "movement"),
         f"{_WHO} population targets_file",
         {
             "output": Output("SHAP values", "layer", "shap"),
@@ -117,54 +120,54 @@ COMMANDS = (
         },
     ),
     Command(
-        "modelauditmembership", "model-audit membership", "Audit a classifier: membership",
+        "model-audit membership", "Audit a classifier: membership",
         MODELS, ("table",), "target model member_column user_column",
         {"output": Output("Exposure by row", "csv"), "plot": _PLOT},
     ),
     Command(
-        "modelauditattribute", "model-audit attribute", "Audit a classifier: attributes",
+        "model-audit attribute", "Audit a classifier: attributes",
         MODELS, ("table",), "target public sensitive model member_column user_column",
         {"output": Output("Gains", "csv")},
     ),
     Command(
-        "steppoints", "step points", "Characteristic points", STEPS, ("movement",),
+        "step points", "Characteristic points", STEPS, ("movement",),
         f"{_WHO} min_angle min_stop_duration",
         {"output": Output("Characteristic points", "layer", "kinds")},
     ),
     Command(
-        "stepcells", "step cells", "Fit cells", STEPS, ("movement",),
+        "step cells", "Fit cells", STEPS, ("movement",),
         f"{_WHO} min_people max_radius", {"output": Output("Cells", "layer", "people")},
     ),
     Command(
-        "stepgeneralize", "step generalize", "Generalize trips to cells", STEPS, ("movement",),
+        "step generalize", "Generalize trips to cells", STEPS, ("movement",),
         f"{_WHO} min_people max_radius zones zone_id",
         {"output": Output("Generalized trips", "layer", "routes")},
     ),
     Command(
-        "tableanonymize", "table anonymize", "Anonymize a table", TABLES, ("table",),
+        "table anonymize", "Anonymize a table", TABLES, ("table",),
         "k quasi sensitive keep user_column method max_suppressed l_diversity",
         {"output": Output("Anonymized table", "layer", "areas", is_private=False)},
     ),
     Command(
-        "tablecheck", "table check", "Check a table", TABLES, ("table",),
+        "table check", "Check a table", TABLES, ("table",),
         "k quasi sensitive user_column l_diversity t_closeness",
         {"output": Output("Classes at fault", "csv")},
     ),
     Command(
-        "tablerisk", "table risk", "Risk of each row", TABLES, ("table",),
+        "table risk", "Risk of each row", TABLES, ("table",),
         "quasi knowledge user_column", {"output": Output("Risk by row", "csv"), "plot": _PLOT},
     ),
     Command(
-        "tablelink", "table link", "Link a table to a register", TABLES, ("table", "register"),
+        "table link", "Link a table to a register", TABLES, ("table", "register"),
         "quasi other_quasi sensitive identifiers", {"output": Output("Matches", "csv")},
     ),
     Command(
-        "tablepseudonymize", "table pseudonymize", "Pseudonymize a table", TABLES, ("table",),
+        "table pseudonymize", "Pseudonymize a table", TABLES, ("table",),
         "identifiers key_file new_key mask visible drop",
         {"output": Output("Pseudonymized table", "layer")},
     ),
     Command(
-        "mask", "mask", "Mask points", TABLES, ("points",),
+        "mask", "Mask points", TABLES, ("points",),
         "method min_distance max_distance epsilon keep within addresses k",
         {
             "output": Output("Masked points", "layer", "masked", is_private=False),
@@ -172,13 +175,13 @@ COMMANDS = (
         },
     ),
     Command(
-        "dpledgercreate", "dp ledger create", "Budget: create a ledger", NOISE, (), "epsilon",
+        "dp ledger create", "Budget: create a ledger", NOISE, (), "epsilon",
         {"file": Output("Ledger", "ledger", is_private=False)},
     ),
-    Command("dpledgershow", "dp ledger show", "Budget: show a ledger", NOISE, ("ledger",), ""),
+    Command("dp ledger show", "Budget: show a ledger", NOISE, ("ledger",), ""),
     *(
         Command(
-            f"dp{kind}", f"dp {kind}", f"Noisy {what}", NOISE, ("movement",), _COUNTING,
+            f"dp {kind}", f"Noisy {what}", NOISE, ("movement",), _COUNTING,
             {"output": Output(f"Noisy {what}", "layer", "noisy", is_private=False)},
         )
         for kind, what in (
@@ -187,7 +190,7 @@ COMMANDS = (
     ),
     *(
         Command(
-            f"dp{kind}", f"dp {kind}", f"Noisy table: {what}", NOISE, ("table",), f"{own} {_UNIT}",
+            f"dp {kind}", f"Noisy table: {what}", NOISE, ("table",), f"{own} {_UNIT}",
             _ANSWERS,
         )
         for kind, what, own in (
@@ -199,21 +202,21 @@ COMMANDS = (
         )
     ),
     Command(
-        "randomizeresponse", "randomize response", "Randomize answers", NOISE, ("table",),
+        "randomize response", "Randomize answers", NOISE, ("table",),
         "column categories epsilon keep ledger", {"output": _RANDOMIZED},
     ),
     Command(
-        "randomizeestimate", "randomize estimate", "Randomized answers: estimate", NOISE,
+        "randomize estimate", "Randomized answers: estimate", NOISE,
         ("table",), "column categories epsilon",
     ),
     Command(
-        "randomizeadd", "randomize add", "Randomize numbers", NOISE, ("table",),
+        "randomize add", "Randomize numbers", NOISE, ("table",),
         "column spread distribution keep", {"output": _RANDOMIZED, "plot": _PLOT},
     ),
     Command(
-        "randomizereconstruct", "randomize reconstruct", "Randomized numbers: reconstruct", NOISE,
+        "randomize reconstruct", "Randomized numbers: reconstruct", NOISE,
         ("table",), "column spread distribution bin_width",
         {"output": Output("Histogram", "csv", is_private=False), "plot": _PLOT},
     ),
-    Command("demo", "demo", "Make demo data", SETUP, (), "people", {"folder": _RELEASE}),
+    Command("demo", "Make demo data", SETUP, (), "people", {"folder": _RELEASE}),
 )  # fmt: skip

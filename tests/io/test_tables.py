@@ -1,3 +1,5 @@
+import zipfile
+
 import pandas as pd
 import pytest
 
@@ -70,3 +72,12 @@ def test_workbooks_and_folders_of_parts_are_read(tmp_path):
 def test_rows_above_the_header_do_not_vanish(tmp_path):
     with pytest.raises(InputError, match="rows that look like data stand above"):
         read(tmp_path, "name,Alter\na,30\nname,age\nb,40\n", "age")
+
+
+def test_rounded_ids_in_one_file_of_an_archive_are_refused(tmp_path):
+    rows = pd.DataFrame({"id": [10**17 + 1, 10**17 + 3], "age": [30, 40]})
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("a.parquet", rows.to_parquet())
+        archive.writestr("b.parquet", rows.astype({"id": float}).to_parquet())
+    with pytest.raises(InputError, match="digits are lost"):
+        open_table(tmp_path / "t.zip", None, ("id",)).people("id")

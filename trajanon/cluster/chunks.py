@@ -67,6 +67,15 @@ class Facts(NamedTuple):
     tally: tally.Tally
 
 
+class ParsedStack(NamedTuple):
+    """The chunks that have rows, with an entry for each in `rows` and in `facts`."""
+
+    layout: Layout
+    chunks: Spread[Chunk]
+    rows: Spread[Rows]
+    facts: list[Facts]
+
+
 class _Rules(NamedTuple):
     roles: Roles
     crs: pyproj.CRS | None
@@ -80,8 +89,7 @@ class _Rules(NamedTuple):
 
 def parse_stack(
     cluster: Cluster, layout: Layout, outlines: Sequence[Outline], reading: Reading
-) -> tuple[Spread[Chunk], Spread[Rows], list[Facts]]:
-    """The chunks that have rows."""
+) -> ParsedStack:
     pieces: Spread[Any] = cluster.parts([])
     own = {number: outlines[number] for number in layout.numbers}
     for chunk in chunks_of(own, fixes_at_once(cluster)):
@@ -113,7 +121,7 @@ def parse_stack(
     tally.judge([each.tally for each in facts])
     with_rows = [at for at, each in enumerate(found) if each is not None]
     filled: Spread[Any] = chunks.take(with_rows)
-    return filled, rows.take(with_rows), facts
+    return ParsedStack(layout, filled, rows.take(with_rows), facts)
 
 
 def _as_pieces(frame: Any, sheet: int) -> list[Piece]:
@@ -180,8 +188,7 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
                 raise
             # Other chunks may show the order of day and month that this one leaves open.
             return InputError(str(error))
-    columns = filter(None, (*roles.people, roles.trip))
-    ids = {column: encode_ids(stack.table[column]).without_unused() for column in columns}
+    ids = {name: encode_ids(stack.table[name]).without_unused() for name in roles.id_columns()}
     group = None if reading.by is None else encode_ids(stack.table[roles.group])
     return Chunk(
         numbers, np.diff(stack.bounds), ids, positions.lengths, group, positions, stack.tally

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.cluster import outlines
-from trajanon.cluster.chunks import Chunk, Facts, Rows, SpreadColumns, parse_stack
+from trajanon.cluster.chunks import Chunk, Facts, ParsedStack, Rows, SpreadColumns, parse_stack
 from trajanon.cluster.tasks import Cluster, Spread, is_dask_frame
 from trajanon.errors import LongWorkWarning
 from trajanon.io import memory, movement
@@ -18,7 +18,7 @@ from trajanon.io.options import Reading
 from trajanon.io.positions import NOT_GUESSED, Positions
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Origin, find_sources
-from trajanon.io.stack import SHEETS_SAMPLED, Layout, alike, lay_out, sampled
+from trajanon.io.stack import SHEETS_SAMPLED, alike, lay_out, sampled
 from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, named
 from trajanon.io.values.times import EITHER_ORDER
@@ -81,8 +81,8 @@ def read_on(
         return movement.read_movement([*paths, *frames], reading, needs_people)
 
     _warn_of_too_many(sum(fixes for each in found for _, fixes in each.ranges))
-    parsed = [(each, *parse_stack(cluster, each, found, reading)) for each in layouts]
-    parsed = [stack for stack in parsed if stack[3]]
+    parsed = [parse_stack(cluster, each, found, reading) for each in layouts]
+    parsed = [stack for stack in parsed if stack.facts]
     if not parsed:
         raise movement.no_rows(sheets[0])
     return _by_person(cluster, parsed, reading, context, notes)
@@ -103,7 +103,7 @@ def _warn_of_too_many(fixes: int) -> None:
 
 def _by_person(
     cluster: Cluster,
-    stacks: Sequence[tuple[Layout, Spread[Chunk], Spread[Rows], list[Facts]]],
+    stacks: Sequence[ParsedStack],
     reading: Reading,
     context: Context,
     notes: list[str],
@@ -118,10 +118,11 @@ def _by_person(
         namings.append(settle(layout, columns, reading, context, are_lines, is_timed))
         chunks, whose = chunks.followed_by(parts), whose.followed_by(own_rows)
         owns += [_Own(at, namings[-1], rows) for at, rows in enumerate(columns.rows_before)]
-    layouts, facts = [s[0] for s in stacks], [each for stack in stacks for each in stack[3]]
+    layouts = [stack.layout for stack in stacks]
+    facts = [each for stack in stacks for each in stack.facts]
     fixes = sum(each.fixes for each in facts)
     intake = movement.describe(
-        layouts, namings, [_understood(s[3]) for s in stacks], fixes, reading
+        layouts, namings, [_understood(stack.facts) for stack in stacks], fixes, reading
     )
     kinds = set().union(*(each.kinds_of_times for each in facts))
     if reading.timezone is not None:

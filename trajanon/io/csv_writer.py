@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.io.values.text import is_text, to_given_text
+from trajanon.io.values.text import is_numeric, is_text, to_given_text
 from trajanon.kernels import in_threads
 
 _ROWS_PER_BATCH = 65_536
@@ -33,12 +33,8 @@ def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:
 
 def write_spreadsheet_csv(path: Path, table: pa.Table) -> None:
     """Write a table in which any text may be the user's."""
-    columns = [c if _is_number(c) else as_spreadsheet_text(_text(c)) for c in table.columns]
+    columns = [c if is_numeric(c) else as_spreadsheet_text(_text(c)) for c in table.columns]
     write_csv(path, [pa.table(columns, table.column_names)])
-
-
-def _is_number(column: pa.Array) -> bool:
-    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
 def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -55,7 +51,7 @@ def _lines(batch: pa.RecordBatch) -> pa.Buffer:
 
 def _field(column: pa.Array) -> pa.Array:
     text = column.cast(pa.string()).fill_null("")
-    if _is_number(column):
+    if is_numeric(column):
         return text
     special = pc.match_substring_regex(text, r'[,"\r\n]')
     if not pc.any(special).as_py():

@@ -33,6 +33,9 @@ class Roles:
     place: str | None = None
     group: str | None = None
 
+    def id_columns(self) -> list[str]:
+        return list(filter(None, (*self.people, self.trip)))
+
     def columns(self) -> list[str]:
         single = (self.trip, self.vertex_times, self.cells, self.place, self.group)
         used = (*self.people, *self.axes, *self.time, *self.end, *self.hemispheres, *single)

@@ -102,7 +102,7 @@ def load(layout: Layout, all_sheets: int) -> Stack:
     for number, sheet in zip(layout.numbers, layout.sheets, strict=True):
         report("Reading", number / all_sheets)
         tables.append(sheet.load(roles.columns(), roles.axes if len(roles.axes) == 2 else ()))
-        for column in filter(None, (*roles.people, roles.trip)):
+        for column in roles.id_columns():
             require_exact(tables[-1], column)
     bounds = offsets_of(np.array([len(table) for table in tables]))
     return Stack(**vars(layout), table=concatenate_tables(tables), bounds=bounds)

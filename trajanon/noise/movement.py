@@ -16,7 +16,7 @@ from trajanon.noise.laplace import Laplace
 from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.public_cells import public_cells
 from trajanon.noise.result import NoisyResult, about
-from trajanon.pipeline.reading import read_and_clean
+from trajanon.pipeline.reading import read_and_clean, require_read_with
 from trajanon.progress import Progress, reporting_to
 
 
@@ -64,8 +64,8 @@ def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
         trips = read_and_clean(data, options)
         for note in trips.intake.notes:
             warnings.warn(note, DataWarning, stacklevel=4)
-    elif options.get("timezone") not in (None, data.intake.timezone):
-        raise InputError("The data is read already. Give timezone= to the call that reads it.")
+    else:
+        require_read_with(data, timezone=options.get("timezone"))
     if not isinstance(trips, Trips):
         raise InputError("Noisy counts are made from fixes or lines, and the input has neither.")
     if not trips.intake.is_independent:

@@ -112,11 +112,15 @@ def as_loaded(data: Any, by: str | None = None, timezone: str | None = None) -> 
             "These trips are for trajanon.noise: a track under two ids counts twice in them. Read "
             "them without independent=True."
         )
+    require_read_with(data, **reading)
+    loaded: Loaded = data
+    return loaded
+
+
+def require_read_with(data: Loaded, **reading: str | None) -> None:
     for name, value in reading.items():
         if value not in (None, getattr(data.intake, name)):
             raise InputError(f"The data is read already. Give {name}= to the call that reads it.")
-    loaded: Loaded = data
-    return loaded
 
 
 def warn_of_dropped(data: Loaded) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.io.values.text import chunks_with_rows, flags, to_text
+from trajanon.io.values.text import chunks_with_rows, flags, is_numeric, to_text
 from trajanon.kernels import Flags, Floats, in_threads
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -23,7 +23,7 @@ _SIGNS = {
 
 def parse_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[Floats, Flags]:
     """The numbers, NaN where there is none, and which of those rows hold something else."""
-    if _is_numeric(column):
+    if is_numeric(column):
         numbers = np.empty(len(column))
         in_threads(lambda part: _copy(part[0], numbers[part[1]]), chunks_with_rows(column))
         return numbers, np.zeros(len(numbers), np.bool_)
@@ -73,14 +73,10 @@ def decimal_mark(count: Callable[[str], int]) -> str | None:
 
 def signs_of_mark(column: pa.ChunkedArray) -> dict[str, int]:
     """For `decimal_mark`, once those of all parts of a column are added up."""
-    if _is_numeric(column):
+    if is_numeric(column):
         return {}
     text = _digits_and_marks(column)
     return {sign: _count(text, sign) for sign in _SIGNS}
-
-
-def _is_numeric(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
 
 
 def _count(text: pa.ChunkedArray, sign: str) -> int:

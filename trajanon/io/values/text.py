@@ -32,6 +32,10 @@ def is_text(column: pa.ChunkedArray) -> bool:
     return column.type in (pa.string(), pa.large_string(), pa.string_view())
 
 
+def is_numeric(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
+
+
 def to_text(column: Any) -> Any:
     """Trimmed text, with null for every spelling of a missing value."""
     text = to_given_text(column)

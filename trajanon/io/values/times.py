@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from trajanon.errors import InputError
 from trajanon.io.values.iso_times import parse_iso
 from trajanon.io.values.numbers import parse_numbers
-from trajanon.io.values.text import UnreadableError, flags, is_text, mostly, to_text
+from trajanon.io.values.text import UnreadableError, flags, is_numeric, is_text, mostly, to_text
 from trajanon.kernels import Flags, Floats
 from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 
@@ -114,7 +114,7 @@ def parse_times(
     nothing = np.zeros(len(column), np.bool_)
     if pa.types.is_timestamp(column.type):
         return Parsed(_from_timestamps(column), nothing, "stored as times")
-    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+    if is_numeric(column):
         start = to_text(column.drop_null()[:1000])
     else:
         if is_text(column) and time_format is None:
