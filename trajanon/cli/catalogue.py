@@ -54,7 +54,9 @@ def catalogue() -> str:
                 key = key or f"{about['name']}{f' of {words}' * (about['name'] in parameters)}"
                 parameters[key] = about
                 commands[words].append(key)
-    guesses = {"user_column": names.PERSON, "trip_column": names.TRIP}
+    # A guess is passed on as the user's own choice, so it must be beyond all doubt.
+    people = tuple(name for name in names.HUMAN if name.endswith("id"))
+    guesses = {"user_column": people, "trip_column": names.TRIP}
     guesses["time_column"] = (*names.TIME, *names.DATE, *names.START)
     parts = [
         f'"{part}": {{\n' + ",\n".join(f'"{k}": {json.dumps(v)}' for k, v in items.items()) + "\n}"

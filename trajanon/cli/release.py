@@ -45,7 +45,7 @@ def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: An
 @options(p.REQUIRED_K)
 @json_option
 def verify(folder: Path, k: int | None, as_json: bool) -> None:
-    """Check a release's four promises, and recompute its numbers.
+    """Check a release's promises, and recompute its numbers.
 
     Without private/, it checks what it can and names the rest.
     """

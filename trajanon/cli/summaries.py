@@ -11,7 +11,7 @@ def describe_run(
     summary: Mapping[str, Any], verification: Verification, folder: Path, radius_chosen: bool
 ) -> str:
     read, parameters = summary["read"], summary["parameters"]
-    whose = f" of {read['people']:,} people, as told apart by {read['people_from']}"
+    whose = f" of {read['people']:,} {_units(verification)}, as told apart by {read['people_from']}"
     if verification.unit == "trip":
         whose = ", of an unknown number of people"
     lines = {
@@ -87,11 +87,15 @@ def describe_dropped(dropped: Mapping[str, int]) -> str:
     return f"{sum(dropped.values()):,} ({reasons})." if dropped else "Nothing."
 
 
+def _units(verification: Verification) -> str:
+    return "people" if verification.unit == "person" else f"{verification.unit}s"
+
+
 def _promise(verification: Verification) -> str:
-    units = "people" if verification.unit == "person" else f"{verification.unit}s"
-    crowd = f"{verification.k} different {units} or more."
-    if verification.unit == "trip":
-        crowd = f"{verification.k} trips or more. Trips are protected, not people."
+    units = _units(verification)
+    crowd = f"{verification.k} {'different ' * (units != 'trips')}{units} or more."
+    if units != "people":
+        crowd += f" {units.title()} are protected, not people."
     if verification.small_counts:
         weakness = "Small counts are allowed, so a row can still betray its owner."
         return f"Every record lies within records of {crowd} {weakness}"

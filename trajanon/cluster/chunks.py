@@ -23,7 +23,7 @@ from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Origin, Source, reopened
 from trajanon.io.stack import Layout, load
 from trajanon.io.values.crs import BEYOND_180, is_full_circle
-from trajanon.io.values.ids import NO_ID, encode_ids
+from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids
 from trajanon.io.values.numbers import decimal_mark
 from trajanon.io.values.times import EITHER_ORDER, OPEN_ORDER
 from trajanon.kernels import Ints
@@ -188,7 +188,10 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
                 raise
             # Other chunks may show the order of day and month that this one leaves open.
             return InputError(str(error))
-    ids = {name: encode_ids(stack.table[name]).without_unused() for name in roles.id_columns()}
+    ids = {
+        name: encode_ids(stack.table[name]).without_unused()
+        for name in (*roles.id_columns(), *roles.rivals)
+    }
     group = None if reading.by is None else encode_ids(stack.table[roles.group])
     return Chunk(
         numbers, np.diff(stack.bounds), ids, positions.lengths, group, positions, stack.tally
@@ -269,10 +272,22 @@ class SpreadColumns:
         starts = self._chunks.take(wanted).map(_start_of, column, number, rows).gather()
         return pa.chunked_array(starts, pa.string())[:rows]
 
+    def pairs(self, first: str, second: str) -> pa.Table:
+        found = self._chunks.map(_pairs_of, first, second).gather("Comparing ids")
+        return pa.concat_tables(found).group_by(["first", "second"]).aggregate([])
+
+
+def _pairs_of(chunk: Rows, first: str, second: str) -> pa.Table:
+    return distinct_pairs(chunk.ids[first], chunk.ids[second])
+
 
 def _deal_names(chunk: Rows, column: str, count: int) -> dict[int, pa.Array]:
-    names = chunk.ids[column].names
-    receiver = pd.util.hash_array(names.to_numpy(False), categorize=False) % count
+    return deal_by(chunk.ids[column].names, chunk.ids[column].names, count)
+
+
+def deal_by(keys: pa.Array, names: pa.Array, count: int) -> dict[int, pa.Array]:
+    """The names for each of `count` receivers. Those with equal keys go to the same one."""
+    receiver = pd.util.hash_array(keys.to_numpy(False), categorize=False) % count
     return {at: names.take(rows) for at, rows in rows_by_value(receiver.astype(np.int64))}
 
 

@@ -15,8 +15,9 @@ from trajanon.model.ragged import offsets_of, rows_by_value
 from trajanon.model.times import Times
 from trajanon.model.trips import Trips
 from trajanon.preprocessing import copies
+from trajanon.preprocessing.cleaning import Cleaning
 from trajanon.preprocessing.selection import require_times, within_dates
-from trajanon.preprocessing.trips import Cleaning, Draft, draft_trips, finish_trips
+from trajanon.preprocessing.trips import Draft, draft_trips, finish_trips
 
 _Day = datetime.date | None
 _Marks = tuple[Ints, Ints]
@@ -40,7 +41,7 @@ def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _D
     del drafts, marks
     trips, intakes = SpreadTrips.of(finished)
     intake = reduce(Intake.plus, intakes, raw.intake)
-    return trips.changed(intake=raw.with_notes(intake, trips.index.person))
+    return trips.changed(intake=raw.with_notes(intake, trips.index.user_ids))
 
 
 def _sizes(draft: Draft) -> tuple[Ints, Times]:

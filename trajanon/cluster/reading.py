@@ -7,9 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trajanon.cluster import outlines
-from trajanon.cluster.chunks import Chunk, Facts, ParsedStack, Rows, SpreadColumns, parse_stack
+from trajanon.cluster.chunks import (
+    Chunk,
+    Facts,
+    ParsedStack,
+    Rows,
+    SpreadColumns,
+    deal_by,
+    parse_stack,
+)
 from trajanon.cluster.tasks import Cluster, Spread, is_dask_frame
 from trajanon.errors import LongWorkWarning
 from trajanon.io import memory, movement
@@ -28,6 +37,7 @@ from trajanon.model.fixes import Fixes, Ids, Intake
 from trajanon.model.ragged import offsets_of, rows_by_value
 from trajanon.model.sequences import CellSequences
 from trajanon.model.times import Times
+from trajanon.model.twins import merge_twins, plain_ids
 from trajanon.model.visits import Visits
 
 _SAMPLES_A_CHUNK = 200
@@ -133,7 +143,8 @@ def _by_person(
     count = max(-(-fixes // outlines.fixes_at_once(cluster)), cluster.threads)
     samples = whose.map(_sample_people, context, each=owns).gather("Sampling people")
     firsts = _even_cuts(samples, count)
-    dealt = chunks.map(_deal, context, firsts, each=owns).exchanged(len(firsts) + 1)
+    twins = _find_twins(whose, context, owns)
+    dealt = chunks.map(_deal, context, firsts, twins, each=owns).exchanged(len(firsts) + 1)
     nothing = _empty_parcel(namings, any(each.are_lines for each in facts), reading)
     partitions = dealt.map(_assemble, nothing, reading.timezone, Intake(0, ""))
     return SpreadFixes(
@@ -179,10 +190,32 @@ def _even_cuts(samples: Sequence[tuple[list[str], float]], count: int) -> list[s
     )
 
 
-def _deal(chunk: Chunk, own: _Own, context: Context, firsts: list[str]) -> dict[int, _Parcel]:
+def _find_twins(whose: Spread[Rows], context: Context, owns: Sequence[_Own]) -> pa.Table:
+    """Each `id` that has twins, and the `first` of them."""
+    count = len(whose)
+    dealt = whose.map(_deal_ids, context, count, each=owns).exchanged(count)
+    return pa.concat_tables(dealt.map(_twins_among).gather("Comparing ids"))
+
+
+def _deal_ids(chunk: Rows, own: _Own, context: Context, count: int) -> dict[int, pa.Array]:
+    names = _identities(chunk, own, context).person.names
+    return deal_by(plain_ids(names), names, count)
+
+
+def _twins_among(parcels: list[pa.Array]) -> pa.Table:
+    names = pa.chunked_array(parcels, pa.string()).unique().sort()
+    first = merge_twins(Ids(np.arange(len(names)), names)).as_text()
+    return pa.table({"id": names, "first": first}).filter(pc.not_equal(names, first))
+
+
+def _deal(
+    chunk: Chunk, own: _Own, context: Context, firsts: list[str], twins: pa.Table
+) -> dict[int, _Parcel]:
     person, trip, naming = _identities(chunk, own, context)
+    # Twins are one person, so they go where the first of them goes.
+    names = pc.coalesce(twins["first"].take(pc.index_in(person.names, twins["id"])), person.names)
     # Python and Arrow sort text alike. Rows of nobody are only counted, anywhere.
-    of_name = np.searchsorted(np.array(firsts, object), person.names.to_numpy(False), "right")
+    of_name = np.searchsorted(np.array(firsts, object), names.to_numpy(False), "right")
     receiver = np.append(of_name, own.number % (len(firsts) + 1))[person.codes]
     lengths = chunk.positions.lengths
     offsets = None if lengths is None else offsets_of(lengths)

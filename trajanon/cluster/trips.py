@@ -70,7 +70,8 @@ class SpreadTrips(Trips):
             dropped = reduce(Intake.plus, (each.intake for each in lone)).dropped
             seen = _in_memory(lone, replace(self.intake, dropped=dropped))
         whole = _in_memory(parts, self.intake)
-        return replace(whole, index=replace(whole.index, person=self.index.person), sightings=seen)
+        index = replace(whole.index, person=self.index.person, given=self.index.given)
+        return replace(whole, index=index, sightings=seen)
 
     def in_parts(self) -> tuple[Spread[Trips], list[slice]]:
         rows = [slice(*ends) for ends in pairwise(self._bounds)]
@@ -109,6 +110,7 @@ def _joined(parts: list[TripIndex]) -> TripIndex:
         Times.concatenate([part.start for part in parts]),
         Times.concatenate([part.end for part in parts]),
         concatenate_ids(groups) if groups else None,
+        concatenate_ids([p.user_ids for p in parts]) if any(p.given for p in parts) else None,
     )
 
 

@@ -44,7 +44,7 @@ class _Followed(NamedTuple):
     lengths: Ints
     entered: Ints
     inside: Ints
-    cut_short: Flags
+    ends_outside: Flags
     displacement: Floats
 
 
@@ -58,7 +58,7 @@ def to_sequences(
     # A tessellation also holds who is behind each seed, which no worker needs.
     bare = cells.cell_map if isinstance(cells, Tessellation) else cells
     followed = parts.map(_follow, bare, interpolate, stops, each=measured).gather(_STAGE)
-    found, lengths, entered, inside, cut_short, metres = map(_joined, zip(*followed, strict=True))
+    found, lengths, entered, inside, outside, metres = map(_joined, zip(*followed, strict=True))
     if isinstance(cells, ZoneMap) and not len(found):
         raise InputError(
             "No trip touches any of the zones. Check that both cover the same area, and that the "
@@ -75,7 +75,7 @@ def to_sequences(
         fixes=int(trips.offsets[-1]),
         fixes_in_cells=int(inside.sum()),
         entered=entered,
-        cut_short=int(cut_short.sum()),
+        ends_outside=outside,
         displacement=metres,
     )
 
@@ -104,9 +104,9 @@ def _follow(
     found, lengths, entered, inside = map(_joined, zip(*parts, strict=True))
     if trip is not None:
         lengths = np.bincount(trip, lengths, len(trips)).astype(np.int64)
-    cut_short = _has_an_end_outside(trips, walk) & (lengths > 0)
+    outside = _ends_outside(trips, walk, lengths)
     metres = _displacement(trips.lon[measured].copy(), trips.lat[measured].copy(), cells, walk)
-    return _Followed(found, lengths, entered, inside, cut_short, metres)
+    return _Followed(found, lengths, entered, inside, outside, metres)
 
 
 def _stops_as_trips(trips: Trips, rules: PointRules) -> tuple[Trips, Ints]:
@@ -118,12 +118,13 @@ def _stops_as_trips(trips: Trips, rules: PointRules) -> tuple[Trips, Ints]:
     return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.intake), trip
 
 
-def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
+def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool, with_outside: bool) -> Ragged:
     """Only that, and with no error where no trip touches a zone."""
-    return Ragged.concatenate(trips.in_parts()[0].map(_cells_of, zones, interpolate).gather(_STAGE))
+    parts = trips.in_parts()[0].map(_cells_of, zones, interpolate, with_outside)
+    return Ragged.concatenate(parts.gather(_STAGE))
 
 
-def _cells_of(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
+def _cells_of(trips: Trips, zones: ZoneMap, interpolate: bool, with_outside: bool) -> Ragged:
     walk = _walker(zones)
 
     def follow(batch: slice) -> Ragged:
@@ -131,7 +132,10 @@ def _cells_of(trips: Trips, zones: ZoneMap, interpolate: bool) -> Ragged:
         found, _, lengths, _ = walk(trips.lon[fixes], trips.lat[fixes], offsets, interpolate)
         return Ragged.from_lengths(found, lengths)
 
-    return Ragged.concatenate(in_threads(follow, batches(trips.offsets), _STAGE))
+    cells = Ragged.concatenate(in_threads(follow, batches(trips.offsets), _STAGE))
+    if with_outside:
+        return cells.enclosed(len(zones), _ends_outside(trips, walk, cells.lengths))
+    return cells
 
 
 def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
@@ -139,13 +143,13 @@ def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
     return outside
 
 
-def _has_an_end_outside(trips: Trips, walk: Walker) -> Ints:
+def _ends_outside(trips: Trips, walk: Walker, visits: Ints) -> Flags:
     tips = [trips.offsets[:-1], trips.offsets[1:] - 1]
 
     def cells_at(fixes: Ints) -> Ints:
         return walk(trips.lon[fixes], trips.lat[fixes], np.arange(len(fixes) + 1), False)[2]
 
-    outside: Ints = np.minimum(*in_threads(cells_at, tips)) == 0
+    outside: Flags = (np.column_stack(in_threads(cells_at, tips)) == 0) & (visits > 0)[:, None]
     return outside
 
 

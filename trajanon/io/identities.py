@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.errors import InputError
-from trajanon.io import names, people
+from trajanon.io import names, people, person_columns
 from trajanon.io.options import Reading
 from trajanon.io.stack import Layout, Stack
-from trajanon.io.values.ids import NO_ID, encode_ids, joined, named, numbered
+from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids, joined, named, numbered
 from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
 
@@ -27,7 +27,7 @@ class Context(NamedTuple):
     needs_people: bool
 
 
-class Columns(Protocol):
+class Columns(person_columns.Pairs, Protocol):
     """What can be asked of a stack's columns of ids, wherever its rows are."""
 
     sizes: Ints
@@ -72,6 +72,9 @@ class _InMemory:
         first, end = self._stack.bounds[sheet : sheet + 2]
         return self._stack.table[column][first:end][:rows]
 
+    def pairs(self, first: str, second: str) -> pa.Table:
+        return distinct_pairs(self.ids(first), self.ids(second))
+
 
 def identify(
     stack: Stack, reading: Reading, context: Context, a_trip_a_row: bool, is_timed: bool
@@ -99,7 +102,8 @@ def settle(
     if trip and (not columns.filled(trip) or (not reading.independent and numbers_rows(trip))):
         trip = None
 
-    if reading.user_column is not None or "person" in known:
+    is_stated = reading.user_column is not None or "person" in known
+    if is_stated:
         plausible = list(roles.people)
         if numbers_rows(plausible[0]):
             raise InputError(
@@ -128,11 +132,16 @@ def settle(
 
     person = None
     if context.people is None and reading.person_from is None:
-        if len(plausible) > 1:
-            raise people.several_people(plausible, layout.name)
-        if not plausible and context.needs_people:
-            raise people.no_people(layout.sheets[0], passed_over)
-        person = next(iter(plausible), None)
+        sheet = layout.sheets[0]
+        chosen = plausible[0] if is_stated else person_columns.choose(plausible, passed_over, sheet)
+        if isinstance(chosen, str):
+            rivals = [
+                c for c in (*person_columns.rivals_of(plausible), *roles.rivals) if c != chosen
+            ]
+            person_columns.require_people(chosen, trip, rivals, columns, layout.name)
+            person = chosen
+        elif context.needs_people:
+            raise chosen
     return Naming(person, trip, plausible, digits, is_per_file)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.errors import InputError
-from trajanon.io import memory, names, people
+from trajanon.io import memory, names, people, person_columns
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.identities import Context, Identities, Naming, identify
@@ -28,6 +28,7 @@ from trajanon.model.fixes import PERSON, TRIP, Fixes, Ids, Intake
 from trajanon.model.sequences import CellSequences
 from trajanon.model.times import NO_TIME, Times
 from trajanon.model.trips import TripIndex
+from trajanon.model.twins import merge_twins
 from trajanon.model.visits import Visits
 from trajanon.progress import stage
 
@@ -125,18 +126,19 @@ def _interpret(
         return assemble_fixes(person, trip, group, positions, reading.timezone, intake)
     trip = trip if all(ids.naming.trip_column for ids in found) else None
     if are_visits:
-        return to_visits(stacks, person, trip, reading, intake)
+        return to_visits(stacks, merge_twins(person), trip, reading, intake)
     texts = (to_text(stack.table[stack.roles.cells]) for stack in stacks)
     cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
     given = Times.concatenate([read_row_times(stack, reading) for stack in stacks])
     start = in_zone(given, person.codes, reading.timezone)
-    return to_sequences(TripIndex(person, trip, start, start, group), cells, intake)
+    index = TripIndex(person, trip, start, start, group)
+    return to_sequences(index.with_twins_merged(), cells, intake)
 
 
 def with_notes(
     intake: Intake, notes: list[str], person: Ids, layouts: Sequence[Layout], reading: Reading
 ) -> Intake:
-    notes = [*notes, *(people.notes_on(person) if intake.unit == PERSON else [])]
+    notes = [*notes, *(people.check_ids(person) if intake.unit == PERSON else [])]
     is_bare = (len(each.roles.axes) == 1 and not each.sheets[0].has_header for each in layouts)
     if reading.axis_order is None and any(is_bare):
         notes.append(
@@ -223,4 +225,5 @@ def describe(
     return Intake(
         rows, people_from, unit, understood=tuple(understood), by=reading.by,
         timezone=reading.timezone, is_independent=reading.independent,
+        id_names=person_columns.unit_of(named_columns[0]) if named_columns else PERSON,
     )  # fmt: skip

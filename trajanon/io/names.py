@@ -13,6 +13,12 @@ def plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
+def words_of(name: str) -> list[str]:
+    """The words of rider_hash, riderHash or Rider-Hash, each without case or accents."""
+    parts = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
+    return [plain(part) for part in parts if part]
+
+
 def _ids(nouns: str) -> tuple[str, ...]:
     forms = ("{}id", "{}", "id{}", "{}no", "{}nr", "{}number", "{}uuid", "{}identifier")
     return tuple(form.format(noun) for noun in nouns.split() for form in forms)
@@ -23,14 +29,22 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 MOVEBANK_ANIMAL = "individuallocalidentifier"
-PERSON = (
+HUMAN = (
     *_ids("user person participant respondent subject individual customer subscriber rider driver"),
-    *_ids("member employee worker courier client passenger patient student account traveller"),
-    *_ids("device vehicle taxi cab car bus truck bike bicycle scooter vessel ship animal agent"),
-    *_words("uid userhash username mmsi imei imsi maid advertisingid objid movingobjectid icao24"),
-    *_words("vehicleref vin plate licenseplate licenceplate taglocalidentifier"),
+    *_ids("member employee worker courier client patient student account traveller animal agent"),
+    *_words("passengerid idpassenger passengeruuid uid userhash username objid movingobjectid"),
     MOVEBANK_ANIMAL,
 )
+SHIP = (*_ids("vessel ship"), *_words("mmsi icao24"))
+VEHICLE = (
+    *_ids("vehicle taxi cab bus truck"),
+    *_words("vehicleref vin plate licenseplate licenceplate"),
+    *SHIP,
+)
+DEVICE = (*_ids("device"), *_words("imei imsi maid advertisingid taglocalidentifier"))
+SHARED_VEHICLE = _ids("bike bicycle ebike scooter escooter moped car")
+PERSON = (*HUMAN, *DEVICE, *VEHICLE, *SHARED_VEHICLE)
+"""All that may stand for a person. `person_columns` says which do so beyond doubt."""
 BARE_ID = "id"
 TRIP = (
     *_ids("trip trajectory traj track journey ride tripleg voyage tour"),
@@ -45,6 +59,8 @@ DATE = _words("date day utcdate localdate gpsdate datum fecha data")
 START = _words("starttime start startedat startt starttimestamp startdatetime begin departure")
 END = _words("endtime end finishedat endedat endt endtimestamp enddatetime stoptime arrival")
 NOT_THE_TIME = _words("eta etd ata dob birthdate dateofbirth")
+OF_UTC_EXPORTS = ("locationlong", "basedatetime")
+"""Columns that only Movebank and the United States' AIS files have. Both give times in UTC."""
 VERTEX_TIMES = _words("datetimes coordtimes times timestamps")
 
 X = _words(

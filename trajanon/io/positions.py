@@ -1,6 +1,7 @@
 """Where and when: a stack's coordinates in degrees, and its times."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.errors import InputError
-from trajanon.io import names
+from trajanon.io import names, time_columns
 from trajanon.io.options import Reading
 from trajanon.io.stack import Stack
 from trajanon.io.tally import LONG_CLOCK, SHORT_CLOCK
@@ -25,7 +26,7 @@ from trajanon.io.values.times import (
 )
 from trajanon.kernels import Flags, Floats, Ints
 from trajanon.model.ragged import offsets_of, positions_in
-from trajanon.model.times import NO_TIME, SECOND, Times
+from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 
 NOT_GUESSED = ("stored as times", "ISO 8601", "dates in text")
 _NOT_READ = Times.unknown(0)
@@ -171,7 +172,22 @@ def read_times(
         tally.counts[LONG_CLOCK if digits > 4 else SHORT_CLOCK] += 1
     joined = join_time_columns(parts, reading.time_format, tally.has_seconds)
     times, understood["times"] = _parse(stack, joined, names.quoted(columns, " and "), reading)
-    return times
+    return _with_stated_offset(times, stack, columns)
+
+
+def _with_stated_offset(times: Times, stack: Stack, columns: Sequence[str]) -> Times:
+    """Times without an offset get the one that their format or their column's name states."""
+    sheet = stack.sheets[0]
+    offset = time_columns.utc_offset_in(columns)
+    if offset is None and (
+        sheet.is_in_utc or names.matching(sheet.sample.column_names, names.OF_UTC_EXPORTS)
+    ):
+        offset = 0
+    if offset is None:
+        return times
+    lacks = (times.offset == NO_OFFSET) & (times.instant != NO_TIME)
+    instant = np.where(lacks, times.instant - offset * MINUTE, times.instant)
+    return Times(instant, np.where(lacks, np.int16(offset), times.offset))
 
 
 def _parse(

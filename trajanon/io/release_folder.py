@@ -17,7 +17,7 @@ from trajanon.io.csv_writer import as_spreadsheet_text, write_csv
 from trajanon.io.release_text import describe
 from trajanon.model.release import Release
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _OWN_FILES = frozenset(
     {"public", "private"}
@@ -99,7 +99,10 @@ def manifest_of(release: Release) -> dict[str, Any]:
         "unit": release.unit,
         "parameters": {"k": release.k, **release.settings},
         "cells": cells,
-        "coverage": [coverage._asdict() for coverage in release.coverage],
+        "coverage": [
+            {key: value for key, value in slot._asdict().items() if value is not None}
+            for slot in release.coverage
+        ],
     }
 
 
@@ -117,7 +120,7 @@ def _write_layers(path: Path, release: Release) -> None:
     }
     try:
         for name, (frame, kind) in layers.items():
-            is_cut = bool((frame.geom_type != kind).any())
+            is_cut = bool((frame.geom_type.dropna() != kind).any())
             # GDAL before 3.7, as in long-term QGIS, warns about later versions of the format.
             pyogrio.write_dataframe(
                 frame, path, layer=name, driver="GPKG", dataset_options={"VERSION": "1.2"},

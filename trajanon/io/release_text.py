@@ -15,7 +15,7 @@ def describe(manifest: Mapping[str, Any]) -> str:
             f"Made by trajanon with the method {says.method} and k = {says.k}.",
             f"The protected unit is the {says.unit}.",
             *says.about,
-            *(_coverage(says.method, **slot) for slot in manifest["coverage"]),
+            *(_coverage(**slot) for slot in manifest["coverage"]),
         ],
         "Files": _files(says.kind),
         "The guarantee": [
@@ -44,9 +44,12 @@ def _wrap(line: str) -> str:
     )
 
 
-def _coverage(method: str, slot: str, trips: int, moves_kept: float) -> str:
-    moves = f", of whose moves about {moves_kept:.0%} are published" * (method != "ends")
-    return f'Slot "{slot}": about {trips:,} trips{moves}.'
+def _coverage(slot: str, trips: int, trips_kept: float, moves_kept: float | None = None) -> str:
+    moves = "" if moves_kept is None else f", whole or in part, and {moves_kept:.0%} of the moves"
+    return (
+        f'Slot "{slot}": about {trips:,} trips. Published: about {trips_kept:.0%} of all '
+        f"trips{moves}."
+    )
 
 
 def _files(kind: str) -> list[str]:
@@ -56,8 +59,8 @@ def _files(kind: str) -> list[str]:
         "visits, the larger of the published moves into and out of the cell, plus its one-cell "
         "records." + " code and name are the zone's own." * (kind == "zones"),
         "- Layer trajectories: the records, as lines through the seeds.",
-        "- Layer flows: slot, from_cell, to_cell and count of each move that is published k times "
-        "or more; jump is true where the two cells do not touch.",
+        "- Layer flows: slot, from_cell, to_cell and count of each move between two cells that "
+        "counts k or more, before any rounding; jump is true where the two cells do not touch.",
     ]
     return [
         "- trajectories.csv: a row for each distinct record. slot is its time slot or group, or "

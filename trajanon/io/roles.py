@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyproj
 
 from trajanon.errors import InputError
-from trajanon.io import headerless, names, time_columns
+from trajanon.io import headerless, names, person_columns, time_columns
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.geometry import LOOKS_LIKE_GEOMETRY, parse_geometry
@@ -32,6 +32,8 @@ class Roles:
     """The columns that say east or west, and north or south, as GPS loggers write them."""
     place: str | None = None
     group: str | None = None
+    rivals: tuple[str, ...] = ()
+    """Unused columns that may name the person, and so may show that the person column does not."""
 
     def id_columns(self) -> list[str]:
         return list(filter(None, (*self.people, self.trip)))
@@ -39,7 +41,7 @@ class Roles:
     def columns(self) -> list[str]:
         single = (self.trip, self.vertex_times, self.cells, self.place, self.group)
         used = (*self.people, *self.axes, *self.time, *self.end, *self.hemispheres, *single)
-        return list(dict.fromkeys(filter(None, used)))
+        return list(dict.fromkeys(filter(None, (*used, *self.rivals))))
 
 
 def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading) -> Roles:
@@ -47,7 +49,9 @@ def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: 
     group = finder.given(reading.by, "--by")
     if group:
         _check_group(group[0], sample[group[0]], reading)
-    return replace(finder.find(crs), group=group[0] if group else None)
+    roles = finder.find(crs)
+    rivals = person_columns.rivals_of(finder.free) if reading.person_from is None else []
+    return replace(roles, group=group[0] if group else None, rivals=tuple(rivals))
 
 
 def find_axes(
@@ -265,6 +269,10 @@ class _Finder:
             return starts
         finder = time_columns if self.sheet.has_header else headerless
         found: Sequence[str] = finder.find_time_columns(self.sample, self.free, self.sheet.name)
+        is_count = len(found) == 1 and time_columns.holds_small_numbers(self.sample[found[0]])
+        if is_count and not self.sheet.has_header and self.reading.time_format is None:
+            # It rises with the rows, so their order says all that it is known to say.
+            found = ()
         by_name = [
             c for known in (names.DATE, names.TIME) for c in names.matching(self.free, known)
         ]

@@ -40,6 +40,8 @@ class Sheet:
     known: Mapping[str, str] = field(default_factory=dict)
     """Columns whose role the format fixes: x, y, geometry, time or trip."""
     keeps_order: bool = True
+    is_in_utc: bool = False
+    """Whether the format says that times without an offset are UTC."""
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     dialect: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()

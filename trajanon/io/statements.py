@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from trajanon.model.fixes import TRIP
+from trajanon.model.fixes import DEVICE, PERSON, TRIP, VEHICLE
 
 SMALL_COUNTS_WARNING = (
     "Small counts are allowed, which weakens the guarantee: a record may stand for fewer than k "
@@ -11,21 +11,25 @@ SMALL_COUNTS_WARNING = (
     "rare cell that it skips."
 )
 
-TRIP_UNIT_WARNING = (
-    "Trips are protected, not people. All the trips behind a record or a seed may be one "
-    "person's, so a frequent traveller's route and home can show."
-)
-
+UNIT_WARNINGS = {
+    TRIP: "Trips are protected, not people. All the trips behind a record or a seed may be one "
+    "person's, so a frequent traveller's route and home can show.",
+    VEHICLE: "Vehicles are protected, not people. Passengers and riders who use several vehicles "
+    "are not protected: all the trips behind a record may be one such person's.",
+    DEVICE: "Devices are protected, not people. Someone who uses several devices, or whose device "
+    "changes its id, is not protected: all the trips behind a record may be that person's.",
+}
 _NOT_COVERED = (
     "What all the people of a record have in common, such as all going on to a clinic.",
-    "A count that one frequent traveller dominates.",
     "Knowledge that spans several of a person's trips.",
     "Two releases of the same people, compared with each other.",
-    "One person under several ids, or the passengers of a shared vehicle.",
+    "One person under unrelated ids, or the passengers of a shared vehicle.",
 )
-
-_PLURALS = {"person": "people", "vehicle": "vehicles", "device": "devices", TRIP: "trips"}
-
+_NOT_COVERED_IN_FORMAT_1 = (
+    "A count that one frequent traveller dominates.",
+    "What is withheld, where it follows from the exact counts by subtraction.",
+)
+PLURALS = {PERSON: "people", VEHICLE: "vehicles", DEVICE: "devices", TRIP: "trips"}
 _NOT_ENDS = (
     "The ends of a record are not origins or destinations, and its length is not the trip's."
 )
@@ -58,14 +62,16 @@ _METHODS = {
 class Statements:
     """They follow from release.json alone."""
 
-    not_covered = _NOT_COVERED
     not_legal = "This is a technical guarantee, and no statement of compliance with any law."
 
     def __init__(self, manifest: Mapping[str, Any]) -> None:
         self.method, self.unit = manifest["method"], manifest["unit"]
         self.kind, self.settings = manifest["cells"]["kind"], manifest["parameters"]
-        self.k, self.units = self.settings["k"], _PLURALS[self.unit]
+        self.k, self.units = self.settings["k"], PLURALS[self.unit]
         self.has_slots = bool({"time_slots", "split_weekend", "grouped"} & set(self.settings))
+        self.is_weighed = manifest["format_version"] > 1
+        self.is_rounded = self.is_weighed and self.method in ("links", "ends")
+        self.not_covered = _NOT_COVERED + _NOT_COVERED_IN_FORMAT_1 * (not self.is_weighed)
 
     @property
     def about(self) -> list[str]:
@@ -75,11 +81,19 @@ class Statements:
                 f"One {self.unit} adds at most {settings['max_repeats']} to a record's count, so "
                 "counts understate frequent travellers."
             )
-        elif self.method in ("links", "ends"):
-            sums = " A sum over slots lacks those in which it was withheld." * self.has_slots
-            lines.append(f"Every count is the true count in its slot.{sums}")
+        elif self.is_weighed:
+            lines.append(
+                "Counts and totals understate the most frequent travellers. The shares that are "
+                "published are of all trips."
+            )
+        if self.method in ("links", "ends") and self.has_slots:
+            lines.append("A sum over slots lacks those in which a count was withheld.")
         if self.method == "ends" and self.kind in ("zones", "voronoi"):
-            lines.append("A trip from or to elsewhere counts where it enters or leaves the cells.")
+            lines.append(
+                'An end that lies in no cell is "outside".'
+                if self.is_weighed
+                else "A trip from or to elsewhere counts where it enters or leaves the cells."
+            )
         if "time_slots" in settings or "split_weekend" in settings:
             zone = f" ({settings['timezone']})" if "timezone" in settings else ""
             lines.append(f"A trip belongs to the slot that it starts in, by the local clock{zone}.")
@@ -92,11 +106,8 @@ class Statements:
 
     @property
     def weaknesses(self) -> list[str]:
-        weak = {
-            TRIP_UNIT_WARNING: self.unit == TRIP,
-            SMALL_COUNTS_WARNING: self.settings["allow_small_counts"],
-        }
-        return [warning for warning, applies in weak.items() if applies]
+        small_counts = [SMALL_COUNTS_WARNING] * self.settings["allow_small_counts"]
+        return [*filter(None, [UNIT_WARNINGS.get(self.unit)]), *small_counts]
 
     @property
     def promises(self) -> dict[str, str]:
@@ -115,8 +126,16 @@ class Statements:
             f"Every seed, the point that a cell lies around, is a rounded mean over at least {k} "
             f"{units}, each with the same weight. The cells follow from the seeds alone."
         )
+        rounded = "Every count and total" if self.is_rounded else "Each slot's total of trips"
+        of_counts = {
+            "Weight": f"In any count, no {self.unit} counts more often than the "
+            f"{'second' if k == 2 else 'third'} most frequent one in it. The excess is withheld.",
+            "Rounding": f"{rounded} is rounded at random, up or down, to a multiple of "
+            f"{min(k, 5)}, so that a difference does not show the odd one out.",
+        }
         return {
             "Crowd": crowd,
+            **(of_counts if self.is_weighed else {}),
             "Truth": "Every record is part of one real trip, in its real order, and no part of a "
             "trip is published twice.",
             "Places": places

@@ -1,5 +1,6 @@
 """Which column holds the time, by its name and by what it holds."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
@@ -15,6 +16,10 @@ MOMENT, DATE, CLOCK, EPOCH, NUMBER, EMPTY, OTHER = range(7)
 
 _EPOCH = r"^([3-9]\d{8}|[1-4]\d{9})(\d{3}|\d{6}|\d{9})?([.,]\d+)?$|^(19|20)\d{6}[T_]?\d{6}"
 _EPOCH += r"(\d{3})?Z?$"
+_ZONE = re.compile(
+    r"(?i)(\b|time|date|stamp|zeit)(utc|gmt|zulu)(\b|time|date)"
+    r"( ?(?P<sign>[-+])(?P<hours>\d\d?)(:?(?P<minutes>\d\d))?)?"
+)
 _AT_MIDNIGHT = rf"{times.DATE}\.?({times.MIDNIGHT})?$|^(19|20)\d\d[01]\d[0-3]\d$"
 
 
@@ -72,6 +77,21 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
         flags = " or ".join(f'--time-column "{",".join(choice)}"' for choice in choices[:10])
         raise InputError(f"The time in {where} could be in more than one column. Give {flags}.")
     return choices[0] if choices else ()
+
+
+def holds_small_numbers(sample: pa.ChunkedArray) -> bool:
+    return kind_of(sample) == NUMBER
+
+
+def utc_offset_in(columns: Sequence[str]) -> int | None:
+    """In minutes, where names such as timestamp_utc or "Time (GMT+1)" state it."""
+    if any("local" in column.casefold() for column in columns):
+        return None
+    for column in columns:
+        if stated := _ZONE.search(" ".join(re.split(r"_|(?<=[a-z])(?=UTC|Utc|GMT|Gmt)", column))):
+            minutes = 60 * int(stated["hours"] or 0) + int(stated["minutes"] or 0)
+            return -minutes if stated["sign"] == "-" else minutes
+    return None
 
 
 def _are_partners(date: str, clock: str) -> bool:

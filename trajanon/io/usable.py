@@ -15,6 +15,7 @@ from trajanon.io.values.timezones import in_zone
 from trajanon.kernels import Flags, Ints
 from trajanon.model.fixes import Counted, Fixes, Ids, Intake, Spans
 from trajanon.model.times import NO_TIME, Times
+from trajanon.model.twins import plain_ids
 
 _UNTIMED = (
     "{:,} fixes are in tracks without times. They are taken in their given order, and jumps, gaps "
@@ -51,7 +52,7 @@ def assemble_fixes(
     drop("no person", person.codes == NO_ID)
     is_present = np.zeros(len(person.names), np.bool_)
     is_present[person.codes if usable.all() else person.codes[usable]] = True
-    people = np.count_nonzero(is_present)
+    people = len(plain_ids(person.names.filter(is_present)).unique())
     given = Times.concatenate([part.time for part in parts])
     time = in_zone(given, person.codes, timezone)
     if time is not given:

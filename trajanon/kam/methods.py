@@ -1,4 +1,4 @@
-"""What the methods have in common: slots, a fixed order, trips of one cell, and repeats."""
+"""What the methods have in common: slots, a fixed order, trips of one cell, and Weight."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,6 +10,7 @@ from trajanon.kam.crowds import people_per
 from trajanon.kam.cut import kam_cut
 from trajanon.kam.rec import kam_rec
 from trajanon.kam.split import kam_split
+from trajanon.kam.weight import earlier_copies, within_weight
 from trajanon.kernels import Ints
 from trajanon.model.ragged import Ragged, offsets_of, owners_of
 from trajanon.model.records import Records
@@ -27,6 +28,11 @@ class Method:
     allow_small_counts: bool
     min_cells: int = 3
     max_repeats: int | None = None
+
+    @property
+    def is_tabulation(self) -> bool:
+        """Whether it counts all trips, so that its counts must be rounded."""
+        return self.name in ("links", "ends")
 
 
 def publish_slots(trips: Ragged, person: Ints, slot: Ints, method: Method) -> Records:
@@ -61,11 +67,8 @@ def publish(trips: Ragged, person: Ints, method: Method) -> Records:
     if len(moving):
         order, anonymous = _fixed_order(trips.take(moving), person[moving])
         found = _apply(method, trips.take(moving[order]), anonymous)
-        if method.max_repeats is not None:
-            found = _limit_repeats(found, anonymous, method.max_repeats)
-        parts.append(found.of_trips(moving[order]))
-    if method.max_repeats is not None:
-        parts[0] = _limit_repeats(parts[0], person, method.max_repeats)
+        parts.append(_weighed(found, anonymous, method).of_trips(moving[order]))
+    parts[0] = _weighed(parts[0], person, method)
     parts[0] = _without_rare_cells(parts, person, method)
     return Records.merge(parts)
 
@@ -91,12 +94,13 @@ def _fixed_order(trips: Ragged, person: Ints) -> tuple[Ints, Ints]:
     return order, np.unique(number[order], return_inverse=True)[1].astype(np.int32)
 
 
-def _limit_repeats(records: Records, person: Ints, most: int) -> Records:
-    """Every person stays in each crowd that they were in."""
-    seat = person[records.trip].astype(np.int64) * len(records) + records.cells.ranks()
-    order = np.argsort(seat, kind="stable")
-    earlier = np.arange(len(seat)) - seat[order].searchsorted(seat[order])
-    return records.take(np.sort(order[earlier < most]))
+def _weighed(records: Records, person: Ints, method: Method) -> Records:
+    """Under Weight and `max_repeats`. Every person stays in each crowd that they were in."""
+    row, owner = records.cells.ranks(), person[records.trip]
+    counts = within_weight(row, owner, method.k)
+    if method.max_repeats is not None:
+        counts &= earlier_copies(row, owner) < method.max_repeats
+    return records if counts.all() else records.take(np.flatnonzero(counts))
 
 
 def _without_rare_cells(parts: list[Records], person: Ints, method: Method) -> Records:

@@ -1,4 +1,4 @@
-"""Records of two cells: every move, or a trip's two ends. Their counts are the true ones."""
+"""Records of two cells: every move, or a trip's two ends."""
 
 import numpy as np
 

@@ -12,8 +12,10 @@ import numpy as np
 from trajanon.kam.assignment import NONE, assign
 from trajanon.kam.candidates import MOVE, find_candidates
 from trajanon.kam.crowds import people_per
+from trajanon.kam.excess import place_excess
 from trajanon.kam.runs import grow_tree, longest_first
 from trajanon.kam.small_counts import add_small_counts
+from trajanon.kam.weight import within_weight
 from trajanon.kernels import Ints
 from trajanon.model.moves import count_moves
 from trajanon.model.ragged import Ragged
@@ -42,17 +44,35 @@ def kam_rec(
     whole = people_per(route, person, len(trips))[route] >= k
     # 0.4 * 15 is a little over 6 in binary.
     least_cells = np.ceil(trips.lengths * min_trip_share - 1e-9).astype(np.int64)
-    shortest = np.where(whole, trips.lengths, np.maximum(least_cells, 2))
+    least_cells = np.maximum(least_cells, 2)
+    shortest = np.where(whole, trips.lengths, least_cells)
     greedy = _greedy_runs(trips, person, shortest, k)
 
     for cost in _FALSE_MOVE_COSTS:
         records = _recover(trips, person, shortest, greedy, cost, k)
         if small_counts:
             records = add_small_counts(trips, person, shortest, records, cost, k)
+        records = _weighed(trips, person, least_cells, records, k)
         moves = count_moves(trips, Records.one_a_trip(records))
         if moves.false <= max(MOST_FALSE_SHARE * moves.published, FEW_FALSE_MOVES):
             break
     return records
+
+
+def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) -> Ragged:
+    """With each trip that is in excess moved to another record, or else withheld."""
+    records = Records.one_a_trip(rows)
+    counts = within_weight(records.cells.ranks(), person[records.trip], k)
+    if counts.all():
+        return rows
+    excess = records.trip[~counts]
+    free = np.column_stack([excess, trips.offsets[excess], trips.offsets[excess + 1]])
+    kept = records.take(np.flatnonzero(counts))
+    starts, lengths = place_excess(trips, person, kept, free, shortest, in_pieces=False)
+    start, length = np.zeros((2, len(excess)), np.int64)
+    placed = free[:, 1].searchsorted(starts, "right") - 1
+    start[placed], length[placed] = starts, lengths
+    return rows.replace(excess, trips.stretches(start, length))
 
 
 def _greedy_runs(trips: Ragged, person: Ints, shortest: Ints, k: int) -> Ragged:

@@ -5,8 +5,10 @@ Trips come sorted by person. A run is a node of the tree, and a piece is known b
 
 import numpy as np
 
+from trajanon.kam.excess import place_excess
 from trajanon.kam.recutting import search_cut
 from trajanon.kam.runs import RunTree, grow_tree
+from trajanon.kam.weight import within_weight
 from trajanon.kernels import Flags, Ints, kernel
 from trajanon.model.ragged import Ragged, positions_in
 from trajanon.model.records import Records
@@ -37,8 +39,29 @@ def kam_split(
     if small_counts:
         _mark_parts(tree, length, needs_no_crowd)
         completed(length)
+    _weigh(trips, person, tree.trip, length, k, min_cells)
+    return _pieces(trips, tree.trip, length)
+
+
+def _pieces(trips: Ragged, trip: Ints, length: Ints) -> Records:
     starts = np.flatnonzero(length)
-    return Records(trips.stretches(starts, length[starts]), tree.trip[starts])
+    return Records(trips.stretches(starts, length[starts]), trip[starts])
+
+
+def _weigh(trips: Ragged, person: Ints, trip: Ints, length: Ints, k: int, min_cells: int) -> None:
+    """Take the pieces that are in excess out of `length`, and cover their moves with others."""
+    pieces, starts = _pieces(trips, trip, length), np.flatnonzero(length)
+    counts = within_weight(pieces.cells.ranks(), person[pieces.trip], k)
+    if counts.all():
+        return
+    length[starts[~counts]] = 0
+    is_free = trips.has_successor() & np.isin(trip, pieces.trip[~counts])
+    is_free[positions_in(starts[counts], length[starts[counts]] - 1)] = False
+    first, last = np.flatnonzero(np.diff(is_free, prepend=False)).reshape(-1, 2).T
+    free = np.column_stack([trip[first], first, last + 1])
+    kept, shortest = pieces.take(np.flatnonzero(counts)), np.minimum(trips.lengths, min_cells)
+    starts, lengths = place_excess(trips, person, kept, free, shortest, in_pieces=True)
+    length[starts] = lengths
 
 
 def _is_better(length: Ints, other: Ints) -> bool:

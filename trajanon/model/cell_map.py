@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     import geopandas as gpd
 
 
+OUTSIDE = "outside"
+"""Where a trip begins or ends that does so in no cell. Its place is after a map's last cell."""
+
+
 class CellMap(ABC):
     """Sequences hold a cell's place in this map. Its id, which people see, rises with that."""
 
@@ -58,6 +62,7 @@ class CellMap(ABC):
 
     def lines(self, routes: Ragged) -> Geometries:
         """A line through the seeds of each route: of no length for one cell, None for none."""
+        routes = routes.only(routes.values < len(self))
         lengths, plane = routes.lengths, self.plane()
         copies = np.repeat(np.where(lengths == 1, 2, 1), lengths)
         points = self.seeds_in_metres()[np.repeat(routes.values, copies)]

@@ -1,6 +1,7 @@
 """Fixes as they were read: usable, but neither sorted nor cleaned."""
 
 import operator
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import pyarrow as pa
 from trajanon.kernels import Floats, Ints
 from trajanon.model.times import Times
 
-PERSON, TRIP = "person", "trip"
+PERSON, VEHICLE, DEVICE, TRIP = "person", "vehicle", "device", "trip"
 """The units that a release can protect."""
 
 
@@ -70,6 +71,10 @@ class Intake:
     """Whether each person's trips follow from their own rows alone."""
     by: str | None = None
     timezone: str | None = None
+    id_names: str = PERSON
+    """What the person column names: a person, or their vehicle or device."""
+    erased: Mapping[str, int] = field(default_factory=dict)
+    """Of the dropped fixes, those that showed travel and went by a default, by reason."""
 
     def dropping(self, dropped: Mapping[str, int]) -> "Intake":
         totals = dict(self.dropped)
@@ -94,6 +99,7 @@ class Intake:
             located=(self.located or 0) + (part.located or 0),
             people=(self.people or 0) + (part.people or 0),
             notes=tuple(notes.values()),
+            erased=Counter(self.erased) + Counter(part.erased),
         )
 
     def using(self, settings: Mapping[str, Any]) -> "Intake":

@@ -89,6 +89,15 @@ class Ragged:
     def take(self, rows: Ints) -> "Ragged":
         return self.stretches(self.offsets[rows], self.lengths[rows])
 
+    def only(self, is_kept: Flags) -> "Ragged":
+        """The same rows, with only these of their values."""
+        return Ragged(self.values[is_kept], offsets_of(is_kept)[self.offsets])
+
+    def enclosed(self, value: int, where: Flags) -> "Ragged":
+        """With `value` before and after the rows, as the two columns of `where` say."""
+        at = np.column_stack([self.offsets[:-1], self.offsets[1:]])[where]
+        return Ragged.from_lengths(np.insert(self.values, at, value), self.lengths + where.sum(1))
+
     def between(self, rows: slice) -> "Ragged":
         offsets = self.offsets[rows.start : rows.stop + 1]
         return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])

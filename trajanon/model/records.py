@@ -13,6 +13,15 @@ from trajanon.model.ragged import Ragged, number_distinct, offsets_of
 
 
 @dataclass(frozen=True, eq=False)
+class Rows:
+    """The distinct records of each slot, sorted by slot and then by cells."""
+
+    cells: Ragged
+    slot: Ints
+    count: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class Records:
     """In order of trip, and a trip's own in the order that it went. None is empty."""
 
@@ -45,6 +54,14 @@ class Records:
         """Each record's row in the public table, which is sorted by slot and then by cells."""
         slot = slot_of_trip[self.trip].astype(np.int64)
         return number_distinct(slot * len(self) + self.cells.ranks())[0]
+
+    def tabulate(self, slot_of_trip: Ints) -> tuple[Rows, Ints]:
+        """The rows with their exact counts, and each record's row."""
+        row = self.rows(slot_of_trip)
+        count = np.bincount(row)
+        example = np.empty(len(count), np.int64)
+        example[row] = np.arange(len(row))
+        return Rows(self.cells.take(example), slot_of_trip[self.trip[example]], count), row
 
     def offsets(self, trips: int) -> Ints:
         """Where each trip's records begin."""

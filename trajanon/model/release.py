@@ -25,7 +25,8 @@ class Coverage(NamedTuple):
 
     slot: str
     trips: int
-    moves_kept: float
+    trips_kept: float
+    moves_kept: float | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +41,7 @@ class Release:
     cell_map: CellMap | None
     method: str
     k: int
+    is_rounded: bool
     unit: str
     settings: Mapping[str, Any]
     coverage: tuple[Coverage, ...]
@@ -60,10 +62,12 @@ class Release:
 
     @property
     def flows(self) -> "gpd.GeoDataFrame":
-        """`slot`, `from_cell`, `to_cell` and `count` of each move that is published k times or
-        more, and `jump` where the two cells do not touch."""
+        """`slot`, `from_cell`, `to_cell` and `count` of each move that k people or more
+        made, and `jump` where the two cells do not touch."""
         slot, origin, target, count = self._moves()
-        shown = count >= self.k
+        shown = (count >= self.k) | self.is_rounded
+        if self.cell_map is not None:
+            shown &= np.maximum(origin, target) < len(self.cell_map)
         slot, origin, target, count = slot[shown], origin[shown], target[shown], count[shown]
         slots = self.slots.take(slot).to_pandas()
         columns = {"slot": slots, "from_cell": origin, "to_cell": target, "count": count}
@@ -86,13 +90,15 @@ class Release:
                 "This release was made from ready sequences, so it has no map of cells. "
                 "Join its labels to a layer of your own."
             )
-        size = len(self.cell_map)
+        size = len(self.labels)
         _, origin, target, count = self._moves()
         stayed = self.records.lengths == 1
         only_cell = self.records.values[self.records.offsets[:-1][stayed]]
         visits = np.maximum(np.bincount(origin, count, size), np.bincount(target, count, size))
         visits = visits + np.bincount(only_cell, self.count[stayed], size)
-        return self.cell_map.to_geodataframe({"visits": visits.astype(np.int64)})
+        return self.cell_map.to_geodataframe(
+            {"visits": visits[: len(self.cell_map)].astype(np.int64)}
+        )
 
     def _moves(self) -> tuple[Ints, Ints, Ints, Ints]:
         at = np.flatnonzero(self.records.has_successor())

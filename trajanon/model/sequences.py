@@ -1,14 +1,14 @@
 """Trips as sequences of cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from trajanon.errors import InputError
-from trajanon.kernels import Floats, Ints
-from trajanon.model.cell_map import CellMap
+from trajanon.kernels import Flags, Floats, Ints
+from trajanon.model.cell_map import OUTSIDE, CellMap
 from trajanon.model.fixes import Intake
 from trajanon.model.frames import geodataframe, trajectory_collection
 from trajanon.model.ragged import Ragged, offsets_of
@@ -34,8 +34,8 @@ class CellSequences:
     fixes_in_cells: int | None = None
     entered: Ints | None = None
     """For each visit, the instant at which the trip entered the cell."""
-    cut_short: int = 0
-    """How many trips visit a cell, but begin or end outside all."""
+    ends_outside: Flags | None = None
+    """For each trip that visits a cell: whether its first fix lies in none, and its last."""
     displacement: Floats | None = None
     """For evenly spread fixes that lie in a cell, the metres to its seed."""
 
@@ -50,6 +50,24 @@ class CellSequences:
     def people(self) -> int:
         """How many people have a trip."""
         return self.index.count_people()
+
+    def with_outside(self) -> "CellSequences":
+        """With one more cell, in which the trips begin or end that do so in no other."""
+        if self.ends_outside is None:
+            return self
+        cells = self.cells.enclosed(len(self.labels), self.ends_outside)
+        labels = pa.concat_arrays([self.labels, pa.array([OUTSIDE], self.labels.type)])
+        return replace(self, cells=cells, labels=labels, ends_outside=None, entered=None)
+
+    def end_labels(self) -> list[pa.Array]:
+        """The cell of each trip's first fix, and of its last. Empty if the trip visits none."""
+        has_cells = self.cells.lengths > 0
+        labels = pa.concat_arrays([self.labels, pa.array([OUTSIDE, ""], self.labels.type)])
+        ends = np.full((len(self), 2), len(self.labels) + 1)
+        ends[has_cells] = np.column_stack(self.cells.ends(1))
+        if self.ends_outside is not None:
+            ends[self.ends_outside] = len(self.labels)
+        return [labels.take(end) for end in ends.T]
 
     def to_geodataframe(self) -> "gpd.GeoDataFrame":
         """A line through the seeds for each trip, with `user_id`, `trip_id`, `start`, `end` and

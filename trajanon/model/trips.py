@@ -14,6 +14,7 @@ from trajanon.model.fixes import Ids, Intake
 from trajanon.model.frames import geodataframe, trajectory_collection
 from trajanon.model.ragged import offsets_of, owners_of, positions_in
 from trajanon.model.times import Times
+from trajanon.model.twins import merge_twins
 from trajanon.workers import Parts
 
 if TYPE_CHECKING:
@@ -31,14 +32,25 @@ class TripIndex:
     start: Times
     end: Times
     group: Ids | None = None
+    given: Ids | None = None
+    """The ids as they were read, where some are twins and `person` has one code for them."""
 
     def __len__(self) -> int:
         return len(self.person.codes)
 
+    @property
+    def user_ids(self) -> Ids:
+        return self.given or self.person
+
+    def with_twins_merged(self) -> "TripIndex":
+        person = merge_twins(self.person)
+        return self if person is self.person else replace(self, person=person, given=self.person)
+
     def take(self, rows: Ints) -> "TripIndex":
         trip, group = self.trip and self.trip.take(rows), self.group and self.group.take(rows)
         times = (self.start.take(rows), self.end.take(rows))
-        return TripIndex(self.person.take(rows), trip, *times, group)
+        given = self.given and self.given.take(rows)
+        return TripIndex(self.person.take(rows), trip, *times, group, given)
 
     def followed_by(self, other: "TripIndex") -> "TripIndex":
         """Both must come from one input, so that their codes mean the same."""
@@ -51,13 +63,14 @@ class TripIndex:
             self.trip and other.trip and ids(self.trip, other.trip),
             Times.concatenate([self.start, other.start]),
             Times.concatenate([self.end, other.end]),
+            given=self.given and other.given and ids(self.given, other.given),
         )
 
     def each_trip_a_person(self) -> "TripIndex":
         numbers = pa.array(np.arange(1, len(self) + 1)).cast(pa.string())
         padded = pc.utf8_lpad(numbers, len(str(len(self))), "0")
         names = pc.binary_join_element_wise("trip", padded, "-")
-        return replace(self, person=Ids(np.arange(len(self), dtype=np.int32), names))
+        return replace(self, person=Ids(np.arange(len(self), dtype=np.int32), names), given=None)
 
     def count_people(self) -> int:
         return int(np.count_nonzero(np.bincount(self.person.codes)))
@@ -71,7 +84,7 @@ class TripIndex:
 
     def ids(self) -> pd.DataFrame:
         return pa.table(
-            {"user_id": self.person.as_text(), "trip_id": self.trip_names()}
+            {"user_id": self.user_ids.as_text(), "trip_id": self.trip_names()}
         ).to_pandas()
 
     def columns(self) -> dict[str, Any]:
@@ -148,6 +161,15 @@ class Trips:
             return self
         intake = self.intake.dropping({reason: np.diff(self.offsets)[unwanted].sum()})
         return replace(self.take(np.flatnonzero(~unwanted)), intake=intake)
+
+    def with_twins_merged(self) -> "Trips":
+        """For clean trips. Until then twins stay apart, as their tracks may overlap in time."""
+        index = self.index.with_twins_merged()
+        if index is self.index:
+            return self
+        seen = None if self.sightings is None else self.sightings.with_twins_merged()
+        merged = replace(self, index=index, sightings=seen)
+        return merged.take(np.lexsort((index.start.instant, index.person.codes)))
 
     def count_sightings(self) -> int:
         return len(self.sightings or ())

@@ -23,7 +23,7 @@ def plain_ids(names: pa.Array) -> pa.Array:
 
 
 def merge_twins(ids: Ids) -> Ids:
-    """A code for each person, who goes by the first of their ids. `ids` itself if none has twins."""
+    """A code for each person, who goes by their first id. `ids` itself if there are no twins."""
     person = plain_ids(ids.names).dictionary_encode().indices.to_numpy()
     # Codes are given out as the names are met, so the first names stay sorted.
     first = np.unique(person, return_index=True)[1]

@@ -10,6 +10,7 @@ import numpy as np
 from trajanon.errors import InputError
 from trajanon.generalization.sequences import cells_of_trips
 from trajanon.kernels import Ints
+from trajanon.model.cell_map import OUTSIDE
 from trajanon.model.ragged import Ragged, owners_of
 from trajanon.model.release import WHOLE_DAY
 from trajanon.model.times import NO_TIME
@@ -29,7 +30,7 @@ class Keys:
     zones: ZoneMap
     slots: list[str]
     cells: Ints
-    """Sorted rows of one cell, or of two."""
+    """Sorted rows of one cell, or of two. A trip's end may be outside, after the last zone."""
 
     @classmethod
     def of(cls, kind: str, zones: ZoneMap, options: Mapping[str, Any]) -> "Keys":
@@ -42,7 +43,12 @@ class Keys:
             if not len(cells):
                 raise InputError("No two zones touch, so there is no flow. Use trajanon dp od.")
         else:
-            cells = np.argwhere(np.ones([len(zones)] * (2 if kind == "od" else 1)))
+            cells = np.argwhere(np.ones([len(zones) + 1] * 2 if kind == "od" else len(zones)))
+        if kind == "od" and OUTSIDE in zones.codes.to_pylist():
+            raise InputError(
+                f'A zone has the code "{OUTSIDE}", which stands for all that lies in no zone. '
+                "Give it another."
+            )
         return cls(kind, zones, slots if parts else [WHOLE_DAY], cells)
 
     def __len__(self) -> int:
@@ -50,7 +56,7 @@ class Keys:
 
     def find(self, cells: Ints) -> Ints:
         """Each row's place in `self.cells`, or -1."""
-        weights = [len(self.zones), 1][-cells.shape[1] :]
+        weights = [len(self.zones) + 1, 1][-cells.shape[1] :]
         known, wanted = self.cells @ weights, cells.astype(np.int64) @ weights
         at = known.searchsorted(wanted).clip(max=len(known) - 1)
         return np.where(known[at] == wanted, at, -1)
@@ -60,7 +66,8 @@ def exact_counts(
     trips: Trips, keys: Keys, options: Mapping[str, Any]
 ) -> tuple[Ints, dict[str, Any]]:
     """The counts after the cut, and the private figures of the cut."""
-    trip, cells = _events(keys.kind, cells_of_trips(trips, keys.zones, options["interpolate"]))
+    routes = cells_of_trips(trips, keys.zones, options["interpolate"], keys.kind == "od")
+    trip, cells = _events(keys.kind, routes)
     slot, place = _slot_of_trips(trips, options)[trip], keys.find(cells)
     has_key = (slot >= 0) & (place >= 0)
     key, trip = (slot * len(keys.cells) + place)[has_key], trip[has_key]

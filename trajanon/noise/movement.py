@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from trajanon import parameters as p
 from trajanon.cluster.connection import cluster_for
 from trajanon.errors import DataWarning, InputError
+from trajanon.model.cell_map import OUTSIDE
 from trajanon.model.trips import Trips
 from trajanon.noise.contributions import Keys, exact_counts
 from trajanon.noise.laplace import Laplace
@@ -17,6 +19,7 @@ from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.public_cells import public_cells
 from trajanon.noise.result import NoisyResult, about
 from trajanon.pipeline.reading import read_and_clean, require_read_with
+from trajanon.preprocessing.losses import require_little_erased
 from trajanon.progress import Progress, reporting_to
 
 
@@ -28,21 +31,19 @@ def release_counts(kind: str, data: Any, options: Mapping[str, Any]) -> NoisyRes
     trips = independent_trips(data, options)
     counts, private = exact_counts(trips, keys, options)
 
-    ledger = charge(options["ledger"], epsilon, kind, "person")
+    ledger = charge(options["ledger"], epsilon, kind, trips.intake.id_names)
     ends = ("cell",) if kind == "visits" else ("from_cell", "to_cell")
     cells = np.tile(keys.cells, (len(keys.slots), 1))
+    codes = pa.array([*keys.zones.codes.to_pylist(), OUTSIDE])
     table = pd.DataFrame(
         {
             "slot": np.repeat(keys.slots, len(keys.cells)),
-            **{
-                end: keys.zones.codes.take(own).to_pandas()
-                for end, own in zip(ends, cells.T, strict=True)
-            },
+            **{end: codes.take(own).to_pandas() for end, own in zip(ends, cells.T, strict=True)},
             "count": noise.add_to(counts),
         }
     )
     public = {
-        **about(kind, epsilon, "person", most),
+        **about(kind, epsilon, trips.intake.id_names, most),
         **p.values_of((p.TITLE, p.PERIOD, p.GRID), options),
         "timezone": trips.intake.timezone,
         "margin": noise.margin(),
@@ -75,6 +76,7 @@ def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
         )
     if trips.intake.unit != "person":
         raise InputError("The guarantee is for people, not trips. Name a --user-column.")
+    require_little_erased(trips.intake)
     return trips
 
 

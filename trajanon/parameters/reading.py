@@ -79,13 +79,16 @@ TO_DATE: Parameter[datetime.date | None] = Parameter(
 )  # fmt: skip
 SELECTING = (FROM_DATE, TO_DATE)
 
-MAX_SPEED = Parameter(
-    "max_speed", float, 200.0, "Highest speed",
-    "A fix that could only be reached faster than this is dropped as a GPS jump.",
+MAX_SPEED: Parameter[float | None] = Parameter(
+    "max_speed", float, None, "Highest speed",
+    "A fix that could only be reached faster than this is dropped as a GPS jump. Left out, it is "
+    "200, and more for a track that keeps up a higher speed.",
     unit="km/h", minimum=1, maximum=1e9,
 )  # fmt: skip
-MAX_GAP = Parameter(
-    "max_gap", float, 20.0, "Longest gap", "A longer time between two fixes ends a trip.",
+MAX_GAP: Parameter[float | None] = Parameter(
+    "max_gap", float, None, "Longest gap",
+    "A longer time between two fixes ends a trip. Left out, it is 20, and more for a tracker that "
+    "reports rarely.",
     unit="minutes", minimum=0.01, maximum=1e9,
 )  # fmt: skip
 MIN_STAY = Parameter(

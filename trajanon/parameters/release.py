@@ -82,7 +82,8 @@ MIN_CELLS = Parameter(
 )  # fmt: skip
 MAX_REPEATS: Parameter[int | None] = Parameter(
     "max_repeats", int, None, "Most repeats of one person",
-    "One person counts at most this many times toward a record.", minimum=1,
+    "One person counts at most this many times toward a record. Left out, it is as often as "
+    "its third most frequent traveller.", minimum=1,
 )  # fmt: skip
 TIME_SLOTS: Parameter[Any] = Parameter(
     "time_slots", float, None, "Time slots",
@@ -103,7 +104,7 @@ LICENCE = text_parameter("licence", "Licence", "The terms of use. They are publi
 PERIOD = text_parameter("period", "Period", "The time that the data covers. It is published.")
 UNIT: Parameter[str | None] = Parameter(
     "unit", str, None, "What an id stands for",
-    "What the person column names, and so what k counts. Left out, it is a person.",
+    "What the person column names, and so what k counts. Left out, the column's name tells.",
     choices=("person", "vehicle", "device"),
 )  # fmt: skip
 CITATION = (TITLE, SOURCE, LICENCE, PERIOD)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trajanon import parameters as p
-from trajanon.model.ragged import number_distinct
+from trajanon.kam.weight import most_of_one_person
 from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
 from trajanon.preprocessing.slots import Slots
@@ -46,9 +46,7 @@ def assess(sequences: CellSequences, slots: Slots, records: Records, k: int) -> 
 def _dominance(person: Any, slots: Slots, records: Records) -> dict[str, Any]:
     """How much of a record's count one person can hold."""
     row = records.rows(slots.of_trip)
-    seat, seats = number_distinct(row << 32 | person[records.trip])
-    count, held = np.bincount(row), np.zeros(row.max() + 1, np.int64)
-    np.maximum.at(held, seats >> 32, np.bincount(seat))
+    count, held = np.bincount(row), most_of_one_person(row, person[records.trip])
     worst = int((held / count).argmax())
     return {
         "largest_share": float(held[worst] / count[worst]),

@@ -11,20 +11,21 @@ import pyarrow.compute as pc
 from trajanon import parameters as p
 from trajanon.cluster.connection import cluster_for
 from trajanon.errors import DataWarning, InputError
-from trajanon.io.statements import SMALL_COUNTS_WARNING, TRIP_UNIT_WARNING
+from trajanon.io.statements import SMALL_COUNTS_WARNING, UNIT_WARNINGS
 from trajanon.kam.methods import Method, publish_slots
 from trajanon.model.fixes import TRIP
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
 from trajanon.pipeline import advice
 from trajanon.pipeline.places import check_cells, to_cells
+from trajanon.pipeline.publishing import as_counted
 from trajanon.pipeline.reading import as_loaded, only_trips
 from trajanon.pipeline.result import Result
+from trajanon.preprocessing.losses import require_little_erased
 from trajanon.preprocessing.slots import Slots, find_slots, minutes_of
 from trajanon.progress import Progress, reporting_to, stage
 
 _PAIRS = ("links", "ends")
-_FEW = 0.05
 
 
 @p.checked(*p.ANONYMIZING, p.BY, p.TIMEZONE, *p.POINTS)
@@ -91,6 +92,7 @@ def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
     k = chosen["k"]
     if chosen["unit"] is not None and data.intake.unit == TRIP:
         raise InputError("With --person-from trip, the unit is the trip. Leave out --unit.")
+    require_little_erased(data.intake)
     if data.people < k:
         raise advice.too_few_people(data, k)
     slots = slots_of(data, chosen)
@@ -103,19 +105,15 @@ def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
     if chosen["allow_small_counts"] and not method.allow_small_counts:
         _warn(f"--allow-small-counts is not used, because {method.name} keeps no more with it.")
     with stage("Anonymizing"):
-        records = publish_slots(data.cells, data.index.person.codes, slots.of_trip, method)
-    if not len(records):
+        trips = as_counted(data, method.name).cells
+        records = publish_slots(trips, data.index.person.codes, slots.of_trip, method)
+    if not (records.cells.lengths > 1).any():
         raise advice.nothing_to_publish(data, slots, method)
     result = Result(data, slots, records, method, chosen)
     if method.allow_small_counts:
         _warn(SMALL_COUNTS_WARNING)
-    if data.intake.unit == TRIP:
-        _warn(TRIP_UNIT_WARNING)
-    if method.name == "ends" and data.cut_short > _FEW * len(data):
-        _warn(
-            f"{data.cut_short / len(data):.0%} of the trips begin or end outside all cells, and "
-            "are counted from where they enter or leave them. Add cells for the surroundings."
-        )
+    if result.release.unit in UNIT_WARNINGS:
+        _warn(UNIT_WARNINGS[result.release.unit])
     if thin := advice.on_thin_slots(data, slots, method, result._slot_figures):
         _warn(thin)
     return result

@@ -21,6 +21,7 @@ from trajanon.model.times import Times
 from trajanon.model.trips import Trips
 from trajanon.model.visits import Visits, in_order_of_id
 from trajanon.model.zones import ZoneMap
+from trajanon.preprocessing.losses import require_little_erased
 
 _KINDS_OF_CELLS = (p.MAX_RADIUS, p.GRID, p.ZONES)
 _OF_ZONES = (p.ZONE_ID, p.ZONE_NAME, p.ZONE_LAYER)
@@ -79,6 +80,7 @@ def cells_and_visits(
             "Most fixes stand alone, so no size of cell follows from the trips. Give --max-radius, "
             "--grid or --zones, or name a --place-column."
         )
+    require_little_erased(data.intake, uses_lone_fixes=True)
     data = data.with_sightings()
     cells = choose_cells(data, options, min_people=1)
     visits = visits_on(data, cells, options)

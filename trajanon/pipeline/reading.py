@@ -20,8 +20,10 @@ from trajanon.model.fixes import TRIP, Fixes
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
 from trajanon.model.visits import Visits
+from trajanon.preprocessing.cleaning import Cleaning
+from trajanon.preprocessing.losses import too_much_erased
 from trajanon.preprocessing.selection import require_times, visits_within_dates, within_dates
-from trajanon.preprocessing.trips import Cleaning, make_trips
+from trajanon.preprocessing.trips import make_trips
 from trajanon.progress import Progress, reporting_to
 
 Raw = Fixes | SpreadFixes | CellSequences | Visits
@@ -84,7 +86,7 @@ def load(source: Any, options: Mapping[str, Any]) -> Loaded:
 
 
 def _no_trip(data: Loaded) -> InputError:
-    return InputError(
+    return too_much_erased(data.intake) or InputError(
         f"No trip is left of the input ({data.intake.describe_dropped()}). See with trajanon "
         "inspect how it was understood. If fixes lie far apart in time, raise --max-gap."
     )
@@ -154,8 +156,8 @@ def read_trips(
     by: str | None = None,
     from_date: datetime.date | str | None = None,
     to_date: datetime.date | str | None = None,
-    max_speed: float = p.MAX_SPEED.default,
-    max_gap: float = p.MAX_GAP.default,
+    max_speed: float | None = None,
+    max_gap: float | None = None,
     min_stay: float = p.MIN_STAY.default,
     stay_radius: float = p.STAY_RADIUS.default,
     independent: bool = False,
@@ -170,7 +172,8 @@ def read_trips(
 
     Fixes reached faster than `max_speed` (km/h) are dropped. A trip ends at a change of trip id,
     at a gap of over `max_gap` minutes, and at a stay of `min_stay` minutes within `stay_radius`
-    metres. With `by`, it also ends where that column's value changes.
+    metres. With `by`, it also ends where that column's value changes. Left out, the speed and the
+    gap follow each person's own fixes, so that a train or an hourly tracker loses nothing.
 
     `trajanon.noise` needs `independent` trips, which were cleaned without comparing people.
     """

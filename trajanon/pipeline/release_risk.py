@@ -12,6 +12,7 @@ import shapely
 
 from trajanon import parameters as p
 from trajanon.errors import InputError
+from trajanon.model.cell_map import OUTSIDE
 from trajanon.pipeline.stored import StoredRelease, publication_of
 from trajanon.progress import Progress, reporting_to
 from trajanon.risk.linking import distribution, verdict
@@ -101,7 +102,7 @@ def query_release(
 
 def _people_who_pass(audit: pa.Table, column: str, cells: Sequence[str]) -> int:
     audit = audit.filter(pc.match_substring(audit[column], cells[0]))
-    rows = zip(audit["user_id"].to_pylist(), audit[column].to_pylist(), strict=True)
+    rows = zip(audit["person"].to_pylist(), audit[column].to_pylist(), strict=True)
     return len(
         {who for who, text in rows if any(passes(part.split(), cells) for part in text.split("|"))}
     )
@@ -129,7 +130,7 @@ def _cells_at(release: StoredRelease, places: list[Any]) -> list[str]:
         is_position = len(position) == 2
         found = shapely.intersects_xy(layer.shapes, *position) if is_position else None
         cell = str(place) if found is None else ids[found.argmax()] if found.any() else None
-        if cell not in ids:
+        if cell not in ids and not (cell == OUTSIDE and release.manifest.has_outside):
             raise InputError(
                 f"Place {number} is no cell of the release, and lies in none. Give a cell_id, or "
                 "a position as longitude,latitude."

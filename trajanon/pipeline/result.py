@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from trajanon import parameters as p
 from trajanon.errors import VerificationError
-from trajanon.io.release_folder import check_output, write_private, write_public
+from trajanon.io.release_folder import check_output, manifest_of, write_private, write_public
 from trajanon.io.staging import staged_folder
 from trajanon.kam.methods import Method
 from trajanon.kernels import meanwhile
@@ -19,11 +20,14 @@ from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
 from trajanon.pipeline.assessment import assess, write_assessment
 from trajanon.pipeline.atlas import put_atlas
-from trajanon.pipeline.publishing import count_slots, make_release
+from trajanon.pipeline.coverage import count_slots, coverage_of
+from trajanon.pipeline.publishing import as_counted, make_release, public_rows
+from trajanon.pipeline.rounding import keys_of_trips
 from trajanon.preprocessing.slots import Slots
 from trajanon.progress import Progress, reporting_to, stage
 from trajanon.utility.measures import Original
 from trajanon.utility.volumes import Links, count_links
+from trajanon.verification.files import Manifest
 from trajanon.verification.folder import verify
 from trajanon.verification.records import check_tables
 from trajanon.verification.report import Fault, Verification
@@ -41,9 +45,15 @@ class Result:
         stated: Mapping[str, Any],
     ) -> None:
         self._sequences, self._slots, self._records = sequences, slots, records
-        self._original = Original(sequences)
-        self._slot_figures = count_slots(sequences, slots, records, method.k)
-        self.release = make_release(sequences, slots, records, method, self._slot_figures, stated)
+        self._counted = counted = as_counted(sequences, method.name)
+        self._original = Original(counted)
+        self._starts = sequences.index.start.as_text()
+        self._routes = sequences.cells.as_text(sequences.labels)
+        keys = keys_of_trips(sequences, self._starts, self._routes)
+        self._slot_figures = count_slots(counted, slots, records, method.k)
+        self._rows = public_rows(records, slots, counted.labels, keys, method)
+        coverage = coverage_of(self._slot_figures, slots.of_trip, keys, method)
+        self.release = make_release(counted, slots, self._rows, method, coverage, stated)
 
     def __repr__(self) -> str:
         trips, moves = self._kept["trips_kept"], self._kept["moves_kept"]
@@ -113,7 +123,7 @@ class Result:
     def _write_into(self, folder: Path, reports: bool) -> Verification:
         summary = self.summary
         if reports:
-            summary["risk"] = assess(self._sequences, self._slots, self._records, self.release.k)
+            summary["risk"] = assess(self._counted, self._slots, self._records, self.release.k)
         with stage("Writing"), meanwhile(self._write_private, folder, summary):
             write_public(folder, self.release)
         if reports:
@@ -124,7 +134,7 @@ class Result:
         _refuse(verification.faults)
         if reports:
             with stage("Writing the assessment"):
-                write_assessment(folder, self._sequences, self._links, summary, verification)
+                write_assessment(folder, self._counted, self._links, summary, verification)
         return verification
 
     def _write_private(self, folder: Path, summary: Mapping[str, Any]) -> None:
@@ -134,10 +144,9 @@ class Result:
         write_private(folder, tables, summary)
 
     def _check_records(self) -> None:
-        release = self.release
         with stage("Checking the records"):
-            parameters = {"k": release.k, **release.settings}
-            _refuse(check_tables(release.table(), self._audit, release.method, parameters))
+            claims = Manifest(manifest_of(self.release))
+            _refuse(check_tables(self.release.table(), self._audit, claims))
 
     @cached_property
     def _kept(self) -> dict[str, float]:
@@ -145,9 +154,8 @@ class Result:
 
     @cached_property
     def _links(self) -> Links:
-        return count_links(
-            self._sequences.cells, self._records, self._slots.of_trip, self.release.method
-        )
+        trips, slot = self._counted.cells, self._slots.of_trip
+        return count_links(trips, slot, self._rows, self.release.method)
 
     @cached_property
     def _utility(self) -> dict[str, Any]:
@@ -155,8 +163,9 @@ class Result:
             return self._original.measure(self._records, self._links, self.release.method)
 
     def _link_table(self) -> pa.Table:
-        links, cell_map = self._links, self._sequences.cell_map
-        ids = self._sequences.labels if cell_map is None else pa.array(cell_map.ids())
+        links, cell_map, ids = self._links, self._counted.cell_map, self._counted.labels
+        if cell_map is not None and (np.maximum(links.origin, links.target) < len(cell_map)).all():
+            ids = pa.array(cell_map.ids())
         return pa.table(
             {
                 "slot": self._slots.names.take(links.slot),
@@ -169,16 +178,18 @@ class Result:
 
     @cached_property
     def _audit(self) -> pa.Table:
-        index, labels = self._sequences.index, self._sequences.labels
+        index, (first, last) = self._sequences.index, self._sequences.end_labels()
         return pa.table(
             {
-                "user_id": index.person.as_text(),
+                "user_id": index.user_ids.as_text(),
                 "trip_id": index.trip_names(),
-                "start": index.start.as_text(),
+                "start": self._starts,
                 "end": index.end.as_text(),
                 "slot": self._slots.names.take(self._slots.of_trip),
-                "original": self._sequences.cells.as_text(labels),
-                "published": self._records.as_text(labels, len(index)),
+                "original": self._routes,
+                "published": self._records.as_text(self._counted.labels, len(index)),
+                "from_cell": first,
+                "to_cell": last,
             }
         )
 

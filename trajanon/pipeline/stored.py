@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 from trajanon.errors import InputError
 from trajanon.io.release_folder import is_release
 from trajanon.io.values.ids import encode_ids
+from trajanon.model.cell_map import OUTSIDE
 from trajanon.model.ragged import Ragged
 from trajanon.risk.linking import Publication
 from trajanon.verification import files
+from trajanon.verification.people import with_people
 from trajanon.verification.records import count_records, list_records
 from trajanon.verification.report import DamagedError
 
@@ -37,22 +39,36 @@ class StoredRelease:
             self.manifest = files.read_manifest(self.public / "release.json")
             self.records = files.read_table(self.public / "trajectories.csv", files.RECORD_COLUMNS)
             can_read = os.access(audit, os.R_OK)
-            self.audit = files.read_table(audit, files.AUDIT_COLUMNS) if can_read else None
+            self.audit = files.read_table(audit, self.manifest.audit_columns) if can_read else None
             if self.audit is not None:
-                _check_agreement(self.records, self.audit, self.manifest.content)
+                _check_agreement(self.records, self.audit, self.manifest)
+                self.audit = _as_counted(self.audit, self.manifest)
         except DamagedError as damage:
             raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
 
 
-def _check_agreement(records: pa.Table, audit: pa.Table, claims: dict[str, Any]) -> None:
+def _check_agreement(records: pa.Table, audit: pa.Table, claims: files.Manifest) -> None:
     """An attack on the audit says nothing of a public table that differs from it."""
-    if dict(list_records(records)) != count_records(audit, claims["parameters"]).counts:
+    if dict(list_records(records)) != count_records(audit, claims):
         raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
+
+
+def _as_counted(audit: pa.Table, claims: files.Manifest) -> pa.Table:
+    """With a `person` for each id, and with the ends outside in the trips, as in their records."""
+    audit = with_people(audit, claims)
+    if not claims.has_outside:
+        return audit
+    before, after = (
+        pc.if_else(pc.equal(audit[end], OUTSIDE), text, "")
+        for end, text in (("from_cell", f"{OUTSIDE} "), ("to_cell", f" {OUTSIDE}"))
+    )
+    trips = pc.binary_join_element_wise(before, audit["original"], after, "")
+    return audit.set_column(audit.column_names.index("original"), "original", trips)
 
 
 def publication_of(audit: pa.Table) -> tuple[Publication, Any]:
     """The audit's trips in order of person, and the row of each."""
-    person = encode_ids(audit["user_id"], as_given=True).codes
+    person = encode_ids(audit["person"], as_given=True).codes
     rows = np.argsort(person, kind="stable")
     audit = audit.take(rows)
     pieces = pc.split_pattern(audit["published"].cast(pa.large_string()), "|")

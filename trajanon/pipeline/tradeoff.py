@@ -13,13 +13,16 @@ from trajanon.errors import InputError, NoCellsError
 from trajanon.generalization.points import PointRules, locate_points
 from trajanon.generalization.scale import suggest_radius
 from trajanon.kam.methods import publish_slots
+from trajanon.model.ragged import Ragged
 from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
 from trajanon.pipeline import advice
 from trajanon.pipeline.job import check_given_cells, check_options, method_of, slots_of
 from trajanon.pipeline.places import check_cells, to_cells
+from trajanon.pipeline.publishing import as_counted
 from trajanon.pipeline.reading import as_loaded, only_trips
+from trajanon.preprocessing.losses import require_little_erased
 from trajanon.preprocessing.slots import Slots
 from trajanon.progress import Progress, quietly, report, reporting_to
 from trajanon.risk.linking import Publication
@@ -67,6 +70,7 @@ def tradeoff(
 
 def compare(data: Trips | CellSequences, options: Mapping[str, Any]) -> pd.DataFrame:
     crowds, slots = sorted(options["k"]), slots_of(data, options)
+    require_little_erased(data.intake)
     if data.people < crowds[0]:
         raise advice.too_few_people(data, crowds[0])
     with quietly():
@@ -123,19 +127,23 @@ def _assess(
         for name in options["method"]:
             yield {"method": name, "risk_bound": 1 / k, "kept": 0.0, "utility": 0.0}
         return
-    trips, person, slot = sequences.cells, sequences.index.person.codes, slots.of_trip
+    person, slot = sequences.index.person.codes, slots.of_trip
     original = Original(sequences)
 
-    def attacked(records: Records) -> Publication:
+    def attacked(trips: Ragged, records: Records) -> Publication:
         return Publication(person, slot, trips, records.cells, records.trip)
 
     with quietly():
-        before = attacked(Records.one_a_trip(trips)).before(KNOWN)
+        before = attacked(sequences.cells, Records.one_a_trip(sequences.cells)).before(KNOWN)
     for name in options["method"]:
         with quietly():
+            counted = as_counted(sequences, name)
+            trips = counted.cells
             records = publish_slots(trips, person, slot, method_of({**options, "method": name}))
-            measures = original.measure(records, count_links(trips, records, slot, name), name)
-            after = attacked(records).after(KNOWN)
+            links = count_links(trips, slot, records.tabulate(slot)[0], name)
+            measured = original if counted is sequences else Original(counted)
+            measures = measured.measure(records, links, name)
+            after = attacked(trips, records).after(KNOWN)
         yield {
             "method": name,
             "risk_bound": 1 / k,

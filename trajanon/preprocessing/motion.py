@@ -3,10 +3,15 @@
 import numpy as np
 
 from trajanon.kernels import Flags, Floats, Ints, kernel
-from trajanon.model.times import NO_TIME
+from trajanon.model.times import MINUTE, NO_TIME, SECOND
 
 # A receiver that is off for more fixes than this is not having a glitch.
 LONGEST_GLITCH = 10
+KM_AN_HOUR = 1 / 3.6 / SECOND
+USUAL_SPEED, FASTEST_TRAVEL = 200 * KM_AN_HOUR, 1_200 * KM_AN_HOUR
+_HEADROOM = 1.5
+_SUSTAINED_STEPS, _SUSTAINED_TIME = 3, 5 * MINUTE
+_STRAIGHT = 0.8
 
 
 @kernel
@@ -16,12 +21,61 @@ def _squared_distance(xyz: Floats, a: int, b: int) -> float:
 
 
 @kernel
-def _reachable(xyz: Floats, time: Ints, a: int, b: int, speed: float) -> bool:
-    return bool(_squared_distance(xyz, a, b) <= (speed * (time[b] - time[a])) ** 2)
+def _reachable(xyz: Floats, time: Ints, a: int, b: int, speed: float, slack: int) -> bool:
+    return bool(_squared_distance(xyz, a, b) <= (speed * (time[b] - time[a] + slack)) ** 2)
+
+
+def speed_limits(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
+    """For each track: the usual limit, or well over any speed that it keeps up, as a train does."""
+    limits: Floats = np.maximum(
+        _HEADROOM * sustained_speeds(xyz, time, offsets, slack), USUAL_SPEED
+    )
+    return limits
 
 
 @kernel
-def drop_jumps(xyz: Floats, time: Ints, offsets: Ints, speed: float) -> tuple[Ints, Flags]:
+def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
+    """Each track's highest speed that is no jump, if that could raise its limit; else 0.
+
+    A jump comes back, or ends at once. Travel goes on one way, for three steps (all those of a
+    shorter track) or for one long step. `slack` is by how much each track's times may be off.
+    """
+    found = np.zeros(len(offsets) - 1)
+    for track in range(len(found)):
+        begin, end = offsets[track], offsets[track + 1]
+        steps = min(_SUSTAINED_STEPS, end - begin - 1)
+        for fix in range(begin, end - 1 if time[begin] != NO_TIME else begin):
+            if _reachable(xyz, time, fix, fix + 1, USUAL_SPEED / _HEADROOM, slack[track]):
+                continue
+            speed = 0.0
+            if fix + steps < end:
+                speed = _speed_along(xyz, time, fix, fix + steps, slack[track])
+            if time[fix + 1] - time[fix] >= _SUSTAINED_TIME:
+                half = _squared_distance(xyz, fix, fix + 1) / 4
+                comes_back = fix > begin and _squared_distance(xyz, fix - 1, fix + 1) < half
+                comes_back |= fix + 2 < end and _squared_distance(xyz, fix, fix + 2) < half
+                if not comes_back:
+                    speed = _speed_along(xyz, time, fix, fix + 1, slack[track])
+            if USUAL_SPEED / _HEADROOM < speed <= FASTEST_TRAVEL:
+                found[track] = max(found[track], speed)
+    return found
+
+
+@kernel
+def _speed_along(xyz: Floats, time: Ints, first: int, last: int, slack: int) -> float:
+    """That of the slowest step, if they all lead one way; else 0."""
+    path, slowest = 0.0, np.inf
+    for fix in range(first, last):
+        metres = np.sqrt(_squared_distance(xyz, fix, fix + 1))
+        path += metres
+        slowest = min(slowest, metres / max(time[fix + 1] - time[fix] + slack, 1))
+    return slowest if _squared_distance(xyz, first, last) >= (_STRAIGHT * path) ** 2 else 0.0
+
+
+@kernel
+def drop_jumps(
+    xyz: Floats, time: Ints, offsets: Ints, speeds: Floats, slack: Ints
+) -> tuple[Ints, Flags]:
     """The fixes that stay, and which of them begin a track.
 
     Where a step is too fast, the fewest fixes go that mend it, after the step or else before it,
@@ -32,10 +86,10 @@ def drop_jumps(xyz: Floats, time: Ints, offsets: Ints, speed: float) -> tuple[In
     count = 0
     for track in range(len(offsets) - 1):
         fix, end = offsets[track], offsets[track + 1]
-        first = count
+        first, limit = count, (speeds[track], slack[track])
         while fix < end:
             if count == first or time[fix] == NO_TIME or (
-                _reachable(xyz, time, kept[count - 1], fix, speed)
+                _reachable(xyz, time, kept[count - 1], fix, *limit)
             ):  # fmt: skip
                 kept[count] = fix
                 begins[count] = count == first
@@ -43,10 +97,12 @@ def drop_jumps(xyz: Floats, time: Ints, offsets: Ints, speed: float) -> tuple[In
                 fix += 1
                 continue
             for few in range(1, LONGEST_GLITCH + 1):
-                if fix + few == end or _reachable(xyz, time, kept[count - 1], fix + few, speed):
+                if fix + few == end or _reachable(xyz, time, kept[count - 1], fix + few, *limit):
                     fix += few
                     break
-                if count - few > first and _reachable(xyz, time, kept[count - few - 1], fix, speed):
+                if count - few > first and _reachable(
+                    xyz, time, kept[count - few - 1], fix, *limit
+                ):
                     count -= few
                     break
                 if count - few == first:
@@ -59,17 +115,17 @@ def drop_jumps(xyz: Floats, time: Ints, offsets: Ints, speed: float) -> tuple[In
 
 @kernel
 def cut_at_stays(
-    xyz: Floats, time: Ints, offsets: Ints, radius: float, duration: float
+    xyz: Floats, time: Ints, offsets: Ints, radius: float, durations: Floats
 ) -> tuple[Ints, Ints, int]:
     """First fix and length of each trip between stays, and the number of tracks of one fix.
 
-    A stay is `duration` or more within `radius` of its first fix. A trip ends with that fix, and
-    the next begins with the stay's last.
+    A stay lasts its track's duration or more, within `radius` of its first fix. A trip ends with
+    that fix, and the next begins with the stay's last.
     """
     firsts, lengths = [0][:0], [0][:0]
     lone_fixes = 0
     for track in range(len(offsets) - 1):
-        begin, end = offsets[track], offsets[track + 1]
+        begin, end, duration = offsets[track], offsets[track + 1], durations[track]
         lone_fixes += end - begin == 1
         first = fix = begin
         while fix < end and time[end - 1] - time[fix] >= duration:

@@ -9,6 +9,8 @@ from trajanon.model.times import MINUTE, NO_TIME
 
 KEPT, DUPLICATE, REPEATED_TIME = range(3)
 _LONGEST_TURN = 2 * MINUTE
+# A timetable gives a bus the same trip id each day.
+_ID_COMES_AGAIN = 12 * 60 * MINUTE
 
 
 def rows_by_person(fixes: Fixes) -> tuple[Ints, Ints]:
@@ -36,13 +38,15 @@ def _distribute(person: Ints, offsets: Ints, rows: Ints) -> None:
 
 
 def trip_codes(fixes: Fixes, rows: Ints) -> Ints:
-    return np.zeros(len(rows), np.int32) if fixes.trip is None else fixes.trip.codes[rows]
+    """-1 where no trip is given."""
+    return np.full(len(rows), -1, np.int32) if fixes.trip is None else fixes.trip.codes[rows]
 
 
-def in_time_order(fixes: Fixes, rows: Ints) -> Ints:
+def in_time_order(fixes: Fixes, rows: Ints, as_given: Flags) -> Ints:
     """`rows`, which are grouped by person, in an order that does not depend on the given one.
 
-    Fixes without a time are the exception: they come first, by trip, and else as given.
+    There are two exceptions. Fixes without a time come first, by trip, and else as given. And
+    `as_given` marks the rows of people whose fixes of one time stay in their order.
     """
     person, time = fixes.person.codes[rows], fixes.time.instant[rows]
     same_person = person[1:] == person[:-1]
@@ -51,6 +55,7 @@ def in_time_order(fixes: Fixes, rows: Ints) -> Ints:
         rows, time = rows[order], time[order]
     repeats = np.concatenate(([False], same_person & (time[1:] == time[:-1]), [False]))
     tied = np.flatnonzero(repeats[1:] | repeats[:-1])
+    tied = tied[~as_given[tied] | (time[tied] == NO_TIME)]
     if len(tied):
         ties, timed = rows[tied], time[tied] != NO_TIME
         position = (fixes.lat[ties] * timed, fixes.lon[ties] * timed)
@@ -136,17 +141,38 @@ def join_overlapping(person: Ints, trip: Ints, time: Ints) -> Ints:
 
 
 @kernel
-def track_starts(person: Ints, trip: Ints, time: Ints, max_gap: float) -> Flags:
-    """Where the person or the trip id changes, or more than `max_gap` microseconds pass."""
+def track_starts(person: Ints, trip: Ints, time: Ints, max_gaps: Floats) -> Flags:
+    """Where the person or the trip id changes, or more than that person's gap passes."""
     starts = np.ones(len(person), np.bool_)
     for fix in range(1, len(person)):
         starts[fix] = (
             person[fix] != person[fix - 1]
             or trip[fix] != trip[fix - 1]
             or (time[fix] == NO_TIME) != (time[fix - 1] == NO_TIME)
-            or time[fix] - time[fix - 1] > max_gap
+            or time[fix] - time[fix - 1] > max_gaps[person[fix]]
         )
     return starts
+
+
+def only_ends(person: Ints, given: Ints, firsts: Ints) -> Flags:
+    """Which of these fixes begin a given trip that has just two."""
+
+    def goes_on(fix: Ints) -> Flags:
+        before, here = (fix - 1).clip(0, len(person) - 1), fix.clip(0, len(person) - 1)
+        same: Flags = (person[before] == person[here]) & (given[before] == given[here])
+        same &= (before < here) & (given[here] >= 0)
+        return same
+
+    return goes_on(firsts + 1) & ~goes_on(firsts) & ~goes_on(firsts + 2)
+
+
+def join_lone_fixes(person: Ints, given: Ints, time: Ints, starts: Flags) -> None:
+    """Within a given trip, take back each gap that would leave a fix alone, and so drop it."""
+    at = np.flatnonzero(starts)[1:]
+    at = at[(person[at] == person[at - 1]) & (given[at] == given[at - 1]) & (given[at] >= 0)]
+    at = at[(time[at - 1] != NO_TIME) & (starts[at - 1] | starts[(at + 1) % len(starts)])]
+    is_near = time[at] - time[at - 1] <= _ID_COMES_AGAIN
+    starts[at[is_near | only_ends(person, given, at - 1)]] = False
 
 
 def fill_groups(group: Ints, starts: Flags) -> Ints:

@@ -19,6 +19,8 @@ from trajanon.model.trips import TripIndex
 NO_GROUP = "unknown"
 _FORMULA = re.compile(r"[=+@]|-(?!\d+$)")
 _DAY = 24 * 60
+# Seconds from an unknown start, and times of day without a date, come out before 1973.
+_FIRST_REAL_DAY = 3 * 365
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,11 @@ def find_slots(
     if hours or split_weekend:
         _check_clock(index.start, timezone, "--time-slots" if hours else "--split-weekend")
         day, minute = np.divmod(index.start.clock() // MINUTE, _DAY)
+        if split_weekend and day.max(initial=0) < _FIRST_REAL_DAY:
+            raise InputError(
+                "--split-weekend needs dates, but the times count from an unknown day. Name a "
+                "--time-column with dates."
+            )
         if hours and not minute.any() and len(set(day)) > 1:
             raise InputError(
                 "--time-slots needs the time of day, but every trip starts at midnight. Name a "

@@ -1,37 +1,18 @@
-"""Cleaning fixes and splitting them into trips."""
+"""From all fixes to trips: people are cleaned in batches, and then compared for copies."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Flags, Ints, batches, in_threads
-from trajanon.model.earth import to_space
+from trajanon.kernels import Ints, batches, in_threads
 from trajanon.model.fixes import Counted, Fixes
-from trajanon.model.ragged import offsets_of, positions_in
-from trajanon.model.times import MINUTE, NO_TIME, SECOND, Times
-from trajanon.model.trips import ONE_FIX, TripIndex, Trips
-from trajanon.preprocessing import copies, motion, ordering
-
-
-@dataclass(frozen=True)
-class Cleaning:
-    """In the units of the parameters of the same names."""
-
-    max_speed: float
-    max_gap: float
-    min_stay: float
-    stay_radius: float
-
-
-class _Selection(NamedTuple):
-    rows: Ints
-    lengths: Ints
-    dropped: dict[str, int]
-    stretches: copies.Stretches
-    sightings: Ints
-    groups: Ints
+from trajanon.model.ragged import offsets_of
+from trajanon.model.times import Times
+from trajanon.model.trips import TripIndex, Trips
+from trajanon.preprocessing import copies, ordering
+from trajanon.preprocessing.cleaning import Cleaning, Selection, select
 
 
 class Draft(NamedTuple):
@@ -61,15 +42,16 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
 
 def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     by_person, people = ordering.rows_by_person(fixes)
-    parts = in_threads(
-        lambda batch: _select(fixes, by_person[people[batch.start] : people[batch.stop]], cleaning),
-        batches(people),
-        "Cleaning trips",
-    )
-    dropped: Counter[str] = Counter()
+
+    def clean(batch: slice) -> Selection:
+        offsets = people[batch.start : batch.stop + 1]
+        return select(fixes, by_person[offsets[0] : offsets[-1]], np.diff(offsets), cleaning)
+
+    parts = in_threads(clean, batches(people), "Cleaning trips")
+    dropped, erased = Counter[str](), Counter[str]()
     for part in parts:
         dropped.update(part.dropped)
-
+        erased.update(part.erased)
     rows = np.concatenate([part.rows for part in parts])
     offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
     columns = [fixes.lon, fixes.lat, fixes.time.instant, fixes.time.offset]
@@ -78,7 +60,8 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     if fixes.group is not None:
         groups = np.concatenate([part.groups for part in parts])
         index = replace(index, group=replace(fixes.group, codes=groups))
-    intake = fixes.intake.dropping(dropped).using(asdict(cleaning))
+    settings = {name: value for name, value in asdict(cleaning).items() if value is not None}
+    intake = replace(fixes.intake.dropping(dropped).using(settings), erased=+erased)
     trips = Trips(index, offsets, lon, lat, Times(instant, offset), intake)
     seen = np.concatenate([part.sightings for part in parts])
     places = (np.arange(len(seen) + 1), fixes.lon[seen], fixes.lat[seen], fixes.time.take(seen))
@@ -96,7 +79,7 @@ def finish_trips(draft: Draft, rank: Ints, shared: copies.Shared) -> Trips:
         trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
         trips = trips.without(copies.repeated_lines(trips), "repeated trip")
     sightings = draft.sightings.take(np.flatnonzero(~np.isin(draft.seen, copied)))
-    return replace(trips, sightings=sightings)
+    return replace(trips, sightings=sightings).with_twins_merged()
 
 
 def _index(fixes: Fixes, first: Ints, last: Ints) -> TripIndex:
@@ -124,55 +107,3 @@ def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
     return replace(trips, intake=trips.intake.noting(note)).without(
         is_copy, "copy under another id"
     )
-
-
-def _select(fixes: Fixes, rows: Ints, cleaning: Cleaning) -> _Selection:
-    """The rows that make up the trips of one partition of people."""
-    rows = ordering.in_time_order(fixes, rows)
-    person, trip = fixes.person.codes[rows], ordering.trip_codes(fixes, rows)
-    time, lon, lat = fixes.time.instant[rows], fixes.lon[rows], fixes.lat[rows]
-    single, counts = ordering.one_fix_a_time(person, trip, time, lon, lat)
-    rows, person, trip, time = rows[single], person[single], trip[single], time[single]
-    lon, lat = lon[single], lat[single]
-    stamp = time
-    if fixes.spans is not None:
-        stamp = np.where(time == NO_TIME, fixes.spans.start.instant[trip], time)
-    # Marked before trips are split, so that the short trips of a copied track go with it.
-    stretches = copies.mark_stretches(rows, person, stamp, lon, lat)
-    xyz = to_space(lon, lat)
-
-    max_gap = cleaning.max_gap * MINUTE
-    trip = ordering.join_overlapping(person, trip, time)
-    starts = ordering.track_starts(person, trip, time, max_gap)
-    speed = cleaning.max_speed / 3.6 / SECOND
-    sound, starts = motion.drop_jumps(xyz, time, _offsets(starts), speed)
-    xyz, time = xyz.take(sound, axis=0), time[sound]
-    # Dropping a jump can open a gap.
-    starts |= ordering.track_starts(person[sound], trip[sound], time, max_gap)
-
-    jumps = len(single) - len(sound)
-    group = np.zeros(len(sound), np.int32)
-    if fixes.group is not None:
-        group = ordering.fill_groups(fixes.group.codes[rows[sound]], starts)
-        fix, starts = ordering.cut_at_changes(group, starts)
-        sound, xyz, time, group = sound[fix], xyz[fix], time[fix], group[fix]
-
-    tracks = _offsets(starts)
-    firsts, lengths, lone_fixes = motion.cut_at_stays(
-        xyz, time, tracks, cleaning.stay_radius, cleaning.min_stay * MINUTE
-    )
-    without_trip = tracks[:-1][np.diff(firsts.searchsorted(tracks)) == 0]
-    moving = positions_in(firsts, lengths)
-    dropped = {
-        "exact duplicate": counts[ordering.DUPLICATE],
-        "repeated time": counts[ordering.REPEATED_TIME],
-        "impossible jump": jumps,
-        "during a stay": len(sound) - len(moving) - lone_fixes,
-        ONE_FIX: lone_fixes,
-    }
-    seen = rows[sound[without_trip]]
-    return _Selection(rows[sound[moving]], lengths, dropped, stretches, seen, group[firsts])
-
-
-def _offsets(starts: Flags) -> Ints:
-    return np.append(np.flatnonzero(starts), len(starts))

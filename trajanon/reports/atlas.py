@@ -29,7 +29,7 @@ _RECORDS = {
 
 def render_atlas(published: Published) -> str:
     says = published.says
-    flows = _busiest(published.flows, ["origin", "target"], 1, MOST_FLOWS)
+    flows = _busiest(published.pairs, ["origin", "target"], 1, MOST_FLOWS)
     routes, are_all = _routes(published) if says.method in _RECORDS else (None, True)
     data = {
         "method": says.method,
@@ -52,7 +52,7 @@ def render_atlas(published: Published) -> str:
         data=data | {"ways": ways, "records": records},
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        is_cut=len(flows) < len(published.flows) or not are_all,
+        is_cut=len(flows) < len(published.pairs) or not are_all,
     )
 
 

@@ -51,6 +51,9 @@ def frames(seeds: Floats, shapes: Geometries, weights: Ints, aspect: float, meth
     the core is its heaviest part that is not.
     """
 
+    # Where all trips only pass through, no cell has any.
+    weights = weights + (not weights.any())
+
     def quantile(values: Floats, share: Any) -> Any:
         return np.quantile(values, share, axis=0, weights=weights, method="inverted_cdf")
 

@@ -28,18 +28,22 @@ def render_noisy_atlas(
 ) -> str:
     """`counts` is by slot and row of `cells`."""
     shown = np.where(counts >= about["threshold"], counts, 0)
-    weights = _traffic(cells, shown.sum(axis=0), len(zones)) + (not shown.any())
+    on_map = cells.max(axis=1) < len(zones)
+    drawn = shown[:, on_map]
+    weights = _traffic(cells[on_map], drawn.sum(axis=0), len(zones))
     sheet = maps.MapSheet(zones.seeds, zones.shapes, weights, _ASPECT, "ends")
     sheet.look_at(sheet.whole)
     names, sections = zones.names.to_pylist(), []
-    for slot, own in zip(slots, shown, strict=True):
+    labels = [*names, "Outside"]
+    for slot, own, arrows in zip(slots, shown, drawn, strict=True):
+        picture = _picture(sheet, names, cells[on_map], arrows, drawn) if arrows.any() else None
         top = np.argsort(-own, kind="stable")[: min(_MOST_ROWS, np.count_nonzero(own))]
         sections.append(
             {
                 "slot": slot,
                 "shown": int(np.count_nonzero(own)),
-                "picture": _picture(sheet, names, cells, own, shown) if own.any() else None,
-                "rows": [([names[cell] for cell in cells[at]], int(own[at])) for at in top],
+                "picture": picture,
+                "rows": [([labels[cell] for cell in cells[at]], int(own[at])) for at in top],
             }
         )
     counted = _COUNTED[about["kind"]]

@@ -40,7 +40,7 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> "F
     cells = published.cells
     traffic = published.traffic[published.traffic["slot"].isin(chosen)]
     arriving, leaving, staying = (
-        np.bincount(traffic["cell"], traffic[column], len(cells))
+        np.bincount(traffic["cell"], traffic[column], len(cells))[: len(cells)]
         for column in ("arriving", "leaving", "staying")
     )
     is_ends = published.says.method == "ends"

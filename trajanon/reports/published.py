@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.io.statements import Statements
+from trajanon.model.cell_map import OUTSIDE
 from trajanon.model.ragged import Ragged, owners_of
 
 
@@ -41,6 +42,9 @@ class Published:
         if self.says.kind == "zones":
             pairs = zip(cells["name"], cells["code"], strict=True)
             self.names = [name if name and name != code else f"Zone {code}" for name, code in pairs]
+        if cells is not None and pc.any(pc.equal(labels, OUTSIDE)).as_py():
+            ids = pa.concat_arrays([ids, pa.array([OUTSIDE])])
+            self.names.append("Outside")
         self.names = list(map(_kept_in_order, self.names))
         lengths = pc.list_value_length(words).to_numpy()
         self.records = Ragged.from_lengths(pc.index_in(labels, ids).to_numpy(), lengths)
@@ -92,12 +96,19 @@ class Published:
         return each.groupby(["slot", "origin", "target"], as_index=False).sum()
 
     @cached_property
-    def flows(self) -> pd.DataFrame:
-        """The moves of the layer flows, with `jump`."""
-        flows = self.moves[self.moves["count"] >= self.says.k].reset_index(drop=True)
+    def pairs(self) -> pd.DataFrame:
+        """The moves that k people made, with `jump`. Under ends, some lead outside."""
+        moves = self.moves[(self.moves["count"] >= self.says.k) | self.says.is_rounded]
         # Both are in order of slot and cells. Between a trip's two ends, a gap is no skip.
         has_jumps = self._flows is not None and self.says.method != "ends"
-        return flows.assign(jump=self._flows["jump"].to_numpy(bool) if has_jumps else False)
+        jump = self._flows["jump"].to_numpy(bool) if has_jumps else False
+        return moves.reset_index(drop=True).assign(jump=jump)
+
+    @cached_property
+    def flows(self) -> pd.DataFrame:
+        """Those of the layer flows."""
+        places = len(self.names if self.cells is None else self.cells)
+        return self.pairs[self.pairs[["origin", "target"]].max(axis=1) < places]
 
     @cached_property
     def traffic(self) -> pd.DataFrame:
@@ -119,7 +130,9 @@ class Published:
         shown = np.bincount(self.slot, self.count, len(self.slots))
         found = []
         for entry, records in zip(self.manifest["coverage"], shown, strict=True):
-            trips_kept = min(int(20 * records / entry["trips"] + 0.5) / 20, 1)
+            # Format 1 does not state it, but its counts are exact.
+            exact = min(int(20 * records / entry["trips"] + 0.5) / 20, 1)
+            trips_kept = entry.get("trips_kept", exact)
             kept = trips_kept if self.counted == "trips" else entry["moves_kept"]
             found.append({"name": entry["slot"], "trips": entry["trips"], "kept": kept})
         return found

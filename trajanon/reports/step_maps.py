@@ -22,7 +22,7 @@ class StepMaps:
     """Each is a PNG as a data URL, and all show the same busy core."""
 
     def __init__(self, sequences: CellSequences, cell_map: CellMap, method: str) -> None:
-        self._visits = cell_visits(sequences.cells, len(cell_map))
+        self._visits = cell_visits(sequences.cells, len(cell_map))[: len(cell_map)]
         seeds = cell_map.seeds_in_degrees()
         self._sheet = maps.MapSheet(seeds, cell_map.outlines(), self._visits, _ASPECT, method)
 
@@ -52,6 +52,7 @@ class StepMaps:
     def flows(self, links: pd.DataFrame) -> tuple[str, str, int]:
         """True and published flows on one scale, and the count of the widest arrow."""
         links = links[links["origin"] != links["target"]]
+        links = links[links[["origin", "target"]].max(axis=1) < len(self._visits)]
         most = int(links[["true", "published"]].to_numpy().max(initial=1))
         one = self._sheet.widest_arrow(links.nlargest(maps.MOST_ARROWS, "true")) / most
         pictures = []

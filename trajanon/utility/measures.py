@@ -11,6 +11,12 @@ from trajanon.model.records import Records
 from trajanon.model.sequences import CellSequences
 from trajanon.utility import clusters, patterns, regions, volumes
 
+_MEASURES = (
+    "trips_kept", "visits_kept", "moves_kept", "false_moves", "mean_cells", "displacement_mean",
+    "displacement_p95", "flow_error", "visit_error", "visit_tau", "range_query_error",
+    "frequent_runs_f1", "od_divergence", "length_divergence", "clusters_before", "clusters_after",
+    "cluster_precision", "cluster_recall", "cluster_f",
+)  # fmt: skip
 _OF_ENDS = ("trips_kept", "displacement_mean", "displacement_p95", "flow_error", "od_divergence")
 
 
@@ -37,23 +43,27 @@ class Original:
     def measure(self, records: Records, links: volumes.Links, method: str) -> dict[str, Any]:
         """None stands for a measure that the data gives no meaning to."""
         trips, shown = self._trips, records.cells
-        visits = volumes.cell_visits(shown, len(self._visits))
-        routes = clusters.longest_records(records, self._sample)
-        measures = {
+        measures: dict[str, Any] = {
+            **dict.fromkeys(_MEASURES),
             **self.kept(records),
             **self._displacement(),
             "flow_error": volumes.relative_error(links.true, links.published),
+            "od_divergence": patterns.divergence(*map(patterns.end_pairs, (trips, shown))),
+        }
+        if method == "ends":
+            return {name: value if name in _OF_ENDS else None for name, value in measures.items()}
+        visits = volumes.cell_visits(shown, len(self._visits))
+        routes = clusters.longest_records(records, self._sample)
+        return measures | {
             "visit_error": volumes.relative_error(self._visits, visits),
             "visit_tau": volumes.kendall_tau(self._visits, visits),
             "range_query_error": self._range_query_error(records),
             "frequent_runs_f1": patterns.f1(self._runs, patterns.frequent_runs(shown)),
-            "od_divergence": patterns.divergence(*map(patterns.end_pairs, (trips, shown))),
             "length_divergence": patterns.divergence(
                 trips.lengths[trips.lengths > 0], shown.lengths
             ),
             **clusters.compare(self._clusters, clusters.cluster(routes)),
         }
-        return {n: v if method != "ends" or n in _OF_ENDS else None for n, v in measures.items()}
 
     def _displacement(self) -> dict[str, float | None]:
         metres, names = self._sequences.displacement, ("displacement_mean", "displacement_p95")

@@ -6,7 +6,7 @@ import numpy as np
 
 from trajanon.kernels import Ints
 from trajanon.model.ragged import Ragged, number_distinct
-from trajanon.model.records import Records
+from trajanon.model.records import Rows
 
 
 class Links(NamedTuple):
@@ -19,21 +19,25 @@ class Links(NamedTuple):
     published: Ints
 
 
-def count_links(trips: Ragged, records: Records, slot: Ints, method: str) -> Links:
+def count_links(trips: Ragged, slot: Ints, rows: Rows, method: str) -> Links:
     """Under ends, a link is a trip's pair of first and last cell."""
     if method == "ends":
         trips = Ragged.from_lengths(np.column_stack(trips.ends(2)).ravel(), 2 * (trips.lengths > 1))
     size = int(trips.values.max(initial=0)) + 1
     shape = (int(slot.max()) + 1, size, size)
 
-    def moves(rows: Ragged, slot_of_row: Ints) -> Ints:
-        keys: Ints = np.repeat(slot_of_row.astype(np.int64) * size, rows.lengths)
-        keys += rows.values
+    def moves(cells: Ragged, slot_of_row: Ints) -> Ints:
+        keys: Ints = np.repeat(slot_of_row.astype(np.int64) * size, cells.lengths)
+        keys += cells.values
         keys *= size
-        keys[:-1] += rows.values[1:]
-        return keys[rows.has_successor()]
+        keys[:-1] += cells.values[1:]
+        return keys[cells.has_successor()]
 
-    keys, true, published = count_both(moves(trips, slot), moves(records.cells, slot[records.trip]))
+    real, shown = moves(trips, slot), moves(rows.cells, rows.slot)
+    which, keys = number_distinct(np.concatenate([real, shown]))
+    true = np.bincount(which[: len(real)], minlength=len(keys))
+    counts = np.repeat(rows.count, rows.cells.lengths - 1)
+    published = np.bincount(which[len(real) :], counts, len(keys)).astype(np.int64)
     slots, origin, target = np.unravel_index(keys, shape)
     return Links(slots, origin, target, true, published)
 

@@ -2,17 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping
-from decimal import ROUND_HALF_UP, Context, Decimal
 from pathlib import Path
 from typing import Any
 
 from trajanon.verification.files import CITATION, Manifest, read_json
-from trajanon.verification.records import Audit
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
-from trajanon.verification.slots import SlotRules
 
 STALE_ATLAS = "atlas.html was changed, or is of other records. Build it again with trajanon atlas."
-_TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 
 
 def check_files(public: Path, manifest: Manifest) -> list[Fault]:
@@ -63,25 +59,16 @@ def check_atlas(public: Path, manifest: Manifest) -> list[Fault]:
 
 
 def _in_words(slot: Mapping[str, Any], method: str) -> str:
-    if not all(isinstance(slot[key], int | float) for key in ("trips", "moves_kept")):
+    if not all(isinstance(value, int | float) for key, value in slot.items() if key != "slot"):
         return "no figures"
-    moves = f", of whose moves about {slot['moves_kept']:.0%} are published"
-    return f"about {slot['trips']:,} trips{'' if method == 'ends' else moves}"
-
-
-def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
-    rules = SlotRules(manifest.content["parameters"])
-    groups = {rules.group_of(slot) for slot, _ in audit.counts}
-    expected: list[dict[str, Any]] = []
-    for name, slot in sorted(audit.slots.items()):
-        if len(slot.people) >= manifest.k and rules.group_of(name) in groups:
-            twentieths = Decimal(20 * slot.moves_kept) / max(slot.moves, 1)
-            share = int(twentieths.to_integral_value(ROUND_HALF_UP)) / 20
-            trips = int(_TWO_FIGURES.create_decimal(slot.trips))
-            expected.append({"slot": name, "trips": trips, "moves_kept": share})
-    if manifest.content["coverage"] == expected:
-        return []
-    return [Fault(NOTHING_ELSE, "The coverage in release.json is not the audit's, rounded.")]
+    words = f"about {slot['trips']:,} trips"
+    if "trips_kept" not in slot:
+        moves = f", of whose moves about {slot['moves_kept']:.0%} are published"
+        return words if method == "ends" else words + moves
+    words += f". Published: about {slot['trips_kept']:.0%} of all trips"
+    if method == "ends":
+        return words
+    return f"{words}, whole or in part, and {slot['moves_kept']:.0%} of the moves"
 
 
 def check_parameters(private: Path, manifest: Manifest) -> list[Fault]:

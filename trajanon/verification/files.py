@@ -12,13 +12,16 @@ import pyarrow.csv
 from trajanon.errors import InputError
 from trajanon.verification.report import DamagedError
 
-NEWEST_FORMAT = 1
+NEWEST_FORMAT = 2
+OUTSIDE = "outside"
 
 _TEXT = pa.string()
 RECORD_COLUMNS = {"slot": _TEXT, "cells": _TEXT, "count": pa.int64()}
-AUDIT_COLUMNS = dict.fromkeys(
-    ("user_id", "trip_id", "start", "end", "slot", "original", "published"), _TEXT
-)
+_AUDIT_COLUMNS = ("user_id", "trip_id", "start", "end", "slot", "original", "published")
+LINK_COLUMNS = {
+    "slot": _TEXT, "from_cell": _TEXT, "to_cell": _TEXT, "true_count": pa.int64(),
+    "published_count": pa.int64(),
+}  # fmt: skip
 SEED_COLUMNS = {"cell_id": pa.int64(), "user_id": _TEXT, "lon": pa.float64(), "lat": pa.float64()}
 
 CITATION = ("title", "source", "licence", "period")
@@ -46,6 +49,27 @@ class Manifest:
     @property
     def k(self) -> int:
         return int(self.content["parameters"]["k"])
+
+    @property
+    def method(self) -> str:
+        return str(self.content["method"])
+
+    @property
+    def is_weighed(self) -> bool:
+        """Format 1 made no promise of Weight or Rounding, and knew no twin ids and no outside."""
+        return bool(self.content["format_version"] > 1)
+
+    @property
+    def is_rounded(self) -> bool:
+        return self.is_weighed and self.method in ("links", "ends")
+
+    @property
+    def has_outside(self) -> bool:
+        return self.is_weighed and self.method == "ends" and self.has_map
+
+    @property
+    def audit_columns(self) -> dict[str, pa.DataType]:
+        return dict.fromkeys(_AUDIT_COLUMNS + ("from_cell", "to_cell") * self.is_weighed, _TEXT)
 
     @property
     def small_counts(self) -> bool:
@@ -109,9 +133,12 @@ def _is_sound(content: dict[str, Any]) -> bool:
     )
     numbers = dict(parameters)
     bounds, zone = numbers.pop("time_slots", ["00:00", "12:00"]), numbers.pop("timezone", "UTC")
+    shares = {"moves_kept"}
+    if content["format_version"] != 1:
+        shares = {"trips_kept", *shares} if content["method"] != "ends" else {"trips_kept"}
     return bool(
         set(content) == _KEYS
-        and content["format_version"] == 1
+        and content["format_version"] in (1, 2)
         and re.fullmatch(r"trajanon [\w.+]+", content["software"])
         and all(isinstance(content[key], str | None) for key in CITATION)
         and content["method"] in _METHODS
@@ -127,7 +154,7 @@ def _is_sound(content: dict[str, Any]) -> bool:
         and parameters["k"] >= 2
         and isinstance(parameters["allow_small_counts"], bool)
         and (has_sound_map or cells == {"kind": "given"})
-        and all(set(slot) == {"slot", "trips", "moves_kept"} for slot in content["coverage"])
+        and all(set(slot) == {"slot", "trips", *shares} for slot in content["coverage"])
         and all(isinstance(slot["slot"], str) for slot in content["coverage"])
     )
 

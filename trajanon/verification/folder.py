@@ -10,14 +10,17 @@ from trajanon.errors import InputError
 from trajanon.parameters import REQUIRED_K, checked
 from trajanon.verification import (
     claims,
+    coverage,
     files,
     geopackage,
     given_cells,
     layers,
+    links,
     places,
     records,
     slots,
 )
+from trajanon.verification.people import with_people
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 
 _NEEDS_AUDIT = (
@@ -25,12 +28,16 @@ _NEEDS_AUDIT = (
     "Truth: that every record is part of a real trip, and that the counts are right",
     "Nothing else: the coverage in release.json",
 )
+_NEEDS_AUDIT_OF_2 = (
+    "Weight: that nobody dominates a count",
+    "Rounding: that each count went the way that its draw says",
+)
 _NEEDS_SEEDS = "Places: that every seed is a mean over k people"
 
 
 @checked(REQUIRED_K)
 def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verification:
-    """Check the four promises of the release in `folder`, and recompute every public number.
+    """Check the promises of the release in `folder`, and recompute every public number.
 
     `folder` may also be the public part alone; the result then names what could not be checked.
     With `k`, a release that was made for a smaller crowd fails.
@@ -51,7 +58,8 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
         if k is not None and stated_k < k:
             faults.append(Fault(CROWD, f"The release was made for k={stated_k}, not for k={k}."))
         if not has_private:
-            unchecked += [*_NEEDS_AUDIT, *([_NEEDS_SEEDS] if manifest.kind == "voronoi" else [])]
+            unchecked += [*_NEEDS_AUDIT, *_NEEDS_AUDIT_OF_2 * manifest.is_weighed]
+            unchecked += [_NEEDS_SEEDS] * (manifest.kind == "voronoi")
         for found in _check(public, private if has_private else None, manifest):
             faults += found
     except DamagedError as damage:
@@ -70,23 +78,28 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
         raise DamagedError("trajectories.csv has no record.")
     published = dict(rows)
     yield records.check_order(rows)
-    method, parameters = manifest.content["method"], manifest.content["parameters"]
+    yield records.check_multiples(published, manifest)
+    yield coverage.check_totals(manifest)
+    parameters = manifest.content["parameters"]
     named = (slot for slot, _ in published)
     yield slots.check_names(named, manifest.content["coverage"], slots.SlotRules(parameters))
 
     people: set[str] = set()
     crowds = None
     if private is not None:
-        trips = files.read_table(private / "audit.csv", files.AUDIT_COLUMNS)
-        audit = records.tally(trips, method, parameters)
+        trips = files.read_table(private / "audit.csv", manifest.audit_columns)
+        audit = records.tally(trips, manifest)
         people = people.union(*(slot.people for slot in audit.slots.values()))
         if published == audit.counts:
             crowds = audit.people
         yield records.check_truth(audit)
-        yield records.check_counts(published, audit)
-        yield claims.check_coverage(manifest, audit)
+        yield records.check_counts(published, audit, manifest)
+        yield coverage.check_coverage(manifest, audit)
         yield claims.check_parameters(private, manifest)
-    crowds = crowds or records.as_if_all_differ(published, manifest.k)
+        if manifest.is_weighed and crowds is not None:
+            stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
+            yield links.check_links(stated, trips, published, manifest)
+    crowds = crowds or records.as_if_all_differ(published, manifest)
     yield records.check_crowds(crowds, manifest.k, manifest.small_counts)
     if manifest.has_map:
         yield from _check_map(public, private, manifest, published, people)
@@ -112,5 +125,5 @@ def _check_map(
         yield places.check_outlines(seeds, cells.shapes, plane)
     yield layers.check_layers(drawn, published, seeds, plane, manifest)
     if private is not None and manifest.kind == "voronoi":
-        means = files.read_table(private / "seeds.csv", files.SEED_COLUMNS)
+        means = with_people(files.read_table(private / "seeds.csv", files.SEED_COLUMNS), manifest)
         yield places.check_means(seeds, means, people, plane, manifest.k)

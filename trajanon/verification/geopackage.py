@@ -17,7 +17,7 @@ _COLUMNS = {
     "flows": {"slot": "O", "from_cell": "i", "to_cell": "i", "count": "i", "jump": "b"},
 }
 _OF_ZONES = {"code": "O", "name": "O"}
-_SHAPES = {"cells": (3, 6), "trajectories": (1, 5), "flows": (1, 5)}
+_SHAPES = {"cells": (3, 6), "trajectories": (-1, 1, 5), "flows": (1, 5)}
 # The format's own tables, and the most rows that each needs for three layers.
 _BOOKKEEPING = {
     "gpkg_contents": 3, "gpkg_extensions": 3, "gpkg_geometry_columns": 3, "gpkg_ogr_contents": 3,
@@ -92,7 +92,7 @@ def _extras(database: sqlite3.Connection, tables: set[str], layers: dict[str, La
     for name, title, description, *extent in database.execute(f"{described} FROM gpkg_contents"):
         if name not in layers or title != name or description:
             extras.append("a layer's title or description")
-        elif len(shapes := layers[name].shapes) and not np.allclose(
+        elif shapely.is_geometry(shapes := layers[name].shapes).any() and not np.allclose(
             extent, shapely.total_bounds(shapes), rtol=0, atol=1e-6
         ):
             extras.append(f"an extent that is not that of {name}")

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from trajanon.verification.files import Manifest
+from trajanon.verification.files import OUTSIDE, Manifest
 from trajanon.verification.geopackage import Layer
 from trajanon.verification.places import Array, Plane
 from trajanon.verification.records import Record
@@ -28,19 +28,20 @@ def check_layers(
 ) -> list[Fault]:
     ids = layers["cells"].columns["cell_id"].tolist()
     number = {str(cell): at for at, cell in enumerate(ids)}
+    number |= {OUTSIDE: len(ids)} if manifest.has_outside else {}
     if unknown := [cells for _, cells in published if not number.keys() >= set(cells.split(" "))]:
         return fault_if_any(NOTHING_ELSE, "Records have cells that are not on the map", unknown)
     routes = [[number[cell] for cell in cells.split(" ")] for _, cells in published]
 
     moves: Counter[tuple[str, int, int]] = Counter()
-    arriving, leaving, staying = ([0] * len(seeds) for _ in range(3))
+    arriving, leaving, staying = ([0] * (len(ids) + 1) for _ in range(3))
     for ((slot, _), count), route in zip(published.items(), routes, strict=True):
         staying[route[0]] += count if len(route) == 1 else 0
         for origin, target in pairwise(route):
             moves[slot, origin, target] += count
             leaving[origin] += count
             arriving[target] += count
-    visits = np.maximum(arriving, leaving) + staying
+    visits = (np.maximum(arriving, leaving) + staying)[: len(ids)]
     wrong = [
         f"cell {ids[at]}" for at in np.flatnonzero(visits != layers["cells"].columns["visits"])
     ]
@@ -50,10 +51,13 @@ def check_layers(
     if drawn.rows("slot", "cells", "count") != records:
         faults.append(Fault(NOTHING_ELSE, "The layer trajectories differs from trajectories.csv."))
     else:
-        faults += _check_lines("trajectories", drawn.shapes, routes, seeds, plane)
+        on_map = [[cell for cell in route if cell < len(ids)] for route in routes]
+        faults += _check_lines("trajectories", drawn.shapes, on_map, seeds, plane)
 
     flows = sorted(
-        (slot, ids[a], ids[b], n) for (slot, a, b), n in moves.items() if n >= manifest.k
+        (slot, ids[a], ids[b], n)
+        for (slot, a, b), n in moves.items()
+        if (n >= manifest.k or manifest.is_rounded) and max(a, b) < len(ids)
     )
     shown = layers["flows"].rows("slot", "from_cell", "to_cell", "count")
     if shown != flows:
@@ -85,9 +89,12 @@ def _check_lines(
     """Lines may be subdivided or cut, but must not leave the straight way through their seeds."""
     routes = [route * 2 if len(route) == 1 else route for route in routes]
     owner = np.repeat(np.arange(len(routes)), [len(route) for route in routes])
-    expected = shapely.linestrings(seeds[np.concatenate(routes)], indices=owner)
+    # A trip from outside to outside has no seed, and so no line.
+    expected = np.full(len(routes), None)
+    shapely.linestrings(seeds[np.concatenate(routes).astype(int)], indices=owner, out=expected)
     found = shapely.transform(lines, plane)
-    odd = np.flatnonzero(~shapely.equals_exact(found, expected, _APART))
+    are_absent = shapely.is_missing(found) & shapely.is_missing(expected)
+    odd = np.flatnonzero(~(shapely.equals_exact(found, expected, _APART) | are_absent))
     near = shapely.hausdorff_distance(found[odd], expected[odd]) <= 5 * _APART
     wrong = [
         f"row {row + 1}"

@@ -84,7 +84,7 @@ def check_means(
     cell = means["cell_id"].to_numpy()
     if ((cell < 0) | (cell >= len(seeds))).any():
         return [Fault(PLACES, "seeds.csv has cells that are not published.")]
-    names = means["user_id"].combine_chunks().dictionary_encode()
+    names = means["person"].combine_chunks().dictionary_encode()
     if not people.issuperset(names.dictionary.to_pylist()):
         return [Fault(PLACES, "seeds.csv has people who are not in the audit.")]
     rows = np.bincount(cell, minlength=len(seeds))

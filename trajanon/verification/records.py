@@ -1,4 +1,4 @@
-"""Crowd and Truth: the published records, held against the trips in the audit."""
+"""Crowd, Weight, Rounding and Truth: the published records, held against the trips in the audit."""
 
 import math
 from collections import Counter, defaultdict
@@ -11,7 +11,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.verification.report import CROWD, NOTHING_ELSE, TRUTH, Fault, fault_if_any
+from trajanon.verification import counts
+from trajanon.verification.files import OUTSIDE, Manifest
+from trajanon.verification.people import with_people
+from trajanon.verification.places import Array
+from trajanon.verification.report import (
+    CROWD,
+    NOTHING_ELSE,
+    ROUNDING,
+    TRUTH,
+    WEIGHT,
+    Fault,
+    fault_if_any,
+)
 from trajanon.verification.slots import SlotRules, check_starts
 
 Record = tuple[str, str]
@@ -20,8 +32,11 @@ Record = tuple[str, str]
 
 @dataclass
 class Slot:
-    people: set[str] = field(default_factory=set)
-    trips: int = 0
+    people: list[str] = field(default_factory=list)
+    """One entry a trip."""
+    key: int = 0
+    trips_in_cells: int = 0
+    trips_kept: int = 0
     moves: int = 0
     moves_kept: int = 0
 
@@ -32,65 +47,119 @@ class Audit:
 
     people: dict[Record, set[str]] = field(default_factory=lambda: defaultdict(set))
     counts: Counter[Record] = field(default_factory=Counter)
+    """As they must be published: rounded, where the method rounds."""
     slots: dict[str, Slot] = field(default_factory=lambda: defaultdict(Slot))
     untrue: list[str] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)
     overcounted: list[str] = field(default_factory=list)
+    dominated: list[str] = field(default_factory=list)
     misplaced: list[Fault] = field(default_factory=list)
 
 
-def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[str, ...]]:
+def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
     for batch in table.to_batches(65_536):
         yield from zip(*(batch[column].to_pylist() for column in columns), strict=True)
 
 
-def tally(table: pa.Table, method: str, parameters: Mapping[str, Any]) -> Audit:
-    audit = count_records(table, parameters)
-    rows = _rows(table, "user_id", "start", "end", "slot", "original", "published")
+def tally(table: pa.Table, manifest: Manifest) -> Audit:
+    table = with_people(table, manifest)
+    keys = counts.keys_of(table, manifest)
+    audit = _count(table, keys, manifest)
+    _add_up_slots(table.append_column("key", pa.array(keys)), audit)
+    method, parameters = manifest.method, manifest.content["parameters"]
     spans, shortest = set(), parameters.get("min_cells", 2)
-    for row, (person, start, end, name, original, published) in enumerate(rows, 1):
-        slot = audit.slots[name]
-        slot.people.add(person)
-        slot.trips += 1
-        slot.moves += original.count(" ")
+    ends = _rows(table, "from_cell", "to_cell") if manifest.has_outside else None
+    rows = _rows(table, "user_id", "start", "end", "slot", "original", "published")
+    for row, (user, start, end, name, original, published) in enumerate(rows, 1):
+        if ends is not None:
+            original = _with_outside(original, *next(ends))
         if not published:
             continue
         kept = _moves_kept(original, published, method, shortest)
         if kept is None:
             audit.untrue.append(f"row {row} of audit.csv is published as {published}")
-        slot.moves_kept += kept or 0
+        audit.slots[name].moves_kept += kept or 0
         if start != end:
-            span = f"{start} {end} {person}"
+            span = f"{start} {end} {user}"
             if span in spans:
                 audit.repeated.append(f"row {row} of audit.csv")
             spans.add(span)
-    starts = _rows(table, "slot", "start")
-    audit.misplaced = check_starts(starts, SlotRules(parameters))
+    audit.misplaced = check_starts(_rows(table, "slot", "start"), SlotRules(parameters))
+    if manifest.is_weighed:
+        audit.misplaced += _check_ends(table, manifest)
     return audit
 
 
-def count_records(table: pa.Table, parameters: Mapping[str, Any]) -> Audit:
+def _with_outside(original: str, first: str, last: str) -> str:
+    return f"{OUTSIDE} " * (first == OUTSIDE) + original + f" {OUTSIDE}" * (last == OUTSIDE)
+
+
+def _add_up_slots(table: pa.Table, audit: Audit) -> None:
+    sums = {
+        "key": table["key"],
+        "trips_in_cells": pc.not_equal(table["original"], ""),
+        "trips_kept": pc.not_equal(table["published"], ""),
+        "moves": pc.count_substring(table["original"], " "),
+    }
+    each = pa.table({"slot": table["slot"], "person": table["person"], **sums})
+    found = each.group_by("slot").aggregate([("person", "list"), *((n, "sum") for n in sums)])
+    for slot in found.to_pylist():
+        totals = {name: slot[f"{name}_sum"] for name in sums}
+        audit.slots[slot["slot"]] = Slot(slot["person_list"], **totals)
+
+
+def _check_ends(table: pa.Table, manifest: Manifest) -> list[Fault]:
+    """Each end is the trip's cell there, or outside."""
+    routes, is_sound = table["original"], np.ones(len(table), np.bool_)
+    first = pc.list_element(pc.split_pattern(routes, " ", max_splits=1), 0)
+    halves = pc.split_pattern(routes, " ", max_splits=1, reverse=True)
+    last = pc.list_flatten(halves).take(np.cumsum(pc.list_value_length(halves).to_numpy()) - 1)
+    for stated, cell in ((table["from_cell"], first), (table["to_cell"], last)):
+        is_outside = pc.and_(pc.equal(stated, OUTSIDE), pc.not_equal(cell, "")).to_numpy()
+        is_sound &= pc.equal(stated, cell).to_numpy() | (is_outside & manifest.has_map)
+    wrong = [f"row {row + 1} of audit.csv" for row in np.flatnonzero(~is_sound)]
+    return fault_if_any(TRUTH, "Trips have ends that their cells do not have", wrong)
+
+
+def count_records(table: pa.Table, manifest: Manifest) -> Counter[Record]:
+    """The counts that the audit calls for."""
+    table = with_people(table, manifest)
+    return _count(table, counts.keys_of(table, manifest), manifest).counts
+
+
+def _count(table: pa.Table, keys: Array, manifest: Manifest) -> Audit:
     """Only the counts and crowds. Of a record's people k are kept, which is all a crowd needs."""
-    audit = Audit()
-    table = table.filter(pc.not_equal(table["published"], ""))
+    audit, k = Audit(), manifest.k
+    most = manifest.content["parameters"].get("max_repeats", math.inf)
+    is_published = pc.not_equal(table["published"], "")
+    table, keys = table.filter(is_published), keys[is_published.to_numpy()]
     pieces = pc.split_pattern(table["published"].cast(pa.large_string()), "|").combine_chunks()
-    columns = (table["slot"].combine_chunks(), table["user_id"].combine_chunks(), pieces.flatten())
+    columns = (table["slot"].combine_chunks(), table["person"].combine_chunks(), pieces.flatten())
     slots, people, records = (column.dictionary_encode() for column in columns)
-    slot, person = (
-        c.indices.take(pieces.value_parent_indices()).to_numpy() for c in (slots, people)
-    )
+    trip = pieces.value_parent_indices().to_numpy()
+    slot, person = (column.indices.to_numpy()[trip] for column in (slots, people))
     texts, everyone = records.dictionary.to_pylist(), people.dictionary.to_pylist()
     record = slot.astype(np.int64) * len(texts) + records.indices.to_numpy()
+    sums: dict[int, int] = {}
+    if manifest.is_rounded:
+        found = pa.table({"record": record, "key": keys[trip]}).group_by("record")
+        sums = dict(_rows(found.aggregate([("key", "sum")]), "record", "key_sum"))
     seats, repeats = np.unique(record * len(everyone) + person, return_counts=True)
     record, person = np.divmod(seats, max(len(everyone), 1))
     bounds = [*np.flatnonzero(np.diff(record, prepend=-1)).tolist(), len(record)]
     names = slots.dictionary.to_pylist()
     for first, end in pairwise(bounds):
-        slot_number, text_number = divmod(int(record[first]), len(texts))
+        number = int(record[first])
+        slot_number, text_number = divmod(number, len(texts))
         key, own = (names[slot_number], texts[text_number]), repeats[first:end].tolist()
-        audit.counts[key] = sum(own)
-        audit.people[key] = {everyone[at] for at in person[first:end][: parameters["k"]].tolist()}
-        if max(own) > parameters.get("max_repeats", math.inf):
+        count = sum(own)
+        if manifest.is_weighed and counts.weighed(own, k) != count:
+            audit.dominated.append(key[1])
+        if manifest.is_rounded:
+            count = counts.rounded(count, ",".join(key), sums[number], counts.base_of(manifest))
+        audit.counts[key] = count
+        audit.people[key] = {everyone[at] for at in person[first:end][:k].tolist()}
+        if max(own) > most:
             audit.overcounted.append(key[1])
     return audit
 
@@ -144,17 +213,31 @@ def check_truth(audit: Audit) -> list[Fault]:
         ),
         *fault_if_any(TRUTH, "Trips are published twice", audit.repeated),
         *fault_if_any(CROWD, "One person counts more often than max_repeats", audit.overcounted),
+        *fault_if_any(
+            WEIGHT,
+            "Records count one person more often than their other travellers",
+            audit.dominated,
+        ),
         *audit.misplaced,
     ]
 
 
-def check_counts(published: Mapping[Record, int], audit: Audit) -> list[Fault]:
+def check_counts(published: Mapping[Record, int], audit: Audit, manifest: Manifest) -> list[Fault]:
     wrong = [
         f"{record[1]}: published {published.get(record, 0)}, in the audit {audit.counts[record]}"
         for record in sorted({*published, *audit.counts})
         if published.get(record, 0) != audit.counts[record]
     ]
+    if manifest.is_rounded:
+        return fault_if_any(ROUNDING, "Counts are not the audit's, rounded at random", wrong)
     return fault_if_any(TRUTH, "Counts differ from the audit's", wrong)
+
+
+def check_multiples(published: Mapping[Record, int], manifest: Manifest) -> list[Fault]:
+    """All that the public part alone can show of Rounding."""
+    base = counts.base_of(manifest) if manifest.is_rounded else 1
+    wrong = [f"{cells}: {count}" for (_, cells), count in published.items() if count % base]
+    return fault_if_any(ROUNDING, f"Counts are no multiples of {base}", wrong)
 
 
 def check_crowds(people: Mapping[Record, set[str]], k: int, small_counts: bool) -> list[Fault]:
@@ -181,10 +264,11 @@ def check_crowds(people: Mapping[Record, set[str]], k: int, small_counts: bool) 
     return fault_if_any(CROWD, f"Records have fewer than {k} people behind them", sorted(exposed))
 
 
-def as_if_all_differ(published: Mapping[Record, int], k: int) -> dict[Record, set[str]]:
+def as_if_all_differ(published: Mapping[Record, int], manifest: Manifest) -> dict[Record, set[str]]:
     """The most people that the counts could stand for. Fewer than k is a fault even then."""
+    k, rounded_off = manifest.k, (counts.base_of(manifest) - 1) * manifest.is_rounded
     return {
-        record: {f"{row} {copy}" for copy in range(min(count, k))}
+        record: {f"{row} {copy}" for copy in range(min(count + rounded_off, k))}
         for row, (record, count) in enumerate(published.items())
     }
 
@@ -216,13 +300,11 @@ def list_records(table: pa.Table) -> list[tuple[Record, int]]:
     return [((row["slot"], row["cells"]), row["count"]) for row in table.to_pylist()]
 
 
-def check_tables(
-    published: pa.Table, audit: pa.Table, method: str, parameters: Mapping[str, Any]
-) -> list[Fault]:
-    """Crowd and Truth, for a release that is not in a folder yet."""
-    totals = tally(audit, method, parameters)
+def check_tables(published: pa.Table, audit: pa.Table, manifest: Manifest) -> list[Fault]:
+    """The promises about records, for a release that is not in a folder yet."""
+    totals = tally(audit, manifest)
     return [
         *check_truth(totals),
-        *check_counts(dict(list_records(published)), totals),
-        *check_crowds(totals.people, parameters["k"], parameters["allow_small_counts"]),
+        *check_counts(dict(list_records(published)), totals, manifest),
+        *check_crowds(totals.people, manifest.k, manifest.small_counts),
     ]

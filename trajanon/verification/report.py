@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-CROWD, TRUTH, PLACES, NOTHING_ELSE = PROMISES = ("Crowd", "Truth", "Places", "Nothing else")
+PROMISES = ("Crowd", "Weight", "Rounding", "Truth", "Places", "Nothing else")
+CROWD, WEIGHT, ROUNDING, TRUTH, PLACES, NOTHING_ELSE = PROMISES
 _MOST_EXAMPLES = 5
 
 

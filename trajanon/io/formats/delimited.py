@@ -39,7 +39,9 @@ def read_geolife(source: Source, reading: Reading) -> Sheet:
             raise source.damaged("lacks the six header lines of a PLT file")
     dialect = Dialect("utf-8", ",", _GEOLIFE_COLUMNS, True, _GEOLIFE_HEADER_LINES, False, [])
     known = {"x": "lon", "y": "lat", "time": "date,time", "trip": ""}
-    return replace(_sheet(source, dialect, reading), format="GeoLife PLT", known=known)
+    return replace(
+        _sheet(source, dialect, reading), format="GeoLife PLT", known=known, is_in_utc=True
+    )
 
 
 def _sheet(source: Source, dialect: Dialect, reading: Reading) -> Sheet:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -61,13 +60,14 @@ def _read_trajectories(trajectories: Sequence[Any], name: str, reading: Reading)
     id_column = str(first.get_traj_id_col())
     if "person" in known or reading.person_from or not _look_split(trajectories):
         return sheet
-    doubt = (
-        f'The ids in "{id_column}" of {name} look like pieces that MovingPandas has split, and as '
-        "people they would void the guarantee. Pass the trajectories before they are split"
-    )
-    if reading.user_column is None and names.matching([id_column], (*names.PERSON, names.BARE_ID)):
-        raise InputError(f"{doubt}, or name the column of real people with --user-column.")
-    return replace(sheet, notes=[f"{doubt}."] if reading.user_column == id_column else [])
+    is_taken = reading.user_column is None and names.matching([id_column], names.PERSON)
+    if is_taken or reading.user_column == id_column:
+        raise InputError(
+            f'The ids in "{id_column}" of {name} look like pieces that MovingPandas has split, and '
+            "as people they would void the guarantee. Pass the trajectories before they are split, "
+            "or name the column of real people with --user-column."
+        )
+    return sheet
 
 
 def _look_split(trajectories: Sequence[Any]) -> bool:

@@ -49,6 +49,7 @@ def read(source: Source, reading: Reading) -> Sheet:
         source.name, source.place, document.root.upper(), table[:SAMPLE_ROWS], loader_of(table),
         crs="EPSG:4326",
         known=known,
+        is_in_utc=document.root == "gpx",
         notes=note_on_layers(list(layers), layer, reading.layer),
         locate=lambda row: f"line {line_numbers[row].as_py():,}",
         dialect={"layer": layer},

@@ -104,3 +104,11 @@ def concatenate_ids(parts: Sequence[Ids]) -> Ids:
         np.where(p.codes == NO_ID, NO_ID, p.codes + at) for p, at in zip(parts, starts, strict=True)
     ]
     return named(np.concatenate(codes), pa.concat_arrays([part.names for part in parts]))
+
+
+def distinct_pairs(first: Ids, second: Ids) -> pa.Table:
+    """As `first` and `second`, of the rows that have both."""
+    both = (first.codes != NO_ID) & (second.codes != NO_ID)
+    pairs = pc.unique(first.codes[both].astype(np.int64) << 32 | second.codes[both]).to_numpy()
+    left, right = np.divmod(pairs, 1 << 32)
+    return pa.table({"first": first.names.take(left), "second": second.names.take(right)})

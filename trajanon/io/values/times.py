@@ -171,6 +171,13 @@ def from_numbers(numbers: Floats, unit: str | None, from_1970: bool = False) -> 
                 "has times that may be Excel's days or plain seconds. Say which, with "
                 "--time-format excel or --time-format seconds",
             )
+        if len(sample) and usual < _LEAST_EPOCH:
+            raise UnreadableError(
+                int(present[0]),
+                "has a small number as its time, which is no date. If those numbers count seconds, "
+                "say --time-format seconds. If not, name another --time-column, or say "
+                "--time-column none to take the rows in their order",
+            )
         # From 1973 to 5138, each unit has sizes of its own.
         unit = list(_UNITS)[int(np.searchsorted([1e11, 1e14, 1e17], usual))]
     with np.errstate(over="ignore"):

@@ -13,7 +13,7 @@ const linkName = (flow) => `${data.names[flow.origin]} → ${data.names[flow.tar
 
 /** Round values at which a darker shade begins, each about twice the last. */
 function classLimits(view) {
-  const counts = view.cells.map((cell) => cell.count).filter(Boolean);
+  const counts = view.cells.filter(({ cell }) => isOnMap(cell)).map((cell) => cell.count).filter(Boolean);
   const limits = [largest(counts)];
   while (limits.length < 5 && limits[0] > 2) limits.unshift(roundDown(limits[0] / 1.9));
   return [1, ...limits.slice(0, -1).filter((limit) => counts.some((count) => count < limit))];
@@ -58,7 +58,8 @@ function arrowsOf(view) {
 }
 
 function drawArrows(arrows) {
-  const inSight = arrows.filter((flow) => [flow.origin, flow.target].some((cell) => isInSight(seedOnScreen(cell), 60)));
+  const onMap = arrows.filter((flow) => isOnMap(flow.origin) && isOnMap(flow.target));
+  const inSight = onMap.filter((flow) => [flow.origin, flow.target].some((cell) => isInSight(seedOnScreen(cell), 60)));
   const drawn = byCount(inSight).slice(0, MOST_ARROWS).reverse();
   const ends = drawn.map((flow) => [seedOnScreen(flow.origin), seedOnScreen(flow.target)]);
   const lengths = ends.map(([a, b]) => Math.hypot(a[0] - b[0], a[1] - b[1])).sort((a, b) => a - b);
@@ -92,6 +93,7 @@ function drawLabels(view) {
   const named = state.cell === null ? routes.flatMap(({ cells }) => [cells[0], cells.at(-1)]) : [state.cell];
   const busiest = busiestCells(view).slice(0, data.hasNames ? 60 : 8);
   for (const { cell, name } of [...named.map((at) => view.cells[at]), ...busiest]) {
+    if (!isOnMap(cell)) continue;
     const [x, y] = seedOnScreen(cell);
     const words = data.hasNames ? shortened(name) : name.replace("Cell ", "");
     const half = 3.4 * words.length + 2;
@@ -129,14 +131,14 @@ function drawLegend(view, { drawn, widthOfOne, areAll }, limits) {
 function drawMap(view) {
   const isPlain = state.cell !== null || state.layer !== "flows";
   const limits = isPlain ? [] : classLimits(view);
-  const cells = view.cells.map(({ cell, name, count }) => svg("path", {
+  const cells = view.cells.filter(({ cell }) => isOnMap(cell)).map(({ cell, name, count }) => svg("path", {
     class: "cell",
     d: data.map.paths[cell],
     fill: SHADES[isPlain ? Math.sign(count) : limits.filter((limit) => count >= limit).length],
     "data-cell": cell,
     "data-tip": [name, ...cellFigures(view.cells[cell])].join("\n"),
   }));
-  const chosen = state.cell !== null && svg("path", { class: "chosen", d: data.map.paths[state.cell] });
+  const chosen = state.cell !== null && isOnMap(state.cell) && svg("path", { class: "chosen", d: data.map.paths[state.cell] });
   const arrows = drawArrows(arrowsOf(view)), hasBasemap = $("basemap").checked;
   $("credit").hidden = !hasBasemap;
   $("credit").textContent = "© OpenStreetMap contributors";

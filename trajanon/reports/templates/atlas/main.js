@@ -10,7 +10,7 @@ function change(changes, scrollToMap = false) {
   for (const part of PARTS) $(part).value = state[part];
   const trips = number(Number(tripsIn(view.slots).toPrecision(2)));
   $("lead").textContent = [
-    view.slots.length && `About ${trips} trips ${PARTS.length ? "are in the slots shown" : "were recorded"}.`,
+    view.slots.length && `About ${trips} trips ${PARTS.length ? "are in the slots shown" : "are counted"}.`,
     shareKept(view),
     view.total && `This atlas shows ${number(view.total)} ${data.counted}.`,
   ].filter(Boolean).join(" ");
@@ -27,7 +27,7 @@ function change(changes, scrollToMap = false) {
   for (const button of $("layers").children) {
     button.setAttribute("aria-pressed", button.value === state.layer && state.cell === null);
   }
-  if (state.cell !== null && !isInSight(seedOnScreen(state.cell))) [camera.x, camera.y] = data.map.seeds[state.cell];
+  if (state.cell !== null && isOnMap(state.cell) && !isInSight(seedOnScreen(state.cell))) [camera.x, camera.y] = data.map.seeds[state.cell];
   placeRouteTables();
   if ("layer" in changes && state.layer !== "flows") {
     lookAtCells(arrowsOf(view).flatMap((flow) => [flow.origin, flow.target]));

@@ -6,6 +6,8 @@ const PARTS = ["group", "days", "hours"].filter((part) => data.slots[0][part] !=
 const state = { group: "", days: "", hours: "", layer: "flows", cell: null, picked: null };
 
 const fits = (slot, parts = PARTS) => parts.every((part) => [slot[part], ""].includes(state[part]));
+// Under ends, the last place may be all that lies outside the cells.
+const isOnMap = (cell) => !data.map || cell < data.map.seeds.length;
 const pairKey = (origin, target) => origin * data.names.length + target;
 const tripsIn = (slots) => sum(slots.map((slot) => slot.trips));
 const movesOf = (route) => route.count * (route.cells.length - 1);

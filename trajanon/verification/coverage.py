@@ -1,0 +1,75 @@
+"""The coverage in release.json, held against the audit."""
+
+from collections import Counter
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
+
+from trajanon.verification import counts
+from trajanon.verification.files import Manifest
+from trajanon.verification.records import Audit, Slot
+from trajanon.verification.report import NOTHING_ELSE, ROUNDING, Fault
+from trajanon.verification.slots import SlotRules
+
+_TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
+
+
+def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
+    rules = SlotRules(manifest.content["parameters"])
+    groups = {rules.group_of(slot) for slot, _ in audit.counts}
+    expected = [
+        {"slot": name, **(_figures(name, slot, manifest) if manifest.is_weighed else _of_1(slot))}
+        for name, slot in sorted(audit.slots.items())
+        if len(set(slot.people)) >= manifest.k and rules.group_of(name) in groups
+    ]
+    if manifest.content["coverage"] == expected:
+        return []
+    return [Fault(NOTHING_ELSE, "The coverage in release.json is not the audit's, rounded.")]
+
+
+def check_totals(manifest: Manifest) -> list[Fault]:
+    """All that the public part alone can show: that each total could be a rounded one."""
+    if not manifest.is_weighed:
+        return []
+    base = counts.base_of(manifest)
+    totals = [slot["trips"] for slot in manifest.content["coverage"]]
+    if all(
+        isinstance(n, int) and n > 0 and n == _two_figures(n) and (n >= 100 or not n % base)
+        for n in totals
+    ):
+        return []
+    return [Fault(ROUNDING, "The coverage in release.json has a total that is not rounded.")]
+
+
+def _figures(name: str, slot: Slot, manifest: Manifest) -> dict[str, Any]:
+    def total(count: int) -> int:
+        return counts.rounded(count, name, slot.key, counts.base_of(manifest))
+
+    def share(kept: int, shown: int, of: int) -> float:
+        return 0 if not kept else 1 if total(kept) == total(of) else _share(shown, total(of))
+
+    trips, kept = len(slot.people), slot.trips_kept
+    shown = kept if manifest.method in ("kam-cut", "kam-rec") else total(kept)
+    figures = {
+        "trips": _two_figures(total(counts.weighed(Counter(slot.people).values(), manifest.k))),
+        "trips_kept": share(kept, shown, trips),
+    }
+    if manifest.method != "ends":
+        moves = slot.moves * trips // (slot.trips_in_cells or 1)
+        figures["moves_kept"] = share(slot.moves_kept, total(slot.moves_kept), moves)
+    return figures
+
+
+def _of_1(slot: Slot) -> dict[str, Any]:
+    """In format 1."""
+    return {
+        "trips": _two_figures(len(slot.people)),
+        "moves_kept": _share(slot.moves_kept, slot.moves),
+    }
+
+
+def _two_figures(count: int) -> int:
+    return int(_TWO_FIGURES.create_decimal(count))
+
+
+def _share(part: int, whole: int) -> float:
+    return int((Decimal(20 * part) / max(whole, 1)).to_integral_value(ROUND_HALF_UP)) / 20
