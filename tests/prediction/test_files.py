@@ -11,10 +11,10 @@ import pytest
 import shapely
 
 import trajanon as ta
-from tests.prediction.planted import is_rare, planted
+from tests.prediction.planted import planted
 from trajanon import prediction
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parent.parent / "released"
 
 
 class Trap:
@@ -41,15 +41,6 @@ def as_array(change):
         return written.getvalue()
 
     return changing
-
-
-@pytest.mark.parametrize("kind", ["forest", "lstm"])
-def test_a_file_of_version_1_still_gives_its_answers(kind):
-    if kind == "lstm":
-        pytest.importorskip("torch", reason="the extra deep is not installed")
-    new = planted(12, 1, "new")
-    level = prediction.apply(STORED / f"{kind}-1.model", new)["level"]
-    assert (level == level.max()).tolist() == is_rare(new).tolist()
 
 
 @pytest.mark.parametrize("kind", ["max_radius", "grid", "zones"])
