@@ -90,11 +90,16 @@ def targets_of(chosen: Mapping[str, Any]) -> Any:
 
 
 def _read_targets(path: Path) -> list[str]:
+    import pyarrow as pa
+
+    from trajanon.io.csv_writer import from_spreadsheet_text
+
     try:
         lines = path.read_text("utf-8-sig").splitlines()
     except (OSError, UnicodeError):
         raise InputError(f"{path} cannot be read. Give a UTF-8 file with an id a line.") from None
-    return [line for line in lines[lines[:1] == ["user_id"] :] if line.strip()]
+    ids = [line for line in lines[lines[:1] == ["user_id"] :] if line.strip()]
+    return list(from_spreadsheet_text(pa.array(ids, pa.string())).to_pylist())
 
 
 @click.command()
