@@ -21,7 +21,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import trajanon as ta
 from tests.support import run, shared
-from trajanon.model_audit import membership
+from trajanon.model_audit import attribute, membership
+from trajanon.model_audit.fit import require_a_fair_fit
 
 FEW = {"target": "label", "shadows": 8}
 
@@ -70,8 +71,10 @@ def test_a_fitted_model_is_audited_as_it_is():
     options = {"model": model, "member_column": "seen", **FEW}
     assert (membership(table, **options).attacks["auc"] > 0.78).all()
     for wrong in (table.assign(seen=1 - table["seen"]), table.rename(columns={"a": "b", "b": "a"})):
-        with pytest.warns(ta.DataWarning, match="Trust no low figure"):
+        with pytest.raises(ta.InputError, match="look safer than it is"):
             membership(wrong, **options)
+        with pytest.raises(ta.InputError, match="look safer than it is"):
+            attribute(wrong, target="label", public="a", model=model, member_column="seen")
     with pytest.warns(ta.DataWarning, match="a copy"):
         membership(table, model=model, **FEW)
 
@@ -125,7 +128,7 @@ def test_a_saved_pipeline_through_the_command(estimator, tmp_path):
 def test_what_cannot_be_audited_is_refused(tmp_path):
     (tmp_path / "m.pkl").write_bytes(pickle.dumps(DecisionTreeClassifier()))
     skops.io.dump(make_pipeline(FunctionTransformer(noise), LinearSVC()), tmp_path / "code.skops")
-    table = noise().assign(id=np.arange(600) // 4, town="Secretville")
+    table = noise().assign(home=np.arange(600) // 4, town="Secretville")
     bare = make_pipeline(LinearSVC())
     for options, message in (
         ({"model": tmp_path / "m.pkl"}, "pickle"),
@@ -138,7 +141,7 @@ def test_what_cannot_be_audited_is_refused(tmp_path):
         ({"features": "a,label"}, "other than its target"),
         ({"members": 599}, "has 599 and 1"),
         ({"member_column": "label"}, "must hold 1"),
-        ({"member_column": "seen", "user_column": "id"}, "150 people have rows"),
+        ({"member_column": "seen", "user_column": "home"}, "150 people have rows"),
     ):
         with pytest.raises(ta.InputError, match=message) as raised:
             membership(table, **{**FEW, **options})
@@ -165,13 +168,38 @@ def test_a_file_gives_the_classifier_the_types_that_it_was_fitted_on(tmp_path):
     assert from_file.equals(from_frame)
 
 
-def test_doubtful_inputs_are_pointed_out(tmp_path):
+def test_a_poor_fit_that_a_copy_shares_is_only_pointed_out():
+    with pytest.warns(ta.DataWarning, match="Trust no low figure"):
+        require_a_fair_fit(0.6, [0.6, 0.9, 0.9], 10_000)
+
+
+def test_unnamed_inputs_need_their_order():
     table = noise()
-    unnamed = DummyClassifier().fit(table[["a", "b"]].to_numpy(), table["label"])
-    with pytest.warns(ta.DataWarning, match='is given "a", "b"'):
-        membership(table, model=unnamed, member_column="seen", **FEW)
-    table.assign(user_id=table.index // 3, b=["1O", *table["b"][1:]]).to_csv(tmp_path / "t.csv")
-    for doubt in ("give it as --user-column", 'values of "b" are no numbers'):
-        with pytest.warns(ta.DataWarning) as caught:
-            membership(tmp_path / "t.csv", model="tree", **FEW)
-        assert any(doubt in str(each.message) for each in caught)
+    seen = table[table["seen"] == 1]
+    unnamed = DecisionTreeClassifier().fit(seen[["b", "a"]].to_numpy(), seen["label"])
+    options = {"model": unnamed, "member_column": "seen", **FEW}
+    with pytest.raises(ta.InputError, match="--features, in the order"):
+        membership(table, **options)
+    assert membership(table, features="b,a", **options).attacks["auc"].min() > 0.78
+
+
+@pytest.mark.parametrize("name", ["patient_id", "ID", "customer"])
+def test_rows_of_one_person_are_not_taken_for_several_people(name):
+    table = noise().assign(**{name: [f"p{n // 2}" if n % 2 else f"P{n // 2}" for n in range(600)]})
+    with pytest.raises(ta.InputError, match=f'"{name}" seems to name people'):
+        membership(table, model="tree", **FEW)
+    records = membership(table, model="tree", user_column=name, **FEW).records
+    assert (records.groupby(records["user_id"].str.lower())["member"].nunique() == 1).all()
+
+
+def test_an_id_that_never_repeats_and_an_answer_are_no_obstacle():
+    table = noise().assign(patient_id=np.arange(600), student=["yes", "no"] * 300)
+    assert membership(table, model="tree", **FEW).compared == 300
+
+
+def test_a_column_of_nearly_all_numbers_is_pointed_out(tmp_path):
+    table = noise()
+    table.assign(b=["1O", *table["b"][1:]]).to_csv(tmp_path / "t.csv")
+    with pytest.warns(ta.DataWarning) as caught:
+        membership(tmp_path / "t.csv", model="tree", **FEW)
+    assert any('values of "b" are no numbers' in str(each.message) for each in caught)

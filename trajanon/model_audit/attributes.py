@@ -18,11 +18,13 @@ from trajanon.io.tables import Column
 from trajanon.kernels import CORES, Flags, Floats, Ints, without_openmp
 from trajanon.model_audit.classifier import Classifier, encoder_for
 from trajanon.model_audit.columns import classes_of, inputs_of
+from trajanon.model_audit.fit import require_a_fair_fit
 from trajanon.model_audit.gains import gain_of
 from trajanon.model_audit.subject import LEAST_ROWS, Subject, open_subject
 from trajanon.progress import Progress, report, reporting_to
 
 _TRIES = 20
+_COPIES = 3
 _STAGE = "Guessing"
 
 
@@ -66,6 +68,8 @@ def attribute(
         if min(rows.sum() for rows in (own, *victims.values())) < LEAST_ROWS:
             raise InputError("Too few rows are left to guess. Add rows, or lower --known-share.")
         report(_STAGE, 0)
+        if subject.is_as_given:
+            _check_the_fit(subject)
         plain, tried = adversary.ask(own, tries=0), adversary.ask(own, _TRIES)
         without = adversary.guesses(own, None)
         helped: list[Floats] = []
@@ -85,6 +89,16 @@ def attribute(
                 gain = gain_of(without, helped, adversary.secret, rows, subject.turn)
                 found.append({"scenario": name, "people": who, "rows": int(rows.sum()), **gain})
     return pd.DataFrame(found)
+
+
+def _check_the_fit(subject: Subject) -> None:
+    inputs, codes = subject.inputs[subject.is_member], subject.target.codes[subject.is_member]
+    copies = [subject.classifier.trained_again(inputs, codes, seed) for seed in range(_COPIES)]
+    right, *of_copies = (
+        (each.chances(inputs).argmax(axis=-1) == codes).mean()
+        for each in (subject.classifier, *copies)
+    )
+    require_a_fair_fit(right, of_copies, len(codes))
 
 
 @dataclass(frozen=True, eq=False)

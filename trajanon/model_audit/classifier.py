@@ -21,24 +21,9 @@ from sklearn.tree import DecisionTreeClassifier
 from trajanon.errors import InputError, TrajanonError
 from trajanon.io.values.text import as_text
 from trajanon.kernels import CORES, Floats, Ints
+from trajanon.model_audit.files import load_classifier
 
 _MOST_CATEGORIES = 100
-# Beyond skops' own list. They are data only, though skops cannot check the links between nodes.
-_TRUSTED = (
-    "numpy.dtype",
-    "sklearn.calibration._CalibratedClassifier",
-    "sklearn.calibration._SigmoidCalibration",
-    "sklearn.compose._column_transformer.make_column_selector",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.tree._tree.Tree",
-)
-_TRUSTED_PARTS = (
-    "sklearn._loss.",
-    "sklearn.metrics._",
-    "sklearn.model_selection._split.",
-    "sklearn.neighbors._",
-    "sklearn.neural_",
-)
 
 
 def open_classifier(model: Any) -> Any:
@@ -46,7 +31,7 @@ def open_classifier(model: Any) -> Any:
         return DecisionTreeClassifier()
     if isinstance(model, str) and model == "forest":
         return RandomForestClassifier(100, n_jobs=CORES)
-    found = _load(model) if isinstance(model, str | os.PathLike) else model
+    found = load_classifier(model) if isinstance(model, str | os.PathLike) else model
     is_one = all(hasattr(found, name) for name in ("fit", "predict")) and not isinstance(
         found, type
     )
@@ -58,30 +43,6 @@ def open_classifier(model: Any) -> Any:
             "Give the classifier that is inside it."
         )
     return found
-
-
-def _load(path: str | os.PathLike[str]) -> Any:
-    import skops.io
-
-    if not os.access(path, os.R_OK):
-        raise InputError(f"--model must be tree, forest or a file, and {path} cannot be read.")
-    try:
-        unknown = skops.io.get_untrusted_types(file=path)
-        foreign = [t for t in unknown if t not in _TRUSTED and not t.startswith(_TRUSTED_PARTS)]
-        if not foreign:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                return skops.io.load(path, trusted=unknown)
-    except Exception:
-        # A damaged file fails anywhere in skops, with any kind of error.
-        raise InputError(
-            f"{path} is damaged, or is no skops file. A pickle runs code when it is loaded, so it "
-            "is refused. Save the classifier with skops.io.dump."
-        ) from None
-    raise InputError(
-        f"{path} would run code of {', '.join(foreign[:5])}. If you trust it, load it in Python "
-        "and pass it to trajanon.model_audit."
-    )
 
 
 def is_fitted(estimator: Any) -> bool:

@@ -11,6 +11,7 @@ from trajanon import parameters as p
 from trajanon.errors import DataWarning
 from trajanon.kernels import Flags, Floats, Ints, without_openmp
 from trajanon.model_audit import scores
+from trajanon.model_audit.fit import require_a_fair_fit
 from trajanon.model_audit.subject import Subject, open_subject
 from trajanon.progress import Progress, report, reporting_to, stage
 from trajanon.reports.audit_plots import plot_roc
@@ -70,7 +71,8 @@ def membership(
         is_member, codes = inside[rows], subject.target.codes[rows]
         real = subject.classifier.chances(subject.inputs.iloc[rows])
         evidence = (real, *_ask_shadows(subject, rows, shadows), codes)
-        _doubt_a_poor_fit(*evidence, is_member)
+        if subject.is_as_given:
+            _check_the_fit(*evidence, is_member)
         with stage("Attacking"):
             found = {
                 "shadow-models": scores.shadow_models(*evidence, seed),
@@ -105,20 +107,12 @@ def _ask_shadows(subject: Subject, rows: Ints, count: int) -> tuple[Floats, Flag
     return np.array(answers), is_in
 
 
-def _doubt_a_poor_fit(
+def _check_the_fit(
     real: Floats, shadows: Floats, is_in: Flags, codes: Ints, is_member: Flags
 ) -> None:
-    """With wrong inputs or wrong members every attack fails, which would look like safety."""
     right = (real.argmax(axis=-1) == codes)[is_member].mean()
-    expected = (shadows.argmax(axis=-1) == codes)[is_in].mean()
-    # Four standard errors at the most.
-    if right < expected - max(0.03, 2 / np.sqrt(is_member.sum())):
-        message = (
-            f"The classifier is right on {right:.0%} of its members, and its copies on "
-            f"{expected:.0%} of theirs. Trust no low figure: check --member-column, and that the "
-            "inputs are in the order and the units that it was fitted on."
-        )
-        warnings.warn(message, DataWarning, stacklevel=4)
+    of_copies = (shadows.argmax(axis=-1) == codes).mean(axis=1, where=is_in)
+    require_a_fair_fit(right, of_copies.tolist(), int(is_member.sum()))
 
 
 def _records(subject: Subject, rows: Ints, score: Floats) -> pd.DataFrame:

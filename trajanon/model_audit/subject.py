@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from trajanon.errors import DataWarning, InputError
-from trajanon.io.names import PERSON, matching, quoted
+from trajanon.io.names import BARE_ID, PERSON, matching, plain, quoted
 from trajanon.io.tables import Column, Table, open_table
+from trajanon.io.values.ids import NO_ID, encode_ids
 from trajanon.kernels import Flags, Ints
 from trajanon.model.fixes import Ids
+from trajanon.model.twins import merge_twins
 from trajanon.model_audit.classifier import Classifier, is_fitted, known_words, open_classifier
 from trajanon.model_audit.columns import classes_of, inputs_of, marked
 from trajanon.progress import stage
@@ -31,6 +33,8 @@ class Subject:
     """For each row, its person's place in a random order."""
     is_member: Flags
     classifier: Classifier
+    is_as_given: bool
+    """Whether the classifier came fitted, and was not trained here."""
     generator: np.random.Generator
 
     def first(self, rows: Flags, count: float) -> Flags:
@@ -57,17 +61,14 @@ def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) ->
         classes_of(table, target_name, "--target"),
         table.people(options["user_column"]),
     )
+    if people is None:
+        _require_a_person_a_row(table, target_name, options)
     generator = np.random.default_rng(options["seed"])
-    person = np.arange(len(table)) if people is None else people.codes
+    person = np.arange(len(table)) if people is None else merge_twins(people).codes
     turn = generator.permutation(person.max() + 1)[person]
     is_member = _members(table, turn, options, usual_share)
 
     names = _input_names(table, estimator, target_name, options)
-    if people is None and (ids := matching(table.columns, PERSON)[:1]):
-        message = (
-            f"If {quoted(ids)} names people, give it as --user-column. Each row counts as one."
-        )
-        warnings.warn(message, DataWarning, stacklevel=4)
     inputs = inputs_of(table, names, source, known_words(estimator))
     if is_fitted(estimator):
         classifier = Classifier.fitted(estimator, target.values.to_pylist())
@@ -77,7 +78,8 @@ def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) ->
             )
     else:
         classifier = Classifier.unfitted(estimator, inputs, len(target.values))
-    if not is_fitted(estimator) or options["member_column"] is None:
+    is_as_given = is_fitted(estimator) and options["member_column"] is not None
+    if not is_as_given:
         if is_fitted(estimator):
             message = (
                 "No --member-column says what the classifier was trained on, so a copy with its "
@@ -88,7 +90,24 @@ def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) ->
             classifier = classifier.trained_again(
                 inputs[is_member], target.codes[is_member], options["seed"]
             )
-    return Subject(table, names, inputs, target, people, turn, is_member, classifier, generator)
+    return Subject(
+        table, names, inputs, target, people, turn, is_member, classifier, is_as_given, generator
+    )
+
+
+def _require_a_person_a_row(table: Table, target: str, options: Mapping[str, Any]) -> None:
+    """Someone with rows on both sides is no outsider, so every attack would seem to fail."""
+    roles = [target, *table.find(filter(None, [options["member_column"]]), "--member-column")]
+    for name in matching(set(table.columns) - set(roles), (*PERSON, BARE_ID)):
+        ids = merge_twins(encode_ids(table.given(name)))
+        # A column such as "student" or "car" may hold a few answers, and no ids.
+        holds_ids = plain(name).endswith(BARE_ID) or len(ids.names) >= 2 * LEAST_ROWS
+        if holds_ids and (ids.codes != NO_ID).sum() > len(ids.names):
+            raise InputError(
+                f"{quoted([name])} seems to name people, and some have several rows, which would "
+                "make the classifier look safer than it is. Give it as --user-column. If each row "
+                "is another person, give a column that numbers the rows."
+            )
 
 
 def _members(table: Table, turn: Ints, options: Mapping[str, Any], usual_share: float) -> Flags:
@@ -128,12 +147,12 @@ def _input_names(
         roles = [options[name] for name in ("member_column", "user_column") if options[name]]
         others = {target, table.geometry_column, *table.find(roles, "--user-column")}
         names = [name for name in table.columns if name not in others]
-        if hasattr(estimator, "n_features_in_"):
-            message = (
-                f"The classifier does not name its inputs, and is given {quoted(names)}. If it was "
-                "fitted in another order, it will look safe. Give the order with --features."
+        is_unnamed = getattr(estimator, "n_features_in_", 1) > 1
+        if is_unnamed and options["member_column"] is not None:
+            raise InputError(
+                "The classifier does not name its inputs, and with them in another order it would "
+                "look safe. Give them with --features, in the order that it was fitted on."
             )
-            warnings.warn(message, DataWarning, stacklevel=5)
     if target in names or not names:
         raise InputError("The classifier needs inputs other than its target. Check --features.")
     return names
