@@ -160,8 +160,28 @@ def test_a_model_that_saw_no_rare_person_still_finds_one(attack):
     assert explained.tolist() == level.tolist()
 
 
-def test_training_people_under_other_ids_are_pointed_out(model):
+def rare_ones(name):
     known = planted(200, 0)
-    twins = known[is_rare(known)].assign(user_id=lambda table: "x" + table["user_id"])
-    with pytest.warns(ta.DataWarning, match="hide behind themselves"):
-        prediction.apply(model, twins)
+    return known[is_rare(known)].assign(user_id=lambda table: table["user_id"].map(name))
+
+
+def test_training_people_under_other_ids_do_not_hide_behind_themselves():
+    model = prediction.train(planted(200, 0), predicts="risk", folds=2)
+    with pytest.warns(ta.DataWarning, match="50 of the 50 go exactly the way"):
+        renamed = prediction.apply(model, rare_ones("x{}".format))
+    assert renamed["risk"].tolist() == [1] * 50
+    twice = pd.concat([rare_ones("x{}".format), rare_ones("y{}".format)])
+    with pytest.raises(ta.InputError, match="several ids each"):
+        prediction.apply(model, twice)
+
+
+def test_another_spelling_of_a_training_id_is_that_person():
+    model = prediction.train(planted(200, 0), predicts="risk", folds=2)
+    longer = rare_ones(str.upper).assign(cells=lambda table: table["cells"] + " road0")
+    with pytest.warns(ta.DataWarning, match="50 of the 50 have the id"):
+        assert prediction.apply(model, longer)["risk"].tolist() == [1] * 50
+
+
+def test_a_model_of_people_is_not_applied_to_trips(model):
+    with pytest.raises(ta.InputError, match="--person-from as in the training"):
+        prediction.apply(model, ta.read_sequences(planted(8, 1, "n"), person_from="trip"))

@@ -1,17 +1,19 @@
 """People beside a population. Each is counted as if they alone had joined it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from trajanon.io.values.ids import concatenate_ids
+from trajanon.io.values.ids import concatenate_ids, named
 from trajanon.kernels import Flags, Ints, kernel
 from trajanon.model.fixes import TRIP
 from trajanon.model.ragged import number_distinct, offsets_of
+from trajanon.model.twins import plain_ids
 from trajanon.model.visits import Visits, in_order_of_id
 
 
@@ -62,12 +64,32 @@ class Company:
     def ids(self) -> pa.Array:
         return self.own.visits.person.take(self.first_visit).as_text()
 
-    def share_of_twins(self) -> float:
-        """The share of newcomers who go exactly the way that just one other person goes."""
+    def lookalikes(self) -> Ints:
+        """For each newcomer, the one other person who goes exactly their way, or -1."""
         own, theirs = (_routes(side.person, side.place) for side in (self.own, self.population))
-        first = np.flatnonzero(np.diff(self.population.person, prepend=-1))
-        routes, people = np.unique(theirs[first], return_counts=True)
-        return float((np.isin(own[self.first_visit], routes[people == 1]) & ~self.is_member).mean())
+        people, first = np.unique(self.population.person, return_index=True)
+        routes, one, count = np.unique(theirs[first], return_index=True, return_counts=True)
+        at = pd.Index(routes).get_indexer(own[self.first_visit])
+        return np.where((at >= 0) & (count[at] == 1) & ~self.is_member, people[one[at]], -1)
+
+    def namesakes(self) -> Ints:
+        """For each newcomer, the other person whose id is another spelling of theirs, or -1."""
+        side = self.population
+        people, first = np.unique(side.person, return_index=True)
+        theirs = plain_ids(side.visits.person.take(first).as_text())
+        at = pc.index_in(plain_ids(self.ids()), theirs).fill_null(-1).to_numpy()
+        return np.where((at >= 0) & ~self.is_member, people[at], -1)
+
+    def in_place_of(self, others: Ints) -> "Company":
+        """Take each newcomer for the person that `others` has for them, if that one is free."""
+        if (others < 0).all():
+            return self
+        side, ids = self.population, self.ids().to_numpy(zero_copy_only=False)
+        # No id that was read has a control character.
+        names = np.array([f"\x1f{code}" for code in range(side.person.max() + 1)], object)
+        names[others[others >= 0]] = ids[others >= 0]
+        names[self.people[self.is_member]] = ids[self.is_member]
+        return Company(self.own.visits, replace(side.visits, person=named(side.person, names)))
 
     def row_of(self, person: Ints) -> Ints:
         return self.people.searchsorted(person)

@@ -13,7 +13,7 @@ from trajanon.errors import DataWarning, InputError
 from trajanon.generalization.points import PointRules, find_points
 from trajanon.generalization.sequences import Cells, lie_outside
 from trajanon.kernels import Floats, Ints
-from trajanon.model.fixes import Ids
+from trajanon.model.fixes import TRIP, Ids
 from trajanon.model.tessellation import Tessellation, VoronoiMap
 from trajanon.model.times import Times
 from trajanon.model.trips import Trips
@@ -23,7 +23,7 @@ from trajanon.pipeline.reading import as_loaded
 from trajanon.prediction.company import Company
 from trajanon.prediction.risk_model import Learned
 
-_MOST_TWINS = 0.25
+_MOST_LOOKALIKES = 0.25
 _ANOTHER_CITY = "For another city, or other places, give --population input."
 
 
@@ -31,10 +31,11 @@ def company_of(
     data: Any, settings: Mapping[str, Any], learned: Learned, options: Mapping[str, Any]
 ) -> Company:
     loaded, given, cells = as_loaded(data), check_cells(options), learned.cells
-    if loaded.intake.unit != learned.population.intake.unit:
-        _warn(
+    if (loaded.intake.unit == TRIP) != (learned.population.intake.unit == TRIP):
+        raise InputError(
             f"The model learned the risk of a {learned.population.intake.unit}, and is asked for "
-            f"that of a {loaded.intake.unit}. Give --person-from as in the training."
+            f"that of a {loaded.intake.unit}, so its levels may be too low. Give --person-from as "
+            "in the training, or train another model."
         )
     options = {**(settings if isinstance(loaded, Trips) else {}), **_of_cells(options, given)}
     if options.pop("population") == "input":
@@ -52,18 +53,37 @@ def company_of(
     else:
         own = to_visits(loaded, {})
     company = Company(own, learned.population)
+    if own.intake.unit != TRIP:
+        company = company.in_place_of(company.namesakes())
     if known := int(company.is_member.sum()):
         _warn(
             f"{known:,} of the {len(company):,} have the id of someone whom the model was trained "
             "on, and take that person's place. They are no test of the model."
         )
-    if company.share_of_twins() > _MOST_TWINS:
-        _warn(
-            "Many go exactly the way of someone whom the model was trained on. If they are the "
-            "same, they hide behind themselves, and get too low a level. Give --population input."
-        )
+    company = _without_their_doubles(company)
     if _share_of_new_moves(company) > 0.5:
         _warn(f"Most moves were made by nobody whom the model knows. {_ANOTHER_CITY}")
+    return company
+
+
+def _without_their_doubles(company: Company) -> Company:
+    """Under a new id a training person would hide behind themselves, and get too low a level."""
+    doubles = company.lookalikes()
+    if (doubles >= 0).mean() <= _MOST_LOOKALIKES:
+        return company
+    company = company.in_place_of(doubles)
+    if (company.lookalikes() >= 0).mean() > _MOST_LOOKALIKES:
+        raise InputError(
+            "The input seems to hold people whom the model was trained on under several ids each, "
+            "so they would hide behind themselves. Remove the copies. If they are different "
+            "people, give --population input."
+        )
+    message = (
+        f"{(doubles >= 0).sum():,} of the {len(company):,} go exactly the way of one person whom "
+        "the model was trained on. They are taken for that person, so as not to hide behind "
+        "themselves."
+    )
+    warnings.warn(message, DataWarning, stacklevel=5)
     return company
 
 
