@@ -27,20 +27,22 @@ def atlas(
     Only public/ is read, so all of these may be handed out.
     """
     with running():
-        from trajanon.io.private_files import check_file, staged_file
+        from trajanon.io.private_files import check_file
+        from trajanon.io.staging import check_writable
         from trajanon.pipeline.atlas import plot_release, write_atlas
-        from trajanon.reports.plots import check_plot_name
+        from trajanon.pipeline.stored import public_part
+        from trajanon.reports.plots import check_plot_name, save_plot
 
         if any(drawing.values()) and not maps:
             raise InputError("--slot and --whole-area are for a --map. Name one.")
         for path in maps:
             check_plot_name(path)
             check_file(path, overwrite)
+        check_writable(public_part(folder) / "atlas.html")
         if maps:
             figure = plot_release(folder, **drawing)
             for path in maps:
-                with staged_file(path, private=False) as staged:
-                    figure.savefig(staged, dpi=300)
+                save_plot(figure, path, dpi=300, private=False)
         page = write_atlas(folder)
     content = {"atlas": str(page), "maps": list(map(str, maps))}
     show_result(as_json, content, "\n".join(f"Wrote {path}" for path in (page, *maps)))

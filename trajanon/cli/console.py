@@ -31,7 +31,12 @@ program: ContextVar[Callable[[dict[str, Any]], None] | None] = ContextVar("progr
 
 @contextmanager
 def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
-    """Show progress and warnings on standard error, and turn errors into one message."""
+    """Show progress and warnings on standard error, and turn errors into one message.
+
+    The files that are written within appear together at the end, or not at all.
+    """
+    from trajanon.io.staging import together
+
     if threading.current_thread() is threading.main_thread():
         # Leaving by an exception lets the work clear away its unfinished folder.
         for ending in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
@@ -51,14 +56,19 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
             warnings.simplefilter("always", DataWarning)
             warnings.showwarning = hold
             shown = _bars() if sys.stderr.isatty() else _lines()
-            with shown as progress, reporting_to(progress), _engine(chosen or {}):
+            with together(), shown as progress, reporting_to(progress), _engine(chosen or {}):
                 yield
     except TrajanonError as error:
         _fail(str(error), CHECK_FAILED if isinstance(error, VerificationError) else BAD_INPUT)
-    except MemoryError:
-        _fail("The data does not fit in memory. Use --engine dask, or a shorter period.", BAD_INPUT)
-    except KeyboardInterrupt:
-        _fail("Interrupted.", 128 + signal.SIGINT)
+    except MemoryError as error:
+        message = "The data does not fit in memory. Use --engine dask, or a shorter period."
+        _fail(" ".join([message, *_costs(error)]), BAD_INPUT)
+    except KeyboardInterrupt as error:
+        _fail(" ".join(["Interrupted.", *_costs(error)]), 128 + signal.SIGINT)
+    except SystemExit as error:
+        if costs := _costs(error):
+            click.echo(" ".join(["Error: Stopped.", *costs]), err=True)
+        raise
     for warning in held:
         click.echo(warning, err=True)
 
@@ -82,6 +92,11 @@ def _engine(chosen: Mapping[str, Any]) -> Iterator[None]:
             memory.stated_limit.reset(token)
     else:
         yield
+
+
+def _costs(error: BaseException) -> list[str]:
+    """What `together` has noted as spent."""
+    return list(getattr(error, "__notes__", ()))
 
 
 def _fail(message: str, status: int) -> NoReturn:

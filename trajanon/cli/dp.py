@@ -11,6 +11,7 @@ from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, inputs_argument, json_option, layer_output, options
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
 from trajanon.cli.table import load, source_argument
+from trajanon.errors import OutputError
 
 if TYPE_CHECKING:
     from trajanon.noise.ledger import Ledger
@@ -68,16 +69,17 @@ def _show_ledger(found: "Ledger", as_json: bool) -> None:
 
 def _check_outputs(chosen: Mapping[str, Any], *inputs: Any) -> dict[str, Path]:
     """Before the charge, so that none is made for a result that cannot be written."""
-    from trajanon.io.private_files import check_file, check_writable
-    from trajanon.noise.result import files_of
+    from trajanon.noise.files import check_files, files_of
+    from trajanon.noise.ledger import NOTHING_SPENT
 
     if chosen["output"] is None:
         return {}
     files = files_of(chosen["output"], chosen.get("reports", False), bool(chosen.get("grid")))
-    for path in files.values():
-        others = [chosen.get(name) for name in ("zones", "ledger", "plan")]
-        check_file(path, chosen["overwrite"], [*inputs, *others])
-        check_writable(path)
+    others = [chosen.get(name) for name in ("zones", "ledger", "plan")]
+    try:
+        check_files(files, chosen["overwrite"], [*inputs, *others])
+    except OutputError as error:
+        raise OutputError(f"{error} {NOTHING_SPENT}") from None
     return files
 
 

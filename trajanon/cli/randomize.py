@@ -32,12 +32,10 @@ def response(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
     """Replace each answer with a false one, by chance. Only that column is protected."""
     with running():
         from trajanon import noise
-        from trajanon.io.private_files import check_writable
         from trajanon.io.table_files import check_layer_name, write_frame
 
         check_layer_name(output)
         table = load(source, chosen, output)
-        check_writable(output)
         answers = noise.randomized_response(table, **p.values_of(p.RESPONDING, chosen))
         write_frame(output, answers, private=False)
         shares = noise.estimate_shares(answers, **p.values_of(p.ANSWERS, chosen))

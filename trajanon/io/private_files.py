@@ -3,28 +3,30 @@
 import glob
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 
-from trajanon.errors import InputError, OutputError, TrajanonError
+from trajanon.errors import InputError
 from trajanon.io.csv_writer import write_spreadsheet_csv
 from trajanon.io.release_folder import is_release
+from trajanon.io.staging import check_writable, staged
 
 
 def check_file(path: Path, overwrite: bool, inputs: Iterable[object] = ()) -> None:
-    """Refuse a place where writing would destroy anything that was not asked for."""
+    """Refuse a place where writing would fail, or destroy anything that was not asked for."""
     folder = Path(os.path.realpath(path)).parent
     in_whole = any(is_release(at) and (at / "private").is_dir() for at in (folder, folder.parent))
     if in_whole or (is_release(folder) and not (folder / "public").is_dir()):
         raise InputError(f"{path} lies within a release. Name a file outside it.")
-    if not os.path.exists(path):  # noqa: PTH110, as pathlib fails on a name that is too long
-        return
-    if not path.is_file():
+    # pathlib fails on a name that is too long.
+    if os.path.exists(path) and not path.is_file():  # noqa: PTH110
         raise InputError(f"{path} is no ordinary file. Name a new file.")
+    check_writable(path)
+    if not path.exists():
+        return
     named = [str(given) for given in inputs if isinstance(given, str | Path)]
     found = (at for name in named for at in (name, *glob.glob(name, recursive=True)))  # noqa: PTH207
     if any(path.resolve().is_relative_to(os.path.realpath(given)) for given in found):
@@ -43,43 +45,22 @@ def _count_layers(path: Path) -> int:
         return 0
 
 
-def check_writable(path: Path) -> None:
-    """For a result that is paid for before it is written."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent):
-            pass
-    except OSError as error:
-        raise OutputError(f"{path} cannot be written ({error.strerror}). Choose another.") from None
-
-
 def check_table_name(path: Path) -> None:
     if path.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"{path} would hold a CSV table. End its name with .csv.")
 
 
 @contextmanager
-def staged_file(path: Path, private: bool = True) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` if the block ends without an error."""
-    try:
-        path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as work:
-            staged = Path(work, path.name)
-            yield staged
-            if private:
-                staged.chmod(0o600)
-            with staged.open("r+b") as file:
-                os.fsync(file.fileno())
-            staged.replace(path)
-    except OSError as error:
-        if isinstance(error, TrajanonError):
-            raise
-        raise OutputError(
-            f"{path} could not be written ({error.strerror or error}), and nothing there has "
-            "changed. Free some space, or choose a place that you may write to."
-        ) from error
+def staged_file(path: Path, private: bool = True, replace: bool = True) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` if all ends without an error."""
+    with staged(path, replace, 0o700 if private else 0o777) as file:
+        yield file
+        if not file.is_file():
+            raise OSError("nothing was written")
+        if private:
+            file.chmod(0o600)
 
 
 def write_private_table(path: Path, table: pa.Table) -> None:
-    with staged_file(path) as staged:
-        write_spreadsheet_csv(staged, table)
+    with staged_file(path) as file:
+        write_spreadsheet_csv(file, table)

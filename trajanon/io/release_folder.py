@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
+import warnings
 from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -12,10 +13,13 @@ from typing import Any
 import pyarrow as pa
 
 from trajanon._version import __version__
-from trajanon.errors import InputError
+from trajanon.errors import DataWarning, InputError
 from trajanon.io.csv_writer import as_spreadsheet_text, write_csv
 from trajanon.io.release_text import describe
+from trajanon.io.staging import check_writable
+from trajanon.io.work_folders import clear_abandoned
 from trajanon.model.release import Release
+from trajanon.parameters.desktop_files import is_desktop_file
 
 FORMAT_VERSION = 1
 
@@ -37,20 +41,29 @@ def is_release(folder: Path) -> bool:
 
 
 def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ()) -> None:
-    """Refuse a place where writing a release would destroy anything that was not asked for."""
-    if not os.path.exists(folder):  # noqa: PTH110, as pathlib fails on a name that is too long
+    """Refuse a place where writing would fail, or destroy anything that was not asked for."""
+    check_writable(Path(os.path.realpath(folder)))
+    if not folder.exists():
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a new folder for the release.")
     if not overwrite:
         raise InputError(f"{folder} already exists. Name a new folder, or add --overwrite.")
+    clear_abandoned(folder / "public")
+    ours, passed_over = {*_OWN_FILES, *also_ours}, []
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
-        if name not in _OWN_FILES and name not in also_ours:
+        if is_desktop_file(path, [Path(own).name for own in ours]):
+            passed_over.append(name)
+        elif name not in ours:
             raise InputError(
                 f"{folder} holds {name}, which is no part of a release, and --overwrite would "
                 "delete it. Move it away, or name a new folder."
             )
+    if passed_over:
+        names = ", ".join(sorted(passed_over))
+        message = f"A file manager's own files in {folder} go with the old release: {names}."
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def write_public(folder: Path, release: Release) -> None:

@@ -1,5 +1,6 @@
 """Writing a table or a layer, in the format that its name asks for."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -88,3 +89,12 @@ def _write_layer(path: Path, frame: pd.DataFrame) -> None:
         pyogrio.write_dataframe(frame, path, **options)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OSError("the disk may be full") from error
+    if path.suffix.lower() == ".geojson" and not _is_closed(path):
+        raise OSError("the disk may be full")
+
+
+def _is_closed(geojson: Path) -> bool:
+    """GDAL does not report a failure to write the last lines."""
+    with geojson.open("rb") as file:
+        file.seek(-min(16, geojson.stat().st_size), os.SEEK_END)
+        return b"".join(file.read().split()).endswith(b"]}")

@@ -17,8 +17,10 @@ from filelock import FileLock
 from trajanon import parameters as p
 from trajanon.errors import BudgetError, InputError, OutputError, TrajanonError
 from trajanon.io.private_files import staged_file
+from trajanon.io.staging import at_once, tell_on_failure, together
 
 FORMAT_VERSION = 1
+NOTHING_SPENT = "Nothing was spent."
 _KIND = "trajanon ledger"
 _SECONDS_TO_WAIT = 120
 
@@ -95,7 +97,8 @@ def read_ledger(path: str | os.PathLike[str]) -> Ledger:
 
 
 def charge(path: Any, epsilon: float, what: str, unit: str) -> Ledger:
-    with _locked(path) as real:
+    read_ledger(path)  # so that a mistyped path makes no folder and no lock
+    with together(), _locked(path) as real:
         ledger = read_ledger(real)
         ledger.require(epsilon)
         if real.stat().st_nlink > 1:
@@ -105,7 +108,17 @@ def charge(path: Any, epsilon: float, what: str, unit: str) -> Ledger:
             )
         time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         entry = {"time": time, "what": what, "unit": unit, "epsilon": epsilon}
-        return _store(real, Ledger(ledger.budget, (*ledger.charges, entry), real))
+        charged = Ledger(ledger.budget, (*ledger.charges, entry), real)
+        try:
+            return _store(real, charged)
+        finally:
+            # Storing may fail before the charge is in place, or after.
+            is_paid = read_ledger(real) == charged
+            tell_on_failure(spent(epsilon, charged.remaining) if is_paid else NOTHING_SPENT)
+
+
+def spent(epsilon: float, remaining: float) -> str:
+    return f"Epsilon {epsilon:.10g} was spent and stays in the ledger; {remaining:.10g} is left."
 
 
 @contextmanager
@@ -128,7 +141,7 @@ def _locked(path: Any) -> Iterator[Path]:
 def _store(path: Path, ledger: Ledger) -> Ledger:
     content = {"format": _KIND, "format_version": FORMAT_VERSION, "budget": ledger.budget}
     content |= {"charges": list(ledger.charges)}
-    with staged_file(path, private=False) as staged:
+    with at_once(), staged_file(path, private=False) as staged:
         staged.write_text(json.dumps({**content, "sha256": _digest(content)}, indent=1) + "\n")
         if path.exists():
             shutil.copymode(path, staged)

@@ -10,11 +10,14 @@ import pandas as pd
 
 from trajanon import parameters as p
 from trajanon._version import __version__
-from trajanon.io.private_files import check_file, staged_file
-from trajanon.io.table_files import check_layer_name, write_frame
+from trajanon.io.private_files import staged_file
+from trajanon.io.staging import remove_with_the_rest, tell_on_failure, together
+from trajanon.io.table_files import write_frame
 from trajanon.model.frames import geodataframe
 from trajanon.model.ragged import Ragged
 from trajanon.noise.contributions import Keys
+from trajanon.noise.files import check_files, files_of, stale_files
+from trajanon.noise.ledger import spent
 from trajanon.progress import stage
 from trajanon.reports.noisy_atlas import render_noisy_atlas
 
@@ -30,13 +33,6 @@ def about(kind: str, epsilon: float, unit: str, most: int) -> dict[str, Any]:
         "unit": unit,
         "max_per_person": most,
     }
-
-
-def files_of(path: Path, has_page: bool, has_grid: bool) -> dict[str, Path]:
-    check_layer_name(path)
-    files = {"table": path, "about": path.with_suffix(".about.json")}
-    files |= {"page": path.with_suffix(".html")} if has_page else {}
-    return files | ({"cells": path.with_suffix(".cells.geojson")} if has_grid else {})
 
 
 class NoisyResult:
@@ -73,12 +69,18 @@ class NoisyResult:
     def write(
         self, path: str | os.PathLike[str], *, overwrite: bool = False, reports: bool = True
     ) -> None:
-        """Write the table, and beside it its description, maps and grid. This spends nothing."""
+        """Write the table, and beside it its description, maps and grid: all of them, or none.
+
+        This spends nothing, so after an error the same result can be written elsewhere.
+        """
         path, keys = Path(path), self._keys
-        files = files_of(path, reports and keys is not None, bool(self.about.get("grid")))
-        for file in files.values():
-            check_file(file, overwrite)
-        with stage("Writing"):
+        with together(), stage("Writing"):
+            tell_on_failure(spent(self.about["epsilon"], self.remaining))
+            files = files_of(path, reports and keys is not None, bool(self.about.get("grid")))
+            check_files(files, overwrite)
+            if overwrite:
+                for file in stale_files(files, None if keys is None else keys.zones):
+                    remove_with_the_rest(file)
             is_csv = path.suffix.lower() == ".csv"
             write_frame(path, self.table if is_csv else self.to_geodataframe(), private=False)
             with staged_file(files["about"], private=False) as staged:

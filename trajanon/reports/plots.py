@@ -1,5 +1,6 @@
 """What all plots share. They are drawn without pyplot, so no window or global state is involved."""
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,5 +34,11 @@ def panels(rows: int, columns: int, size: tuple[float, float]) -> tuple["Figure"
 
 
 def save_privately(figure: "Figure", path: Path) -> None:
-    with staged_file(path) as staged:
-        figure.savefig(staged, dpi=150)
+    save_plot(figure, path, dpi=150, private=True)
+
+
+def save_plot(figure: "Figure", path: Path, dpi: int, private: bool) -> None:
+    # Drawn in memory, as on a full disk Matplotlib's PDF writer hides the cause.
+    figure.savefig(content := io.BytesIO(), format=path.suffix[1:].lower(), dpi=dpi)
+    with staged_file(path, private) as staged:
+        staged.write_bytes(content.getbuffer())

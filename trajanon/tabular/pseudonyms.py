@@ -54,9 +54,8 @@ def pseudonymize(
     named = [*tokens, *masks, *table.find(drop, "--drop")]
     if twice := [name for name in named if named.count(name) > 1]:
         raise InputError(f'"{twice[0]}" is named in two lists. Give it one role.')
-    if new_key:
-        _write_key(key_file)
-    key, columns = _read_key(key_file) if tokens else b"", {}
+    key = _make_key(key_file) if new_key else _read_key(key_file) if tokens else b""
+    columns = {}
     with stage("Replacing"):
         for name in table.columns:
             if name in tokens:
@@ -65,6 +64,9 @@ def pseudonymize(
                 columns[name] = _masks(table, name, visible)
             elif name not in named:
                 columns[name] = _unchanged(table, name)
+    if new_key:
+        with staged_file(Path(key_file), replace=False) as staged:
+            staged.write_bytes(key + b"\n")
     warnings.warn(STILL_PERSONAL, DataWarning, stacklevel=2)
     shapes = [name for name, values in columns.items() if isinstance(values, gpd.GeoSeries)]
     return gpd.GeoDataFrame(columns, geometry=shapes[0]) if shapes else pd.DataFrame(columns)
@@ -96,14 +98,13 @@ def _unchanged(table: Table, name: str) -> pd.Series:
     return shapes.set_crs("EPSG:4326") if shapes.crs is None and "JSON" in sheet.format else shapes
 
 
-def _write_key(path: Any) -> None:
+def _make_key(path: Any) -> bytes:
     if path is None:
         raise InputError("--new-key needs a place for the key. Name a new file with --key-file.")
     if os.path.lexists(path):
         raise InputError("The key file exists, and is never replaced. Leave out --new-key.")
     check_file(Path(path), overwrite=False)
-    with staged_file(Path(path)) as staged:
-        staged.write_text(secrets.token_hex(32) + "\n")
+    return secrets.token_hex(32).encode()
 
 
 def _read_key(path: Any) -> bytes:

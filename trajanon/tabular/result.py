@@ -2,7 +2,9 @@
 
 import datetime
 import hashlib
+import html
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +12,33 @@ import pandas as pd
 
 from trajanon import parameters as p
 from trajanon._version import __version__
+from trajanon.io.companions import check_companion, start_of
 from trajanon.io.private_files import check_file, staged_file
+from trajanon.io.staging import remove_with_the_rest, staged_at, together
 from trajanon.io.table_files import check_layer_name, write_frame
 from trajanon.progress import stage
 from trajanon.reports.pages import render
 from trajanon.verification.tables import TableCheck
 
+_SIGNATURE = re.compile(r'<p class="note">([^<]*) · [\d-]+ · trajanon ')
+
 
 def report_beside(path: Path) -> Path:
     return path.with_suffix(".confidential.html")
+
+
+def check_files(path: Path, overwrite: bool, reports: bool) -> None:
+    check_layer_name(path)
+    check_file(path, overwrite)
+    subject = _subject_of(report_beside(path))
+    if reports or subject == path.name:
+        check_companion(report_beside(path), subject is not None, overwrite)
+
+
+def _subject_of(report: Path) -> str | None:
+    """The name of the table that a report of ours is about."""
+    found = _SIGNATURE.search(start_of(report))
+    return None if found is None else html.unescape(found[1])
 
 
 class TableResult:
@@ -39,16 +59,16 @@ class TableResult:
     def write(
         self, path: str | os.PathLike[str], *, overwrite: bool = False, reports: bool = True
     ) -> None:
-        """Write the table, and beside it the confidential report."""
+        """Write the table, and beside it the confidential report: both, or neither."""
         path = Path(path)
-        check_layer_name(path)
-        for target in (path, report_beside(path))[: 1 + reports]:
-            check_file(target, overwrite)
-        with stage("Writing"):
+        check_files(path, overwrite, reports)
+        with together(), stage("Writing"):
             write_frame(path, self._frame, private=False)
             if not reports:
+                if _subject_of(report_beside(path)) == path.name:
+                    remove_with_the_rest(report_beside(path))
                 return
-            with path.open("rb") as file:
+            with staged_at(path).open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
             page = render(
                 "table.html", summary=self.summary, file=path.name, digest=digest,

@@ -1,11 +1,14 @@
 """Nothing else: the files of public/, and what release.json and README.txt state."""
 
 import hashlib
+import warnings
 from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Context, Decimal
 from pathlib import Path
 from typing import Any
 
+from trajanon.errors import DataWarning
+from trajanon.parameters.desktop_files import is_desktop_file
 from trajanon.verification.files import CITATION, Manifest, read_json
 from trajanon.verification.records import Audit
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
@@ -18,7 +21,15 @@ _TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 def check_files(public: Path, manifest: Manifest) -> list[Fault]:
     expected = {"trajectories.csv", "release.json", "README.txt", "atlas.html"}
     expected |= {"release.gpkg"} if manifest.has_map else set()
-    extra = sorted({path.name for path in public.iterdir()} - expected)
+    others = {path.name for path in public.iterdir()} - expected
+    if passed_over := {name for name in others if is_desktop_file(public / name, expected)}:
+        warnings.warn(
+            f"public/ holds a file manager's own files: {', '.join(sorted(passed_over))}. They are "
+            "no part of the release, and were not checked. Leave them out when you hand it out.",
+            DataWarning,
+            stacklevel=2,
+        )
+    extra = sorted(others - passed_over)
     return fault_if_any(NOTHING_ELSE, "public/ holds files that are no part of a release", extra)
 
 
