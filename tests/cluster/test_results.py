@@ -188,3 +188,34 @@ def test_too_large_an_input_is_refused_unread(city, tmp_path, monkeypatch, name)
 def test_flags_that_do_not_fit(city_file, flags, message):
     done = run("inspect", city_file, *flags)
     assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("method", ["kam-rec", "links", "ends"])
+def test_twins_in_any_chunks_are_one_person(on_both, city, tmp_path, method):
+    person, trip = pd.factorize(city.user_id)[0], pd.factorize(city.trip_id)[0]
+    spellings = np.array(["{}", "00{}", "{}.0"])[trip % 3]
+    ids = [spelling.format(n) for spelling, n in zip(spellings, person, strict=True)]
+    city.assign(user_id=ids).to_csv(tmp_path / "a.csv", index=False)
+    options = {"k": 5, "max_radius": 1_500, "method": method}
+    here, there = on_both(lambda: ta.anonymize(tmp_path / "a.csv", **options), 9_000)
+    assert_same_release(here, there)
+    pd.testing.assert_frame_equal(here.audit, there.audit)
+    assert there.summary == here.summary
+    assert there.summary["read"]["people"] == city.user_id.nunique()
+
+
+def test_a_column_of_trips_and_an_erasing_default_are_refused_alike(on_both, city, tmp_path):
+    city.rename(columns={"trip_id": "ref"}).to_csv(tmp_path / "a.csv", index=False)
+    city.assign(lat=city.lat + np.arange(len(city)) % 4 // 3).to_csv(
+        tmp_path / "b.csv", index=False
+    )
+
+    def refusals():
+        with pytest.raises(ta.InputError, match="belong to only") as of_ids:
+            ta.read_trips(tmp_path / "a.csv", user_column="ref")
+        with pytest.raises(ta.InputError, match="impossible jump") as of_jumps:
+            ta.anonymize(tmp_path / "b.csv", k=5, grid=1_000)
+        return str(of_ids.value), str(of_jumps.value)
+
+    here, there = on_both(refusals, 9_000)
+    assert here == there

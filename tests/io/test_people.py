@@ -59,12 +59,13 @@ def test_a_column_that_numbers_the_rows_is_refused_even_by_name():
     assert "numbers the rows" in refusal(TOWN.assign(n=range(len(TOWN))), user_column="n")
 
 
-def test_a_bare_id_that_repeats_is_the_person_but_not_where_each_row_is_a_trip():
-    assert ta.read_trips(TOWN.rename(columns={"user_id": "id"})).people == 9
+def test_a_bare_id_is_the_person_only_if_the_user_says_so():
+    assert "--user-column" in refusal(TOWN.rename(columns={"user_id": "id"}))
+    assert ta.read_trips(TOWN.rename(columns={"user_id": "id"}), user_column="id").people == 9
     assert "--person-from" in refusal(lines(TOWN).drop(columns="user_id").assign(id=range(18)))
 
 
-def test_without_a_header_only_a_lone_first_column_is_the_person(tmp_path):
+def test_without_a_header_the_user_must_say_which_column_is_the_person(tmp_path):
     axes = {"x_column": "3", "y_column": "4"}
     assert "--user-column" in refusal(
         saved(tmp_path / "a.csv", TOWN.to_csv(header=False, index=False)), **axes
@@ -95,11 +96,6 @@ def test_ids_that_look_the_same_are_the_same():
     assert people(read(*(track(name, eastward(3)) for name in ids))) == ["Zo\u00eb"]
 
 
-def test_ids_that_differ_only_in_case_are_warned_of():
-    with pytest.warns(ta.DataWarning, match="letter case"):
-        read(track("ab", eastward(3)), track("AB", eastward(3)))
-
-
 def test_files_that_name_the_person_differently_are_refused():
     assert "count twice" in refusal([TOWN[:50], TOWN[50:].rename(columns={"user_id": "device_id"})])
 
@@ -109,8 +105,7 @@ def test_a_persons_folder_holds_all_its_subfolders(tmp_path):
         saved(tmp_path / person / trip[-1] / "track.gpx", gpx_text(fixes))
     with pytest.warns(ta.DataWarning, match="9 outermost folders"):
         assert people(ta.read_trips(tmp_path, person_from="folder")) == sorted(set(TOWN.user_id))
-    with pytest.warns(ta.DataWarning, match="same name in different folders"):
-        assert ta.read_trips(tmp_path, person_from="file").people == 18
+    assert "have the same name" in refusal(tmp_path, person_from="file")
     assert "needs files" in refusal(NAMELESS, person_from="file")
     assert "Give one" in refusal(TOWN, person_from="trip", user_column="user_id")
 

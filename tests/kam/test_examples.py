@@ -1,5 +1,7 @@
 """Cases that are worked out by hand, and the figures on real sequences."""
 
+from collections import Counter
+
 import pytest
 
 import trajanon as ta
@@ -41,7 +43,8 @@ def test_a_single_cell_does_not_hide_behind_a_trip_that_is_not_published(variant
 
 @every_variant
 def test_people_who_stay_in_one_cell_are_published(variant):
-    assert records_of(ta.anonymize(sequences("A", "A", "B"), k=2, **variant)) == {"A": 2}
+    data = sequences("A", "A", "B", "YZ", "YZ")
+    assert records_of(ta.anonymize(data, k=2, **variant)) == {"A": 2, "YZ": 2}
 
 
 @every_variant
@@ -51,23 +54,27 @@ def test_one_commuters_200_identical_trips_publish_nothing(variant):
 
 
 @pytest.mark.parametrize(
-    ("city", "k", "cut", "greedy", "small_cut", "small_greedy"),
+    ("city", "k", "cut", "greedy"),
     [
-        ("porto", 5, 0.406, 0.607, 0.436, 0.681),
-        ("porto", 16, 0.213, 0.403, 0.229, 0.504),
-        ("san_francisco", 5, 0.452, 0.657, 0.474, 0.741),
-        ("san_francisco", 16, 0.296, 0.508, 0.317, 0.623),
+        ("porto", 5, 0.390, 0.592),
+        ("porto", 16, 0.202, 0.385),
+        ("san_francisco", 5, 0.447, 0.650),
+        ("san_francisco", 16, 0.288, 0.495),
     ],
 )
-def test_real_sequences_keep_what_they_should(city, k, cut, greedy, small_cut, small_greedy):
+def test_real_sequences_keep_what_they_should(city, k, cut, greedy):
     data = ta.read_sequences(shared(f"data/sequences/{city}.csv.gz"))
-    for small_counts, exact, floor in ((False, cut, greedy), (True, small_cut, small_greedy)):
-        options = {"k": k, "allow_small_counts": small_counts}
-        kept = ta.anonymize(data, method="kam-cut", **options).summary["kept"]
-        assert round(kept["moves_kept"], 3) == exact
-        kept = ta.anonymize(data, method="kam-rec", **options).summary["kept"]
-        assert kept["moves_kept"] >= floor
-        assert kept["false_moves"] <= 0.06
+
+    def kept(method, small_counts=False):
+        result = ta.anonymize(data, k=k, method=method, allow_small_counts=small_counts)
+        assert result.summary["kept"]["false_moves"] <= 0.06
+        return result.summary["kept"]["moves_kept"]
+
+    assert round(kept("kam-cut"), 3) == cut
+    assert kept("kam-cut", small_counts=True) >= cut + 0.01
+    assert kept("kam-rec") >= greedy + 0.02
+    assert kept("kam-rec", small_counts=True) >= greedy + 0.08
+    assert kept("links") >= 0.93
 
 
 @pytest.mark.parametrize(
@@ -82,7 +89,10 @@ def test_real_sequences_keep_what_they_should(city, k, cut, greedy, small_cut, s
     ],
 )
 def test_the_worked_example_in_pieces(method, records):
-    assert records_of(ta.anonymize(WORKED, k=2, method=method)) == records
+    result = ta.anonymize(WORKED, k=2, method=method)
+    pieces = "|".join(filter(None, result.audit.published)).replace(" ", "").split("|")
+    assert Counter(pieces) == records
+    assert records_of(result) == pytest.approx(records, abs=0 if method == "kam-split" else 1)
 
 
 def test_pieces_share_their_joint_and_a_short_trip_goes_whole_or_not_at_all():
@@ -108,10 +118,10 @@ def test_a_round_trip_is_its_cell_twice():
 @pytest.mark.parametrize(
     ("city", "k", "moves", "cells"),
     [
-        ("porto", 5, 0.845, 5.7),
-        ("porto", 16, 0.706, 5.0),
+        ("porto", 5, 0.821, 5.7),
+        ("porto", 16, 0.677, 5.0),
         ("san_francisco", 5, 0.880, 5.8),
-        ("san_francisco", 16, 0.778, 5.2),
+        ("san_francisco", 16, 0.753, 5.2),
     ],
 )
 def test_real_sequences_split_into_long_pieces(city, k, moves, cells):

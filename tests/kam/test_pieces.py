@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.kam.strategies import pieces_of, small_cities
@@ -25,14 +25,17 @@ methods = st.builds(
 @given(small_cities(least_cells=2), crowds, crowds, st.booleans())
 def test_the_greedy_cut_equals_its_naive_twin(city, k, min_cells, small_counts):
     trips, people = city
-    found = kam_split(Ragged.from_lists(trips), np.array(people), k, min_cells, small_counts, False)
     expected = naive.kam_split(trips, people, k, min_cells, small_counts)
+    # What becomes of an excess has tests of its own.
+    seats = naive.seats(expected, people).values()
+    assume(all(naive.weighed(who, k).total() == len(who) for who in seats))
+    found = kam_split(Ragged.from_lists(trips), np.array(people), k, min_cells, small_counts, False)
     assert found.cells.to_lists() == [piece for pieces in expected for piece in pieces]
     assert found.trip.tolist() == [trip for trip, pieces in enumerate(expected) for _ in pieces]
 
 
 @given(small_cities(), crowds, st.sampled_from(["links", "ends"]))
-def test_pairs_have_their_true_counts_and_none_of_k_people_is_missing(city, k, name):
+def test_pairs_have_their_weighed_counts_and_none_of_k_people_is_missing(city, k, name):
     users = defaultdict(list)
     for trip, person in zip(*city, strict=True):
         pairs = pairwise(trip) if name == "links" else [(trip[0], trip[-1])]
@@ -40,7 +43,9 @@ def test_pairs_have_their_true_counts_and_none_of_k_people_is_missing(city, k, n
             users[pair].append(person)
     found = pieces_of(*city, Method(name, k, 0.4, False))
     assert Counter(tuple(piece) for pieces in found for piece in pieces) == {
-        pair: len(people) for pair, people in users.items() if len(set(people)) >= k
+        pair: naive.weighed(people, k).total()
+        for pair, people in users.items()
+        if len(set(people)) >= k
     }
 
 

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,14 +41,16 @@ def test_every_record_is_a_long_enough_part_of_its_trip(city, method):
 @given(small_cities(), methods)
 def test_a_route_that_k_people_took_is_published_whole(city, method):
     trips, people = city
-    for trip, record in zip(trips, published(trips, people, method), strict=True):
+    records = published(trips, people, method)
+    for trip, person in zip(trips, people, strict=True):
         if naive.people_behind(trip, trips, people) >= method.k:
-            assert record == trip
+            assert (trip, person) in zip(records, people, strict=True)
 
 
 @given(small_cities(), crowds, shares)
 def test_no_run_is_left_that_k_unpublished_people_share(city, k, share):
-    trips, people = city
+    # A trip each, so that Weight withholds none.
+    trips, people = city[0], range(len(city[0]))
     records = published(trips, people, Method("kam-rec", k, share, False))
     sharing = {}
     for trip, person, record in zip(trips, people, records, strict=True):
@@ -60,7 +63,11 @@ def test_no_run_is_left_that_k_unpublished_people_share(city, k, share):
 @given(small_cities(), crowds, st.booleans())
 def test_kam_cut_equals_its_naive_twin(city, k, small_counts):
     method = Method("kam-cut", k, 0.4, small_counts)
-    assert published(*city, method) == naive.kam_cut(*city, k, small_counts)
+    expected = [[record] * bool(record) for record in naive.kam_cut(*city, k, small_counts)]
+    found = naive.seats(pieces_of(*city, method), city[1])
+    assert {r: Counter(who) for r, who in found.items()} == naive.weighed_seats(
+        expected, city[1], k
+    )
 
 
 @given(small_cities(), methods, st.integers(0, 99))

@@ -50,6 +50,11 @@ def kam_cut(trips, people, k, small_counts):
     return records
 
 
+def weighed_seats(pieces, people, k):
+    """How often each person counts toward each record, once the excess is withheld."""
+    return {record: weighed(who, k) for record, who in seats(pieces, people).items()}
+
+
 def best_gain(trip, record, move, cost):
     """The most that any way of finding `record` in `trip` gains, or None if there is none."""
     gains = [
@@ -88,3 +93,41 @@ def kam_split(trips, people, k, min_cells, small_counts):
         anchors = [tuple(piece) for own in pieces for piece in own.values()]
         cut(lambda run: any(a[at:][: len(run)] == run for a in anchors for at in range(len(a))))
     return [[own[at] for at in sorted(own)] for own in pieces]
+
+
+def weighed(people, k):
+    """How often each person counts, given a name for each of their entries in a count."""
+    repeats = Counter(people)
+    most = sorted(repeats.values(), reverse=True)[: min(3, k)][-1]
+    return Counter({person: min(count, most) for person, count in repeats.items()})
+
+
+def seats(pieces, people):
+    """For each record, a person for each time that it is published."""
+    found = defaultdict(list)
+    for own, person in zip(pieces, people, strict=True):
+        for piece in own:
+            found[tuple(piece)].append(person)
+    return found
+
+
+def place_excess(trips, people, kept, free, shortest, in_pieces):
+    """`kept` has each trip's records, and `free` has (trip, start, end) within that trip."""
+    taken = {record: Counter(who) for record, who in seats(kept, people).items()}
+    most = {record: max(repeats.values()) for record, repeats in taken.items()}
+    found = []
+
+    def fill(trip, begin, end):
+        for size in range(end - begin, shortest - 1, -1):
+            for at in range(begin, end - size + 1):
+                run = tuple(trips[trip][at : at + size])
+                if run in taken and taken[run][people[trip]] < most[run]:
+                    taken[run][people[trip]] += 1
+                    found.append((trip, at, size))
+                    for side in ((begin, at + 1), (at + size - 1, end)) if in_pieces else ():
+                        fill(trip, *side)
+                    return
+
+    for stretch in free:
+        fill(*stretch)
+    return sorted(found)

@@ -27,7 +27,7 @@ def wander(seed, steps, chances):
 def test_jumps_equal_their_naive_twin(seed):
     xyz, time, offsets, random = wander(seed, [1, 500], [0.95, 0.05])
     xyz[random.random(len(xyz)) < 0.15] += 12
-    kept, begins = motion.drop_jumps(xyz, time, offsets, 4.0)
+    kept, begins = motion.drop_jumps(xyz, time, offsets, np.array([4.0]), np.array([0]))
     tracks = [part.tolist() for part in np.split(kept, np.flatnonzero(begins)[1:])]
     assert tracks == naive.drop_jumps(xyz, time, 4.0, motion.LONGEST_GLITCH)
 
@@ -35,7 +35,7 @@ def test_jumps_equal_their_naive_twin(seed):
 @given(seeds)
 def test_stays_equal_their_naive_twin(seed):
     xyz, time, offsets, _ = wander(seed, [1, 12], [0.75, 0.25])
-    firsts, lengths, _ = motion.cut_at_stays(xyz, time, offsets, 6.0, 9.0)
+    firsts, lengths, _ = motion.cut_at_stays(xyz, time, offsets, 6.0, np.array([9.0]))
     trips = [list(range(first, first + size)) for first, size in zip(firsts, lengths, strict=True)]
     assert trips == naive.cut_at_stays(xyz, time, 6.0, 9.0)
 

@@ -60,7 +60,7 @@ def kam_rec(
 
 
 def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) -> Ragged:
-    """With each trip that is in excess moved to another record, or else withheld."""
+    """With each trip that is in excess moved to another record, where there is one."""
     records = Records.one_a_trip(rows)
     counts = within_weight(records.cells.ranks(), person[records.trip], k)
     if counts.all():
@@ -72,7 +72,12 @@ def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) 
     start, length = np.zeros((2, len(excess)), np.int64)
     placed = free[:, 1].searchsorted(starts, "right") - 1
     start[placed], length[placed] = starts, lengths
-    return rows.replace(excess, trips.stretches(start, length))
+    rows = rows.replace(excess, trips.stretches(start, length))
+    # With those that found none, the other withheld trips may now make a crowd.
+    rest = np.flatnonzero(rows.lengths == 0)
+    if not len(rest):
+        return rows
+    return rows.replace(rest, _greedy_runs(trips.take(rest), person[rest], shortest[rest], k))
 
 
 def _greedy_runs(trips: Ragged, person: Ints, shortest: Ints, k: int) -> Ragged:

@@ -43,7 +43,7 @@ def minutes_of(hours: Sequence[float]) -> list[int]:
 def find_slots(
     index: TripIndex, hours: Sequence[float] | None, split_weekend: bool, timezone: str | None
 ) -> Slots:
-    group, groups = _groups(index)
+    group, groups = _groups(index, bool(hours or split_weekend))
     parts: list[tuple[Ints, list[str]]] = [(group, groups)] if index.group else []
     settings: dict[str, Any] = {"grouped": True} if index.group else {}
     if hours or split_weekend:
@@ -90,13 +90,14 @@ def clock_parts(
     return parts
 
 
-def _groups(index: TripIndex) -> tuple[Ints, list[str]]:
+def _groups(index: TripIndex, is_timed: bool) -> tuple[Ints, list[str]]:
     if index.group is None:
         return np.zeros(len(index), np.int32), []
     given = [" ".join(name.split()) for name in index.group.names.to_pylist()]
     groups = named(index.group.codes % (len(given) + 1), [*given, NO_GROUP])
     names: list[str] = groups.names.to_pylist()
-    if risky := sum(bool(_FORMULA.match(name)) for name in names):
+    # A negative number is harmless only as long as nothing follows it.
+    if risky := sum(bool(_FORMULA.match(name + " " * is_timed)) for name in names):
         raise InputError(
             f"{risky:,} of the values of --by start with =, +, - or @, so a spreadsheet would run "
             "them as formulas. Rename those groups."

@@ -1,4 +1,4 @@
-"""Checks a release against its four promises.
+"""Checks a release against its promises.
 
 Nothing here is shared with the code that makes releases, so that one mistake cannot hide in both.
 """
