@@ -67,14 +67,27 @@ def ordered_keys(columns: Sequence[Ints]) -> Ints:
     return keys
 
 
-@kernel
 def number_keys(keys: Ints) -> tuple[Ints, Ints]:
     """Each key's number, in order of first appearance, and where each number first appears."""
+    numbers, first = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    return numbers, first[: _number_keys(keys, numbers, first)]
+
+
+def number_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints) -> tuple[Ints, Ints]:
+    """`number_keys` of the items' nodes. Those of a column's values begin at its start."""
+    keys = np.zeros(len(item), np.int64)
+    _key_classes(item, values, nodes, starts, keys)
+    return number_keys(keys)
+
+
+# The kernels fill arrays that they are given. While numba hands back a tuple of new ones, it turns
+# a Ctrl-C into a SystemError.
+@kernel
+def _number_keys(keys: Ints, numbers: Ints, first: Ints) -> int:
     bits = 2
     while 1 << bits < 2 * len(keys):
         bits += 1
     slots = np.full(1 << bits, -1, np.int32)
-    numbers, first = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     distinct, count = np.empty(len(keys), np.int64), 0
     # Small keys are their own slots, which keeps those of sorted items close together.
     is_small = len(keys) > 0 and keys.min() >= 0 and keys.max() < len(slots)
@@ -88,23 +101,21 @@ def number_keys(keys: Ints) -> tuple[Ints, Ints]:
             slots[slot], distinct[count], first[count] = count, keys[at], at
             count += 1
         numbers[at] = slots[slot]
-    return numbers, first[:count]
+    return count
 
 
 @kernel
-def number_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints) -> tuple[Ints, Ints]:
-    """`number_keys` of the items' nodes. Those of a column's values begin at its start."""
-    keys, span = np.zeros(len(item), np.int64), 1.0
+def _key_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints, keys: Ints) -> None:
+    span = 1.0
     for column in range(len(values)):
         own, value = nodes[starts[column] : starts[column + 1]], values[column]
         size = own.max() + 1
         if span * size > _LARGEST_KEY:
-            keys, span = number_keys(keys)[0], float(len(keys))
+            span = float(_number_keys(keys.copy(), keys, np.empty_like(keys)))
         if size > 1:
             for at in range(len(item)):
                 keys[at] = keys[at] * size + own[value[item[at]]]
         span *= size
-    return number_keys(keys)
 
 
 @kernel

@@ -125,11 +125,16 @@ def _split(
     return _Split(gain, np.where(is_safe, np.arange(len(first)), pooled)[part])
 
 
-@kernel
 def _shared_nodes(nodes: Ints, values: Ints, group: Ints, groups: int) -> tuple[Ints, Ints]:
     """For each group, the lowest level at which all its values have one node, and that node."""
-    level, sample = np.zeros(groups, np.int64), np.full(groups, -1, np.int64)
-    shared = np.zeros(groups, np.int64)
+    level, shared = np.zeros(groups, np.int64), np.zeros(groups, np.int64)
+    _climb(nodes, values, group, level, shared)
+    return level, shared
+
+
+@kernel
+def _climb(nodes: Ints, values: Ints, group: Ints, level: Ints, shared: Ints) -> None:
+    sample = np.full(len(level), -1, np.int64)
     for at in range(len(values)):
         own = group[at]
         if sample[own] < 0:
@@ -137,4 +142,3 @@ def _shared_nodes(nodes: Ints, values: Ints, group: Ints, groups: int) -> tuple[
         while nodes[level[own], values[at]] != shared[own]:
             level[own] += 1
             shared[own] = nodes[level[own], sample[own]]
-    return level, shared
