@@ -43,6 +43,8 @@ LOCAL_BY_ARX = {"k=2": 155_680, "k=5": 253_100, "k=10": 438_252}
 def timed(table: pd.DataFrame, **options: Any) -> tuple[tabular.TableResult, float]:
     quasi = [column for column in table if column != SENSITIVE]
     start = time.perf_counter()
+    # The published optima ask for diversity only where they say so.
+    options = {"l_diversity": 1, **options}
     result = tabular.anonymize(table, quasi=quasi, sensitive=SENSITIVE, **options)
     return result, time.perf_counter() - start
 

@@ -62,7 +62,20 @@ def test_risk_is_by_person_where_there_is_one(source, tmp_path):
 
 
 def test_link_counts_who_is_found(source):
-    run("table", "anonymize", source, "-o", "out.csv", "-k", 5, *QUASI, "--sensitive", "illness")
+    run(
+        "table",
+        "anonymize",
+        source,
+        "-o",
+        "out.csv",
+        "-k",
+        5,
+        *QUASI,
+        "--sensitive",
+        "illness",
+        "--max-suppressed",
+        0,
+    )
     attack = (source, *QUASI, "--sensitive", "illness", "--identifiers", "name", "--json")
     before = json.loads(run("table", "link", source, *attack, "-o", "found.csv").stdout)
     after = json.loads(run("table", "link", "out.csv", *attack).stdout)

@@ -9,49 +9,62 @@ import numpy as np
 from scipy.optimize import linprog
 
 
-def diversity(values, kind, c):
-    counts = sorted(Counter(value for value in values if value).values(), reverse=True)
-    if kind == "distinct" or not counts:
-        return len(counts)
+def shares(rows):
+    """A row is (labels, sensitive value, person). The rows of a person weigh 1 together."""
+    owned, found = Counter(person for *_, person in rows), Counter()
+    for _, value, person in rows:
+        found[value] += Fraction(1, owned[person] * len(owned))
+    return found
+
+
+def diversity(rows, kind, c):
+    rows = [row for row in rows if row[1]]
+    parts = sorted(shares(rows).values(), reverse=True)
+    if not parts:
+        return 0
+    having = Counter(value for value, _ in {row[1:] for row in rows})
+    people = len({person for *_, person in rows})
+    for_all = next(
+        n for n in itertools.count(1) if sum(dict(having.most_common(n)).values()) >= people
+    )
+    if kind == "distinct":
+        return for_all
     if kind == "entropy":
-        return math.exp(-sum(n / sum(counts) * math.log(n / sum(counts)) for n in counts))
-    return sum(counts[0] < c * sum(counts[at:]) for at in range(len(counts)))
+        return min(for_all, math.exp(-sum(part * math.log(part) for part in parts)))
+    return min(for_all, sum(parts[0] < c * sum(parts[at:]) for at in range(len(parts))))
 
 
 def transport(own, whole, ground):
     """The earth mover's distance, as a linear program."""
     values = sorted({*own, *whole})
     size = len(values)
-    shares = [side.count(value) / len(side) for side in (own, whole) for value in values]
+    both = [float(side[value]) for side in (own, whole) for value in values]
     sums = np.vstack([np.kron(np.eye(size), np.ones(size)), np.kron(np.ones(size), np.eye(size))])
     costs = [ground(one, other) for one in values for other in values]
-    return linprog(costs, A_eq=sums, b_eq=shares).fun
+    return linprog(costs, A_eq=sums, b_eq=both).fun
 
 
 def distance(own, whole, kind, parents=None):
+    own, whole = shares(own), shares(whole)
     if kind == "equal":
-        gaps = (own.count(v) / len(own) - whole.count(v) / len(whole) for v in set(whole))
-        return sum(map(abs, gaps)) / 2
+        return float(sum(abs(own[value] - whole[value]) for value in whole) / 2)
     if kind == "hierarchical":
         up = {**parents, "": ""}
         return transport(own, whole, lambda a, b: 0 if a == b else 0.5 if up[a] == up[b] else 1)
-    gap = abs(own.count("") / len(own) - whole.count("") / len(whole))
-    own, whole = ([float(value) for value in side if value] for side in (own, whole))
-    scale = sorted(set(whole))
-    if not own or len(scale) < 2:
+    gap = float(abs(own[""] - whole[""]))
+    scale = sorted((value for value in whole if value), key=float)
+    if own[""] == 1 or len(scale) < 2:
         return gap
-    steps = [np.mean(np.array(own) <= top) - np.mean(np.array(whole) <= top) for top in scale]
-    return max(gap, sum(map(abs, steps)) / (len(scale) - 1))
+    steps = np.cumsum([own[v] / (1 - own[""]) - whole[v] / (1 - whole[""]) for v in scale])
+    return max(gap, float(sum(map(abs, steps))) / (len(scale) - 1))
 
 
 def is_safe(rows, whole, options):
-    """A row is (labels, sensitive value, person)."""
-    values = [value for _, value, _ in rows]
-    least, t = options.get("l_diversity") or 0, options.get("t_closeness")
+    least, t = options.get("l_diversity", 2), options.get("t_closeness")
     return (
         len({person for *_, person in rows}) >= options["k"]
-        and diversity(values, options.get("l_kind", "distinct"), 3) >= least - 1e-9
-        and (t is None or distance(values, whole, options["t_distance"]) <= t + 1e-9)
+        and (least == 1 or diversity(rows, options.get("l_kind", "distinct"), 3) >= least - 1e-9)
+        and (t is None or distance(rows, whole, options["t_distance"]) <= t + 1e-9)
     )
 
 
@@ -66,11 +79,11 @@ def best_cost(rows, hierarchies, options):
             picks = zip(hierarchies, row[0], levels, strict=True)
             classes[tuple(tree[value][level] for tree, value, level in picks)].append(row)
         classes.pop(("*",) * len(levels), None)
-        whole, count = [value for _, value, _ in rows], None
+        whole, count = rows, None
         while count != len(whole):
             count = len(whole)
             classes = {key: own for key, own in classes.items() if is_safe(own, whole, options)}
-            whole = [value for own in classes.values() for _, value, _ in own]
+            whole = [row for own in classes.values() for row in own]
         lost = len(rows) - len(whole)
         if not classes or lost > options["max_suppressed"] * len(rows) + 1e-9:
             continue

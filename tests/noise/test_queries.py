@@ -14,7 +14,7 @@ from trajanon.noise.answers import prepare
 from trajanon.noise.rows import Rows
 
 TABLE = pd.DataFrame(
-    {"id": list("aaabcd"), "age": [10, 10, 10, 70, 300, None], "sex": list("FFFMM?")}
+    {"who": list("aaabcd"), "age": [10, 10, 10, 70, 300, None], "sex": list("FFFMM?")}
 )
 
 
@@ -23,7 +23,7 @@ def values(query, ledger, **options):
 
 
 def test_the_answers_without_noise(ledger):
-    rows, people = {"per_row": True}, {"user_column": "id", "max_per_person": 2}
+    rows, people = {"per_row": True}, {"user_column": "who", "max_per_person": 2}
     age = {"column": "age", "bounds": (0, 100)}
     assert values(noise.count, ledger, **rows) == [6]
     assert values(noise.count, ledger, **people) == [5]
@@ -92,7 +92,7 @@ def test_the_margins_of_sums_and_means_cover(ledger):
         ("sum --column sex --per-row --bounds 0,1", "no column of numbers"),
         ("histogram --column sex --per-row", "--categories or --bins"),
         ("count", "whom the noise protects"),
-        ("count --user-column id", "whom the noise protects"),
+        ("count --user-column who", "whom the noise protects"),
         ("count --per-row --where age", "Write each of --where"),
         ("count --per-row --where height=3", "no such column"),
         ("release --per-row --plan plan.json -o out.csv", "entry 2 of --plan, bounds"),

@@ -78,7 +78,7 @@ def test_the_share_given_away_is_as_the_formula_has_it():
 
 def test_the_commands_chain(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pd.DataFrame({"v": [*range(199), None], "a": "yes", "name": "x"}).to_csv("t.csv", index=False)
+    pd.DataFrame({"v": [*range(199), None], "a": "yes", "town": "x"}).to_csv("t.csv", index=False)
     numbers, answers = (
         ("--column", "v", "--spread", 30),
         ("--column", "a", "--categories", "yes,no"),

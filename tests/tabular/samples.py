@@ -60,14 +60,16 @@ def small_tables(draw):
         return random.choice(list(values), rows, p=random.dirichlet(np.ones(len(values)) * 2))
 
     columns = {name: skewed(tree) for name, tree in TREES.items()}
-    return pd.DataFrame(
-        {**columns, "s": skewed(["", "1", "2", "5", "9"]), "who": random.integers(0, rows, rows)}
-    )
+    who = random.integers(0, rows, rows)
+    if draw(st.booleans()):
+        # The rows of a person have the same quasi-identifiers.
+        columns = {name: values[who] for name, values in columns.items()}
+    return pd.DataFrame({**columns, "s": skewed(["", "1", "2", "5", "9"]), "who": who})
 
 
 def models():
     diversity = {
-        "l_diversity": st.just(2),
+        "l_diversity": st.sampled_from([2, 2, 3]),
         "l_kind": st.sampled_from(["distinct", "entropy", "recursive"]),
     }
     closeness = {
@@ -80,7 +82,8 @@ def models():
         "max_suppressed": st.sampled_from([0, 0.1, 0.3, 1]),
         "user_column": st.sampled_from([None, "who"]),
     }
-    kinds = ({}, diversity, closeness, diversity | closeness)
+    plain = {"l_diversity": st.just(1)}
+    kinds = (plain, {}, diversity, plain | closeness, diversity | closeness)
     return st.one_of(*(st.fixed_dictionaries(common | kind) for kind in kinds))
 
 

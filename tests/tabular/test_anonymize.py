@@ -82,7 +82,7 @@ def test_no_row_vanishes_for_a_missing_value(method):
     table = register()
     table.loc[::7, "zip"] = None
     table.loc[::11, "born"] = None
-    result = tabular.anonymize(table, k=5, quasi="sex,zip,born", method=method)
+    result = tabular.anonymize(table, k=5, quasi="sex,zip,born", method=method, max_suppressed=0)
     assert len(result.table) == len(table)
     assert result.table.groupby(["sex", "zip", "born"], dropna=False).size().min() >= 5
     assert result.table["zip"].isna().any() or result.table["born"].isna().any()
@@ -108,7 +108,7 @@ def test_neither_the_index_nor_the_order_reaches_the_output(method, tmp_path):
     for name, rows in (("a.csv", table), ("b.csv", table.sample(frac=1, random_state=1))):
         result = tabular.anonymize(rows, method=method, **options)
         result.write(tmp_path / name)
-        assert result.table.index.equals(pd.RangeIndex(len(table)))
+        assert result.table.index.equals(pd.RangeIndex(result.summary["rows_published"]))
     assert (tmp_path / "a.csv").read_bytes() == (tmp_path / "b.csv").read_bytes()
     assert "person" not in (tmp_path / "a.csv").read_text()
 
@@ -131,7 +131,7 @@ def test_k_counts_people_and_not_rows(method):
     assert result.summary["risk_before"]["singled_out"] == 4 / 7
     with pytest.raises(InputError, match="only 5 people"):
         tabular.anonymize(table, user_column="user_id", **{**options, "k": 6})
-    with pytest.warns(DataWarning, match="give it as --user-column"):
+    with pytest.raises(InputError, match="give it as --user-column"):
         tabular.anonymize(table, max_suppressed=0.2, **options)
     with pytest.raises(InputError, match="3 rows name no person"):
         tabular.anonymize(table.replace("a", None), user_column="user_id", **options)
@@ -142,10 +142,10 @@ def test_a_column_without_a_role_is_left_out_and_named():
         assert list(tabular.anonymize(patients(), k=2, quasi="sex").table) == ["sex"]
 
 
-def test_a_class_with_one_illness_is_pointed_out():
+def test_a_class_with_one_illness_is_pointed_out_where_it_was_asked_for():
     table = patients().assign(illness=list("abccdc"))
     with pytest.warns(DataWarning, match="3 rows are in classes with only one sensitive value"):
-        tabular.anonymize(table, k=3, quasi="sex", sensitive="illness")
+        tabular.anonymize(table, k=3, quasi="sex", sensitive="illness", l_diversity=1)
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
@@ -186,7 +186,7 @@ def test_a_region_is_not_mistaken_for_the_district_of_its_number():
 
 def test_no_written_row_is_wholly_empty(tmp_path):
     table = pd.DataFrame({"age": [30] * 3 + [None] * 3, "ill": ["a"] * 4 + ["", None]})
-    tabular.anonymize(table, k=3, quasi="age", sensitive="ill").write(tmp_path / "out.csv")
+    tabular.anonymize(table, k=3, quasi="age", keep="ill").write(tmp_path / "out.csv")
     assert tabular.check(tmp_path / "out.csv", quasi="age").k == 3
     assert len(pd.read_csv(tmp_path / "out.csv")) == 6
 
@@ -197,9 +197,7 @@ def test_types_that_a_geopackage_lacks_become_text(tmp_path):
     assert tabular.read_table(tmp_path / "out.gpkg").columns == ["a", "stay", "n"]
 
 
-def test_repeated_identifiers_and_unique_kept_columns_are_pointed_out():
+def test_unique_kept_columns_are_pointed_out():
     table = register()
     with pytest.warns(DataWarning, match='own value in "income"'):
         tabular.anonymize(table, k=2, quasi="sex", keep="income,job")
-    with pytest.warns(DataWarning, match='Values of "name" repeat'):
-        tabular.anonymize(pd.concat([table] * 2), k=2, quasi="sex", identifiers="name")

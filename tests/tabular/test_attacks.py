@@ -77,7 +77,7 @@ def test_matches_are_the_rows_whose_labels_all_cover_the_person(table, by_person
 @pytest.mark.parametrize("method", ["optimal", "local"])
 def test_everyone_finds_their_own_crowd_under_built_hierarchies(method):
     people, quasi = register(), "sex,born,zip,income,job"
-    published = tabular.anonymize(people, k=4, quasi=quasi, method=method).table
+    published = tabular.anonymize(people, k=4, quasi=quasi, method=method, max_suppressed=0).table
     assert tabular.link(published, people, quasi=quasi)["matches"].min() >= 4
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.naive import tables as naive
-from tests.tabular.samples import small_tables
+from tests.tabular.samples import as_rows, small_tables
 from trajanon import DataWarning, InputError, tabular
 
 PARENTS = {"1": "low", "2": "low", "5": "high", "9": "high"}
@@ -24,8 +24,9 @@ def test_k_l_and_t_are_as_defined(table, l_kind, t_distance):
     )  # fmt: skip
     classes = [own for _, own in table.groupby(["b", "c"])]
     assert found.k == min(own["who"].nunique() for own in classes)
-    values, whole = [own["s"].tolist() for own in classes], table["s"].tolist()
-    assert found.l_diversity == pytest.approx(min(naive.diversity(v, l_kind, 3) for v in values))
+    values, whole = [as_rows(own, "bc", True) for own in classes], as_rows(table, "bc", True)
+    diversities = [naive.diversity(own, l_kind, 3) for own in values]
+    assert sorted(found.by_class["l"]) == pytest.approx(sorted(diversities))
     distances = [naive.distance(own, whole, t_distance, PARENTS) for own in values]
     assert sorted(found.by_class["t"]) == pytest.approx(sorted(distances), abs=1e-7)
 
@@ -36,12 +37,11 @@ def test_hierarchical_closeness_is_reached(table, method):
     table = table.assign(d="same")
     result = tabular.anonymize(
         table, k=2, quasi="a,b,d", sensitive="s", t_closeness=0.2, t_distance="hierarchical",
-        hierarchies=TREE, method=method,
+        hierarchies=TREE, method=method, l_diversity=1,
     )  # fmt: skip
     for _, own in result.table.fillna("").groupby(["a", "b"]):
-        assert (
-            naive.distance(own["s"].tolist(), table["s"].tolist(), "hierarchical", PARENTS) < 0.2001
-        )
+        rows, whole = as_rows(own, "ab", False), as_rows(table, "ab", False)
+        assert naive.distance(rows, whole, "hierarchical", PARENTS) < 0.2001
 
 
 def test_the_ordered_distance_of_a_worked_example():
@@ -117,7 +117,7 @@ def test_signs_and_stars_can_be_real_values(values):
 
 def test_closeness_sees_every_spelling_that_a_reader_sees():
     table = pd.DataFrame({"age": [30] * 5 + [40] * 5, "grade": ["?"] * 5 + ["n/a"] * 5})
-    options = {"k": 5, "quasi": "age", "sensitive": "grade", "t_closeness": 0.1}
+    options = {"k": 5, "quasi": "age", "sensitive": "grade", "t_closeness": 0.1, "l_diversity": 1}
     assert tabular.check(table, **options).t_closeness == 0.5
     with pytest.raises(InputError, match="No generalization"):
         tabular.anonymize(table, **options)

@@ -59,7 +59,9 @@ def test_two_columns_can_be_the_point_and_may_be_missing(homes):
     degrees = homes.to_crs(4326).geometry
     table = pd.DataFrame({"lon": degrees.x, "lat": degrees.y, "sex": homes["sex"]})
     table.loc[:39, "lon"] = None
-    published = tabular.anonymize(table, k=5, quasi="geometry,sex", method="local").table
+    published = tabular.anonymize(
+        table, k=5, quasi="geometry,sex", method="local", max_suppressed=0
+    ).table
     assert list(published) == ["sex", "area", "geometry"]
     assert len(published) == len(table)
     assert published["area"].isna().sum() == 40

@@ -57,7 +57,7 @@ def test_local_classes_are_safe_and_true(table, options):
     classes = defaultdict(list)
     for row in as_rows(published, TREES, options["user_column"]):
         classes[row[0]].append(row)
-    for whole in (table["s"].tolist(), published["s"].fillna("").tolist()):
+    for whole in (as_rows(each, TREES, options["user_column"]) for each in (table, published)):
         assert all(naive.is_safe(rows, whole, options) for rows in classes.values())
 
 
@@ -71,7 +71,8 @@ def test_local_finds_a_result_wherever_one_level_a_column_does(table, options):
 @settings(max_examples=25)
 @given(table=small_tables(), k=st.integers(2, 4))
 def test_local_leaves_crowds_of_equal_rows_as_they_are(table, k):
-    assert anonymized(pd.concat([table] * k), k=k, method="local").summary["loss"] == 0
+    result = anonymized(pd.concat([table] * k), k=k, l_diversity=1, method="local")
+    assert result.summary["loss"] == 0
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_the_optima_on_adult_are_those_of_arx(options, optima):
     for spare, optimum in zip((0, 0.05), optima, strict=True):
         result = tabular.anonymize(
             table, quasi=ADULT_QUASI, sensitive="salary-class", hierarchies=hierarchies,
-            metric="discernibility", max_suppressed=spare, **options,
+            metric="discernibility", max_suppressed=spare, **{"l_diversity": 1, **options},
         )  # fmt: skip
         sizes = result.table.groupby(ADULT_QUASI).size()
         assert (sizes**2).sum() + 30_162 * (30_162 - sizes.sum()) == optimum
@@ -99,7 +100,7 @@ def test_the_optima_on_adult_are_those_of_arx(options, optima):
 def test_local_recoding_of_adult_beats_arx(k, by_arx):
     table, hierarchies = adult()
     result = tabular.anonymize(
-        table, k=k, quasi=ADULT_QUASI, hierarchies=hierarchies, method="local"
+        table, k=k, quasi=ADULT_QUASI, hierarchies=hierarchies, method="local", max_suppressed=0
     )
     sizes = result.table.groupby(ADULT_QUASI).size()
     assert sizes.sum() == 30_162
@@ -124,7 +125,7 @@ def test_a_fault_in_the_anonymizer_is_caught(monkeypatch):
 
     monkeypatch.setattr(job, "find_optimum", careless)
     with pytest.raises(VerificationError, match="nothing is published"):
-        tabular.anonymize(register(), k=5, quasi="born,zip")
+        tabular.anonymize(register(), k=5, quasi="born,zip", max_suppressed=0)
 
 
 @given(st.lists(st.integers(0, 6) | st.integers(0, 2**62), max_size=40))

@@ -88,7 +88,8 @@ def anonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
 def check(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None:
     """Measure k, l and t of any table, and list the classes at fault.
 
-    It fails if the table misses the -k, --l-diversity or --t-closeness that is given.
+    It fails if the table misses the -k, --l-diversity or --t-closeness that is given. With
+    any of them, a --sensitive column needs an l of 2, unless --l-diversity says otherwise.
     """
     with running():
         import pandas as pd

@@ -19,7 +19,7 @@ def describe_table(summary: Mapping[str, Any], output: Path, report: Path | None
     before, after, asked = summary["risk_before"], summary["risk_after"], summary["parameters"]
     advice = ""
     if asked["method"] == "optimal" and summary["loss"] > 0.3:
-        spare = "" if asked["max_suppressed"] else "--max-suppressed 0.05 or "
+        spare = "--max-suppressed 0.05 or " * (asked["max_suppressed"] < 0.05)
         advice = f" {spare}--method local may lose far less."
     lines = [
         (
@@ -55,7 +55,8 @@ def describe_check(found: Mapping[str, Any], asked: Mapping[str, Any]) -> str:
         return "FAILED. Every row is suppressed, so there is no class to measure."
     if found["passed"]:
         is_asked = any(asked[name] is not None for name in ("k", "l_diversity", "t_closeness"))
-        return f"{'Passed' if is_asked else 'Measured'}: {_reached(found)}"
+        unit = "rows" if asked["user_column"] is None else "people"
+        return f"{'Passed' if is_asked else 'Measured'}: {_reached(found)} k counts {unit}."
     faults = found["faults"][:_MOST_FAULTS]
     figures = as_table(
         ("First row", "Size", "Fails"), [(f["first_row"], f["k"], f["fails"]) for f in faults]

@@ -9,6 +9,7 @@ import numpy as np
 
 from trajanon.errors import DataWarning, InputError
 from trajanon.io import names
+from trajanon.io.person_columns import is_known_to_others
 from trajanon.io.sheet import SAMPLE_ROWS
 from trajanon.io.tables import Points, Table
 from trajanon.io.values.geometry import LOOKS_LIKE_GEOMETRY
@@ -41,6 +42,16 @@ def refuse_positions(table: Table, columns: Sequence[str], remedy: str) -> None:
             raise InputError(
                 f'"{column}" holds positions, which would be published. {remedy}. If it holds '
                 "something else, rename it."
+            )
+
+
+def refuse_identifiers(table: Table, columns: Sequence[str]) -> None:
+    """For columns that are about to be published as they are."""
+    for column in columns:
+        if is_known_to_others(table, column):
+            raise InputError(
+                f'"{column}" says who a person is or where they live, and would be published. '
+                "Leave it out. If it holds something else, rename it."
             )
 
 

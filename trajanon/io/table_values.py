@@ -1,5 +1,6 @@
 """The distinct values of a table's column, as numbers or as dates."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,10 @@ import pyarrow.compute as pc
 
 from trajanon.errors import InputError
 from trajanon.io.hierarchy_files import labels_of, required_hierarchy
+from trajanon.io.no_answers import lacks_answer
 from trajanon.io.tables import Column, Table
 from trajanon.io.values.numbers import parse_numbers
-from trajanon.io.values.text import (
-    UnreadableError,
-    flags,
-    is_no_answer,
-    is_text,
-    is_unknown,
-    mostly,
-)
+from trajanon.io.values.text import UnreadableError, flags, is_text, is_unknown, mostly
 from trajanon.io.values.times import DATE, check_format, parse_times
 from trajanon.kernels import Flags, Floats, Ints
 
@@ -29,8 +24,8 @@ LOOKS_LIKE_DATE = (
 _OR_ELSE = "Mend the file, or give a quasi-identifier another kind with --kinds"
 
 
-def numbers_of(table: Table, name: str, column: Column) -> Floats:
-    """NaN where a value is missing."""
+def numbers_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Floats:
+    """NaN where a value is missing, and in up to `odd_rows` that hold something else."""
     known, decimal = _known(column), table.reading.decimal
     if not is_text(table.given(name)):
         decimal = "."
@@ -41,12 +36,13 @@ def numbers_of(table: Table, name: str, column: Column) -> Floats:
             problem = "whose comma may mark decimals or thousands. Give the mark with --decimal"
             _refuse(table, name, column, is_unclear, f"a number {problem}")
     numbers, unreadable = parse_numbers(known, decimal)
-    _refuse(table, name, column, unreadable | np.isinf(numbers), f"no number. {_OR_ELSE}")
-    return numbers
+    is_odd = unreadable | np.isinf(numbers)
+    _refuse(table, name, column, is_odd, f"no number. {_OR_ELSE}", odd_rows)
+    return np.where(is_odd, np.nan, numbers)
 
 
-def dates_of(table: Table, name: str, column: Column) -> Ints:
-    """What the local clock read, or NaT."""
+def dates_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Ints:
+    """What the local clock read. NaT where it is missing, and in up to `odd_rows` of no date."""
     known = _known(column)
     if table.reading.time_format is None:
         is_short = flags(pc.match_substring_regex(known, r"^\d\d?([-/.] ?\d\d?){2}\b"))
@@ -56,19 +52,21 @@ def dates_of(table: Table, name: str, column: Column) -> Ints:
     except UnreadableError as error:
         row = int((column.codes == error.row).argmax())
         raise InputError(f'{table.locate(row)}, in "{name}", {error}.') from None
-    _refuse(table, name, column, parsed.unreadable, f"no date. Give --time-format. {_OR_ELSE}")
+    problem = f"no date. Give --time-format. {_OR_ELSE}"
+    _refuse(table, name, column, parsed.unreadable, problem, odd_rows)
     return parsed.times.clock().view("M8[us]")
 
 
-def ranks_of(table: Table, name: str, column: Column, hierarchies: Any) -> Floats:
+def ranks_of(table: Table, name: str, column: Column, options: Mapping[str, Any]) -> Floats:
     """Numbers in the values' order: their own, their dates', or their rows' in a hierarchy."""
-    column = column._replace(values=pc.if_else(is_no_answer(column.values), "", column.values))
+    is_missing = lacks_answer(column.values, options["missing"])
+    column = column._replace(values=pc.if_else(is_missing, "", column.values))
     known = column.values.filter(~is_unknown(column.values))
     if mostly(known, LOOKS_LIKE_DATE):
         return dates_of(table, name, column).view(np.int64).astype(float)
     if mostly(known, LOOKS_LIKE_NUMBER) or not len(known):
         return numbers_of(table, name, column)
-    levels = required_hierarchy(hierarchies, name)
+    levels = required_hierarchy(options["hierarchies"], name)
     labels_of(column.values, levels, name)
     ranks: Floats = pc.index_in(column.values, levels[0]).fill_null(-1).to_numpy().astype(float)
     return ranks
@@ -78,6 +76,8 @@ def _known(column: Column) -> pa.ChunkedArray:
     return pa.chunked_array([pc.if_else(is_unknown(column.values), None, column.values)])
 
 
-def _refuse(table: Table, name: str, column: Column, is_bad: Flags, problem: str) -> None:
-    if (rows := is_bad[column.codes]).any():
+def _refuse(
+    table: Table, name: str, column: Column, is_bad: Flags, problem: str, allowed: int = 0
+) -> None:
+    if (rows := is_bad[column.codes]).sum() > allowed:
         raise InputError(f'{table.locate(int(rows.argmax()))}, in "{name}", has {problem}.')

@@ -30,6 +30,7 @@ from trajanon.kernels import Floats, Ints
 from trajanon.model.earth import WGS84
 from trajanon.model.fixes import Ids
 from trajanon.model.ragged import offsets_of
+from trajanon.model.twins import merge_twins
 from trajanon.progress import stage
 
 GEOMETRY = "geometry"
@@ -127,8 +128,10 @@ class Table:
         return Column(pc.index_in(text, values).to_numpy()[first.indices.to_numpy()], values)
 
     def people(self, user_column: str | None) -> Ids | None:
-        if user_column is None:
-            return None
+        """Twin ids, such as 7, 007 and 7.0, are one person."""
+        return None if user_column is None else merge_twins(self.ids(user_column))
+
+    def ids(self, user_column: str) -> Ids:
         name = self._find(user_column, "--user-column")
         for sheet in self.stack.sheets if len(self.stack.sheets) > 1 else ():
             require_exact(sheet.sample, name)
@@ -141,7 +144,11 @@ class Table:
         return ids
 
     def locate(self, row: int) -> str:
-        return self.stack.locate(int(self.rows[row]))
+        try:
+            return self.stack.locate(int(self.rows[row]))
+        except (OSError, ValueError):
+            # Lines are found by reading again, but the archive is closed, or the file has gone.
+            return f"{self.name}, row {self.rows[row] + 1:,} of the data"
 
     @cached_property
     def points(self) -> Points:

@@ -16,7 +16,7 @@ from trajanon.io.tables import open_table
 from trajanon.noise.answers import PARAMETERS, prepare
 from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.result import NoisyResult, about
-from trajanon.noise.rows import Rows, check_unit
+from trajanon.noise.rows import Rows, check_unit, refuse_repeats
 
 
 @p.checked(*p.QUERYING)
@@ -82,6 +82,8 @@ def _answer(
     reading = Reading(independent=True)
     rows = Rows(open_table(source, reading, named, options["user_column"]), options)
     queries = [prepare(rows, asked) for asked in plan]
+    remedy = "If that names people, give it as --user-column, with --max-per-person."
+    refuse_repeats(rows.table, options["user_column"], rows.people, remedy)
     noises = [query.noises(exact(epsilon) / len(plan)) for query in queries]
 
     ledger, lines = charge(options["ledger"], epsilon, kind, unit), []

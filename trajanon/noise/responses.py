@@ -9,14 +9,14 @@ import pandas as pd
 
 from trajanon import parameters as p
 from trajanon.errors import InputError
-from trajanon.io.places_in_tables import refuse_positions, warn_of_unique
+from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
 from trajanon.io.table_files import to_series
 from trajanon.io.tables import Table, open_table
 from trajanon.kernels import Ints
 from trajanon.masking.chance import uniform_source
 from trajanon.noise.laplace import opendp
 from trajanon.noise.ledger import charge, exact
-from trajanon.noise.rows import Rows, as_labels
+from trajanon.noise.rows import Rows, as_labels, refuse_repeats
 from trajanon.progress import report
 
 _ROWS = {"user_column": None, "max_per_person": None}
@@ -93,6 +93,8 @@ def columns_to_publish(table: Table, column: str, keep: Any) -> tuple[str, list[
     if name in kept:
         raise InputError("--keep would publish --column as it is. Leave it out there.")
     refuse_positions(table, kept, "Leave it out of --keep")
+    refuse_identifiers(table, kept)
+    refuse_repeats(table, None, None, "If that names people, keep one row for each.")
     warn_of_unique(table, kept)
     return name, kept
 

@@ -13,10 +13,12 @@ import pyarrow.compute as pc
 
 from trajanon.errors import InputError
 from trajanon.io import limits
+from trajanon.io.table_people import find_repeat
 from trajanon.io.tables import Table, as_it_reads
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import as_text, is_text, is_unknown
 from trajanon.kernels import Flags, Floats, Ints
+from trajanon.model.fixes import Ids
 from trajanon.noise.cut import within_limit
 
 _CONDITION = re.compile(r"""([^=<>!]+?)\s*(!=|<=|>=|=|<|>)\s*("[^"]*"|'[^']*'|[^=<>]*)""")
@@ -76,6 +78,16 @@ class Rows:
             salt = pd.util.hash_array(self.people.names.to_numpy(zero_copy_only=False))
             kept = value[within_limit(person, salt[person], value, self.most)]
         return kept, {"rows": len(self.table), "before_cut": len(value), "after_cut": len(kept)}
+
+
+def refuse_repeats(table: Table, user_column: str | None, people: Ids | None, remedy: str) -> None:
+    """Epsilon is for a row or an id. Someone who has several would pay it as many times."""
+    repeat = find_repeat(table, user_column, people, identifiers=[], shared=[], for_noise=True)
+    if repeat is not None:
+        raise InputError(
+            f"{repeat.describe(table)}, and would be less protected. {remedy} If different "
+            "people share a value, rename the column."
+        )
 
 
 def check_unit(options: Mapping[str, Any]) -> str:

@@ -44,11 +44,25 @@ KEEP = _columns("keep", "Columns to keep", "Harmless columns, which are publishe
 ROW_OWNER = replace(
     USER_COLUMN, help="Where a person has several rows: their id. Crowds then count people."
 )
+SHARED_COLUMNS = _columns(
+    "shared_columns", "Columns that people share",
+    "Columns that seem to name a person, but whose values different people share, such as a "
+    "surname or their doctor's id.",
+)  # fmt: skip
 
 TABLE_K = replace(K, help="At least this many people share each combination of quasi-identifiers.")
 L_DIVERSITY: Parameter[int | None] = Parameter(
     "l_diversity", int, None, "Diversity (l)",
-    "Every class has at least this many well-represented sensitive values.", minimum=2,
+    "Every class has at least this many well-represented sensitive values. Left out, it is 2; "
+    "1 leaves them unprotected.",
+    minimum=1,
+)  # fmt: skip
+USUAL_DIVERSITY = 2
+MISSING: Parameter[Any] = Parameter(
+    "missing", object, None, "Codes for no answer",
+    "Sensitive values that mean no answer, such as -9,99, besides the usual ones. They add no "
+    "diversity.",
+    many=True,
 )  # fmt: skip
 L_KIND = Parameter(
     "l_kind", str, "distinct", "Kind of diversity",
@@ -75,7 +89,7 @@ HIERARCHIES: Parameter[Any] = Parameter(
     "hierarchies", object, None, "Hierarchies",
     "A folder with COLUMN.csv in ARX's format. Columns that have none get one built.",
 )  # fmt: skip
-SENSITIVE_MODELS = (L_DIVERSITY, L_KIND, RECURSIVE_C, T_CLOSENESS, T_DISTANCE)
+SENSITIVE_MODELS = (L_DIVERSITY, L_KIND, RECURSIVE_C, T_CLOSENESS, T_DISTANCE, MISSING)
 
 TABLE_METHOD = Parameter(
     "method", str, "optimal", "Method",
@@ -88,7 +102,7 @@ METRIC = Parameter(
     choices=("loss", "discernibility"),
 )  # fmt: skip
 MAX_SUPPRESSED = Parameter(
-    "max_suppressed", float, 0.0, "Share of rows to spare",
+    "max_suppressed", float, 0.01, "Share of rows to spare",
     "Up to this share of the rows may be left out. 0.05 often keeps far more detail in the rest.",
     minimum=0, maximum=1,
 )  # fmt: skip
@@ -102,8 +116,8 @@ FINEST_SQUARE = replace(
     GRID, label="Smallest square", help="The side of the finest squares. Left out, it is 125."
 )
 TABLE_ANONYMIZING = (
-    TABLE_K, QUASI, SENSITIVE, IDENTIFIERS, KEEP, ROW_OWNER, TABLE_METHOD, METRIC, MAX_SUPPRESSED,
-    *SENSITIVE_MODELS, HIERARCHIES, KINDS, FINEST_SQUARE, *OF_ZONES,
+    TABLE_K, QUASI, SENSITIVE, IDENTIFIERS, KEEP, ROW_OWNER, SHARED_COLUMNS, TABLE_METHOD, METRIC,
+    MAX_SUPPRESSED, *SENSITIVE_MODELS, HIERARCHIES, KINDS, FINEST_SQUARE, *OF_ZONES,
 )  # fmt: skip
 TABLE_REPORTS = replace(REPORTS, help="Write the report NAME.confidential.html beside the table.")
 
@@ -111,8 +125,12 @@ ORIGINAL: Parameter[Any] = Parameter(
     "original", object, None, "Original table",
     "For t: the table before rows were left out, whose distribution is then the reference.",
 )  # fmt: skip
+OF_THE_PEOPLE = (
+    replace(IDENTIFIERS, help="Names and numbers of people, to see whether anyone repeats."),
+    ROW_OWNER, SHARED_COLUMNS,
+)  # fmt: skip
 TABLE_CHECKING = (
-    replace(TABLE_K, required=False), QUASI, SENSITIVE, ROW_OWNER, *SENSITIVE_MODELS,
+    replace(TABLE_K, required=False), QUASI, SENSITIVE, *OF_THE_PEOPLE, *SENSITIVE_MODELS,
     replace(HIERARCHIES, help="For hierarchical t: a folder with the sensitive column's file."),
     ORIGINAL,
 )  # fmt: skip
@@ -121,7 +139,7 @@ KNOWN_COLUMNS: Parameter[int | None] = Parameter(
     "knowledge", int, None, "Knowledge",
     "How many of the quasi-identifiers the attacker knows at most. Left out, all.", minimum=1,
 )  # fmt: skip
-TABLE_RISK = (QUASI, KNOWN_COLUMNS, ROW_OWNER)
+TABLE_RISK = (QUASI, KNOWN_COLUMNS, *OF_THE_PEOPLE)
 
 LINKING = (
     QUASI,
@@ -129,6 +147,7 @@ LINKING = (
     replace(SENSITIVE, help="The table's columns that the attacker wants to learn."),
     replace(IDENTIFIERS, help="The register's columns that name people, copied to the result."),
     ROW_OWNER,
+    SHARED_COLUMNS,
     replace(HIERARCHIES, help="The folder of hierarchies that the table was generalized with."),
 )
 

@@ -23,21 +23,32 @@ RARE = re.compile(r"\(under \d+% each\)")
 _POSTAL = re.compile(r"zip|post(al|code|leitzahl|nr|nummer)|^(plz|cp|cep|cap|npa)$")
 _RARE_SHARES = (0.01, 0.05, 0.2)
 _MOST_MASKS = 8
+_MOST_ODD = 0.01
+# Whole numbers stay whole ones beside a line of means.
+_MOST_FRACTIONS = 0.001
 _LARGEST_BIN = 2.0**62
 
 
-def build_hierarchy(table: Table, name: str, column: Column, kind: str | None) -> Hierarchy:
+def build_hierarchy(
+    table: Table, name: str, column: Column, kind: str | None, spare: int
+) -> Hierarchy:
+    """Up to `spare` rows may be of another kind than the rest, such as a line of totals."""
     is_known = ~is_unknown(column.values)
-    kind = kind or _kind_of(name, column.values.filter(is_known))
     rows = np.bincount(column.codes, minlength=len(column.values))
+    odd_rows = min(spare, math.ceil(_MOST_ODD * len(table)))
+    kind = kind or _kind_of(name, column.values.filter(is_known), rows[is_known], odd_rows)
     if not is_known.any() or kind == "category":
         coarser = _categories(column.values, rows)
     elif kind == "number":
-        coarser = _ranges(numbers_of(table, name, column), rows)
+        numbers = numbers_of(table, name, column, odd_rows)
+        coarser = _set_apart(_ranges(numbers, rows), column.values, is_known & np.isnan(numbers))
     elif kind == "date":
-        coarser = _periods(dates_of(table, name, column))
+        moments = dates_of(table, name, column, odd_rows)
+        coarser = _set_apart(_periods(moments), column.values, is_known & np.isnat(moments))
     else:
-        coarser = _masks(column.values, is_known)
+        is_odd = is_known & ~flags(pc.match_substring_regex(column.values, r"\d"))
+        is_odd &= rows[is_odd].sum() <= min(odd_rows, rows[is_known].sum() - 1)
+        coarser = _set_apart(_masks(column.values, is_known & ~is_odd), column.values, is_odd)
     levels = [Column(np.arange(len(rows)), column.values)]
     for level in coarser:
         # A level that joins nothing would only make the search longer.
@@ -46,9 +57,20 @@ def build_hierarchy(table: Table, name: str, column: Column, kind: str | None) -
     return Hierarchy.of(kind, levels)
 
 
-def _kind_of(name: str, known: pa.Array) -> str:
+def _set_apart(levels: Iterator[Column], values: pa.Array, is_odd: Flags) -> Iterator[Column]:
+    """An odd value fits no range, and is not missing either. So it keeps its own label."""
+    for level in levels:
+        labels = pc.if_else(is_odd, values, level.values.take(level.codes))
+        yield level_of_labels(labels) if is_odd.any() else level
+
+
+def _kind_of(name: str, known: pa.Array, rows: Ints, odd_rows: int) -> str:
     def share(pattern: str) -> float:
-        return float(pc.mean(pc.match_substring_regex(known, pattern)).as_py() or 0)
+        """Of the distinct values. It is all of them, if only a few odd rows do not match."""
+        matches = flags(pc.match_substring_regex(known, pattern))
+        if rows[~matches].sum() <= min(odd_rows, rows[matches].sum() - 1):
+            return 1
+        return float(matches.sum() / max(len(matches), 1))
 
     if _POSTAL.search(names.plain(name)) and share(r"\d") > 0.5:
         return "code"
@@ -64,13 +86,14 @@ def _kind_of(name: str, known: pa.Array) -> str:
 
 def _ranges(numbers: Floats, rows: Ints) -> Iterator[Column]:
     is_known = ~np.isnan(numbers)
-    known = numbers[is_known]
+    if not len(known := numbers[is_known]):
+        return
     low, high = np.quantile(known, [0.01, 0.99], weights=rows[is_known], method="inverted_cdf")
     spread = float(high - low) or float(np.ptp(known))
     if not spread:
         return
     exponent = math.floor(math.log10(spread / 30))
-    if (known % 1 == 0).all():
+    if np.average(known % 1 != 0, weights=rows[is_known]) < _MOST_FRACTIONS:
         exponent = max(exponent, 0)
     unit = Decimal(10) ** exponent
     # Rounded first, since 0.3 / 0.1 is just under 3.

@@ -8,14 +8,24 @@ import pandas as pd
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
+from trajanon.io import names, no_answers
 from trajanon.io.hierarchy_files import labels_of, required_hierarchy
 from trajanon.io.places_in_tables import is_position
+from trajanon.io.table_people import people_of
 from trajanon.io.table_values import ranks_of
 from trajanon.io.tables import Table, open_table
-from trajanon.io.values.text import is_no_answer
 from trajanon.progress import stage
-from trajanon.tabular.roles import check_models
-from trajanon.verification.tables import Sensitive, TableCheck, check_table, starred_rows
+from trajanon.tabular.roles import check_models, with_usual_diversity
+from trajanon.verification.tables import (
+    NoAnswers,
+    Sensitive,
+    TableCheck,
+    Whole,
+    check_table,
+    starred_rows,
+)
+
+_WithIds = tuple[Table, pd.Series | None]
 
 
 @p.checked(*p.TABLE_CHECKING)
@@ -25,44 +35,68 @@ def check(
     k: int | None = None,
     quasi: Any,
     sensitive: Any = None,
+    identifiers: Any = None,
     user_column: str | None = None,
+    shared_columns: Any = None,
     l_diversity: int | None = None,
     l_kind: str = "distinct",
     recursive_c: float = 3.0,
     t_closeness: float | None = None,
     t_distance: str = "equal",
+    missing: Any = None,
     hierarchies: Any = None,
     original: Any = None,
 ) -> TableCheck:
-    """Measure k, l and t of any table, and find the classes that miss those that are given."""
+    """Measure k, l and t of any table, and find the classes that miss those that are given.
+
+    Where any of them is given, a `sensitive` column needs an l of 2 unless another is asked for.
+    """
     options = p.values_of(p.TABLE_CHECKING, locals())
     check_models(options)
-    table = open_table(table, None, quasi, sensitive, user_column)
-    whole = table if original is None else open_table(original, None, quasi, sensitive)
-    people = table.people(user_column)
-    found = examine(table, table.find(quasi, "--quasi"), people and people.codes, [whole], options)
+    if k is not None or t_closeness is not None:
+        options = with_usual_diversity(options)
+    table = open_table(table, None, quasi, sensitive, identifiers, user_column)
+    people_of(table, options)
+    ids = ids_in(table, user_column)
+    whole = table, ids
+    if original is not None:
+        original = open_table(original, None, quasi, sensitive)
+        has_ids = names.matching(original.columns, [names.plain(user_column or "")])
+        whole = original, ids_in(original, user_column if has_ids else None)
+    found = examine(table, table.find(quasi, "--quasi"), ids, [whole], options)
     if found.suppressed_rows:
         warnings.warn(
             f"{found.suppressed_rows:,} rows have only stars for quasi-identifiers. They count as "
-            "suppressed, and as no class. Their other columns are unprotected, so remove them.",
+            "suppressed, and as no class.",
             DataWarning,
             stacklevel=2,
         )
     return found
 
 
+def ids_in(table: Table, user_column: str | None) -> pd.Series | None:
+    """As they are spelled. The check finds the twins by itself."""
+    if user_column is None:
+        return None
+    ids = table.ids(user_column)
+    return pd.Series(pd.Categorical.from_codes(ids.codes, ids.names.to_pandas(), validate=False))
+
+
 def examine(
-    table: Table, quasi: list[str], people: Any, wholes: list[Table], options: Mapping[str, Any]
+    table: Table,
+    quasi: list[str],
+    ids: pd.Series | None,
+    wholes: list[_WithIds],
+    options: Mapping[str, Any],
 ) -> TableCheck:
     """t is the largest against any of `wholes`."""
-    names = table.find(options["sensitive"], "--sensitive")
-    if both := set(names) & set(quasi):
+    secrets = table.find(options["sensitive"], "--sensitive")
+    if both := set(secrets) & set(quasi):
         raise InputError(f'"{both.pop()}" is in both --quasi and --sensitive. Give it one role.')
     with stage("Checking"):
-        sensitive = [_sensitive(table, name, quasi, wholes, options) for name in names]
+        sensitive = [_sensitive(table, name, quasi, wholes, options) for name in secrets]
         hidden = [name for name in quasi if is_position(table, name)]
-        owners = None if people is None else pd.Series(people)
-        return check_table(as_frame(table, quasi), owners, sensitive, options, hidden)
+        return check_table(as_frame(table, quasi), ids, sensitive, options, hidden)
 
 
 def as_frame(table: Table, columns: list[str]) -> pd.DataFrame:
@@ -76,29 +110,35 @@ def as_frame(table: Table, columns: list[str]) -> pd.DataFrame:
 
 
 def _sensitive(
-    table: Table, name: str, quasi: list[str], wholes: list[Table], options: Mapping[str, Any]
+    table: Table, name: str, quasi: list[str], wholes: list[_WithIds], options: Mapping[str, Any]
 ) -> Sensitive:
-    columns = [(each, each.find([name], "--sensitive")[0]) for each in (table, *wholes)]
+    tables = (table, *(whole for whole, _ in wholes))
+    columns = [(each, each.find([name], "--sensitive")[0]) for each in tables]
     references = []
-    for whole, own_name in columns[1:]:
+    for (whole, ids), (_, own_name) in zip(wholes, columns[1:], strict=True):
         values = as_frame(whole, [own_name])[own_name]
         known = [column for column in quasi if column in whole.columns]
-        references.append(
-            values[~starred_rows(as_frame(whole, known))] if known == quasi else values
-        )
+        if known == quasi:
+            values = values[~starred_rows(as_frame(whole, known))]
+        references.append(Whole(values, ids))
     numbers: dict[str, float] | None = None
     ancestors: list[dict[str, str]] | None = None
     if options["t_distance"] == "ordered":
         numbers = {}
         for each, own_name in columns:
             column = each.encoded(own_name)
-            ranks = ranks_of(each, own_name, column, options["hierarchies"])
+            ranks = ranks_of(each, own_name, column, options)
             numbers |= zip(column.values.to_pylist(), ranks.tolist(), strict=True)
     elif options["t_distance"] == "hierarchical":
         levels = required_hierarchy(options["hierarchies"], name)
         for each, own_name in columns:
             texts = each.encoded(own_name).values
-            labels_of(texts.filter(~is_no_answer(texts)), levels, name)
+            labels_of(
+                texts.filter(~no_answers.lacks_answer(texts, options["missing"])), levels, name
+            )
         leaves = levels[0].to_pylist()
         ancestors = [dict(zip(leaves, up.to_pylist(), strict=True)) for up in levels[1:]]
-    return Sensitive(as_frame(table, [name])[name], references, numbers, ancestors)
+    codes = NoAnswers(
+        no_answers.stated_codes(options["missing"]), no_answers.PHRASES, no_answers.SHORT_FORMS
+    )
+    return Sensitive(as_frame(table, [name])[name], references, codes, numbers, ancestors)

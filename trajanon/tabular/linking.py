@@ -9,11 +9,14 @@ import pyarrow.compute as pc
 
 from trajanon import parameters as p
 from trajanon.errors import InputError
+from trajanon.io.no_answers import lacks_answer
 from trajanon.io.sheet import distinct_names
 from trajanon.io.table_files import to_series
+from trajanon.io.table_people import people_of
 from trajanon.io.tables import Table, open_table
-from trajanon.io.values.text import is_no_answer, is_starred, is_unknown
+from trajanon.io.values.text import is_starred, is_unknown
 from trajanon.kernels import Ints
+from trajanon.model.fixes import Ids
 from trajanon.progress import Progress, report, reporting_to
 from trajanon.tabular.covering import covering_areas, covering_labels
 from trajanon.tabular.items import number_keys, ordered_keys
@@ -31,6 +34,7 @@ def link(
     sensitive: Any = None,
     identifiers: Any = None,
     user_column: str | None = None,
+    shared_columns: Any = None,
     hierarchies: Any = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
@@ -39,6 +43,7 @@ def link(
         raise InputError("--other-quasi must name as many columns as --quasi, in the same order.")
     with reporting_to(progress):
         table = open_table(table, None, quasi, sensitive, user_column)
+        people = people_of(table, {"user_column": user_column, "shared_columns": shared_columns})
         register = open_table(register, None, other_quasi or quasi, identifiers)
         labels, values, covers = [], [], []
         starred = np.ones(len(table), np.bool_)
@@ -60,7 +65,7 @@ def link(
         secrets = table.find(sensitive, "--sensitive")
         profile, first = number_keys(ordered_keys(values))
         found = _findings(
-            table, labels, starred, secrets, user_column, [v[first] for v in values], covers
+            table, labels, starred, secrets, people, [v[first] for v in values], covers
         )
     matches = found["matches"].to_numpy()[profile]
     columns = [
@@ -102,12 +107,12 @@ def _findings(
     labels: list[Ints],
     starred: Ints,
     secrets: list[str],
-    user_column: str | None,
+    people: Ids | None,
     values: list[Ints],
     covers: list[pd.DataFrame],
 ) -> pd.DataFrame:
     """By profile: `matches`, the `row` if there is one match, and each secret that is certain."""
-    columns, people = [table.encoded(name) for name in secrets], table.people(user_column)
+    columns = [table.encoded(name) for name in secrets]
     rows = pd.DataFrame({at: column.codes for at, column in enumerate(columns)}, range(len(table)))
     rows = rows.assign(branch=number_keys(ordered_keys(labels))[0], row=rows.index + 1)
     owners = None if people is None else rows[["branch"]].assign(person=people.codes)[~starred]
@@ -127,6 +132,6 @@ def _findings(
     found["row"] = found["row"].where(found["matches"] == 1).astype("Int64")
     for at, column in enumerate(columns):
         certain = found[f"min{at}"].where(found[f"min{at}"] == found[f"max{at}"]).astype("Int64")
-        answers = pc.if_else(is_no_answer(column.values), None, column.values)
+        answers = pc.if_else(lacks_answer(column.values), None, column.values)
         found[at] = pc.take(answers, certain.array.__arrow_array__()).to_pandas()
     return found

@@ -12,6 +12,7 @@ import numpy as np
 
 from trajanon.kernels import Flags, Ints, in_threads, kernel
 from trajanon.progress import report
+from trajanon.tabular.hierarchy import level_of_labels
 from trajanon.tabular.items import Groups, number_keys, ordered_keys
 from trajanon.tabular.recoding import Problem, Recoding
 
@@ -38,21 +39,33 @@ def recode_locally(problem: Problem) -> Recoding | None:
             break
         rounds.append(rounds[0].where(left))
         if not len(left):
-            return Recoding(nodes, np.ones(len(items.weight), np.bool_))
+            return _settled(problem, nodes, left)
 
-    options = []
-    is_left = np.isin(rounds[0].item, left)
-    group, first = number_keys(ordered_keys([is_left, *nodes]))
-    classes = rounds[0]._replace(group=group, size=len(first))
-    is_lost = problem.models.settle(classes, is_left[first])[group]
-    if items.weight[is_lost].sum() <= problem.most_suppressed:
-        options.append(Recoding(nodes.copy(), ~is_lost))
+    options = [_settled(problem, nodes.copy(), left)]
     # The last outliers fit in if an earlier round is run again, and lets none drop out.
     for pool in reversed(rounds):
-        if not len(_run_round(problem, pool, nodes, may_drop=False)):
-            options.append(Recoding(nodes, np.ones(len(items.weight), np.bool_)))
+        if not len(left := _run_round(problem, pool, nodes, may_drop=False)):
+            options.append(_settled(problem, nodes, left))
             break
-    return min(options, key=problem.cost, default=None)
+    return min(filter(None, options), key=problem.cost, default=None)
+
+
+def _settled(problem: Problem, nodes: Ints, left: Ints) -> Recoding | None:
+    """Without the items that are `left`, and the classes that then fail. None if too many."""
+    items, models = problem.items, problem.models
+    is_lost = np.zeros(len(items.weight), np.bool_)
+    is_lost[left] = True
+    if len(left) or not models.unions_are_safe:
+        # Sets that end with the same labels are one class to a reader.
+        labels = [
+            level_of_labels(tree.labels).codes[own]
+            for tree, own in zip(items.trees, nodes, strict=True)
+        ]
+        group, first = number_keys(ordered_keys([is_lost, *labels]))
+        classes = items.all()._replace(group=group, size=len(first))
+        is_lost = models.settle(classes, is_lost[first] | models.judge(classes).unsafe)[group]
+    is_allowed = items.weight[is_lost].sum() <= problem.most_suppressed
+    return Recoding(nodes, ~is_lost) if is_allowed else None
 
 
 def _run_round(problem: Problem, sets: Groups, nodes: Ints, may_drop: bool) -> Ints:

@@ -1,4 +1,7 @@
-"""k-anonymity, l-diversity and t-closeness, for many groups of rows at once."""
+"""k-anonymity, l-diversity and t-closeness, for many groups of rows at once.
+
+All three count people. For l and t, the rows of a person within a group weigh 1 together.
+"""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +16,8 @@ from trajanon.tabular.items import Groups, number_keys
 
 # A class that is exactly on a bound keeps it, whatever the rounding.
 _SLACK = 1e-12
+# But a recursive bound must be undercut, and sums of parts of people are not exact.
+_MARGIN = 2e-9
 
 
 class Tally(NamedTuple):
@@ -43,6 +48,12 @@ class Verdict(NamedTuple):
 def tally(groups: Groups, value: Ints, values: int) -> Tally:
     pair, first = number_keys(groups.group * values + value)
     return Tally(groups.group[first], value[first], np.bincount(pair, groups.weight), groups.size)
+
+
+def _ranked(found: Tally) -> tuple[Tally, Ints]:
+    """The values of each group from the commonest on, and the place of each."""
+    found = found.where(np.lexsort((-found.rows, found.group)))
+    return found, np.arange(len(found.rows)) - found.group.searchsorted(found.group)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +101,7 @@ class Secret:
 
     @cached_property
     def _below(self) -> tuple[Floats, Floats]:
-        below = np.cumsum(self.rows[1:]) / max(self.rows[1:].sum(), 1)
+        below = np.cumsum(self.rows[1:]) / (self.rows[1:].sum() or 1)
         return below, np.append(0, np.cumsum(below))
 
     def _by_rank(self, found: Tally) -> Floats:
@@ -117,7 +128,7 @@ class Secret:
 class Models:
     k: int
     person: Ints | None
-    """By item."""
+    """By item. None if nobody has several rows."""
     meanings: Sequence[Ints]
     """For diversity: by sensitive column and item, a number for the value, or 0 if missing."""
     secrets: Sequence[Secret]
@@ -126,43 +137,85 @@ class Models:
     l_kind: str
     recursive_c: float
     t_closeness: float
+    parts_people: bool = False
+    """Whether the rows of one person may fall into different classes."""
+
+    @property
+    def has_repeats(self) -> bool:
+        return self.person is not None
+
+    @property
+    def unions_are_safe(self) -> bool:
+        """Two safe classes of the same people may join to one in which all have the same value."""
+        return not (self.parts_people and (self.meanings or self.secrets))
 
     def judge(self, groups: Groups) -> Verdict:
-        people = groups.rows()
-        if self.person is not None:
-            pairs = tally(groups, self.person[groups.item], len(self.person))
-            people = np.bincount(pairs.group, minlength=groups.size)
-        too_small = people < self.k
+        too_small = self._people(groups) < self.k
         unsafe, doomed = too_small.copy(), np.zeros(groups.size)
         for meaning in self.meanings:
-            found = tally(groups, meaning[groups.item], len(meaning) + 1)
-            found = found.where(found.value > 0)
+            answers = groups.where(np.flatnonzero(meaning[groups.item]))
+            is_weighed = self.l_kind != "distinct"
+            weighed = self._by_people(answers) if is_weighed else answers
+            found = tally(weighed, meaning[answers.item], len(meaning) + 1)
             too_small |= np.bincount(found.group, minlength=found.size) < self.l_diversity
             unsafe |= too_small | self._is_uneven(found, self.l_diversity)
+            if self.has_repeats:
+                is_covered = self._is_covered(answers, meaning)
+                unsafe |= is_covered
+                # A value that all have, all of any part have too.
+                too_small |= is_covered & (self.l_diversity == 2 and not self.parts_people)
+        weighed = self._by_people(groups) if self.secrets else groups
         for secret in self.secrets:
-            is_far, share = secret.compare(groups, self.t_closeness)
-            unsafe, doomed = unsafe | is_far, np.maximum(doomed, share)
+            is_far, share = secret.compare(weighed, self.t_closeness)
+            # That is a share of people, which bounds no share of rows where people repeat.
+            unsafe, doomed = unsafe | is_far, np.maximum(doomed, share * (not self.has_repeats))
         return Verdict(unsafe, too_small, np.maximum(doomed, too_small))
 
     def settle(self, groups: Groups, is_lost: Flags) -> Flags:
         """Readers see only the rows that are kept, so t must hold against those too."""
         while self.secrets and is_lost.any() and not is_lost.all():
             kept, lost = groups.where(~is_lost[groups.group]), is_lost.copy()
+            whole = self._by_people(kept._replace(group=np.zeros_like(kept.group), size=1))
+            kept = self._by_people(kept)
             for secret in self.secrets:
-                rows = np.bincount(secret.value[kept.item], kept.weight, len(secret.rows))
+                rows = np.bincount(secret.value[kept.item], whole.weight, len(secret.rows))
                 lost |= secret.within(rows).compare(kept, self.t_closeness)[0]
             if (lost == is_lost).all():
                 break
             is_lost = lost
         return is_lost
 
+    def _members(self, groups: Groups) -> tuple[Ints, Ints]:
+        """`number_keys` of each person in each group."""
+        assert self.person is not None
+        return number_keys(groups.group * len(self.person) + self.person[groups.item])
+
+    def _people(self, groups: Groups) -> Ints:
+        if not self.has_repeats:
+            return groups.rows()
+        return np.bincount(groups.group[self._members(groups)[1]], minlength=groups.size)
+
+    def _by_people(self, groups: Groups) -> Groups:
+        if not self.has_repeats:
+            return groups
+        member = self._members(groups)[0]
+        return groups._replace(weight=groups.weight / np.bincount(member, groups.weight)[member])
+
+    def _is_covered(self, answers: Groups, meaning: Ints) -> Flags:
+        """Whether fewer than l values have as many people as the group: all may have one."""
+        member, first = self._members(answers)
+        people = np.bincount(answers.group[first], minlength=answers.size)
+        once = answers.where(number_keys(member * (len(meaning) + 1) + meaning[answers.item])[1])
+        once = once._replace(weight=np.ones(len(once.item)))
+        found, rank = _ranked(tally(once, meaning[once.item], len(meaning) + 1))
+        return np.asarray(found.total(found.rows * (rank < self.l_diversity - 1)) >= people)
+
     def _is_uneven(self, found: Tally, least: int) -> Flags:
         if self.l_kind == "entropy":
             shares = found.rows / found.total(found.rows)[found.group]
             return np.asarray(-found.total(shares * np.log(shares)) < math.log(least) - _SLACK)
         if self.l_kind == "recursive":
-            found = found.where(np.lexsort((-found.rows, found.group)))
-            rank = np.arange(len(found.rows)) - found.group.searchsorted(found.group)
+            found, rank = _ranked(found)
             commonest, tail = (found.total(found.rows * r) for r in (rank == 0, rank >= least - 1))
-            return np.asarray(commonest >= self.recursive_c * tail)
+            return np.asarray(commonest >= self.recursive_c * tail - _MARGIN)
         return np.zeros(found.size, np.bool_)

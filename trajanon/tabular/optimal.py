@@ -136,8 +136,9 @@ class _Search:
             self.snapshots.add(levels, classes)
 
         sizes, verdict = classes.rows(), problem.models.judge(classes)
-        # Safe classes make a safe union. So with no row to spare, a finer choice fails too.
-        doomed = sizes * (verdict.doomed if problem.most_suppressed else verdict.unsafe)
+        # Where safe classes make a safe union and no row is to spare, a finer choice fails too.
+        is_strict = problem.models.unions_are_safe and not problem.most_suppressed
+        doomed = sizes * (verdict.unsafe if is_strict else verdict.doomed)
         is_lost = verdict.unsafe | self.is_blank(levels, first)
         if problem.metric == "loss":
             floor = sum(losses[at] for losses, at in zip(self.level_losses, levels, strict=True))

@@ -8,7 +8,8 @@ from typing import Any
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
 from trajanon.io import names
-from trajanon.io.places_in_tables import refuse_positions, warn_of_unique
+from trajanon.io.person_columns import Sign, holds_tokens, sign_of
+from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
 from trajanon.io.tables import GEOMETRY, Table
 
 
@@ -23,9 +24,15 @@ class Roles:
 
 
 def check_models(options: Mapping[str, Any]) -> None:
-    for model in (p.L_DIVERSITY, p.T_CLOSENESS):
+    for model in (p.L_DIVERSITY, p.T_CLOSENESS, p.MISSING):
         if options[model.name] is not None and not options["sensitive"]:
-            raise InputError(f"{model.flag} protects a sensitive column. Name it with --sensitive.")
+            raise InputError(f"{model.flag} is for a sensitive column. Name it with --sensitive.")
+
+
+def with_usual_diversity(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A sensitive column is protected, unless the user says otherwise."""
+    is_unsaid = options["sensitive"] and options["l_diversity"] is None
+    return {**options, "l_diversity": p.USUAL_DIVERSITY if is_unsaid else options["l_diversity"]}
 
 
 def assign_roles(table: Table, options: Mapping[str, Any]) -> Roles:
@@ -52,6 +59,8 @@ def assign_roles(table: Table, options: Mapping[str, Any]) -> Roles:
             role_of[column] = flag
     as_given = [*named["--sensitive"], *named["--keep"]]
     refuse_positions(table, as_given, "To publish areas, add geometry to --quasi")
+    refuse_identifiers(table, as_given)
+    _refuse_ids(table, as_given, table.find(options["shared_columns"], "--shared-columns"))
     warn_of_unique(table, named["--keep"])
     for detail in (p.GRID, *p.OF_ZONES):
         needed = "geometry in --quasi" if point not in quasi else "--zones"
@@ -73,3 +82,13 @@ def assign_roles(table: Table, options: Mapping[str, Any]) -> Roles:
     return Roles(
         quasi, named["--sensitive"], named["--keep"], left_out, point if point in quasi else None
     )
+
+
+def _refuse_ids(table: Table, as_given: list[str], shared: list[str]) -> None:
+    for column in as_given:
+        is_id = column not in shared and sign_of(table, column) is Sign.PERSON_ID
+        if is_id and not holds_tokens(table, column):
+            raise InputError(
+                f'"{column}" is a person\'s id, and whoever knows one would find the row. Move it '
+                "to --identifiers or --user-column, or make tokens of it with table pseudonymize."
+            )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError, LongWorkWarning
+from trajanon.io.table_people import people_of
 from trajanon.io.tables import open_table
 from trajanon.io.values.text import is_starred
 from trajanon.kernels import Ints
@@ -25,13 +26,16 @@ def assess_risk(
     *,
     quasi: Any,
     knowledge: int | None = None,
+    identifiers: Any = None,
     user_column: str | None = None,
+    shared_columns: Any = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """A row for each row: `risk`, the fewest columns that give it, and `risk_N` for N known."""
+    options = p.values_of(p.TABLE_RISK, locals())
     with reporting_to(progress):
-        table = open_table(table, None, quasi, user_column)
-        names, people = table.find(quasi, "--quasi"), table.people(user_column)
+        table = open_table(table, None, quasi, identifiers, user_column)
+        names, people = table.find(quasi, "--quasi"), people_of(table, options)
         columns = [table.encoded(name) for name in names]
         rows = np.flatnonzero(~np.all([is_starred(c.values)[c.codes] for c in columns], axis=0))
         if not len(rows):

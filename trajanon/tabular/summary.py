@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from trajanon import parameters as p
+from trajanon.io.no_answers import stated_codes
 from trajanon.io.tables import Table
 from trajanon.kernels import Ints
 from trajanon.tabular.items import number_keys, ordered_keys
@@ -29,13 +30,15 @@ def summarize(
     before = _classes_before(table, roles, problem)
     steps = sorted({*_SIZE_STEPS, options["k"]})
     asked = (p.TABLE_K, p.TABLE_METHOD, p.METRIC, p.MAX_SUPPRESSED, *p.SENSITIVE_MODELS)
-    is_alike = options["l_diversity"] is None and options["l_kind"] == "distinct" and "l" in classes
+    is_alike = options["l_diversity"] == 1 and options["l_kind"] == "distinct"
+    lost = table.rows[~recoding.is_kept[problem.items.of_row]]
     return {
-        "parameters": p.values_of(asked, options),
-        "unit": "row" if problem.models.person is None else "person",
+        "parameters": {**p.values_of(asked, options), "missing": stated_codes(options["missing"])},
+        "unit": "row" if options["user_column"] is None else "person",
         "rows_read": len(table),
         "rows_published": found.rows,
         "suppressed": len(table) - found.rows,
+        "rows_left_out": (lost + 1).tolist(),
         "classes": found.classes,
         **{name: found.to_dict()[name] for name in "klt"},
         "loss": float(losses.mean()),
