@@ -110,10 +110,11 @@ def test_points_among_too_few_addresses_are_left_out():
     assert sorted(result.points["n"]) == least.index[least >= 20].tolist()
 
 
-def test_equal_points_can_move_together():
+def test_equal_points_move_together_unless_that_is_turned_off():
     before = pd.concat([layer(2)] * 30)
     with pytest.warns(DataWarning, match="60 points share their place"):
-        assert masking.donut(before, **RING).points.geometry.x.nunique() == 60
+        assert masking.donut(before, move_together=False, **RING).points.geometry.x.nunique() == 60
+    assert masking.donut(before, **RING).points.geometry.x.nunique() == 2
     assert masking.donut(before, move_together=True, **RING).points.geometry.x.nunique() == 2
 
 
@@ -129,13 +130,17 @@ def test_one_point_is_enough():
         ({"k": 5}, "--addresses"),
         ({"keep": "geometry"}, "holds positions"),
         ({"keep": "copy"}, "holds positions"),
+        ({"keep": "address"}, "where they live"),
         ({"within": layer(3)}, "are no polygons"),
         ({"within": gpd.GeoDataFrame(geometry=[shapely.box(0, 0, 1, 1)], crs=4326)}, "No point"),
     ],
 )
 def test_what_would_be_unsafe_is_refused(options, message):
     with pytest.raises(InputError, match=message):
-        masking.donut(layer().assign(copy=lambda points: points.geometry.y), **RING | options)
+        masking.donut(
+            layer().assign(copy=lambda points: points.geometry.y, address="1 High St"),
+            **RING | options,
+        )
 
 
 def test_the_command_keeps_the_figures_private(tmp_path):

@@ -30,7 +30,8 @@ _FIGURES = {
 def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chosen: Any) -> None:
     """Move each point of a layer to a random place: in a ring around it, or by Laplace noise.
 
-    The output has the new points and the --keep columns, shuffled.
+    Points at one place move together. The output has the new points and the --keep columns,
+    shuffled.
     """
     with running():
         from trajanon import masking

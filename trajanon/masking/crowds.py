@@ -15,7 +15,7 @@ from trajanon.io.stack import crs_of
 from trajanon.io.tables import Table, open_table
 from trajanon.io.values.shapes import parse_shapes
 from trajanon.kernels import Floats, Ints
-from trajanon.model.earth import to_space
+from trajanon.masking.moves import in_space
 
 # In metres: the point's own address lies right on the circle.
 _ROUNDING = 0.01
@@ -51,27 +51,23 @@ def _inner_points(table: Table) -> Table:
 
 def nearer_addresses(addresses: Floats, before: Floats, after: Floats) -> Ints:
     """The usual measure: those that are no farther from the new place than the true one."""
-    old, new = _in_space(before), _in_space(after)
+    old, new = in_space(before), in_space(after)
     reach = np.linalg.norm(new - old, axis=1) + _ROUNDING
-    return np.maximum(_count(KDTree(_in_space(addresses)), new, reach), 1)
+    return np.maximum(_count(KDTree(in_space(addresses)), new, reach), 1)
 
 
 def possible_addresses(
-    addresses: Floats, zones: tuple[Ints, Ints], after: Floats, shortest: float, longest: float
+    addresses: Floats, zones: tuple[Ints, Ints], after: Floats, shortest: Floats, longest: Floats
 ) -> Ints:
     """Those left for an attacker who knows the settings: in the ring, and in the same zone."""
     places, new = (
-        np.column_stack([_in_space(degrees), zone * _FARTHER_THAN_ANY_MOVE])
+        np.column_stack([in_space(degrees), zone * _FARTHER_THAN_ANY_MOVE])
         for degrees, zone in zip((addresses, after), zones, strict=True)
     )
     tree = KDTree(places)
     inner, outer = (_count(tree, new, r) for r in (shortest - _ROUNDING, longest + _ROUNDING))
     possible: Ints = np.maximum(outer - inner, 1)
     return possible
-
-
-def _in_space(degrees: Floats) -> Floats:
-    return to_space(*np.ascontiguousarray(degrees.T))
 
 
 def _count(tree: KDTree, centres: Floats, reach: Floats | float) -> Ints:

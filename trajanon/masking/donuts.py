@@ -5,26 +5,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import shapely
 
 from trajanon import parameters as p
 from trajanon.errors import DataWarning, InputError
-from trajanon.io.places_in_tables import refuse_positions, warn_of_unique
+from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
 from trajanon.io.tables import open_table
 from trajanon.io.zones import read_zones
 from trajanon.kernels import Floats, Ints
-from trajanon.masking.chance import Uniform, uniform_source
+from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, possible_addresses, read_addresses
-from trajanon.masking.moves import distances, go, places_to_move
+from trajanon.masking.moves import distances
 from trajanon.masking.result import MaskResult, publish
+from trajanon.masking.rings import move_in_rings
 from trajanon.model.zones import ZoneMap
-from trajanon.progress import Progress, report, reporting_to
-
-# 1,023 draws in all. A point with a hundredth of its ring free misses them once in 30,000.
-_DRAWS = [2**round for round in range(10)]
-_MOST_AT_ONCE = 1_000_000
-# About 20 cm, since a border that is straight in its own CRS bends a little in degrees.
-_MARGIN = 2e-6
+from trajanon.progress import Progress, reporting_to
 
 
 @p.checked(*p.DONUT)
@@ -39,7 +33,7 @@ def donut(
     addresses: Any = None,
     address_layer: str | None = None,
     k: int | None = None,
-    move_together: bool = False,
+    move_together: bool = True,
     seed: int | None = None,
     progress: Progress | None = None,
 ) -> MaskResult:
@@ -53,6 +47,7 @@ def donut(
         table = open_table(points, None, keep)
         kept = table.find(keep, "--keep")
         refuse_positions(table, kept, "Leave it out of --keep")
+        refuse_identifiers(table, kept)
         warn_of_unique(table, kept)
         homes = None if addresses is None else read_addresses(addresses, address_layer, table)
         zones = _read_within(within, within_layer)
@@ -63,12 +58,12 @@ def donut(
         problem[np.isnan(before[:, 0])] = "no position"
 
         rows, uniform = np.flatnonzero(problem == ""), uniform_source(seed)
-        first, place = places_to_move(before[rows], move_together)
-        after = np.full_like(before, np.nan)
-        moved = _move(before[rows[first]], zone[rows[first]], zones, options, uniform)
-        after[rows] = moved[place]
+        after, inset = np.full_like(before, np.nan), np.zeros(len(table))
+        after[rows], inset[rows] = move_in_rings(
+            before[rows], zone[rows], zones, (min_distance, max_distance), move_together, uniform
+        )
         problem[(problem == "") & np.isnan(after[:, 0])] = "no room in its polygon"
-        figures = _measure(before, after, zone, zones, homes, options)
+        figures = _measure(before, after, inset, zone, zones, homes, options)
         if k is not None:
             problem[np.minimum(figures["k"], figures["k_informed"]) < k] = "too few addresses"
         return publish(table, kept, after, problem, figures, uniform)
@@ -82,34 +77,10 @@ def _read_within(source: Any, layer: str | None) -> ZoneMap | None:
         raise InputError(message) from None
 
 
-def _move(
-    points: Floats, zone: Ints, zones: ZoneMap | None, options: Mapping[str, Any], uniform: Uniform
-) -> Floats:
-    """NaN where no draw stayed in the point's zone."""
-    shortest, longest = options["min_distance"], options["max_distance"]
-    moved = np.full_like(points, np.nan)
-    inner = None if zones is None else shapely.buffer(zones.shapes, -_MARGIN, quad_segs=1)
-    shapely.prepare(inner)
-    for draws in _DRAWS:
-        waiting, step = np.flatnonzero(np.isnan(moved[:, 0])), _MOST_AT_ONCE // draws
-        for start in range(0, len(waiting), step):
-            report("Masking", float(np.isfinite(moved[:, 0]).mean()))
-            rows = np.repeat(waiting[start : start + step], draws)
-            # Even over the ring's area, so that no part of it is likelier to hold the true place.
-            distance = np.sqrt(shortest**2 + uniform(len(rows)) * (longest**2 - shortest**2))
-            bearing = 360 * uniform(len(rows))
-            drawn = go(points[rows], bearing, distance)
-            if inner is not None:
-                stays = shapely.contains_xy(inner[zone[rows]], drawn)
-                rows, drawn = rows[stays], drawn[stays]
-            rows, first = np.unique(rows, return_index=True)
-            moved[rows] = drawn[first]
-    return moved
-
-
 def _measure(
     before: Floats,
     after: Floats,
+    inset: Floats,
     zone: Ints,
     zones: ZoneMap | None,
     homes: Floats | None,
@@ -121,8 +92,8 @@ def _measure(
         of_home = np.zeros(len(homes), np.int64) if zones is None else zones.locate(*homes.T)
         found["k"] = nearer_addresses(homes, before[rows], after[rows])
         found["k_informed"] = possible_addresses(
-            homes, (of_home, zone[rows]), after[rows], options["min_distance"],
-            options["max_distance"],
+            homes, (of_home, zone[rows]), after[rows], options["min_distance"] + inset[rows],
+            options["max_distance"] - inset[rows],
         )  # fmt: skip
         if len(rows) and found["k_informed"].max() == 1:
             message = "No point has another address in its ring. Check that the layers overlap."

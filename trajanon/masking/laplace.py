@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 
 from trajanon import parameters as p
-from trajanon.io.places_in_tables import refuse_positions, warn_of_unique
+from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
 from trajanon.io.tables import open_table
 from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, read_addresses
-from trajanon.masking.moves import distances, go, places_to_move
+from trajanon.masking.moves import distances, go, means
+from trajanon.masking.places import find_places
 from trajanon.masking.result import MaskResult, publish
 
 # About a metre. The last digits of a float could tell where it was moved from.
 _DECIMALS = 5
+# Of the mean move, for the radius of a place.
+_ROOM = 1 / 3
 
 
 @p.checked(*p.PLANAR_LAPLACE)
@@ -24,24 +27,25 @@ def planar_laplace(
     keep: Any = None,
     addresses: Any = None,
     address_layer: str | None = None,
-    move_together: bool = False,
+    move_together: bool = True,
     seed: int | None = None,
 ) -> MaskResult:
-    """Move each point by 2 / `epsilon` metres on average. No draw is ever rejected."""
+    """Move each place by 2 / `epsilon` metres on average. No draw is ever rejected."""
     table = open_table(points, None, keep)
     kept = table.find(keep, "--keep")
     refuse_positions(table, kept, "Leave it out of --keep")
+    refuse_identifiers(table, kept)
     warn_of_unique(table, kept)
     before = np.column_stack(table.points[:2])
     problem = np.where(np.isnan(before[:, 0]), "no position", "").astype(object)
     rows, uniform = np.flatnonzero(problem == ""), uniform_source(seed)
-    first, place = places_to_move(before[rows], move_together)
+    first, place = find_places(before[rows], _ROOM * 2 / epsilon, move_together)
+    # From the mean, which no change of its points moves farther than they move: the bound holds.
+    starts = means(before[rows], before[rows[first]], place)
     # The sum of two exponentials has the density that the distance needs.
     distance = -(np.log1p(-uniform(len(first))) + np.log1p(-uniform(len(first)))) / epsilon
     after = np.full_like(before, np.nan)
-    after[rows] = go(before[rows[first]], 360 * uniform(len(first)), distance).round(_DECIMALS)[
-        place
-    ]
+    after[rows] = go(starts, 360 * uniform(len(first)), distance).round(_DECIMALS)[place]
     figures = {"distance": distances(before, after)}
     if addresses is not None:
         homes = read_addresses(addresses, address_layer, table)

@@ -1,30 +1,18 @@
 """Moving points by metres on the ground."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pyproj
 
-from trajanon.errors import DataWarning
 from trajanon.kernels import Floats, Ints
+from trajanon.model.earth import to_space
 
 _EARTH = pyproj.Geod(ellps="WGS84")
 
 
-def places_to_move(points: Floats, together: bool) -> tuple[Ints, Ints]:
-    """The points to move, and which of them each point follows."""
-    _, first, place = np.unique(points @ [1, 1j], return_index=True, return_inverse=True)
-    if together:
-        return first, place
-    if shared := int((np.bincount(place)[place] > 1).sum()):
-        warnings.warn(
-            f"{shared:,} points share their place with another. The mean of their new places lies "
-            "near it; --move-together prevents that.",
-            DataWarning,
-            stacklevel=2,
-        )
-    return np.arange(len(points)), np.arange(len(points))
+def in_space(degrees: Floats) -> Floats:
+    return to_space(*np.ascontiguousarray(degrees.T))
 
 
 def go(points: Floats, bearing: Floats, distance: Floats) -> Floats:
@@ -33,6 +21,22 @@ def go(points: Floats, bearing: Floats, distance: Floats) -> Floats:
 
 def distances(before: Floats, after: Floats) -> Floats:
     return _along_the_earth(_EARTH.inv, *before.T, *after.T)[:, 2]
+
+
+def shift(points: Floats, start: Floats, end: Floats) -> Floats:
+    """As far, and in the same direction, as from `start` to `end`."""
+    bearing, _, distance = _along_the_earth(_EARTH.inv, *start.T, *end.T).T
+    return go(points, bearing, distance)
+
+
+def means(points: Floats, centres: Floats, place: Ints) -> Floats:
+    """The mean of each place's points, which lie near its centre."""
+    bearing, _, distance = _along_the_earth(_EARTH.inv, *centres[place].T, *points.T).T
+    east, north = (
+        np.bincount(place, distance * part(np.radians(bearing))) / np.bincount(place)
+        for part in (np.sin, np.cos)
+    )
+    return go(centres, np.degrees(np.arctan2(east, north)), np.hypot(east, north))
 
 
 def _along_the_earth(solve: Any, *columns: Floats) -> Floats:

@@ -28,8 +28,9 @@ LEAST_ADDRESSES: Parameter[int | None] = Parameter(
     "Leave out the points that hide among fewer addresses than this.", minimum=2,
 )  # fmt: skip
 MOVE_TOGETHER = Parameter(
-    "move_together", bool, False, "Move equal points together",
-    "Points at one place get one new place, so that their mean does not give it away.",
+    "move_together", bool, True, "Move the points of one place together",
+    "Points at one place, equal or scattered by GPS, get one new place, so that their mean does "
+    "not give it away.",
 )  # fmt: skip
 MASK_SEED: Parameter[int | None] = Parameter(
     "seed", int, None, "Seed (for tests only)",
