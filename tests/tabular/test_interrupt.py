@@ -36,6 +36,31 @@ for work, arguments in (
             print("stopped")
 """
 
+# The compiler calls back into Python, and runs text with exec.
+IN_THE_SEARCH = """
+import ctypes, runpy, signal, time
+from trajanon.tabular import job
+
+def search(problem):
+    interrupt = lambda: signal.raise_signal(signal.SIGINT)
+    {}
+    while True:
+        time.sleep(0.01)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+job.find_optimum = search
+runpy.run_module("trajanon", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("where", ["ctypes.CFUNCTYPE(None)(interrupt)()", "exec('interrupt()')"])
+def test_a_signal_while_a_kernel_is_compiled_is_not_lost(tmp_path, where):
+    (tmp_path / "in.csv").write_text("age\n30\n30\n")
+    (tmp_path / "searching.py").write_text(IN_THE_SEARCH.format(where))
+    arguments = ("table", "anonymize", "in.csv", "-o", "out.csv", "-k", 2, "--quasi", "age")
+    done = python("-m", "searching", *arguments, cwd=tmp_path, timeout=120)
+    assert (done.returncode, done.stderr.split("...\n")[-1]) == (130, "Error: Interrupted.\n")
+
 
 def test_a_signal_within_a_kernel_is_an_interruption_and_no_system_error():
     done = python("-c", IN_EACH_KERNEL, cwd=ROOT)

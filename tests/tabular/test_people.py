@@ -171,6 +171,8 @@ def test_t_counts_people():
     table = pd.concat([ward("a", "a", "a", "bbb"), ward("b", "b", "b", "aaa", born=1990)])
     assert tabular.check(table, **BY_PEOPLE).t_closeness == 0.25
     assert tabular.check(table, quasi="born", sensitive="ill").t_closeness == 0
+    original = pd.concat([table[:6], ward("bbbbbbbb", born=1990)])
+    assert tabular.check(table[:6], original=original, **BY_PEOPLE).t_closeness == 0.15
 
 
 @METHODS
