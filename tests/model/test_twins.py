@@ -43,6 +43,7 @@ def test_twins_count_once_keep_their_tracks_and_are_audited_as_given(tmp_path):
     assert result.write(tmp_path / "out")
     assert ta.attack_release(tmp_path / "out")["linking"][0]["after"]["highest"] == 1 / 5
     assert len(ta.assess_risk(trips, max_radius=300)) == 5
+    assert len(ta.assess_risk(trips, max_radius=300, targets=["ada", "7", "007"])) == 2
 
 
 def test_they_are_one_person_in_ready_sequences_and_visits():

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import click
 
+from trajanon.cli.interrupts import no_lost_interrupt
 from trajanon.errors import (
     DataWarning,
     InputError,
@@ -56,7 +57,13 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
             warnings.simplefilter("always", DataWarning)
             warnings.showwarning = hold
             shown = _bars() if sys.stderr.isatty() else _lines()
-            with together(), shown as progress, reporting_to(progress), _engine(chosen or {}):
+            with (
+                together(),
+                shown as progress,
+                reporting_to(progress),
+                _engine(chosen or {}),
+                no_lost_interrupt(),
+            ):
                 yield
     except TrajanonError as error:
         _fail(str(error), CHECK_FAILED if isinstance(error, VerificationError) else BAD_INPUT)

@@ -1,4 +1,4 @@
-"""Ctrl-C while numba compiles or loads a kernel."""
+"""Ctrl-C while numba compiles, loads or returns from a kernel."""
 
 import _thread
 import sys
@@ -27,6 +27,14 @@ def no_lost_interrupt() -> Iterator[None]:
         yield
         for timer in timers:
             timer.join()
+    except SystemError as error:
+        # So numba reports one that came while it handed over a kernel's arrays.
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
     except KeyboardInterrupt:
         # One that passed through an exec would make Python kill itself, and not exit with 130.
         # The next exec clears that.

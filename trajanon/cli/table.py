@@ -8,7 +8,6 @@ import click
 
 from trajanon import parameters as p
 from trajanon.cli.console import CHECK_FAILED, running, show_result
-from trajanon.cli.interrupts import no_lost_interrupt
 from trajanon.cli.options import PATH, json_option, layer_output, options, plot_option
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.cli.table_summaries import describe_check, describe_table
@@ -66,12 +65,11 @@ def anonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
 
     Only the columns in --quasi, --sensitive and --keep are published.
     """
-    with running(), no_lost_interrupt():
+    with running():
         from trajanon import tabular
-        from trajanon.io.table_files import check_layer_name
-        from trajanon.tabular.result import report_beside
+        from trajanon.tabular.result import check_files, report_beside
 
-        check_layer_name(output)
+        check_files(output, chosen["overwrite"], chosen["reports"])
         report = report_beside(output) if chosen["reports"] else None
         data = load(source, chosen, output, report)
         result = tabular.anonymize(data, **p.values_for(tabular.anonymize, chosen))
@@ -92,7 +90,7 @@ def check(source: str, output: Path | None, as_json: bool, **chosen: Any) -> Non
     It fails if the table misses the -k, --l-diversity or --t-closeness that is given. With
     any of them, a --sensitive column needs an l of 2, unless --l-diversity says otherwise.
     """
-    with running(), no_lost_interrupt():
+    with running():
         import pandas as pd
 
         from trajanon import tabular
@@ -123,7 +121,7 @@ def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: 
 
     The output is personal data. --plot draws the RAC curves.
     """
-    with running(), no_lost_interrupt():
+    with running():
         import numpy as np
 
         from trajanon import tabular
@@ -177,7 +175,7 @@ def link(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None
     The output is personal data. The flags that say how to read are for INPUT; the register takes
     only --decimal and --time-format.
     """
-    with running(), no_lost_interrupt():
+    with running():
         from trajanon import tabular
         from trajanon.io.options import Reading
         from trajanon.io.private_files import check_table_name
@@ -222,7 +220,7 @@ def link(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None
 @options(*p.READING_FILE)
 def pseudonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
     """Replace identifiers with keyed tokens, or mask them. The result is still personal data."""
-    with running(), no_lost_interrupt():
+    with running():
         from trajanon import tabular
         from trajanon.io.table_files import check_layer_name, write_frame
         from trajanon.tabular.pseudonyms import STILL_PERSONAL

@@ -10,11 +10,11 @@ from typing import Any
 from trajanon import parameters as p
 from trajanon import workers
 from trajanon._version import __version__
-from trajanon.cluster.scratch import scratch_folder
 from trajanon.cluster.tasks import Cluster, is_dask_frame
 from trajanon.errors import ClusterError, DataWarning, InputError
 from trajanon.extras import import_extra
 from trajanon.io import memory
+from trajanon.io.scratch import scratch_folder
 from trajanon.kernels import CORES
 
 _PATIENCE = 10

@@ -26,14 +26,7 @@ def _any_of(words: str) -> str:
     return f"(?:{'|'.join(words.split())})"
 
 
-_HUMAN = _any_of(
-    "user person personal participant respondent subject individual customer subscriber rider "
-    "driver member employee worker courier client passenger patient student travell?er pupil child "
-    "citizen resident applicant candidate inmate donor beneficiary claimant taxpayer voter tenant "
-    "guest visitor insured staff personnel interviewee personen patienten kunden? mitarbeiter "
-    "teilnehmer versicherten mitglieds? matrikel paciente cliente usuario persona utilisateur "
-    "paziente"
-)
+_HUMAN = _any_of(names.HUMAN_NOUNS)
 _MARK = _any_of("id no nr num number nummer numero code key ref hash uuid guid identifier token")
 _OFFICIAL = _any_of(
     "ssn socialsecurity(number|no)? nhs(number|no) mrn medicalrecord(number|no) "

@@ -28,6 +28,16 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+HUMAN_NOUNS = (
+    "user person personal participant respondent subject individual customer subscriber rider "
+    "driver member employee worker courier client passenger patient student travell?er pupil child "
+    "citizen resident applicant candidate inmate donor beneficiary claimant taxpayer voter tenant "
+    "guest visitor insured staff personnel interviewee renter hirer cyclist cardholder personen "
+    "patienten kunden? mitarbeiter teilnehmer versicherten mitglieds? matrikel nutzer benutzer "
+    "fahrer paciente cliente usuario persona conductor utilisateur usager abonne conducteur "
+    "paziente utente gebruiker klant"
+)
+"""Patterns of words that, as part of a column's name, suggest that it names people."""
 MOVEBANK_ANIMAL = "individuallocalidentifier"
 HUMAN = (
     *_ids("user person participant respondent subject individual customer subscriber rider driver"),

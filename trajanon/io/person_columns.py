@@ -21,11 +21,8 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 _OF_PEOPLE = _any_of(
-    "user person participant respondent subject individual customer cust subscriber rider driver "
-    "member employee worker courier client passenger patient student account traveller traveler "
-    "renter hirer owner guest cyclist card cardholder email mail phone msisdn login pseudonym "
-    "surname lastname fullname uid pid nutzer benutzer kunde fahrer usuario cliente conductor "
-    "utilisateur usager abonne conducteur utente gebruiker klant"
+    f"{names.HUMAN_NOUNS} cust account owner card email mail phone msisdn login pseudonym surname "
+    "lastname fullname uid pid"
 )
 _OF_VEHICLES = _any_of(
     "vehicle veh taxi cab bus truck lorry van tram train vessel ship boat aircraft plate bike "

@@ -1,4 +1,4 @@
-"""A folder for what does not fit in memory. It is personal data."""
+"""A temporary folder for personal data: what does not fit in memory, or a copy of an input."""
 
 import shutil
 import tempfile

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from trajanon.errors import InputError
 from trajanon.io import names
-from trajanon.io.no_answers import lacks_answer
 from trajanon.io.column_signs import Sign, numbers_events, sign_of
+from trajanon.io.no_answers import lacks_answer
 from trajanon.io.tables import Table
 from trajanon.io.values.ids import NO_ID, encode_ids
 from trajanon.io.values.text import flags

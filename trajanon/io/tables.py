@@ -16,6 +16,7 @@ import pyproj
 
 from trajanon.errors import DataWarning, InputError
 from trajanon.io import names
+from trajanon.io.csv_writer import from_spreadsheet_text
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.options import Reading
@@ -198,6 +199,8 @@ def _load(sheets: Sequence[Sheet], reading: Reading) -> Table:
             )
     parts = [sheet.load(columns, ()) for sheet in sheets]
     table = concatenate_tables(parts) if columns else pa.table({})
+    if first.format == "text table":
+        table = pa.table(list(map(from_spreadsheet_text, table.columns)), table.column_names)
     is_filled = np.full(len(table), first.format not in _TYPED_BY_HAND)
     for name in columns if first.format in _TYPED_BY_HAND else ():
         filled = flags(pc.not_equal(pc.utf8_trim_whitespace(table[name]), ""))

@@ -9,6 +9,7 @@ from trajanon import parameters as p
 from trajanon.errors import InputError
 from trajanon.io.release_folder import check_output
 from trajanon.io.staging import staged_folder
+from trajanon.parameters.desktop_files import is_desktop_file
 from trajanon.pipeline.job import run
 from trajanon.pipeline.reading import load, only_trips
 from trajanon.pipeline.result import Result
@@ -34,7 +35,9 @@ def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Res
     """Write the city's fixes and their release into one folder."""
     if people < 5 * DEMO_K:
         raise InputError(f"--people is {people}, but the demo needs at least {5 * DEMO_K}.")
-    replace = overwrite or (folder.is_dir() and not any(folder.iterdir()))
+    replace = overwrite or (
+        folder.is_dir() and all(is_desktop_file(f, ()) for f in folder.iterdir())
+    )
     check_output(folder, replace, [CITY_FILE])
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)

@@ -12,6 +12,7 @@ import shapely
 
 from trajanon import parameters as p
 from trajanon.errors import InputError
+from trajanon.io.csv_writer import from_spreadsheet_text
 from trajanon.model.cell_map import OUTSIDE
 from trajanon.pipeline.stored import StoredRelease, publication_of
 from trajanon.progress import Progress, reporting_to
@@ -50,6 +51,7 @@ def attack_trips(release: StoredRelease, sizes: Sequence[int]) -> pa.Table:
         )
     publication, rows = publication_of(release.audit)
     table = release.audit.select(["user_id", "trip_id", "slot"]).take(rows)
+    table = pa.table(list(map(from_spreadsheet_text, table.columns)), table.column_names)
     for known in sizes:
         table = table.append_column(f"before_{known}", pa.array(publication.before(known)))
         table = table.append_column(f"after_{known}", pa.array(publication.after(known)))

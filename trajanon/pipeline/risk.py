@@ -17,6 +17,7 @@ from trajanon.io.values.text import as_text
 from trajanon.kernels import Flags
 from trajanon.model.frames import geodataframe
 from trajanon.model.trips import Trips
+from trajanon.model.twins import plain_ids
 from trajanon.model.visits import Visits
 from trajanon.pipeline.places import to_visits
 from trajanon.pipeline.reading import as_loaded
@@ -75,7 +76,8 @@ def is_target(visits: Visits, targets: Iterable[Any] | None) -> Flags | None:
     if targets is None:
         return None
     wanted = pa.array({(as_text(target) or "").strip() for target in targets}, pa.string())
-    found: Flags = pc.is_in(visits.person.names, wanted).to_numpy(zero_copy_only=False)
+    wanted = plain_ids(wanted).unique()
+    found: Flags = pc.is_in(plain_ids(visits.person.names), wanted).to_numpy(zero_copy_only=False)
     found = found & (np.bincount(visits.person.codes, minlength=len(found)) > 0)
     if not len(wanted):
         raise InputError("The list of targets is empty. Name people by their ids, or leave it out.")

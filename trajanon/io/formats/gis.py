@@ -7,7 +7,6 @@ point to more files or to a server.
 import shutil
 import sqlite3
 import struct
-import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,6 +17,7 @@ import pyarrow as pa
 
 from trajanon.errors import InputError
 from trajanon.io.options import Reading
+from trajanon.io.scratch import scratch_folder
 from trajanon.io.sheet import (
     SAMPLE_ROWS,
     Sheet,
@@ -88,8 +88,8 @@ def _on_disk(source: Source, ending: str) -> Iterator[Path]:
     ):
         yield source.path
         return
-    with tempfile.TemporaryDirectory(prefix="trajanon-") as folder:
-        copy = Path(folder, f"layer{ending}")
+    with scratch_folder(None) as folder:
+        copy = folder / f"layer{ending}"
         with source.open() as original, copy.open("wb") as file:
             shutil.copyfileobj(original, file)
             for part in _SHAPEFILE_PARTS if ending == ".shp" else ():
