@@ -2,7 +2,7 @@
 
 _INPUT = (
     "The input is a layer of GPS points or of lines, in any CRS. Columns that you leave empty are "
-    "detected. The <b>person column</b> matters most: one person under two ids counts as two."
+    "detected. The <b>person column</b> matters most: one person under unrelated ids counts as two."
 )
 _K = (
     "<b>k</b> is the size of the crowd. A route is published only if at least k different people "

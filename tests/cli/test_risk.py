@@ -17,7 +17,7 @@ from tests.support import eastward, inspected, read, run, to_degrees, track
 
 VISITS = "user_id,place,time\n" + "".join(
     f"{person},{place},2024-05-{day}\n"
-    for person, places in (("=1+1", "AB"), ("007", "AB"), ("7", "BA"))
+    for person, places in (("=1+1", "AB"), ("007", "AB"), ("70", "BA"))
     for day, place in enumerate(places, 13)
 )
 
@@ -33,7 +33,7 @@ def test_the_risk_file_is_private_and_its_text_stays_text(visits, tmp_path):
     assert output.read_text().splitlines() == [
         "user_id,risk,matches,visits,instance",
         "007,0.5,2,2,A > B",
-        "7,1,1,2,B > A",
+        "70,1,1,2,B > A",
         "'=1+1,0.5,2,2,A > B",
     ]
     assert {stat.S_IMODE(path.stat().st_mode) for path in (output, plot)} == {0o600}
@@ -44,7 +44,7 @@ def test_the_risk_file_is_private_and_its_text_stays_text(visits, tmp_path):
 
 def test_targets_come_from_a_list_or_a_file(visits, tmp_path):
     targets = saved(tmp_path / "who.txt", "\ufeffuser_id\r\n007\r\n\r\n")
-    run("risk", visits, "-o", tmp_path / "a.csv", "--targets", "7", "--targets-file", targets)
+    run("risk", visits, "-o", tmp_path / "a.csv", "--targets", "70", "--targets-file", targets)
     assert pd.read_csv(tmp_path / "a.csv").risk.tolist() == [0.5, 1]
 
 

@@ -219,3 +219,14 @@ def test_a_column_of_trips_and_an_erasing_default_are_refused_alike(on_both, cit
 
     here, there = on_both(refusals, 9_000)
     assert here == there
+
+
+def test_second_ids_are_found_across_partitions(on_both, city, tmp_path):
+    own = city[city.user_id == city.user_id.iloc[0]]
+    again = own.assign(user_id="zz", timestamp=own.timestamp + pd.Timedelta(days=30))
+    pd.concat([city, own[:40].assign(user_id="zz"), again[80:]]).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    here, there = on_both(lambda: ta.anonymize(tmp_path / "a.csv", k=5, grid=1_000), 9_000)
+    assert here.summary["dropped"]["under a second id"] > 0
+    assert there.summary == here.summary

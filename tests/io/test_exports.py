@@ -47,8 +47,8 @@ def test_the_pieces_of_a_split_collection_are_not_taken_for_people(movingpandas)
     splitter = movingpandas.ObservationGapSplitter(collection_of(movingpandas, TOWN))
     pieces = splitter.split(gap=timedelta(minutes=30))
     assert "before they are split" in refusal(pieces)
-    with pytest.warns(ta.DataWarning, match="void the guarantee"):
-        assert ta.read_trips(pieces, user_column="user_id").people == 18
+    assert "void the guarantee" in refusal(pieces, user_column="user_id")
+    assert ta.read_trips(pieces, person_from="trip").people == 18
 
 
 def test_numbered_people_who_travel_at_once_are_no_pieces(movingpandas):
@@ -61,10 +61,10 @@ def test_ids_that_became_floats_on_one_day_are_pointed_out(tmp_path):
     assert "ending such as .0" in inspected_table(fixes, tmp_path)["notes"][0]
 
 
-def test_folders_named_like_years_are_pointed_out(tmp_path):
+def test_folders_named_like_years_are_refused(tmp_path):
     for year, fixes in (("2023", TOWN[:12]), ("2024", TOWN[40:50])):
         saved(tmp_path / "ann" / year / "a.gpx", gpx_text(fixes))
-    assert "like years" in inspected(tmp_path, "--person-from", "folder")["notes"][0]
+    assert "like years" in refusal(tmp_path, person_from="folder")
 
 
 def test_columns_of_hemispheres_give_the_signs(tmp_path):
@@ -91,7 +91,8 @@ TIMES = {
 @pytest.mark.parametrize("name", TIMES)
 def test_times_in_unusual_columns(name, tmp_path):
     found = inspected_table(PLACES.assign(**TIMES[name]), tmp_path)
-    assert (found["start"], found["trips"]) == ("2024-05-13T08:00:00", 18)
+    start = "2024-05-13T08:00:00" + "Z" * name.startswith("UTC")
+    assert (found["start"], found["trips"]) == (start, 18)
 
 
 def test_a_date_of_six_digits_is_not_ignored(tmp_path):

@@ -139,6 +139,24 @@ def test_a_track_under_several_ids_is_reported_and_kept_once():
         ta.anonymize(trips, k=3)
 
 
+def overlapping_exports(names):
+    """One commuter's days. Each export has a new id, and shares a day with the one before."""
+    days = [track("", eastward(12), start=MORNING + pd.Timedelta(days=n)) for n in range(10)]
+    spans = zip(names, ((0, 4), (3, 6), (5, 10)), strict=True)
+    return pd.concat(day.assign(user_id=name) for name, (a, b) in spans for day in days[a:b])
+
+
+def test_ids_that_copies_tie_together_do_not_make_a_crowd():
+    with pytest.warns(ta.DataWarning, match="5 other trips of those ids were dropped"):
+        trips = ta.read_trips(overlapping_exports("xyz"))
+    assert people(trips) == ["z"]
+    with pytest.raises(ta.InputError, match="Give each person one id"):
+        ta.anonymize(trips, k=2)
+    twins = ta.read_trips(overlapping_exports(["7", "07", "7.0"]))
+    assert (twins.people, len(twins)) == (1, 10)
+    assert len(ta.read_trips(overlapping_exports("xyz"), person_from="trip")) == 10
+
+
 def test_the_short_trips_of_a_copied_track_go_with_it():
     seconds = np.arange(12) * 60 + np.arange(12) // 4 * 3_600
     assert people(read(*(track(name, eastward(12), seconds) for name in "ab"))) == ["a"]
@@ -175,9 +193,12 @@ def test_copies_equal_their_naive_twin(cuts):
     def runs(name):
         return {tuple(tracks[name][at : at + 10]) for at in range(len(tracks[name]) - 9)}
 
-    ranked = sorted(tracks, key=lambda name: -len(tracks[name]))
-    kept = [
-        n for at, n in enumerate(ranked) if not any(runs(n) & runs(other) for other in ranked[:at])
-    ]
+    kept, waiting = [], sorted(tracks, key=lambda name: -len(tracks[name]))
+    while waiting:
+        kept.append(waiting[0])
+        same = [waiting.pop(0)]
+        for name in same:
+            same += [other for other in waiting if runs(name) & runs(other)]
+            waiting = [other for other in waiting if other not in same]
     frames = [track(n, [fix[1:] for fix in t], [fix[0] for fix in t]) for n, t in tracks.items()]
     assert people(read(*frames)) == sorted(kept)

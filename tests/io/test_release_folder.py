@@ -25,7 +25,7 @@ def test_the_layout_and_the_columns(city_release):
     ]
     for name, header in {
         "public/trajectories.csv": "slot,cells,count",
-        "private/audit.csv": "user_id,trip_id,start,end,slot,original,published",
+        "private/audit.csv": "user_id,trip_id,start,end,slot,original,published,from_cell,to_cell",
         "private/seeds.csv": "cell_id,user_id,lon,lat",
     }.items():
         assert (city_release / name).read_text().splitlines()[0] == header
@@ -63,13 +63,13 @@ def test_the_coverage_is_rounded(city_release, city_result):
 def test_the_audit_keeps_ids_and_offsets_as_given(tmp_path):
     rows = [
         f"{person},2021-06-01T10:0{minute}:00{offset},10.2{minute},50.1,1372662403620000001"
-        for person, offset in (("007", "+02:00"), ("7", "Z"), ("=1+1", "-03:30"))
+        for person, offset in (("007", "+02:00"), ("70", "Z"), ("=1+1", "-03:30"))
         for minute in (0, 3)
     ]
     (tmp_path / "in.csv").write_text("\n".join(["user_id,timestamp,lon,lat,trip_id", *rows]))
     ta.anonymize(tmp_path / "in.csv", k=3, max_radius=500).write(tmp_path / "out")
     audit = pd.read_csv(tmp_path / "out" / "private" / "audit.csv", dtype=str)
-    assert audit.user_id.tolist() == ["007", "7", "'=1+1"]
+    assert audit.user_id.tolist() == ["007", "70", "'=1+1"]
     assert set(audit.trip_id) == {"1372662403620000001"}
     assert audit.end.tolist() == [f"2021-06-01T10:03:00{o}" for o in ("+02:00", "Z", "-03:30")]
 

@@ -29,7 +29,7 @@ def town():
     corner = [(x, 0) for x in range(0, 2_000, 330)] + [(2_000, y) for y in range(0, 1_500, 330)]
     ways = [corner, corner[::-1], [(x, x / 2 - 900) for x in range(0, 3_000, 330)]]
     trips = []
-    for number, person in enumerate(["007", "7", "1372662403620000001", "Zoë", *"abcde"]):
+    for number, person in enumerate(["007", "70", "1372662403620000001", "Zoë", *"abcde"]):
         for day in range(2):
             metres = np.array(ways[(number + day) % 3], float)
             metres += random.normal(0, 15, metres.shape)
@@ -122,7 +122,7 @@ csv("local_times", times("%Y-%m-%d %H:%M", "Asia/Tokyo"), needs={"timezone": "As
 csv("epoch_seconds", since_1970("s"))
 csv("epoch_milliseconds", since_1970("ms"))
 csv("unnamed_time", renamed("user_id", "erfasst", "lon", "lat", "trip_id"))
-csv("no_header", lambda f: f.iloc[:, :4], header=False, needs=LON_LAT)
+csv("no_header", lambda f: f.iloc[:, :4], header=False, needs={**LON_LAT, "user_column": "1"})
 csv("metres", in_metres, needs={"crs": "EPSG:25832"})
 csv("hemispheres", lambda f: f.assign(lon=f.lon.map("{}°E".format), lat=f.lat.map("N {}".format)))
 csv("wkt_points", lambda f: points(f).to_wkt())

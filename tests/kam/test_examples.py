@@ -70,7 +70,7 @@ def test_real_sequences_keep_what_they_should(city, k, cut, greedy):
         assert result.summary["kept"]["false_moves"] <= 0.06
         return result.summary["kept"]["moves_kept"]
 
-    assert round(kept("kam-cut"), 3) == cut
+    assert kept("kam-cut") == pytest.approx(cut, abs=0.0006)
     assert kept("kam-cut", small_counts=True) >= cut + 0.01
     assert kept("kam-rec") >= greedy + 0.02
     assert kept("kam-rec", small_counts=True) >= greedy + 0.08

@@ -73,7 +73,7 @@ def test_what_is_counted(zones, ledger):
     assert counts(noise.flows) == {"AB": 2, "BA": 1, "BC": 1, "CB": 1, "CD": 0, "DC": 0}
     assert counts(noise.visits) == {"A": 3, "B": 3, "C": 2, "D": 0}
     pairs = counts(noise.od)
-    assert (len(pairs), sorted(pair for pair in pairs if pairs[pair])) == (16, ["AB", "AC", "CA"])
+    assert (len(pairs), sorted(pair for pair in pairs if pairs[pair])) == (25, ["AB", "AC", "CA"])
 
 
 def test_the_cut_favours_no_hour_and_ignores_the_order_of_rows(zones, ledger):

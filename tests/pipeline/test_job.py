@@ -37,7 +37,9 @@ def moved(city, centre):
 def test_shuffled_rows_and_other_ids_give_the_same_release(city):
     tied = city.sample(500, random_state=1).assign(lon=lambda fixes: fixes.lon + 1e-4)
     fixes = pd.concat([city, tied, city[:300]])
-    shuffled = fixes.sample(frac=1, random_state=2).assign(user_id=lambda f: f.user_id.str[::-1])
+    shuffled = fixes.sample(frac=1, random_state=2).assign(
+        user_id=lambda f: f.user_id.str[::-1].radd("x1")
+    )
     assert_same_release(ta.anonymize(shuffled, k=5), ta.anonymize(fixes, k=5))
 
 

@@ -21,7 +21,8 @@ def test_one_commuters_200_identical_trips_publish_nothing():
     strollers = [
         track(f"{at}-{n}", [(at, n), (at + 30, n)]) for at in range(0, 3_400, 300) for n in range(3)
     ]
-    audit = ta.anonymize(read(commuter, *strollers), k=3, max_radius=200).audit
+    others = [track(f"other{n}", eastward(6, north=5_000 + n)) for n in range(3)]
+    audit = ta.anonymize(read(commuter, *strollers, *others), k=3, max_radius=200).audit
     own = audit[audit.user_id == "commuter"]
     assert len(own) == 200
     assert own.original.str.count(" ").min() >= 5
@@ -72,5 +73,5 @@ def test_a_loner_does_not_tip_the_origin_between_two_towns_of_one_size():
     ]
     loner = track("loner", eastward(3, north=19_000), centre=(12, 50))
     assert_same_release(
-        *(ta.anonymize(read(*towns, *more), k=5, max_radius=1_000) for more in ([], [loner]))
+        *(ta.anonymize(read(*towns, *more), k=5, max_radius=300) for more in ([], [loner]))
     )

@@ -92,10 +92,13 @@ def test_an_empty_slot_of_a_published_group_still_gives_its_rounded_total(tmp_pa
     flags = ("-k", 2, "--time-column", "at", "--time-slots", "7,10,20")
     done = run("anonymize", tmp_path / "in.csv", "-o", tmp_path / "out", *flags)
     assert json.loads((tmp_path / "out/public/release.json").read_bytes())["coverage"] == [
-        {"slot": "07:00-10:00", "trips": 2, "moves_kept": 1},
-        {"slot": "20:00-07:00", "trips": 2, "moves_kept": 0},
+        {"slot": "07:00-10:00", "trips": 2, "trips_kept": 1, "moves_kept": 1},
+        {"slot": "20:00-07:00", "trips": 2, "trips_kept": 0, "moves_kept": 0},
     ]
-    assert "20:00-07:00 (0%), 1 more. To keep more, use fewer --time-slots" in done.stderr
+    assert (
+        "20:00-07:00 (0%), 1 more. To keep more, use --method kam-split, or use fewer --time-slots"
+        in done.stderr
+    )
 
 
 def test_a_release_that_keeps_half_gives_no_warning():

@@ -9,7 +9,7 @@ from tests.qgis_plugin.test_algorithms import succeed
 from tests.tabular.samples import register
 from trajanon import prediction
 
-STORED = Path(__file__).parent.parent / "prediction/stored"
+STORED = Path(__file__).parent.parent / "released"
 
 
 def test_a_model_is_trained_applied_and_explained(qgis, city_layer, city_trips, tmp_path):

@@ -82,7 +82,7 @@ def risk_of(trips, folder):
 
 def test_the_largest_share_of_one_person(tmp_path):
     trips = sequences(*["AB"] * 4, *["CD"] * 6, people=[0, 0, 0, 1, 0, 0, 0, 1, 1, 2])
-    expected = {"largest_share": 3 / 4, "held": 3, "count": 4, "records_over_half": 1}
+    expected = {"largest_share": 1 / 2, "held": 1, "count": 2}
     assert risk_of(trips, tmp_path / "out")["dominance"] == expected
 
 

@@ -14,6 +14,7 @@ import pytest
 import shapely
 
 import trajanon as ta
+from tests.pipeline.test_outside import travellers, zones
 from tests.reports.pages import figure, rows_of, tips_of
 from tests.support import GEOD, eastward, read, run, sequences, track
 from trajanon.parameters import METHOD
@@ -313,11 +314,15 @@ def test_ready_sequences_get_tables_and_charts(tmp_path, open_page):
     )
 
 
-@pytest.mark.parametrize("method", ["kam-rec", "links", "ends"])
-def test_a_release_without_any_move_is_drawn(method, tmp_path, open_page):
-    line(grid=100_000, method=method).write(tmp_path / "out")
+def test_a_release_whose_trips_only_pass_through_is_drawn(tmp_path, open_page):
+    ta.anonymize(travellers([(-900, 2_900)]), k=5, method="ends", zones=zones()).write(
+        tmp_path / "out"
+    )
     page = open_page(tmp_path / "out/public/atlas.html")
     assert "None or withheld" in page.inner_text("#links")
+    page.click("#places button:has-text('Outside')")
+    assert "5 trips begin here. 5 trips end here" in page.inner_text("#place")
+    assert page.locator("#map .cell").count() == 2
     ta.plot_release(tmp_path / "out").savefig(tmp_path / "map.png")
 
 

@@ -188,7 +188,7 @@ def test_targets_are_assessed_among_everyone(way):
             person: everyone[person] for person in ("12", "7")
         }
     with pytest.raises(ta.InputError, match="1 of the 2 targets"):
-        ta.assess_risk(table, targets=["7", "007"])
+        ta.assess_risk(table, targets=["7", "7000"])
 
 
 def test_knowledge_beyond_every_history_is_all_of_it():

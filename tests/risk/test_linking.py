@@ -35,7 +35,7 @@ def test_probabilities_are_those_of_brute_force(given_trips, known):
         "original": [" ".join(cells) for cells in original],
         "published": ["|".join(map(" ".join, parts)) for parts in records],
     }
-    publication, rows = publication_of(pa.table({"user_id": person, "slot": slot, **texts}))
+    publication, rows = publication_of(pa.table({"person": person, "slot": slot, **texts}))
     for found, published in ((publication.before(known), False), (publication.after(known), True)):
         expected = [naive.linking(given_trips, given_trips[row], known, published) for row in rows]
         assert found.tolist() == expected
@@ -88,7 +88,7 @@ def test_real_taxis_are_all_at_or_under_one_in_16(city, tmp_path):
 def test_the_attack_fails_a_release_that_breaks_the_promise(weak, tmp_path):
     shutil.copytree(weak, tmp_path / "out")
     audit = tmp_path / "out" / "private" / "audit.csv"
-    audit.write_text(audit.read_text().replace(",D E F G\n", ",D E J F G\n"))
+    audit.write_text(audit.read_text().replace(",D E F G,", ",D E J F G,"))
     assert "is not what private/audit.csv says" in run("attack", tmp_path / "out").stderr
     table = tmp_path / "out" / "public" / "trajectories.csv"
     table.write_text(table.read_text().replace(",D E F G,", ",D E J F G,"))

@@ -89,7 +89,7 @@ def test_displacement_is_the_distance_on_the_ground_to_the_seed():
     way = [(0, 100), (0, 300), (0, 90_000)]
     trips = read(*(track(n, way, [0, 60, 1000 + s]) for s, n in enumerate("ab")), max_speed=999)
     zone = gpd.GeoDataFrame(geometry=[shapely.box(10.1, 50, 10.3, 50.2)], crs=4326)
-    utility = ta.anonymize(trips, k=2, zones=zone).utility
+    utility = ta.anonymize(trips, k=2, zones=zone, method="ends").utility
     assert GEOD.inv(10.2, 50.1, *zone.geometry[0].centroid.coords[0])[2] < 0.01
     assert [utility["displacement_mean"], utility["displacement_p95"]] == pytest.approx([200, 300])
 

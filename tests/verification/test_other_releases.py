@@ -36,7 +36,7 @@ def test_a_record_that_its_method_does_not_make_is_untrue(method, published, tmp
 
 
 def name_the_hearse(content):
-    content["coverage"].append({"slot": "hearse weekday 07:00-19:00", "trips": 1, "moves_kept": 0})
+    content["coverage"].append({**content["coverage"][0], "slot": "hearse weekday 07:00-19:00"})
 
 
 SLOTS = {

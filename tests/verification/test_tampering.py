@@ -168,7 +168,7 @@ def test_the_public_part_alone_passes_and_names_what_was_not_checked(city_releas
     verification = ta.verify(city_release / "public")
     assert verification.passed
     promises = [item.split(":")[0] for item in verification.unchecked]
-    assert sorted(promises) == ["Crowd", "Nothing else", "Places", "Truth"]
+    assert sorted(promises) == ["Crowd", "Nothing else", "Places", "Rounding", "Truth", "Weight"]
 
 
 def test_a_release_for_a_smaller_crowd_than_required_fails(city_release):
@@ -188,6 +188,6 @@ def test_a_small_count_outside_every_crowd_fails(tmp_path):
 
 
 def test_a_later_format_is_refused_and_not_misjudged(folder):
-    manifest(lambda content: content.update(format_version=2))(folder)
+    manifest(lambda content: content.update(format_version=3))(folder)
     with pytest.raises(ta.InputError, match="Upgrade trajanon"):
         ta.verify(folder)

@@ -5,12 +5,13 @@ from functools import reduce
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from trajanon.cluster.reading import SpreadFixes
 from trajanon.cluster.tasks import Spread
 from trajanon.cluster.trips import SpreadTrips
-from trajanon.kernels import Ints
-from trajanon.model.fixes import Intake
+from trajanon.kernels import Flags, Ints
+from trajanon.model.fixes import PERSON, Intake
 from trajanon.model.ragged import offsets_of, rows_by_value
 from trajanon.model.times import Times
 from trajanon.model.trips import Trips
@@ -29,25 +30,32 @@ def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _D
     # The parsed chunks would else stay on the workers for as long as the caller has `raw`.
     raw.parts.held.clear()
     drafts, marks, found = drafts.keep_with(_marks_of, _sizes, "Cleaning trips")
+    fixes, names, starts = zip(*found, strict=True)
     if first or last:
-        require_times([start for _, start in found])
-    rank = copies.ranks_of(np.concatenate([fixes for fixes, _ in found]))
-    bounds = offsets_of(np.array([len(fixes) for fixes, _ in found]))
-    ranks = [rank[start:end] for start, end in pairwise(bounds)]
-    shared = copies.Shared(np.empty(0, np.uint64), np.empty(0, np.int64))
+        require_times(starts)
+    rank = copies.ranks_of(np.concatenate(fixes))
+    owns = [slice(*ends) for ends in pairwise(offsets_of(np.array(list(map(len, fixes)))))]
+    shared = copies.Shared(np.empty(0, np.uint64), np.empty(0, np.int64), np.empty((0, 2), int))
     if not raw.intake.is_independent:
-        shared = _shared_marks(marks, ranks)
-    finished = drafts.map(_finish, shared, first, last, each=ranks)
+        shared = _shared_marks(marks, [rank[own] for own in owns])
+    is_second = copies.second_ids(pa.concat_arrays(list(names)), rank, shared)
+    is_second &= raw.intake.unit == PERSON
+    each = [(rank[own], is_second[own]) for own in owns]
+    finished = drafts.map(_finish, shared, first, last, each=each)
     del drafts, marks
     trips, intakes = SpreadTrips.of(finished)
     intake = reduce(Intake.plus, intakes, raw.intake)
     return trips.changed(intake=raw.with_notes(intake, trips.index.user_ids))
 
 
-def _sizes(draft: Draft) -> tuple[Ints, Times]:
-    """Each person's fixes, and the latest start of a trip."""
+def _sizes(draft: Draft) -> tuple[Ints, pa.Array, Times]:
+    """Each person's number of fixes, their ids, and the latest start of a trip."""
     start = draft.trips.index.start
-    return draft.fixes_of_person, start.take(np.argsort(start.instant)[-1:])
+    return (
+        draft.fixes_of_person,
+        draft.trips.index.person.names,
+        start.take(np.argsort(start.instant)[-1:]),
+    )
 
 
 def _marks_of(draft: Draft) -> _Marks:
@@ -58,9 +66,9 @@ def _marks_of(draft: Draft) -> _Marks:
 def _shared_marks(marks: Spread[_Marks], ranks: list[Ints]) -> copies.Shared:
     dealt = marks.map(_deal_marks, len(marks), each=ranks).exchanged(len(marks))
     found = dealt.map(_find_shared).gather("Looking for copied tracks")
-    mark, keeper = map(np.concatenate, zip(*found, strict=True))
+    mark, keeper, links = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(mark)
-    return copies.Shared(mark[order], keeper[order])
+    return copies.Shared(mark[order], keeper[order], links)
 
 
 def _deal_marks(marks: _Marks, rank: Ints, count: int) -> dict[int, _Marks]:
@@ -75,5 +83,7 @@ def _find_shared(parcels: list[_Marks]) -> copies.Shared:
     return copies.find_shared([mark], lambda _, some: holder[some])
 
 
-def _finish(draft: Draft, rank: Ints, shared: copies.Shared, first: _Day, last: _Day) -> Trips:
-    return within_dates(finish_trips(draft, rank, shared), first, last)
+def _finish(
+    draft: Draft, own: tuple[Ints, Flags], shared: copies.Shared, first: _Day, last: _Day
+) -> Trips:
+    return within_dates(finish_trips(draft, *own, shared), first, last)

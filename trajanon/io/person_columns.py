@@ -79,14 +79,17 @@ def rivals_of(columns: Sequence[str]) -> list[str]:
 
 
 def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) -> str | InputError:
-    """The one column whose name says beyond doubt who the person is, or why there is none."""
+    """The one column whose name says beyond doubt who the person is, or why there is none.
+
+    Two are refused at once, as not even the tracks can be told apart then.
+    """
     doubts = {column: _doubt(column, sheet) for column in candidates}
     sure = [column for column, doubt in doubts.items() if not doubt]
     if len(sure) == 1:
         return sure[0]
     if sure:
         flags = " or ".join(f'--user-column "{column}"' for column in sure[:10])
-        return InputError(
+        raise InputError(
             f"More than one column of {sheet.name} could name the person. Give {flags}."
         )
     if doubts:
@@ -159,8 +162,10 @@ def require_people(
         # A few odd rows must not hide that each id belongs to one owner.
         if not (owners < ids and pairs <= 1.05 * ids):
             continue
-        # People may share an account or a client, so there it takes an id for each trip too.
-        if is_human and (trip is None or len(set(_count(columns.pairs(column, trip)))) > 1):
+        # People may share an account, and a whole file one owner. There, only an id for each trip
+        # is a sign.
+        is_the_trip = trip is not None and len(set(_count(columns.pairs(column, trip)))) == 1
+        if not is_the_trip and (is_human or (owners == 1 and trip and not is_thing)):
             continue
         raise InputError(
             f'"{column}" has {ids:,} ids in {where}, and they belong to only {owners:,} in '

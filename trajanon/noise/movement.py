@@ -76,7 +76,9 @@ def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
         )
     if trips.intake.unit != "person":
         raise InputError("The guarantee is for people, not trips. Name a --user-column.")
-    require_little_erased(trips.intake)
+    # A refusal depends on the data. Whoever read the trips has seen the losses, and gets none.
+    if trips is not data:
+        require_little_erased(trips.intake)
     return trips
 
 

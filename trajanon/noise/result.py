@@ -57,8 +57,9 @@ class NoisyResult:
         if self._keys is None:
             return self.table.copy()
         zones, cells = self._keys.zones, self._keys.cells
-        shapes = zones.shapes[cells[:, 0]]
-        if cells.shape[1] == 2:
+        if cells.shape[1] == 1:
+            shapes = zones.shapes[cells[:, 0]]
+        else:
             shapes = zones.lines(Ragged.from_lengths(cells.ravel(), np.full(len(cells), 2)))
         table = self.table.assign(
             margin=self.about["margin"], stands_out=self.table["count"] >= self.about["threshold"]

@@ -52,7 +52,6 @@ def _dominance(person: Any, slots: Slots, records: Records) -> dict[str, Any]:
         "largest_share": float(held[worst] / count[worst]),
         "held": int(held[worst]),
         "count": int(count[worst]),
-        "records_over_half": int((2 * held > count).sum()),
     }
 
 

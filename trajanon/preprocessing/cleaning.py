@@ -13,7 +13,7 @@ from trajanon.model.times import MINUTE, NO_TIME
 from trajanon.model.trips import ONE_FIX
 from trajanon.preprocessing import copies, motion, ordering, rhythm
 
-REPEATED_TIME, JUMP = "repeated time", "impossible jump"
+REPEATED_TIME, JUMP, SECOND_ID = "repeated time", "impossible jump", "under a second id"
 # Nearer than this, in metres, another fix shows all the travel that a dropped one did.
 _SAME_PLACE = 200
 

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from trajanon.kernels import Flags, Floats, Ints, in_threads, kernel
 from trajanon.model.times import NO_TIME
 from trajanon.model.trips import Trips
+from trajanon.model.twins import plain_ids
 
 SAME_FIXES = 10
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -69,6 +71,8 @@ class Shared(NamedTuple):
 
     mark: Ints
     keeper: Ints
+    links: Ints
+    """Rows of two ranks that share a mark."""
 
 
 def ranks_of(fixes_of_person: Ints) -> Ints:
@@ -80,10 +84,34 @@ def find_shared(marks: Sequence[Ints], holders: Callable[[int, Ints], Ints]) -> 
     """`holders` gives the ranks of the people behind some places in one of the `marks`."""
     repeated = _repeated(marks)
     best, worst = np.full(len(repeated), np.iinfo(np.int32).max), np.zeros(len(repeated), np.int64)
+    held = []
     for number, (at, which) in enumerate(in_threads(partial(_look_up, repeated), marks)):
         np.minimum.at(best, which, rank := holders(number, at))
         np.maximum.at(worst, which, rank)
-    return Shared(repeated[best < worst], best[best < worst])
+        held.append((which, rank))
+    which, rank = map(np.concatenate, zip(*held, strict=True))
+    links = np.unique((best[which] << 32 | rank)[best[which] < rank])
+    return Shared(
+        repeated[best < worst], best[best < worst], np.column_stack(divmod(links, 1 << 32))
+    )
+
+
+def second_ids(names: pa.Array, rank: Ints, shared: Shared) -> Flags:
+    """The ids that copies show to be someone's who has an id of a better rank.
+
+    Twins are no such ids, as they count as one person anyway.
+    """
+    if not len(shared.links):
+        return np.zeros(len(names), np.bool_)
+    from scipy.sparse import coo_array, csgraph
+
+    by_rank = np.argsort(rank)
+    # Numbered as they are met, so the least number of a group is its best rank's.
+    person = plain_ids(names.take(by_rank)).dictionary_encode().indices.to_numpy()
+    graph = coo_array((np.ones(len(shared.links)), person[shared.links].T), (len(names),) * 2)
+    group = csgraph.connected_components(graph, directed=False)[1]
+    is_second: Flags = (np.unique(group, return_index=True)[1][group[person]] != person)[rank]
+    return is_second
 
 
 def _repeated(marks: Sequence[Ints]) -> Ints:

@@ -3,7 +3,7 @@
 from trajanon.errors import InputError
 from trajanon.model.fixes import Intake
 from trajanon.model.trips import ONE_FIX
-from trajanon.preprocessing.cleaning import JUMP, REPEATED_TIME
+from trajanon.preprocessing.cleaning import JUMP, REPEATED_TIME, SECOND_ID
 
 MOST_ERASED = 0.1
 _ADVICE = {
@@ -16,6 +16,8 @@ _ADVICE = {
     REPEATED_TIME: "Most of those have the time of another fix of the same person, at another "
     "place. If an id holds several people's fixes, check --user-column. If the times are rounded, "
     "name a finer --time-column, or keep the rows in the order in which they were recorded.",
+    SECOND_ID: "Most of those are under ids that hold a copy of another id's track, and so seem to "
+    "be the same person. Give each person one id, or remove the copies.",
 }
 
 

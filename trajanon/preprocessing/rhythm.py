@@ -33,7 +33,7 @@ def find_rounding(people: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats
     steps = ties + forward + backward
     # A rare tie is a glitch. In rows that are out of order, ties have no order to keep.
     is_rounded = (10 * ties > steps) & ((ties > 1) | (3 * ties >= steps))
-    is_rounded &= 10 * np.minimum(forward, backward) <= forward + backward
+    is_rounded &= 10 * np.minimum(forward, backward) <= steps
     unit = np.zeros(len(steps), np.int64)
     if is_rounded.any():
         common = np.gcd.reduceat(np.where(time == NO_TIME, 0, time), people[:-1])

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Ints, batches, in_threads
-from trajanon.model.fixes import Counted, Fixes
+from trajanon.kernels import Flags, Ints, batches, in_threads
+from trajanon.model.fixes import PERSON, Counted, Fixes
 from trajanon.model.ragged import offsets_of
 from trajanon.model.times import Times
 from trajanon.model.trips import TripIndex, Trips
 from trajanon.preprocessing import copies, ordering
-from trajanon.preprocessing.cleaning import Cleaning, Selection, select
+from trajanon.preprocessing.cleaning import SECOND_ID, Cleaning, Selection, select
 
 
 class Draft(NamedTuple):
@@ -37,7 +37,9 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
     parts, rank = draft.stretches if drop_copies else [], copies.ranks_of(draft.fixes_of_person)
     marks = [part.mark for part in parts] or [np.empty(0, np.uint64)]
     shared = copies.find_shared(marks, lambda at, some: rank[draft.stretches[at].holders(some)])
-    return finish_trips(draft, rank, shared)
+    # Where trips are protected, or nobody is named, an id stands for no more than its track.
+    is_second = copies.second_ids(fixes.person.names, rank, shared) & (fixes.intake.unit == PERSON)
+    return finish_trips(draft, rank, is_second, shared)
 
 
 def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
@@ -70,15 +72,19 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     return Draft(trips, sightings, rows, seen, stretches, np.diff(people), fixes.spans is not None)
 
 
-def finish_trips(draft: Draft, rank: Ints, shared: copies.Shared) -> Trips:
+def finish_trips(draft: Draft, rank: Ints, is_second: Flags, shared: copies.Shared) -> Trips:
     copied = np.concatenate(
         in_threads(lambda part: copies.copied_rows(part, shared, rank), draft.stretches)
     )
-    trips = _without_copies(draft.trips, draft.rows, copied)
+    trips = _without_second_ids(_without_copies(draft.trips, draft.rows, copied), is_second)
     if draft.are_lines:
         trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
         trips = trips.without(copies.repeated_lines(trips), "repeated trip")
-    sightings = draft.sightings.take(np.flatnonzero(~np.isin(draft.seen, copied)))
+    sightings = draft.sightings.take(
+        np.flatnonzero(
+            ~np.isin(draft.seen, copied) & ~is_second[draft.sightings.index.person.codes]
+        )
+    )
     return replace(trips, sightings=sightings).with_twins_merged()
 
 
@@ -99,11 +105,24 @@ def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
         return trips
     ids = len(np.unique(trips.index.person.codes[is_copy]))
     note = Counted.of(
-        "{:,} trips under {:,} ids copy a track that is there under another id, and were dropped. "
-        "If those ids are one person, their other trips still count twice.",
+        "{:,} trips under {:,} ids copy a track that is there under another id, and were dropped.",
         is_copy.sum(),
         ids,
     )
     return replace(trips, intake=trips.intake.noting(note)).without(
         is_copy, "copy under another id"
     )
+
+
+def _without_second_ids(trips: Trips, is_second: Flags) -> Trips:
+    """With the other trips of such an id, its person would count twice toward a crowd."""
+    rest = trips.without(is_second[trips.index.person.codes], SECOND_ID)
+    if rest is trips:
+        return trips
+    note = Counted.of(
+        "The {:,} other trips of those ids were dropped too, as one person would count twice. To "
+        "keep them, give each person one id.",
+        len(trips) - len(rest),
+    )
+    erased = {**trips.intake.erased, SECOND_ID: rest.intake.dropped[SECOND_ID]}
+    return replace(rest, intake=replace(rest.intake.noting(note), erased=erased))
