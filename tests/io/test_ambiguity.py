@@ -62,8 +62,8 @@ CASES = {
         '--x-column "gps_lon" --y-column "gps_lat"',
     ),
     "a bike and a member": (
-        table(TOWN.rename(columns={"user_id": "member_id"}).assign(bike_id=TOWN.trip_id)),
-        '--user-column "member_id"',
+        table(TOWN.rename(columns={"user_id": "member"}).assign(bike_id=TOWN.trip_id)),
+        '--user-column "member"',
     ),
     "two times": (
         table(TOWN.rename(columns={"timestamp": "measured"}).assign(uploaded=TOWN.timestamp.max())),

@@ -73,5 +73,5 @@ def test_a_loner_does_not_tip_the_origin_between_two_towns_of_one_size():
     ]
     loner = track("loner", eastward(3, north=19_000), centre=(12, 50))
     assert_same_release(
-        *(ta.anonymize(read(*towns, *more), k=5, max_radius=300) for more in ([], [loner]))
+        *(ta.anonymize(read(*towns, *more), k=3, max_radius=300) for more in ([], [loner]))
     )

@@ -85,6 +85,9 @@ def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) 
     """
     doubts = {column: _doubt(column, sheet) for column in candidates}
     sure = [column for column, doubt in doubts.items() if not doubt]
+    if len(sure) == 1 and not names.plain(sure[0]).endswith("id"):
+        # Beside a bike's id, "member" may well hold only yes and no.
+        sure += names.matching(candidates, names.SHARED_VEHICLE) * (unit_of(sure[0]) == PERSON)
     if len(sure) == 1:
         return sure[0]
     if sure:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +89,10 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     crowds = None
     if private is not None:
         trips = files.read_table(private / "audit.csv", manifest.audit_columns)
-        audit = records.tally(trips, manifest)
+        # The links are counted mostly outside Python, so a second core can do that meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            true = pool.submit(links.true_links, trips, manifest) if manifest.is_weighed else None
+            audit = records.tally(trips, manifest)
         people = people.union(*(slot.people for slot in audit.slots.values()))
         if published == audit.counts:
             crowds = audit.people
@@ -96,9 +100,9 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
         yield records.check_counts(published, audit, manifest)
         yield coverage.check_coverage(manifest, audit)
         yield claims.check_parameters(private, manifest)
-        if manifest.is_weighed and crowds is not None:
+        if true is not None and crowds is not None:
             stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
-            yield links.check_links(stated, trips, published, manifest)
+            yield links.check_links(stated, true.result(), published)
     crowds = crowds or records.as_if_all_differ(published, manifest)
     yield records.check_crowds(crowds, manifest.k, manifest.small_counts)
     if manifest.has_map:

@@ -15,10 +15,13 @@ from trajanon.verification.report import TRUTH, Fault, fault_if_any
 Link = tuple[str, str, str]
 
 
+def true_links(audit: pa.Table, manifest: Manifest) -> dict[Link, int]:
+    return _pairs_of_ends(audit) if manifest.method == "ends" else _moves(audit)
+
+
 def check_links(
-    stated: pa.Table, audit: pa.Table, published: Mapping[Record, int], manifest: Manifest
+    stated: pa.Table, true: Mapping[Link, int], published: Mapping[Record, int]
 ) -> list[Fault]:
-    true = _pairs_of_ends(audit) if manifest.method == "ends" else _moves(audit)
     shown: Counter[Link] = Counter()
     for (slot, cells), count in published.items():
         for origin, target in pairwise(cells.split(" ")):

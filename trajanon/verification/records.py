@@ -63,31 +63,36 @@ def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
 
 def tally(table: pa.Table, manifest: Manifest) -> Audit:
     table = with_people(table, manifest)
-    keys = counts.keys_of(table, manifest)
-    audit = _count(table, keys, manifest)
-    _add_up_slots(table.append_column("key", pa.array(keys)), audit)
+    draws = counts.keys_of(table, manifest)
+    audit = _count(table, draws, manifest)
+    _add_up_slots(table.append_column("key", pa.array(draws)), audit)
     method, parameters = manifest.method, manifest.content["parameters"]
-    spans, shortest = set(), parameters.get("min_cells", 2)
-    ends = _rows(table, "from_cell", "to_cell") if manifest.has_outside else None
-    rows = _rows(table, "user_id", "start", "end", "slot", "original", "published")
-    for row, (user, start, end, name, original, published) in enumerate(rows, 1):
-        if ends is not None:
-            original = _with_outside(original, *next(ends))
-        if not published:
-            continue
-        kept = _moves_kept(original, published, method, shortest)
+    shortest = parameters.get("min_cells", 2)
+    numbered = table.append_column("row", pa.array(np.arange(1, len(table) + 1)))
+    shown = numbered.filter(pc.not_equal(table["published"], ""))
+    # Trips that are alike need following only once.
+    keys = ["slot", "original", "published", *["from_cell", "to_cell"] * manifest.has_outside]
+    alike = shown.group_by(keys, use_threads=False).aggregate([("row", "min"), ("row", "count")])
+    for row, count, name, original, published, *ends in _rows(alike, "row_min", "row_count", *keys):
+        trip = _with_outside(original, *ends) if ends else original
+        kept = _moves_kept(trip, published, method, shortest)
         if kept is None:
             audit.untrue.append(f"row {row} of audit.csv is published as {published}")
-        audit.slots[name].moves_kept += kept or 0
-        if start != end:
-            span = f"{start} {end} {user}"
-            if span in spans:
-                audit.repeated.append(f"row {row} of audit.csv")
-            spans.add(span)
+        audit.slots[name].moves_kept += count * (kept or 0)
+    audit.repeated = _repeated(shown)
     audit.misplaced = check_starts(_rows(table, "slot", "start"), SlotRules(parameters))
     if manifest.is_weighed:
         audit.misplaced += _check_ends(table, manifest)
     return audit
+
+
+def _repeated(shown: pa.Table) -> list[str]:
+    """The rows with the id and the span of time of an earlier one."""
+    spans = shown.select(["user_id", "start", "end", "row"])
+    spans = spans.filter(pc.not_equal(spans["start"], spans["end"]))
+    firsts = spans.group_by(["user_id", "start", "end"]).aggregate([("row", "min")])["row_min"]
+    again = spans["row"].filter(pc.invert(pc.is_in(spans["row"], firsts)))
+    return [f"row {row} of audit.csv" for row in again.to_pylist()]
 
 
 def _with_outside(original: str, first: str, last: str) -> str:
