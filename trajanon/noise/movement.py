@@ -59,11 +59,11 @@ def release_counts(kind: str, data: Any, options: Mapping[str, Any]) -> NoisyRes
 
 
 def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
-    trips = data
+    trips: object = data
     if not isinstance(data, Trips):
         options = {**options, "independent": True}
-        trips = read_and_clean(data, options)
-        for note in trips.intake.notes:
+        trips = read = read_and_clean(data, options)
+        for note in read.intake.notes:
             warnings.warn(note, DataWarning, stacklevel=4)
     else:
         require_read_with(data, timezone=options.get("timezone"))
