@@ -78,17 +78,19 @@ def write_public(folder: Path, release: Release) -> None:
     _write_json(public / "release.json", {**manifest_of(release), "readme_sha256": digest})
 
 
-def write_private(
-    folder: Path, tables: Mapping[str, pa.Table | None], summary: Mapping[str, Any]
-) -> None:
+def write_private(folder: Path, tables: Mapping[str, pa.Table | None]) -> None:
     private = folder / "private"
     private.mkdir(mode=0o700)
     for name, table in tables.items():
         if table is not None:
             write_csv(private / name, [_with_ids_as_text(table)])
-    _write_json(private / "summary.json", {"format_version": FORMAT_VERSION, **summary})
-    for path in private.iterdir():
-        path.chmod(0o600)
+            (private / name).chmod(0o600)
+
+
+def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
+    path = folder / "private" / "summary.json"
+    _write_json(path, {"format_version": FORMAT_VERSION, **summary})
+    path.chmod(0o600)
 
 
 def _with_ids_as_text(table: pa.Table) -> pa.Table:

@@ -12,7 +12,13 @@ import pyarrow as pa
 
 from trajanon import parameters as p
 from trajanon.errors import VerificationError
-from trajanon.io.release_folder import check_output, manifest_of, write_private, write_public
+from trajanon.io.release_folder import (
+    check_output,
+    manifest_of,
+    write_private,
+    write_public,
+    write_summary,
+)
 from trajanon.io.staging import staged_folder
 from trajanon.kam.methods import Method
 from trajanon.kernels import meanwhile
@@ -121,11 +127,13 @@ class Result:
         return verification
 
     def _write_into(self, folder: Path, reports: bool) -> Verification:
-        summary = self.summary
+        with meanwhile(self._write_private, folder, self._link_table()):
+            summary = self.summary
+            with stage("Writing"):
+                write_public(folder, self.release)
         if reports:
             summary["risk"] = assess(self._counted, self._slots, self._records, self.release.k)
-        with stage("Writing"), meanwhile(self._write_private, folder, summary):
-            write_public(folder, self.release)
+        write_summary(folder, summary)
         if reports:
             with stage("Drawing the atlas"):
                 put_atlas(folder / "public")
@@ -137,11 +145,10 @@ class Result:
                 write_assessment(folder, self._counted, self._links, summary, verification)
         return verification
 
-    def _write_private(self, folder: Path, summary: Mapping[str, Any]) -> None:
+    def _write_private(self, folder: Path, links: pa.Table) -> None:
         fitted = self._sequences.tessellation
         seeds = None if fitted is None else fitted.seed_table()
-        tables = {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": self._link_table()}
-        write_private(folder, tables, summary)
+        write_private(folder, {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": links})
 
     def _check_records(self) -> None:
         with stage("Checking the records"):

@@ -32,8 +32,7 @@ def keys_of(audit: pa.Table, manifest: Manifest) -> Array:
         # In the file, an id that a spreadsheet would run has an apostrophe more.
         parts.insert(0, pc.utf8_ltrim(audit["person"], "'"))
     texts = pc.binary_join_element_wise(*(part.cast(pa.string()) for part in parts), ",")
-    keys = [zlib.crc32(text) for text in texts.cast(pa.binary()).to_pylist()]
-    return np.array(keys, np.int64)
+    return np.fromiter(map(zlib.crc32, texts.cast(pa.binary()).to_numpy()), np.int64, len(texts))
 
 
 def rounded(count: int, name: str, key: int, base: int) -> int:
