@@ -13,6 +13,7 @@ from trajanon.cluster.connection import cluster_for
 from trajanon.errors import DataWarning, InputError
 from trajanon.io.statements import SMALL_COUNTS_WARNING, UNIT_WARNINGS
 from trajanon.kam.methods import Method, publish_slots
+from trajanon.kernels import meanwhile
 from trajanon.model.fixes import TRIP
 from trajanon.model.sequences import CellSequences
 from trajanon.model.trips import Trips
@@ -24,6 +25,7 @@ from trajanon.pipeline.result import Result
 from trajanon.preprocessing.losses import require_little_erased
 from trajanon.preprocessing.slots import Slots, find_slots, minutes_of
 from trajanon.progress import Progress, reporting_to, stage
+from trajanon.utility.measures import load_libraries
 
 _PAIRS = ("links", "ends")
 
@@ -104,7 +106,7 @@ def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
     method = method_of(chosen)
     if chosen["allow_small_counts"] and not method.allow_small_counts:
         _warn(f"--allow-small-counts is not used, because {method.name} keeps no more with it.")
-    with stage("Anonymizing"):
+    with stage("Anonymizing"), meanwhile(load_libraries):
         trips = as_counted(data, method.name).cells
         records = publish_slots(trips, data.index.person.codes, slots.of_trip, method)
     if not (records.cells.lengths > 1).any():

@@ -1,6 +1,7 @@
 """All the measures together. docs/utility.md defines them."""
 
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,12 @@ _MEASURES = (
     "cluster_precision", "cluster_recall", "cluster_f",
 )  # fmt: skip
 _OF_ENDS = ("trips_kept", "displacement_mean", "displacement_p95", "flow_error", "od_divergence")
+
+
+def load_libraries() -> None:
+    """Import what the measures need. That takes half a second, which an idle core can spend."""
+    for name in ("scipy.stats", "sklearn.cluster"):
+        import_module(name)
 
 
 class Original:
