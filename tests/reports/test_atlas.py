@@ -323,7 +323,11 @@ def test_a_release_whose_trips_only_pass_through_is_drawn(tmp_path, open_page):
     page.click("#places button:has-text('Outside')")
     assert "5 trips begin here. 5 trips end here" in page.inner_text("#place")
     assert page.locator("#map .cell").count() == 2
-    ta.plot_release(tmp_path / "out").savefig(tmp_path / "map.png")
+    assert "from or to outside have none" in page.text_content("#kept")
+    figure = ta.plot_release(tmp_path / "out")
+    figure.savefig(tmp_path / "map.png")
+    texts = [text.get_text() for axes in figure.axes for text in axes.texts]
+    assert "Trips from or to outside have none" in texts
 
 
 def test_totals_do_not_pass_for_all_trips_where_slots_are_unnamed(tmp_path, open_page):

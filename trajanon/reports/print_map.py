@@ -204,6 +204,8 @@ class _Legend:
         if flows["jump"].any():
             self._arrow("Jump over cells", 3 * self._hair, maps.JUMP_STYLE)
         self._line("No arrow: none or withheld")
+        if len(published.names) > len(published.cells):
+            self._line("Trips from or to outside have none")
         if len(flows) > maps.MOST_ARROWS:
             self._line(f"At most {maps.MOST_ARROWS:,} are drawn")
         self._y -= self._step

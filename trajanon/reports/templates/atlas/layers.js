@@ -125,6 +125,7 @@ function drawLegend(view, { drawn, widthOfOne, areAll }, limits) {
       }),
     ],
     svg("text", { x: 0, y: keys.length || hasJumps ? 100 : 84, id: "kept" }, `${shareKept(view)} No arrow means ${NONE}.`
+      + (isOnMap(data.names.length - 1) ? "" : " Trips from or to outside have none.")
       + (areAll ? "" : ` The ${number(MOST_ARROWS)} largest in sight are drawn.`)));
 }
 
