@@ -8,6 +8,7 @@ import trajanon as ta
 from tests.support import run
 
 LEFT = {
+    "ehthumbs.db": b"\xd0\xcf\x11\xe0" + bytes(300_000),
     ".DS_Store": b"\0\0\0\1Bud1" + bytes(6_000),
     "Thumbs.db": b"thumbnails",
     "desktop.ini": b"[.ShellClassInfo]",

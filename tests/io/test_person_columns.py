@@ -35,6 +35,10 @@ def named(column, **more):
         ("taxi_id", {"customerRef": "c"}, '--user-column "customerRef"'),
         ("bus", {"card_hash": "c"}, '--user-column "card_hash"'),
         ("imei", {"Kundennummer": "c"}, '--user-column "Kundennummer"'),
+        ("vehicle_id", {"ride_customer_id": "c"}, '--user-column "ride_customer_id"'),
+        ("vehicle_id", {"bruker_id": "c"}, '--user-column "bruker_id"'),
+        ("vehicle_id", {"mode": "e-scooter"}, "is no person"),
+        ("vehicle_id", {"is_reserved": 0}, "is no person"),
         ("traveller_", {}, "cut short"),
     ],
 )
@@ -56,6 +60,54 @@ def test_a_plain_name_is_not_doubted_for_its_neighbours(more):
 def test_what_tells_of_a_rider_without_naming_them_leaves_a_vehicle_alone():
     fixes = named("taxi_id", passenger_count=2, user_type="a", vehicle_type="van", driver_rating=5)
     assert ta.read_trips(fixes).people == 8
+    assert ta.read_trips(fixes.assign(route_id=4, stop_id=2, provider_id=1)).people == 8
+
+
+@pytest.mark.parametrize("column", ["user_id", "device_id"])
+@pytest.mark.parametrize(
+    ("trait", "values"),
+    [
+        ("user_role", ("staff", "guest")), ("phone_model", ("A1", "B2")), ("is_driver", (0, 1)),
+        ("student", ("yes", "no")), ("rider_mood", ("good", "bad")), ("member", (0, 1)),
+    ],
+)  # fmt: skip
+def test_a_trait_of_people_owns_nobody(column, trait, values):
+    fixes = named(column)
+    fixes = fixes.assign(trip_id=fixes[column], **{trait: [values[n % 2] for n in fixes[column]]})
+    assert ta.read_trips(fixes, user_column=column).people == 8
+
+
+@pytest.mark.parametrize("column", ["driver_shift_id", "leg"])
+def test_a_named_column_within_one_person_is_refused(column):
+    fixes = named(column, user_id="u")
+    assert 'only 1 in "user_id"' in refusal(fixes, user_column=column)
+    assert 'only 1 in "user_id"' in refusal(fixes.assign(trip_id=fixes[column]), user_column=column)
+
+
+@pytest.mark.parametrize("engine", ["memory", "dask"])
+@pytest.mark.parametrize("level", ["file", "folder"])
+def test_files_are_no_people_if_a_column_has_one_person_in_several(tmp_path, level, engine):
+    def release(people):
+        for n, fixes in journeys().groupby("n"):
+            (folder := tmp_path / "in" / f"p{n}").mkdir(parents=True, exist_ok=True)
+            fixes.assign(rider_hash=f"r{n % people}").to_csv(folder / f"d{n}.csv", index=False)
+        flags = ("-k", 5, "--grid", 500, "--person-from", level, "--engine", engine, "--no-reports")
+        return run("anonymize", tmp_path / "in", "-o", tmp_path / "out", *flags)
+
+    assert f'"rider_hash" is in more than one {level}' in release(2).stderr
+    assert "of 8 people" in release(8).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "are_days"), [("2024-05-1{}", True), ("20240506081{}00", True), ("201{}", False)]
+)
+def test_files_that_are_named_like_days_are_no_people(tmp_path, name, are_days):
+    for number, (_, fixes) in enumerate(journeys().groupby("n")):
+        fixes.to_csv(tmp_path / f"{name.format(number)}.csv", index=False)
+    if are_days:
+        assert "named like dates" in refusal(tmp_path, person_from="file")
+    else:
+        assert ta.read_trips(tmp_path, person_from="file").people == 8
 
 
 @pytest.mark.filterwarnings("ignore:Column names longer", "ignore:Normalized/laundered")

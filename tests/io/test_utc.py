@@ -26,6 +26,7 @@ def start(path, *flags):
         ({"utc": CLOCK}, "17:00"),
         ({"Time (GMT)": CLOCK}, "17:00"),
         ({"recordedAtUtc": CLOCK}, "17:00"),
+        ({"recordedatutc": CLOCK}, "17:00"),
         ({"DATETIMEUTC": CLOCK}, "17:00"),
         ({"Time (UTC-03:30)": CLOCK}, "20:30"),
         ({"utc_date": CLOCK.str[:10], "utc_time": CLOCK.str[11:]}, "17:00"),

@@ -29,6 +29,13 @@ def test_one_commuters_200_identical_trips_publish_nothing():
     assert (own.published == "").all()
 
 
+def test_no_setting_is_advised_where_only_more_people_would_help():
+    others = [track(f"other{n}", eastward(12, north=n)) for n in range(1, 5)]
+    trips = read(daily("commuter", eastward(12), 50), *others)
+    with pytest.warns(ta.DataWarning, match="made most of the trips.*No setting changes that"):
+        ta.anonymize(trips, k=5, grid=500)
+
+
 @pytest.mark.parametrize("max_radius", [500, None])
 @pytest.mark.parametrize("name", ["a loner", "zz loner"])
 def test_a_lone_person_50_km_away_changes_no_cell_and_no_record(city, max_radius, name):

@@ -151,5 +151,5 @@ def test_verify_checks_the_private_links(folder, change):
 def test_the_release_states_its_format_and_both_promises(folder):
     assert json.loads((folder / "public" / "release.json").read_text())["format_version"] == 2
     words = " ".join((folder / "public" / "README.txt").read_text().split())
-    assert "- Weight: In any count, no person counts more often than the third" in words
+    assert "- Weight: In any record's count, no person counts more often than the third" in words
     assert "- Rounding: Every count and total is rounded at random" in words

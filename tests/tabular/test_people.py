@@ -60,6 +60,33 @@ def test_a_column_that_looks_like_an_id_needs_no_role(column, spelling):
         tabular.check(stays(6, 4, column, spelling), quasi="sex")
 
 
+@FUNCTIONS
+@pytest.mark.parametrize(
+    ("column", "spelling"),
+    [("elev_id", "{}"), ("patient_study_id", "{}"), ("num_patient", "410{}"), ("numer", "A-10{}")],
+)
+def test_an_id_that_the_quasi_identifiers_describe_is_found_by_any_name(function, column, spelling):
+    table = stays(8, 5, column, spelling)
+    with pytest.raises(InputError, match=f'"{column}" repeat'):
+        function(table)
+    function(table, user_column=column)
+    function(table, shared_columns=column)
+
+
+@FUNCTIONS
+def test_the_doctors_are_not_the_people_of_a_table_of_patients(function):
+    table = stays(8, 5).assign(staff_id=np.resize(range(5), 40))
+    with pytest.raises(InputError, match=r'"patient_id" repeat.*would count as several'):
+        function(table, user_column="staff_id")
+    function(table, user_column="patient_id")
+
+
+@FUNCTIONS
+def test_trips_are_not_the_people_of_a_table(function):
+    with pytest.raises(InputError, match='"trip_id" names trips'):
+        function(stays(column="trip_id"), user_column="trip_id")
+
+
 def test_two_people_are_no_yes_and_no():
     with pytest.raises(InputError, match='"patient" repeat'):
         tabular.check(stays(2, 50, "patient", "{}"), quasi="sex")
@@ -70,7 +97,7 @@ def test_two_people_are_no_yes_and_no():
     [
         ("student", ["yes", "no"]), ("customer", [1, 2]), ("member", [0, 1]),
         ("device", ["mobile", "desktop"]), ("email", ["weekly", "never"]),
-        ("surname", ["Li", "Wu"]),
+        ("surname", ["Li", "Wu"]), ("car", [0, 1, 2, 3]), ("patient", ["inpatient", "outpatient"]),
         ("telephone", ["A191", "A192"]), ("household_id", [1, 2, 3]),
         ("patient_id", ["", "unknown"]),
     ],

@@ -16,6 +16,7 @@ from trajanon.errors import InputError
 from trajanon.io import tally
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
+from trajanon.io.identities import by_sheet
 from trajanon.io.options import Reading
 from trajanon.io.positions import NOT_GUESSED, Positions, read_positions
 from trajanon.io.roles import Roles
@@ -273,8 +274,19 @@ class SpreadColumns:
         return pa.chunked_array(starts, pa.string())[:rows]
 
     def pairs(self, first: str, second: str) -> pa.Table:
-        found = self._chunks.map(_pairs_of, first, second).gather("Comparing ids")
-        return pa.concat_tables(found).group_by(["first", "second"]).aggregate([])
+        return _distinct(self._chunks.map(_pairs_of, first, second))
+
+    def pairs_by_sheet(self, labels: Sequence[str], column: str) -> pa.Table:
+        return _distinct(self._chunks.map(_pairs_by_sheet, labels, column))
+
+
+def _distinct(pairs: Spread[pa.Table]) -> pa.Table:
+    found = pa.concat_tables(pairs.gather("Comparing ids"))
+    return found.group_by(["first", "second"]).aggregate([])
+
+
+def _pairs_by_sheet(chunk: Rows, labels: Sequence[str], column: str) -> pa.Table:
+    return distinct_pairs(by_sheet(labels, chunk.sheets, chunk.sizes), chunk.ids[column])
 
 
 def _pairs_of(chunk: Rows, first: str, second: str) -> pa.Table:

@@ -3,10 +3,12 @@
 import re
 from enum import Enum, auto
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.io import names
+from trajanon.io.person_columns import YES_OR_NO
 from trajanon.io.sheet import SAMPLE_ROWS
 from trajanon.io.tables import Table
 from trajanon.io.values.text import is_text, mostly, to_text
@@ -27,21 +29,26 @@ def _any_of(words: str) -> str:
 
 
 _HUMAN = _any_of(names.HUMAN_NOUNS)
-_MARK = _any_of("id no nr num number nummer numero code key ref hash uuid guid identifier token")
+_MARK = _any_of(
+    "id no nr num number nummer numero code key ref hash uuid guid identifier token pseudonym mrn"
+)
 _OFFICIAL = _any_of(
     "ssn socialsecurity(number|no)? nhs(number|no) mrn medicalrecord(number|no) "
     "national(id|number) nationalinsurance(number|no) passport(id|number|no) taxid bsn "
-    "cpr(nr|number)? pesel dni"
+    "cpr(nr|number)? pesel dni kvnr svnr nino nif cpf emplid matricule"
 )
 _PERSON_ID = re.compile(
     rf"(.*{_HUMAN}{_MARK}|(id|uuid|hash|numero|codigo)(de|du)?{_HUMAN})(hash(ed)?|anon|enc)?\d*"
-    rf"|(pat|pt|pers|cust|emp|resp|u?subj|usr|indiv)(id|no|nr|num)|{_OFFICIAL}"
+    rf"|(pat|pt|pers|cust|emp|resp|u?subj|usr|indiv)(id|no|nr|num|key)|{_OFFICIAL}(hash)?"
 )
 _EMAIL = r".*e?mail(addr(ess)?|adresse|hash|id)?\d?"
 _POSSIBLE_ID = re.compile(
-    rf"id|[pu]id|pidp|uuid|guid|identifier|pseudonym|pseudoid|anonid|login|iban|aktenzeichen|case"
+    rf"id|[pu]id(anon|hash)?|pidp|uuid|guid|identifier|pseudonym|login|iban|aktenzeichen|case"
+    rf"|(pseudo|anon|anonymous|anonymi[sz]ed|hashed|unique)id"
     rf"|(.*case|fall|record|study|card|policy|insurance|dossier|file|chart|loyalty){_MARK}|{_EMAIL}"
 )
+# num_patient may be an id, and num_child a count.
+_NUMBER_OF = re.compile(rf"(num|no|nr)(de|du)?{_HUMAN}")
 _FULL_NAME = re.compile(rf"(full|{_HUMAN}s?)name|name(of)?{_HUMAN}|nomcomplet|nombrecompleto")
 _BARE_NAME = ("name", "nom", "nombre", "nome", "naam")
 _PHONE = re.compile(r".*(phone|mobile|telefon|telefono)(no|nr|number|nummer)?|tel|msisdn")
@@ -57,7 +64,8 @@ _EVENT = re.compile(
 _LOOKS_LIKE_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
 _LOOKS_LIKE_TOKEN = r"^pseudo_[a-z2-7]{24}$"
 _LOOKS_LIKE_PHONE = r"(\d\D{0,2}){6}"
-_YES_OR_NO = r"(?i)^(y|n|t|f|yes|no|true|false|ja|nein|oui|non|si|sí|case|control|[-?*.]+)$"
+_LOOKS_LIKE_AN_ID = r"^([A-Za-z]+[-_]?\d{2,}|\d{4,})\w*$"
+_MOST_ANSWERS = 4
 
 
 def sign_of(table: Table, column: str, by_name_only: bool = False) -> Sign | None:
@@ -66,6 +74,8 @@ def sign_of(table: Table, column: str, by_name_only: bool = False) -> Sign | Non
         return Sign.PERSON_ID
     if _POSSIBLE_ID.fullmatch(plain) or plain in names.PERSON:
         return None if _is_an_attribute(table, column) else Sign.POSSIBLE_ID
+    if _NUMBER_OF.fullmatch(plain) and looks_like_ids(table, column):
+        return Sign.POSSIBLE_ID
     if _PART_OF_A_NAME.fullmatch(plain):
         return Sign.PART_OF_A_NAME
     if _FULL_NAME.fullmatch(plain) or plain in _BARE_NAME or _is_a_phone(table, column):
@@ -85,9 +95,13 @@ def is_known_to_others(table: Table, column: str) -> bool:
     if _looks(table, column, rf"{_LOOKS_LIKE_TOKEN}|^\*"):
         return False
     is_named = any(re.fullmatch(kind, plain) for kind in (_FULL_NAME, _ADDRESS, _OFFICIAL))
-    is_named = is_named and not _looks(table, column, _YES_OR_NO)
+    is_named = is_named and not _looks(table, column, YES_OR_NO)
     is_a_name = is_named or bool(_PART_OF_A_NAME.fullmatch(plain))
     return is_a_name or _is_a_phone(table, column) or _looks(table, column, _LOOKS_LIKE_EMAIL)
+
+
+def looks_like_ids(table: Table, column: str) -> bool:
+    return mostly(_sample(table, column), _LOOKS_LIKE_AN_ID)
 
 
 def holds_tokens(table: Table, column: str) -> bool:
@@ -106,15 +120,18 @@ def _is_an_attribute(table: Table, column: str) -> bool:
         return False
     codes, values = table.encoded(column)
     given = to_text(values).drop_null()
-    if pc.all(pc.match_substring_regex(given, _YES_OR_NO)).as_py():
+    if pc.all(pc.match_substring_regex(given, YES_OR_NO)).as_py():
         return True
     if set(given.to_pylist()) <= {"0", "1"}:
         return True
-    if set(given.to_pylist()) == {"1", "2"}:
-        # Two people differ in something that stays the same in all the rows of each.
+    if 1 < len(given) <= _MOST_ANSWERS and not mostly(given, r"\d\d|@"):
+        # A few people differ in something that stays the same in all the rows of each.
         others = (table.encoded(other) for other in table.columns if other != column)
         return not any(
-            len(other.values) == len(values) == len(set(zip(codes, other.codes, strict=True)))
+            1
+            < len(other.values)
+            <= len(values)
+            == len(np.unique(other.codes * len(values) + codes))
             for other in others
         )
     may_be_words = re.fullmatch(f"{_HUMAN}|pseudonym|login|identifier|case", plain)

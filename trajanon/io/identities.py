@@ -75,6 +75,14 @@ class _InMemory:
     def pairs(self, first: str, second: str) -> pa.Table:
         return distinct_pairs(self.ids(first), self.ids(second))
 
+    def pairs_by_sheet(self, labels: Sequence[str], column: str) -> pa.Table:
+        return distinct_pairs(by_sheet(labels, self._stack.numbers, self.sizes), self.ids(column))
+
+
+def by_sheet(labels: Sequence[str], sheets: Sequence[int], sizes: Ints) -> Ids:
+    """The label of each row's sheet."""
+    return named(np.repeat(np.arange(len(sheets)), sizes), [labels[at] for at in sheets])
+
 
 def identify(
     stack: Stack, reading: Reading, context: Context, a_trip_a_row: bool, is_timed: bool
@@ -130,14 +138,16 @@ def settle(
     is_per_file = a_trip_a_row or not is_timed or "trip" in known
     is_per_file &= len(context.files) > 1 or (trip is None and not digits)
 
-    person = None
-    if context.people is None and reading.person_from is None:
+    person, rivals = None, [*person_columns.rivals_of(plausible), *roles.rivals]
+    if context.people is not None:
+        person_columns.require_files_apart(
+            str(reading.person_from), context.people, rivals, columns
+        )
+    elif reading.person_from is None:
         sheet = layout.sheets[0]
         chosen = plausible[0] if is_stated else person_columns.choose(plausible, passed_over, sheet)
         if isinstance(chosen, str):
-            rivals = [
-                c for c in (*person_columns.rivals_of(plausible), *roles.rivals) if c != chosen
-            ]
+            rivals = [rival for rival in rivals if rival != chosen]
             person_columns.require_people(chosen, trip, rivals, columns, layout.name)
             person = chosen
         elif context.needs_people:
@@ -160,24 +170,26 @@ def name_rows(
     rows_before: Ints | int,
 ) -> Identities:
     """The rows are `sizes` of each of the `sheets`, after `rows_before` of that sheet."""
-
-    def by_sheet(labels: Sequence[str]) -> Ids:
-        return named(np.repeat(np.arange(len(sheets)), sizes), [labels[at] for at in sheets])
-
     trip = None if naming.trip_column is None else ids(naming.trip_column)
     if naming.row_digits:
         first = np.cumsum(sizes) - sizes - rows_before
         rows = np.arange(1, sizes.sum() + 1) - np.repeat(first, sizes)
         trip = joined(trip, numbered(rows, naming.row_digits))
     if naming.is_per_file:
-        trip = by_sheet(context.files) if trip is None else joined(by_sheet(context.files), trip)
+        trip = (
+            by_sheet(context.files, sheets, sizes)
+            if trip is None
+            else joined(by_sheet(context.files, sheets, sizes), trip)
+        )
 
     if context.people is not None:
-        return Identities(by_sheet(context.people), trip, naming)
+        return Identities(by_sheet(context.people, sheets, sizes), trip, naming)
     if naming.person_column is not None:
         return Identities(ids(naming.person_column), trip, naming)
     owners = [ids(column) for column in naming.track_columns]
-    track = reduce(joined, [*owners, *([] if trip is None else [trip])], by_sheet(context.files))
+    track = reduce(
+        joined, [*owners, *([] if trip is None else [trip])], by_sheet(context.files, sheets, sizes)
+    )
     if owners:
         track.codes[np.all([owner.codes == NO_ID for owner in owners], axis=0)] = NO_ID
     return Identities(track, trip, naming)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.errors import InputError
-from trajanon.io import memory, names, people, person_columns
+from trajanon.io import id_names, memory, names, people
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.identities import Context, Identities, Naming, identify
@@ -225,5 +225,5 @@ def describe(
     return Intake(
         rows, people_from, unit, understood=tuple(understood), by=reading.by,
         timezone=reading.timezone, is_independent=reading.independent,
-        id_names=person_columns.unit_of(named_columns[0]) if named_columns else PERSON,
+        id_names=id_names.unit_of(named_columns[0]) if named_columns else PERSON,
     )  # fmt: skip

@@ -35,7 +35,8 @@ HUMAN_NOUNS = (
     "guest visitor insured staff personnel interviewee renter hirer cyclist cardholder personen "
     "patienten kunden? mitarbeiter teilnehmer versicherten mitglieds? matrikel nutzer benutzer "
     "fahrer paciente cliente usuario persona conductor utilisateur usager abonne conducteur "
-    "paziente utente gebruiker klant"
+    "paziente utente gebruiker klant consumer payer borrower policyholder prisoner athlete player "
+    "proband(en)? schue?ler alumno eleve utilizador chauffeur motorista autista bestuurder"
 )
 """Patterns of words that, as part of a column's name, suggest that it names people."""
 MOVEBANK_ANIMAL = "individuallocalidentifier"

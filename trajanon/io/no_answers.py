@@ -27,7 +27,8 @@ PHRASES = tuple(
     keineangabe keineangaben ohneangabe keineantwort weißnicht weissnicht unbekannt verweigert
     trifftnichtzu entfällt fehlend nesaitpas jenesaispas sansréponse nonréponse nonrenseigné
     inconnu refus nosabe nocontesta noresponde sinrespuesta desconocido nãosabe nãorespondeu
-    nãoresponde nonsa nonso nonrisponde sconosciuto weetniet geenantwoord onbekend
+    nãoresponde nonsa nonso nonrisponde sconosciuto weetniet geenantwoord onbekend nottested
+    notdetermined undetermined nonprécisé desconhecido ignorado okänd brakdanych
     """.split()  # noqa: SIM905
 )
 SHORT_FORMS = tuple(

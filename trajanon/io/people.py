@@ -18,7 +18,7 @@ from trajanon.model.fixes import Ids
 from trajanon.model.twins import merge_twins
 
 ROWS_LOOKED_AT = 100_000
-_DATE = re.compile(r"(19|20)\d\d([-_]?[01]\d([-_]?[0-3]\d)?)?")
+_DATE = re.compile(r"(19|20)\d\d([-_]?[01]\d([-_]?[0-3]\d([-_T ]?[0-2]\d([-_.]?\d\d){1,2}Z?)?)?)?")
 
 
 def counts_rows(values: pa.ChunkedArray) -> bool:
@@ -62,6 +62,12 @@ def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str
                 "Files in different folders have the same name, so one person may have several. "
                 "Put each person's files in one folder, and say --person-from folder. If each "
                 "file is a different person, give each a name of its own."
+            )
+        if len(repeats) > 1 and all(len(n) > 4 and _DATE.fullmatch(n) for n in repeats):
+            raise InputError(
+                "The files that would count as people are named like dates, so one person may be "
+                "in all of them. Name the people with --user-column or --person-from folder. If "
+                "these are people, put a letter before each name."
             )
         return people, []
     # The first level that differs, so that alice/2020 and alice/2021 stay one person.

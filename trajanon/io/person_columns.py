@@ -1,6 +1,5 @@
 """Which column names the person. It is never guessed: a wrong person voids the guarantee."""
 
-import re
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -9,41 +8,24 @@ import pyarrow.compute as pc
 
 from trajanon.errors import InputError
 from trajanon.io import names
+from trajanon.io.id_names import (
+    has_id_mark,
+    is_named_like_an_id,
+    may_name_people,
+    names_people,
+    names_sharing,
+    names_things,
+    names_trips,
+    unit_of,
+)
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.text import mostly, to_text
-from trajanon.model.fixes import DEVICE, PERSON, VEHICLE
+from trajanon.model.fixes import PERSON, VEHICLE
 
-
-def _any_of(words: str) -> re.Pattern[str]:
-    """One of the words alone, or run together with a word for an id."""
-    ending = "id|no|nr|num|number|nummer|ref|key|code|hash|token|name|uuid|guid|identifier"
-    return re.compile(f"(id)?({'|'.join(words.split())})(s|n|en)?({ending})?\\d*")
-
-
-_OF_PEOPLE = _any_of(
-    f"{names.HUMAN_NOUNS} cust account owner card email mail phone msisdn login pseudonym surname "
-    "lastname fullname uid pid"
-)
-_OF_VEHICLES = _any_of(
-    "vehicle veh taxi cab bus truck lorry van tram train vessel ship boat aircraft plate bike "
-    "bicycle ebike scooter escooter moped car fahrzeug fahrrad rad velo bici vehiculo vehicule"
-)
-_OF_DEVICES = _any_of("device phone tracker tag logger sensor handset imei")
-_OF_TRIPS = _any_of(
-    "trip trajectory traj journey ride tripleg rental booking reservation session fahrt viaje "
-    "viagem trajet rit"
-)
-_OF_SHARING = _any_of("rental booking reservation hire rideable propulsion carclub carshare")
 _SHARED_KINDS = r"(?i)scooter|bike|bicycle|moped|car.?(club|shar)"
+_KINDS_OF_VEHICLE = ("vehicletype", "vehicletypeid", "formfactor", "devicetype")
 _SECRETS = frozenset(("hash", "hashed", "token", "name"))
-# user_type and passenger_count tell of a person without naming them.
-_TRAITS = frozenset(
-    re.findall(
-        r"\w+",
-        "type typ kind class category group casual status plan count total age birth gender sex "
-        "year zip postcode city country rating score agent version flag time date lat lon speed",
-    )
-)
+YES_OR_NO = r"(?i)^(y|n|t|f|yes|no|true|false|ja|nein|oui|non|si|sí|case|control|[-?*.]+)$"
 _LONGEST_IN_A_SHAPEFILE = 10
 _WITHOUT_PEOPLE = "say --person-from trip to protect trips and not people"
 
@@ -52,30 +34,13 @@ class Pairs(Protocol):
     def pairs(self, first: str, second: str) -> pa.Table:
         """The distinct pairs of ids, as `first` and `second`, of the rows that have both."""
 
-
-def _says(column: str, nouns: re.Pattern[str]) -> bool:
-    words = names.words_of(column)
-    return any(map(nouns.fullmatch, words)) and _TRAITS.isdisjoint(words)
-
-
-def may_name_people(column: str) -> bool:
-    if names.plain(column) in ("passenger", "passengers") or _says(column, _OF_TRIPS):
-        return False
-    return names.plain(column) in names.HUMAN or _says(column, _OF_PEOPLE)
-
-
-def unit_of(column: str) -> str:
-    """What an id in this column stands for."""
-    plain = names.plain(column)
-    if plain in names.DEVICE or _says(column, _OF_DEVICES):
-        return DEVICE
-    is_vehicle = plain in (*names.VEHICLE, *names.SHARED_VEHICLE) or _says(column, _OF_VEHICLES)
-    return VEHICLE if is_vehicle and not may_name_people(column) else PERSON
+    def pairs_by_sheet(self, labels: Sequence[str], column: str) -> pa.Table:
+        """The same, with the label of each row's sheet as `first`."""
 
 
 def rivals_of(columns: Sequence[str]) -> list[str]:
     """The columns that may name the person, or their vehicle or device."""
-    return [c for c in columns if may_name_people(c) or names.plain(c) in names.PERSON]
+    return [c for c in columns if names_people(c) or names.plain(c) in names.PERSON]
 
 
 def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) -> str | InputError:
@@ -123,6 +88,7 @@ def _doubt(column: str, sheet: Sheet) -> str:
     if plain in names.HUMAN or plain in names.SHIP:
         return ""
     riders = [c for c in others if may_name_people(c) or set(names.words_of(c)) <= _SECRETS]
+    riders += [c for c in others if is_named_like_an_id(c) and not names_things(c)]
     riders = [c for c in riders if names.plain(c) not in names.HUMAN]
     if riders:
         return (
@@ -130,7 +96,7 @@ def _doubt(column: str, sheet: Sheet) -> str:
             f'"{riders[0]}" names that person, say --user-column "{riders[0]}". If it does not, '
             f'--user-column "{column}" protects {unit_of(column)}s.'
         )
-    if plain in names.SHARED_VEHICLE or any(_tells_of_sharing(c, sheet) for c in others):
+    if plain in names.SHARED_VEHICLE or any(_tells_of_sharing(c, column, sheet) for c in others):
         return (
             f'"{column}" may name shared vehicles. A shared bike, scooter or car is no person: one '
             "rider on many of them would pass for a crowd. Name the riders' column with "
@@ -139,19 +105,20 @@ def _doubt(column: str, sheet: Sheet) -> str:
     return ""
 
 
-def _tells_of_sharing(column: str, sheet: Sheet) -> bool:
+def _tells_of_sharing(column: str, ids: str, sheet: Sheet) -> bool:
     words = names.words_of(column)
-    if names.plain(column) in ("vehicletype", "vehicletypeid", "formfactor", "devicetype"):
+    is_the_kind = unit_of(ids) == VEHICLE and not {"type", "kind", "mode"}.isdisjoint(words)
+    if is_the_kind or names.plain(column) in _KINDS_OF_VEHICLE:
         return mostly(to_text(sheet.sample[column]), _SHARED_KINDS)
-    return names.plain(column) in names.SHARED_VEHICLE or any(map(_OF_SHARING.fullmatch, words))
+    return names_sharing(column)
 
 
 def require_people(
     column: str, trip: str | None, rivals: Sequence[str], columns: Pairs, where: str
 ) -> None:
     """Refuse a person column, named or found, that is really the trip's."""
-    is_human, is_thing = may_name_people(column), unit_of(column) != PERSON
-    if names.plain(column) in names.TRIP or (_says(column, _OF_TRIPS) and not is_thing):
+    is_human, is_thing = names_people(column), unit_of(column) != PERSON
+    if names_trips(column):
         people = f'--user-column "{rivals[0]}"' if rivals else "--user-column"
         raise InputError(
             f'"{column}" names the trips of {where}, so one commuter would pass for a crowd. Name '
@@ -159,11 +126,12 @@ def require_people(
             "different person, rename it to user_id."
         )
     for rival in rivals:
-        if (is_human or is_thing) and not may_name_people(rival):
+        if (is_human or is_thing) and not names_people(rival):
             continue
-        ids, owners, pairs = _count(columns.pairs(column, rival))
+        found = columns.pairs(column, rival)
+        ids, owners, pairs = _count(found)
         # A few odd rows must not hide that each id belongs to one owner.
-        if not (owners < ids and pairs <= 1.05 * ids):
+        if not (owners < ids and pairs <= 1.05 * ids and _holds_ids(rival, found, is_human)):
             continue
         # People may share an account, and a whole file one owner. There, only an id for each trip
         # is a sign.
@@ -175,6 +143,31 @@ def require_people(
             f'"{rival}", so one person would count several times. Give --user-column "{rival}", '
             f'or {_WITHOUT_PEOPLE}. If "{rival}" names no people, remove or rename it.'
         )
+
+
+def require_files_apart(
+    person_from: str, people: Sequence[str], rivals: Sequence[str], columns: Pairs
+) -> None:
+    """Refuse files or folders as people where a column puts one person in several."""
+    for rival in filter(names_people, rivals):
+        found = columns.pairs_by_sheet(people, rival)
+        _, ids, pairs = _count(found)
+        if ids < pairs and _holds_ids(rival, found, is_unlikely=False):
+            raise InputError(
+                f'An id in "{rival}" is in more than one {person_from}, so one person would count '
+                f'several times. Give --user-column "{rival}" in place of --person-from. If '
+                f'"{rival}" names no people, remove or rename it.'
+            )
+
+
+def _holds_ids(column: str, pairs: pa.Table, is_unlikely: bool) -> bool:
+    """Under a bare noun there may be answers: student is yes or no, and client is web or app."""
+    if has_id_mark(column):
+        return True
+    values = pairs["second"]
+    if pc.all(pc.match_substring_regex(values, f"{YES_OR_NO}|^[01]$")).as_py():
+        return False
+    return not is_unlikely or mostly(values, r"[\d@]")
 
 
 def _count(pairs: pa.Table) -> tuple[int, int, int]:

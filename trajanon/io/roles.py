@@ -13,6 +13,7 @@ from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.geometry import LOOKS_LIKE_GEOMETRY, parse_geometry
 from trajanon.io.values.text import UnreadableError, is_text, mostly, to_text
+from trajanon.model.fixes import TRIP
 
 _NONE = "none"
 
@@ -50,7 +51,7 @@ def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: 
     if group:
         _check_group(group[0], sample[group[0]], reading)
     roles = finder.find(crs)
-    rivals = person_columns.rivals_of(finder.free) if reading.person_from is None else []
+    rivals = person_columns.rivals_of(finder.free) if reading.person_from != TRIP else []
     return replace(roles, group=group[0] if group else None, rivals=tuple(rivals))
 
 

@@ -128,7 +128,7 @@ class Statements:
         )
         rounded = "Every count and total" if self.is_rounded else "Each slot's total of trips"
         of_counts = {
-            "Weight": f"In any count, no {self.unit} counts more often than the "
+            "Weight": f"In any record's count, no {self.unit} counts more often than the "
             f"{'second' if k == 2 else 'third'} most frequent one in it. The excess is withheld.",
             "Rounding": f"{rounded} is rounded at random, up or down, to a multiple of "
             f"{min(k, 5)}, so that a difference does not show the odd one out.",

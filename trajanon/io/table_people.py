@@ -1,16 +1,17 @@
 """Who the people of a table are. A row is taken for a person only if no column says otherwise."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
 from trajanon.errors import InputError
-from trajanon.io import names
-from trajanon.io.column_signs import Sign, numbers_events, sign_of
+from trajanon.io import id_names, names
+from trajanon.io.column_signs import Sign, looks_like_ids, numbers_events, sign_of
 from trajanon.io.no_answers import lacks_answer
-from trajanon.io.tables import Table
+from trajanon.io.tables import GEOMETRY, Table
 from trajanon.io.values.ids import NO_ID, encode_ids
 from trajanon.io.values.text import flags
 from trajanon.kernels import Ints
@@ -21,6 +22,8 @@ _IDS = (Sign.PERSON_ID, Sign.POSSIBLE_ID)
 # Namesakes are the exception. Where the mean name has so many rows, people repeat.
 _ROWS_OF_A_REPEATED_NAME = 1.5
 _NESTED = 0.9
+# Some people move or age between their rows.
+_UNCHANGED = 0.75
 
 
 class Repeat(NamedTuple):
@@ -43,14 +46,13 @@ class Repeat(NamedTuple):
 def people_of(table: Table, options: Mapping[str, Any]) -> Ids | None:
     """Those of `user_column`, or None where each row is a person."""
     people = table.people(options["user_column"])
+    shared = table.find(options["shared_columns"], "--shared-columns")
+    identifiers = table.find(options.get("identifiers"), "--identifiers")
     repeat = find_repeat(
-        table,
-        options["user_column"],
-        people,
-        identifiers=table.find(options.get("identifiers"), "--identifiers"),
-        shared=table.find(options["shared_columns"], "--shared-columns"),
-    )
+        table, options["user_column"], people, identifiers=identifiers, shared=shared
+    ) or _described_by_quasi(table, people, options, shared)
     if repeat is None:
+        require_no_trips(options["user_column"], "leave it out")
         return people
     apart = "" if people is None else ", which --user-column would count as several people"
     choice = "it" if len(repeat.columns) == 1 else "a column that joins them"
@@ -58,6 +60,63 @@ def people_of(table: Table, options: Mapping[str, Any]) -> Ids | None:
         f"{repeat.describe(table)}{apart}. If that names people, give {choice} as --user-column. "
         f"If different people share a value, say so with --shared-columns."
     )
+
+
+def require_no_trips(user_column: str | None, otherwise: str) -> None:
+    if user_column and id_names.names_trips(user_column):
+        raise InputError(
+            f'"{user_column}" names trips, so one commuter would count as many people. Give the '
+            f"people's column as --user-column or, if each row is a different person, {otherwise}."
+        )
+
+
+def _described_by_quasi(
+    table: Table, people: Ids | None, options: Mapping[str, Any], shared: list[str]
+) -> Repeat | None:
+    """An id whose rows agree in all quasi-identifiers. They describe its people, by any name."""
+    quasi = table.find(_with_point_spelled_out(table, options["quasi"]), "--quasi")
+    stated = [*quasi, *shared, *table.find(options.get("sensitive"), "--sensitive")]
+    person = np.arange(len(table)) if people is None else people.codes
+
+    @cache
+    def classes() -> Ints:
+        return _joint([table.encoded(name).codes for name in quasi])
+
+    for name in table.columns:
+        if name in (*stated, table.geometry_column) or id_names.names_things(name):
+            continue
+        is_named = sign_of(table, name) in _IDS or id_names.is_named_like_an_id(name)
+        if not (is_named or (len(quasi) > 1 and looks_like_ids(table, name))):
+            continue
+        codes = _codes(table, [name])
+        repeat = _repeat([name], Sign.PERSON_ID, codes, person)
+        if repeat and (is_named or repeat.is_usual) and _fixes(codes, person, classes()):
+            return repeat
+    return None
+
+
+def _with_point_spelled_out(table: Table, wanted: Sequence[str]) -> list[str]:
+    if GEOMETRY not in wanted or table.geometry_column:
+        return list(wanted)
+    return [*(name for name in wanted if name != GEOMETRY), *table.points.columns]
+
+
+def _fixes(codes: Ints, person: Ints, classes: Ints) -> bool:
+    """Whether most of the values that several `person`s have are each in one of the classes."""
+    given = codes != NO_ID
+    people, own = (
+        np.bincount(np.unique(codes[given] * len(codes) + other[given]) // len(codes))
+        for other in (person, classes)
+    )
+    return bool(classes.any() and (own[people > 1] == 1).mean() >= _UNCHANGED)
+
+
+def _joint(columns: Sequence[Ints]) -> Ints:
+    """A number for each combination of the columns' codes."""
+    joint = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        joint = np.unique(joint * (int(codes.max()) + 2) + codes + 1, return_inverse=True)[1]
+    return joint
 
 
 def find_repeat(
@@ -110,14 +169,12 @@ def _suspects(
 
 def _codes(table: Table, columns: list[str]) -> Ints:
     """A number for each row's value, or `NO_ID` where it has none that could be a person's."""
-    joint, is_given = np.zeros(len(table), np.int64), np.zeros(len(table), np.bool_)
+    found = []
     for name in columns:
         ids = merge_twins(encode_ids(table.given(name)))
         is_void = lacks_answer(ids.names) | flags(pc.starts_with(ids.names, "*"))
-        codes = np.where(np.append(is_void, True)[ids.codes], NO_ID, ids.codes)
-        joint = np.unique(joint * (len(ids.names) + 1) + codes + 1, return_inverse=True)[1]
-        is_given |= codes != NO_ID
-    return np.where(is_given, joint, NO_ID)
+        found.append(np.where(np.append(is_void, True)[ids.codes], NO_ID, ids.codes))
+    return np.where(np.any([codes != NO_ID for codes in found], axis=0), _joint(found), NO_ID)
 
 
 def _repeat(columns: list[str], sign: Sign, codes: Ints, person: Ints) -> Repeat | None:

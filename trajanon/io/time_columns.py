@@ -17,7 +17,7 @@ MOMENT, DATE, CLOCK, EPOCH, NUMBER, EMPTY, OTHER = range(7)
 _EPOCH = r"^([3-9]\d{8}|[1-4]\d{9})(\d{3}|\d{6}|\d{9})?([.,]\d+)?$|^(19|20)\d{6}[T_]?\d{6}"
 _EPOCH += r"(\d{3})?Z?$"
 _ZONE = re.compile(
-    r"(?i)(\b|time|date|stamp|zeit)(utc|gmt|zulu)(\b|time|date)"
+    r"(?i)(utc|(\b|time|date|stamp|zeit)(gmt|zulu))(\b|time|date)"
     r"( ?(?P<sign>[-+])(?P<hours>\d\d?)(:?(?P<minutes>\d\d))?)?"
 )
 _AT_MIDNIGHT = rf"{times.DATE}\.?({times.MIDNIGHT})?$|^(19|20)\d\d[01]\d[0-3]\d$"

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from trajanon.errors import InputError
 from trajanon.io import limits
-from trajanon.io.table_people import find_repeat
+from trajanon.io.table_people import find_repeat, require_no_trips
 from trajanon.io.tables import Table, as_it_reads
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import as_text, is_text, is_unknown
@@ -88,6 +88,7 @@ def refuse_repeats(table: Table, user_column: str | None, people: Ids | None, re
             f"{repeat.describe(table)}, and would be less protected. {remedy} If different "
             "people share a value, rename the column."
         )
+    require_no_trips(user_column, "say --per-row")
 
 
 def check_unit(options: Mapping[str, Any]) -> str:

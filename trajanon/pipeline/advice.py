@@ -113,12 +113,13 @@ def on_thin_slots(
         )
     trips = sum(slot.trips for slot in figures)
     remedies = _remedies(sequences, slots, method)
-    other = [f"use --method {name}" for name in _later_methods(method)[:1]]
+    other = [f"use --method {name}" for name in _later_methods(method) if name != "kam-rec"][:1]
     if 4 * (nowhere := trips - sum(slot.trips_in_cells for slot in figures)) > trips:
         finding += f" {nowhere:,} of the {trips:,} trips lie in no cell."
         other = []
     if 2 * sum(slot.trips_weighed for slot in figures) < trips:
         finding += " One or two people made most of the trips, and count only as often as a third."
+        return f"{finding} No setting changes that; only more people's trips do."
     advice = ", or ".join([*other, *remedies, "add data"])
     return f"{finding} To keep more, {advice}. trajanon tradeoff compares settings."
 

@@ -11,7 +11,7 @@ _ADVICE = {
     "fixes, or the times are wrong, check --user-column and --time-column. If the speeds are real, "
     "raise --max-speed. To drop these fixes all the same, say --max-speed 200.",
     ONE_FIX: "Most of those stand alone, between long gaps or changes of trip id. To join them, "
-    "give the longest gap within a trip in minutes, as in --max-gap 180, or say "
+    "give a --max-gap, in minutes, that is longer than the time between two fixes, or say "
     "--trip-column none. To drop them all the same, say --max-gap 20.",
     REPEATED_TIME: "Most of those have the time of another fix of the same person, at another "
     "place. If an id holds several people's fixes, check --user-column. If the times are rounded, "

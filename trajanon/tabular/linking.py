@@ -43,7 +43,8 @@ def link(
         raise InputError("--other-quasi must name as many columns as --quasi, in the same order.")
     with reporting_to(progress):
         table = open_table(table, None, quasi, sensitive, user_column)
-        people = people_of(table, {"user_column": user_column, "shared_columns": shared_columns})
+        roles = {"quasi": quasi, "sensitive": sensitive, "shared_columns": shared_columns}
+        people = people_of(table, {**roles, "user_column": user_column})
         register = open_table(register, None, other_quasi or quasi, identifiers)
         labels, values, covers = [], [], []
         starred = np.ones(len(table), np.bool_)
