@@ -130,7 +130,7 @@ def test_inspect_reads_a_doubtful_column_as_tracks(tmp_path):
     assert (found["people"], found["trips"]) == (None, 8)
 
 
-@pytest.mark.parametrize("column", ["trip_id", "RideKey", "rental_no", "session"])
+@pytest.mark.parametrize("column", ["trip_id", "RideKey", "rental_no", "session", "taxi_trip_id"])
 def test_a_trips_column_is_refused_even_by_name(column):
     assert "--person-from trip" in refusal(named(column), user_column=column)
     assert '--user-column "uid"' in refusal(named(column, uid="u"), user_column=column)

@@ -31,7 +31,7 @@ _OF_DEVICES = _any_of(
 )
 _OF_TRIPS = _any_of(
     "trip trajectory traj journey ride tripleg rental booking reservation session fahrt viaje "
-    "viagem trajet rit"
+    "viagem viaggio trajet rit"
 )
 _OF_SHARING = _any_of(
     "rental booking reservation hire rideable propulsion carclub carshare reserved"
@@ -80,6 +80,10 @@ def may_name_people(column: str) -> bool:
 
 
 def names_trips(column: str) -> bool:
+    """As taxi_trip_id does, but not trip_taxi_id."""
+    nouns = [word for word in names.words_of(column) if not _MARK.fullmatch(word)]
+    if nouns and _OF_TRIPS.fullmatch(nouns[-1]):
+        return True
     is_more = names_people(column) or unit_of(column) != PERSON
     return names.plain(column) in names.TRIP or (_says(column, _OF_TRIPS) and not is_more)
 
