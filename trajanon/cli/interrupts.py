@@ -38,7 +38,7 @@ def no_lost_interrupt() -> Iterator[None]:
     except KeyboardInterrupt:
         # One that passed through an exec would make Python kill itself, and not exit with 130.
         # The next exec clears that.
-        exec("")
+        exec("")  # nosec B102
         raise
     finally:
         sys.unraisablehook = usual

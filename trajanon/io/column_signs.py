@@ -62,7 +62,7 @@ _EVENT = re.compile(
     rf"|transaction|booking|session|response|entry|obs|object|f){_MARK}?"
 )
 _LOOKS_LIKE_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
-_LOOKS_LIKE_TOKEN = r"^pseudo_[a-z2-7]{24}$"
+_LOOKS_LIKE_PSEUDONYM = r"^pseudo_[a-z2-7]{24}$"
 _LOOKS_LIKE_PHONE = r"(\d\D{0,2}){6}"
 _LOOKS_LIKE_AN_ID = r"^([A-Za-z]+[-_]?\d{2,}|\d{4,})\w*$"
 _MOST_ANSWERS = 4
@@ -80,7 +80,7 @@ def sign_of(table: Table, column: str, by_name_only: bool = False) -> Sign | Non
         return Sign.PART_OF_A_NAME
     if _FULL_NAME.fullmatch(plain) or plain in _BARE_NAME or _is_a_phone(table, column):
         return Sign.NAME
-    looks_so = f"{_LOOKS_LIKE_EMAIL}|{_LOOKS_LIKE_TOKEN}"
+    looks_so = f"{_LOOKS_LIKE_EMAIL}|{_LOOKS_LIKE_PSEUDONYM}"
     return None if by_name_only or not _looks(table, column, looks_so) else Sign.POSSIBLE_ID
 
 
@@ -92,7 +92,7 @@ def numbers_events(column: str) -> bool:
 def is_known_to_others(table: Table, column: str) -> bool:
     """A name, an address or an official number: it finds its row with no other knowledge."""
     plain = names.plain(column)
-    if _looks(table, column, rf"{_LOOKS_LIKE_TOKEN}|^\*"):
+    if _looks(table, column, rf"{_LOOKS_LIKE_PSEUDONYM}|^\*"):
         return False
     is_named = any(re.fullmatch(kind, plain) for kind in (_FULL_NAME, _ADDRESS, _OFFICIAL))
     is_named = is_named and not _looks(table, column, YES_OR_NO)
@@ -105,7 +105,7 @@ def looks_like_ids(table: Table, column: str) -> bool:
 
 
 def holds_tokens(table: Table, column: str) -> bool:
-    return _looks(table, column, _LOOKS_LIKE_TOKEN)
+    return _looks(table, column, _LOOKS_LIKE_PSEUDONYM)
 
 
 def _is_a_phone(table: Table, column: str) -> bool:

@@ -33,15 +33,15 @@ _batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 
 
 @contextmanager
-def together() -> Iterator[None]:
+def together() -> Iterator[_Batch]:
     """The files that are staged within appear when the outermost such block ends, or none does."""
-    if _batch.get() is not None:
-        yield
+    if outer := _batch.get():
+        yield outer
         return
     token = _batch.set(batch := _Batch())
     try:
         with batch.cleanup:
-            yield
+            yield batch
             _commit(batch)
     except BaseException as error:
         for cost in dict.fromkeys(batch.costs):
@@ -73,9 +73,8 @@ def tell_on_failure(cost: str) -> None:
 @contextmanager
 def staged(target: Path, replace: bool = True, folder_mode: int = 0o777) -> Iterator[Path]:
     """Where to build what takes the place of `target`. If nothing is built, `target` is removed."""
-    with together(), _writing(target):
-        batch, place = _batch.get(), _place_of(target)
-        assert batch is not None
+    with together() as batch, _writing(target):
+        place = _place_of(target)
         missing = list(takewhile(lambda folder: not folder.exists(), place.parents))
         for folder in reversed(missing):
             batch.cleanup.callback(_remove_if_empty, folder)

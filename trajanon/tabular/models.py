@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -187,8 +187,8 @@ class Models:
 
     def _members(self, groups: Groups) -> tuple[Ints, Ints]:
         """`number_keys` of each person in each group."""
-        assert self.person is not None
-        return number_keys(groups.group * len(self.person) + self.person[groups.item])
+        person = cast(Ints, self.person)
+        return number_keys(groups.group * len(person) + person[groups.item])
 
     def _people(self, groups: Groups) -> Ints:
         if not self.has_repeats:
