@@ -57,6 +57,10 @@ _OF_THINGS = _any_of(
 _IS_AN_ID = ("id", "uuid", "guid", "hash", "token", "pseudonym")
 
 
+def _nouns(words: list[str]) -> list[str]:
+    return [word for word in words if not _MARK.fullmatch(word)]
+
+
 def _says(column: str, nouns: re.Pattern[str]) -> bool:
     words = names.words_of(column)
     return any(map(nouns.fullmatch, words)) and _TRAITS.isdisjoint(words)
@@ -67,7 +71,7 @@ def names_people(column: str) -> bool:
     if names.plain(column) in ("passenger", "passengers") or not _says(column, _OF_PEOPLE):
         return names.plain(column) in names.HUMAN
     words = names.words_of(column)
-    nouns = [word for word in words if not _MARK.fullmatch(word)]
+    nouns = _nouns(words)
     is_marked = words[-1] != nouns[-1] or nouns[-1].endswith("id")
     return all(map(_OF_PEOPLE.fullmatch, nouns if not is_marked else nouns[-1:]))
 
@@ -81,7 +85,7 @@ def may_name_people(column: str) -> bool:
 
 def names_trips(column: str) -> bool:
     """As taxi_trip_id does, but not trip_taxi_id."""
-    nouns = [word for word in names.words_of(column) if not _MARK.fullmatch(word)]
+    nouns = _nouns(names.words_of(column))
     if nouns and _OF_TRIPS.fullmatch(nouns[-1]):
         return True
     is_more = names_people(column) or unit_of(column) != PERSON

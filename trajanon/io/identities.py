@@ -176,11 +176,8 @@ def name_rows(
         rows = np.arange(1, sizes.sum() + 1) - np.repeat(first, sizes)
         trip = joined(trip, numbered(rows, naming.row_digits))
     if naming.is_per_file:
-        trip = (
-            by_sheet(context.files, sheets, sizes)
-            if trip is None
-            else joined(by_sheet(context.files, sheets, sizes), trip)
-        )
+        file = by_sheet(context.files, sheets, sizes)
+        trip = file if trip is None else joined(file, trip)
 
     if context.people is not None:
         return Identities(by_sheet(context.people, sheets, sizes), trip, naming)

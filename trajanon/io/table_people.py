@@ -16,6 +16,7 @@ from trajanon.io.values.ids import NO_ID, encode_ids
 from trajanon.io.values.text import flags
 from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
+from trajanon.model.ragged import number_distinct, ordered_keys
 from trajanon.model.twins import merge_twins
 
 _IDS = (Sign.PERSON_ID, Sign.POSSIBLE_ID)
@@ -80,7 +81,7 @@ def _described_by_quasi(
 
     @cache
     def classes() -> Ints:
-        return _joint([table.encoded(name).codes for name in quasi])
+        return number_distinct(ordered_keys([table.encoded(name).codes for name in quasi]))[0]
 
     for name in table.columns:
         if name in (*stated, table.geometry_column) or id_names.names_things(name):
@@ -109,14 +110,6 @@ def _fixes(codes: Ints, person: Ints, classes: Ints) -> bool:
         for other in (person, classes)
     )
     return bool(classes.any() and (own[people > 1] == 1).mean() >= _UNCHANGED)
-
-
-def _joint(columns: Sequence[Ints]) -> Ints:
-    """A number for each combination of the columns' codes."""
-    joint = np.zeros(len(columns[0]), np.int64)
-    for codes in columns:
-        joint = np.unique(joint * (int(codes.max()) + 2) + codes + 1, return_inverse=True)[1]
-    return joint
 
 
 def find_repeat(
@@ -174,7 +167,8 @@ def _codes(table: Table, columns: list[str]) -> Ints:
         ids = merge_twins(encode_ids(table.given(name)))
         is_void = lacks_answer(ids.names) | flags(pc.starts_with(ids.names, "*"))
         found.append(np.where(np.append(is_void, True)[ids.codes], NO_ID, ids.codes))
-    return np.where(np.any([codes != NO_ID for codes in found], axis=0), _joint(found), NO_ID)
+    joint = number_distinct(ordered_keys([codes - NO_ID for codes in found]))[0]
+    return np.where(np.any([codes != NO_ID for codes in found], axis=0), joint, NO_ID)
 
 
 def _repeat(columns: list[str], sign: Sign, codes: Ints, person: Ints) -> Repeat | None:

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from trajanon.kernels import Flags, Ints
 
+LARGEST_KEY = 2**62
+
 
 def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
@@ -36,6 +38,17 @@ def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
     order = np.argsort(values.astype(np.min_scalar_type(values.max(initial=0))), kind="stable")
     bounds = pairwise(offsets_of(np.bincount(values)).tolist())
     return [(value, order[first:end]) for value, (first, end) in enumerate(bounds) if end > first]
+
+
+def ordered_keys(columns: Sequence[Ints]) -> Ints:
+    """A number for each row, in the order of its codes."""
+    keys, span = np.zeros(len(columns[0]), np.int64), 1
+    for codes in columns:
+        size = int(codes.max(initial=0)) + 1
+        if span * size > LARGEST_KEY:
+            keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys, span = keys * size + codes, span * size
+    return keys
 
 
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:

@@ -20,9 +20,9 @@ from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.shapes import parse_shapes
 from trajanon.io.values.text import is_starred, is_unknown, mostly
 from trajanon.kernels import Floats, Ints
-from trajanon.model.ragged import positions_in
+from trajanon.model.ragged import ordered_keys, positions_in
 from trajanon.tabular.builders import RARE
-from trajanon.tabular.items import number_keys, ordered_keys
+from trajanon.tabular.items import number_keys
 
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 _RANGE = re.compile(rf"[\[(]?{_NUMBER}(?:\s*[-–]\s*|, | to ){_NUMBER}([\])\[]?)")  # noqa: RUF001

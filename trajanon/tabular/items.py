@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.kernels import Floats, Ints, kernel
-from trajanon.model.ragged import number_distinct
+from trajanon.model.ragged import LARGEST_KEY, number_distinct, ordered_keys
 from trajanon.tabular.hierarchy import Hierarchy
 
 _GOLDEN = 0x9E3779B97F4A7C15
-_LARGEST_KEY = 2**62
 
 
 class Groups(NamedTuple):
@@ -54,17 +53,6 @@ class Items:
     def all(self) -> Groups:
         count = len(self.weight)
         return Groups(np.arange(count), self.weight, np.zeros(count, np.int64), 1)
-
-
-def ordered_keys(columns: Sequence[Ints]) -> Ints:
-    """A number for each row, in the order of its codes."""
-    keys, span = np.zeros(len(columns[0]), np.int64), 1
-    for codes in columns:
-        size = int(codes.max(initial=0)) + 1
-        if span * size > _LARGEST_KEY:
-            keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys, span = keys * size + codes, span * size
-    return keys
 
 
 def number_keys(keys: Ints) -> tuple[Ints, Ints]:
@@ -110,7 +98,7 @@ def _key_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints, keys: Ints
     for column in range(len(values)):
         own, value = nodes[starts[column] : starts[column + 1]], values[column]
         size = own.max() + 1
-        if span * size > _LARGEST_KEY:
+        if span * size > LARGEST_KEY:
             span = float(_number_keys(keys.copy(), keys, np.empty_like(keys)))
         if size > 1:
             for at in range(len(item)):

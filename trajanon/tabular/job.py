@@ -15,12 +15,13 @@ from trajanon.io.table_people import people_of
 from trajanon.io.tables import Table, open_table
 from trajanon.io.values.text import is_starred
 from trajanon.kernels import Ints
+from trajanon.model.ragged import ordered_keys
 from trajanon.progress import Progress, quietly, reporting_to, stage
 from trajanon.tabular.areas import area_hierarchy
 from trajanon.tabular.builders import build_hierarchy, parse_kinds
 from trajanon.tabular.checking import examine, ids_in
 from trajanon.tabular.hierarchy import Hierarchy, level_of_labels
-from trajanon.tabular.items import Items, number_keys, ordered_keys
+from trajanon.tabular.items import Items, number_keys
 from trajanon.tabular.local import recode_locally
 from trajanon.tabular.models import Models
 from trajanon.tabular.optimal import find_optimum

@@ -17,9 +17,10 @@ from trajanon.io.tables import Table, open_table
 from trajanon.io.values.text import is_starred, is_unknown
 from trajanon.kernels import Ints
 from trajanon.model.fixes import Ids
+from trajanon.model.ragged import ordered_keys
 from trajanon.progress import Progress, report, reporting_to
 from trajanon.tabular.covering import covering_areas, covering_labels
-from trajanon.tabular.items import number_keys, ordered_keys
+from trajanon.tabular.items import number_keys
 
 _AT_ONCE = 2_000
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.kernels import Flags, Ints, in_threads, kernel
+from trajanon.model.ragged import ordered_keys
 from trajanon.progress import report
 from trajanon.tabular.hierarchy import level_of_labels
-from trajanon.tabular.items import Groups, number_keys, ordered_keys
+from trajanon.tabular.items import Groups, number_keys
 from trajanon.tabular.recoding import Problem, Recoding
 
 _DROPPED = -1

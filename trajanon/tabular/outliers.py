@@ -9,7 +9,8 @@ import numpy as np
 from trajanon.errors import DataWarning
 from trajanon.io.tables import Table
 from trajanon.kernels import Flags, Ints
-from trajanon.tabular.items import number_keys, ordered_keys
+from trajanon.model.ragged import ordered_keys
+from trajanon.tabular.items import number_keys
 from trajanon.tabular.recoding import Problem, Recoding
 
 _MOST_NAMED = 10

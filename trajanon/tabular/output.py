@@ -12,8 +12,8 @@ from trajanon.io.tables import Table, as_it_reads
 from trajanon.io.values.text import is_text, to_given_text
 from trajanon.kernels import Ints
 from trajanon.model.earth import WGS84
-from trajanon.model.ragged import number_distinct
-from trajanon.tabular.items import Items, ordered_keys
+from trajanon.model.ragged import number_distinct, ordered_keys
+from trajanon.tabular.items import Items
 from trajanon.tabular.recoding import Recoding
 from trajanon.tabular.roles import Roles
 

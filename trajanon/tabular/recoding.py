@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.kernels import Flags, Floats, Ints
-from trajanon.tabular.items import Items, number_keys, ordered_keys
+from trajanon.model.ragged import ordered_keys
+from trajanon.tabular.items import Items, number_keys
 from trajanon.tabular.models import Models
 
 

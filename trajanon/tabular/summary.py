@@ -9,7 +9,8 @@ from trajanon import parameters as p
 from trajanon.io.no_answers import stated_codes
 from trajanon.io.tables import Table
 from trajanon.kernels import Ints
-from trajanon.tabular.items import number_keys, ordered_keys
+from trajanon.model.ragged import ordered_keys
+from trajanon.tabular.items import number_keys
 from trajanon.tabular.recoding import Problem, Recoding, discernibility
 from trajanon.tabular.roles import Roles
 from trajanon.verification.tables import TableCheck
