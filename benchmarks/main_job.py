@@ -25,7 +25,7 @@ pathlib.Path(sys.argv[2]).write_text(f"{rows} {min(seconds)} {seconds[0]}")
 # What reading would cost with nothing to detect: Arrow's parse into the same arrays.
 READ = """
 import pathlib, sys, time, numpy, pyarrow as pa, pyarrow.compute as pc, pyarrow.csv
-from trajanon.pipeline.reading import read
+from trajanon.inputs.reading import read
 
 def detecting():
     read(sys.argv[1], {})

@@ -16,7 +16,8 @@ from harness import Targets
 from sklearn.metrics import f1_score
 
 import trajanon as ta
-from trajanon import parameters, prediction
+from trajanon import prediction
+from trajanon.core import parameters
 from trajanon.prediction.levels import level_of
 
 CITIES = ("porto", "san_francisco")

@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 
 import trajanon as ta
-from trajanon.parameters import ATTACK
+from trajanon.core.parameters import ATTACK
 
 KNOWLEDGE = (2, 3, 4, 5)
 

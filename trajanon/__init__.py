@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from trajanon._version import __version__
-from trajanon.errors import (
+from trajanon.core.errors import (
     ClusterError,
     DataWarning,
     InputError,
@@ -20,27 +20,27 @@ from trajanon.errors import (
 )
 
 if TYPE_CHECKING:
-    from trajanon.cluster.connection import on_dask
-    from trajanon.model.release import Release
-    from trajanon.model.sequences import CellSequences
-    from trajanon.model.tessellation import Tessellation
-    from trajanon.model.trips import Trips
-    from trajanon.model.visits import Visits
-    from trajanon.pipeline.atlas import plot_release, write_atlas
-    from trajanon.pipeline.demo import synthetic_city
-    from trajanon.pipeline.job import anonymize
-    from trajanon.pipeline.reading import read_sequences, read_trips, read_visits
-    from trajanon.pipeline.release_risk import attack_release, query_release
-    from trajanon.pipeline.result import Result
-    from trajanon.pipeline.risk import assess_risk, mitigate, rac_curves, risk_views, unicity
-    from trajanon.pipeline.steps import (
+    from trajanon.areas.sequences import CellSequences
+    from trajanon.areas.steps import (
         characteristic_points,
         generalize,
         group_points,
         tessellate,
         thin_points,
     )
-    from trajanon.pipeline.tradeoff import tradeoff
+    from trajanon.areas.voronoi.tessellation import Tessellation
+    from trajanon.core.connection import on_dask
+    from trajanon.inputs.reading import read_sequences, read_trips, read_visits
+    from trajanon.publication.atlas import plot_release, write_atlas
+    from trajanon.publication.attacks import attack_release, query_release
+    from trajanon.publication.building import anonymize
+    from trajanon.publication.demo import synthetic_city
+    from trajanon.publication.release import Release
+    from trajanon.publication.result import Result
+    from trajanon.publication.tradeoff.comparing import tradeoff
+    from trajanon.risk.assessing import assess_risk, mitigate, rac_curves, risk_views, unicity
+    from trajanon.trips.tracks import Trips
+    from trajanon.trips.visits import Visits
     from trajanon.verification.folder import verify
     from trajanon.verification.report import Verification
 
@@ -85,27 +85,27 @@ __all__ = [
 
 # Imported on first use, so that `trajanon --help` does not wait for numba and pandas.
 _MODULES = {
-    "cluster.connection": ["on_dask"],
-    "model.release": ["Release"],
-    "model.sequences": ["CellSequences"],
-    "model.tessellation": ["Tessellation"],
-    "model.trips": ["Trips"],
-    "model.visits": ["Visits"],
-    "pipeline.atlas": ["plot_release", "write_atlas"],
-    "pipeline.demo": ["synthetic_city"],
-    "pipeline.job": ["anonymize"],
-    "pipeline.reading": ["read_sequences", "read_trips", "read_visits"],
-    "pipeline.release_risk": ["attack_release", "query_release"],
-    "pipeline.result": ["Result"],
-    "pipeline.risk": ["assess_risk", "mitigate", "rac_curves", "risk_views", "unicity"],
-    "pipeline.steps": [
+    "core.connection": ["on_dask"],
+    "publication.release": ["Release"],
+    "areas.sequences": ["CellSequences"],
+    "areas.voronoi.tessellation": ["Tessellation"],
+    "trips.tracks": ["Trips"],
+    "trips.visits": ["Visits"],
+    "publication.atlas": ["plot_release", "write_atlas"],
+    "publication.demo": ["synthetic_city"],
+    "publication.building": ["anonymize"],
+    "inputs.reading": ["read_sequences", "read_trips", "read_visits"],
+    "publication.attacks": ["attack_release", "query_release"],
+    "publication.result": ["Result"],
+    "risk.assessing": ["assess_risk", "mitigate", "rac_curves", "risk_views", "unicity"],
+    "areas.steps": [
         "characteristic_points",
         "generalize",
         "group_points",
         "tessellate",
         "thin_points",
     ],
-    "pipeline.tradeoff": ["tradeoff"],
+    "publication.tradeoff.comparing": ["tradeoff"],
     "verification.folder": ["verify"],
     "verification.report": ["Verification"],
 }

@@ -15,9 +15,9 @@ import trajanon as ta
 from tests.prediction.planted import planted
 from tests.support import eastward, run, track
 from trajanon import noise, tabular
-from trajanon.io import staging
-from trajanon.io.table_files import write_frame
 from trajanon.noise.laplace import Laplace
+from trajanon.output import staging
+from trajanon.output.table_files import write_frame
 
 GRID = "--grid 1000 --bounds 10.19,50.09,10.24,50.11"
 COUNTING = "fixes.csv --epsilon 0.25 --max-per-person 5 --ledger ledger.json -o out/a.csv"

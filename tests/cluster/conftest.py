@@ -1,8 +1,8 @@
 import pytest
 
 import trajanon as ta
-from trajanon import workers
-from trajanon.cluster import outlines
+from trajanon.core import workers
+from trajanon.io.on_workers import outlines
 
 
 @pytest.fixture(scope="module")

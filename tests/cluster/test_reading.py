@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 
 import trajanon as ta
 from tests.support import MORNING, eastward, track
-from trajanon.cluster.trips import SpreadTrips
+from trajanon.core.workers import using
+from trajanon.inputs.inspection import inspect
 from trajanon.io.formats.dialect import Dialect
 from trajanon.io.formats.row_ranges import row_ranges
 from trajanon.io.sources import find_sources
-from trajanon.pipeline.inspection import inspect
-from trajanon.workers import using
+from trajanon.trips.table import SpreadTrips
 
 
 def walks(people=6, fixes=30, **options):
@@ -175,7 +175,7 @@ def test_a_broken_line_is_named_by_its_place_in_the_file(refused_alike, saved):
 def test_times_in_two_units_are_refused(own_cluster, monkeypatch, saved):
     table = walks().assign(timestamp=lambda t: 1_700_000_000 + 30 * t.index)
     table.loc[120:, "timestamp"] *= 1000
-    monkeypatch.setattr("trajanon.cluster.outlines.FIXES_AT_ONCE", 40)
+    monkeypatch.setattr("trajanon.io.on_workers.outlines.FIXES_AT_ONCE", 40)
     with using(own_cluster), pytest.raises(ta.InputError, match=r"milliseconds.*--time-format"):
         ta.read_trips(saved(table))
 
@@ -184,7 +184,7 @@ def test_dates_beside_numbers_are_refused(own_cluster, monkeypatch, tmp_path):
     walks(5).to_parquet(tmp_path / "a.parquet")
     late = walks(2).assign(timestamp=lambda t: 1_700_000_000 + 30 * t.index)
     late.to_parquet(tmp_path / "b.parquet")
-    monkeypatch.setattr("trajanon.cluster.outlines.FIXES_AT_ONCE", 40)
+    monkeypatch.setattr("trajanon.io.on_workers.outlines.FIXES_AT_ONCE", 40)
     with using(own_cluster), pytest.raises(ta.InputError, match="numbers, and others are dates"):
         ta.read_trips(tmp_path)
 

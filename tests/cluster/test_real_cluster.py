@@ -15,7 +15,8 @@ from distributed import Client
 
 import trajanon as ta
 from tests.support import assert_same_release, contents, run
-from trajanon.cluster import outlines, tasks
+from trajanon.core import cluster as tasks
+from trajanon.io.on_workers import outlines
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 FLAGS = ("-k", 5, "--max-radius", 500)

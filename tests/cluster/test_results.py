@@ -16,12 +16,12 @@ import shapely
 import trajanon as ta
 from tests.support import assert_same_release, run
 from trajanon import noise
-from trajanon.cluster.trips import SpreadTrips
+from trajanon.core.workers import using
 from trajanon.io import memory
 from trajanon.io.sources import find_sources
 from trajanon.noise.contributions import Keys, exact_counts
 from trajanon.prediction import mobility_features
-from trajanon.workers import using
+from trajanon.trips.table import SpreadTrips
 
 # A test run in the background would hand down its deafness to these.
 HEEDING_SIGNALS = """
@@ -138,7 +138,7 @@ def test_too_many_trips_for_this_machine_are_announced(own_cluster, city_file, m
 
 
 def test_spilled_data_is_private_and_goes(city, tmp_path, monkeypatch):
-    monkeypatch.setattr("trajanon.cluster.outlines.FIXES_AT_ONCE", len(city))
+    monkeypatch.setattr("trajanon.io.on_workers.outlines.FIXES_AT_ONCE", len(city))
     (tmp_path / "tmp" / "trajanon-spill-of-a-killed-run" / "data").mkdir(parents=True)
     text = city.to_csv(index=False)
     (tmp_path / "c.csv.gz").write_bytes(

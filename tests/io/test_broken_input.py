@@ -21,8 +21,8 @@ import trajanon as ta
 from tests.io import writers
 from tests.io.writers import WRITERS, gpx_text, points, saved, town
 from tests.support import refusal
+from trajanon.inputs.inspection import inspect
 from trajanon.io import limits
-from trajanon.pipeline.inspection import inspect
 
 TOWN = town()
 CSV = TOWN.to_csv(index=False)

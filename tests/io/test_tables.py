@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import shared
 from trajanon import DataWarning, InputError, tabular
-from trajanon.io.tables import open_table
+from trajanon.io.tables.table import open_table
 
 
 def read(tmp_path, text, *named, name="table.csv"):

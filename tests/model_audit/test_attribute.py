@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import trajanon as ta
 from tests.support import run, shared
-from trajanon.io.tables import Column
+from trajanon.io.tables.table import Column
 from trajanon.model_audit import attribute
 from trajanon.model_audit.gains import gain_of
 

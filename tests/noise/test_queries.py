@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support import run
 from trajanon import InputError, noise
-from trajanon.io.tables import open_table
+from trajanon.io.tables.table import open_table
 from trajanon.noise import laplace
 from trajanon.noise.answers import prepare
 from trajanon.noise.rows import Rows

@@ -8,7 +8,7 @@ import trajanon as ta
 from tests.naive import features as naive
 from tests.support import MORNING, run, sequences, track
 from trajanon import prediction
-from trajanon.pipeline.places import to_visits
+from trajanon.areas.choosing import to_visits
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
 

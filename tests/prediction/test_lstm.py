@@ -7,7 +7,7 @@ import pytest
 
 from tests.prediction.planted import is_rare, planted
 from trajanon import prediction
-from trajanon.model.ragged import Ragged
+from trajanon.core.ragged import Ragged
 from trajanon.prediction.explaining import Explanation
 from trajanon.prediction.lstm import Routes
 from trajanon.prediction.shapley import shapley_values

@@ -10,7 +10,7 @@ import pytest
 import trajanon as ta
 from tests.reports.pages import rows_of
 from tests.support import sequences
-from trajanon.pipeline import assessment
+from trajanon.publication.assessment import risk as assessment
 
 
 def test_the_sign_off_states_the_hashes_and_the_risk_of_the_folder(city_release, open_page):

@@ -14,10 +14,10 @@ import pytest
 import shapely
 
 import trajanon as ta
-from tests.pipeline.test_outside import travellers, zones
+from tests.publication.test_outside import travellers, zones
 from tests.reports.pages import figure, rows_of, tips_of
 from tests.support import GEOD, eastward, read, run, sequences, track
-from trajanon.parameters import METHOD
+from trajanon.core.parameters import METHOD
 from trajanon.reports import atlas
 
 HOSTILE = "</script><b>$x^$"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import trajanon as ta
 from tests.naive import attacks as naive
 from tests.support import run, sequences, shared
-from trajanon.pipeline.stored import publication_of
+from trajanon.publication.stored import publication_of
 
 EXAMPLE = sequences(*["ABCDEFG"] * 3, *["ADEF"] * 3, "CHL", "DEJFG", "DECHL")
 

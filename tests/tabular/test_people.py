@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support import run
 from tests.tabular.samples import register
 from trajanon import InputError, tabular
-from trajanon.model.twins import plain_ids
+from trajanon.core.twins import plain_ids
 from trajanon.verification import tables as verifier
 
 METHODS = pytest.mark.parametrize("method", ["optimal", "local"])

@@ -18,7 +18,7 @@ from tests.tabular.samples import (
     small_tables,
 )
 from trajanon import DataWarning, InputError, VerificationError, tabular
-from trajanon.model.ragged import ordered_keys
+from trajanon.core.ragged import ordered_keys
 from trajanon.tabular import job, local, optimal
 from trajanon.tabular.items import detail_kept, number_classes, number_keys
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import run
 from trajanon import InputError, tabular
-from trajanon.io import no_answers
+from trajanon.io.tables import no_answers
 
 OPTIONS = {"k": 3, "quasi": "born", "sensitive": "test"}
 

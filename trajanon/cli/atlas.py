@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, json_option, options
-from trajanon.errors import InputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
 
 
 @click.command()
@@ -27,10 +27,10 @@ def atlas(
     Only public/ is read, so all of these may be handed out.
     """
     with running():
-        from trajanon.io.private_files import check_file
-        from trajanon.io.staging import check_writable
-        from trajanon.pipeline.atlas import plot_release, write_atlas
-        from trajanon.pipeline.stored import public_part
+        from trajanon.output.private_files import check_file
+        from trajanon.output.staging import check_writable
+        from trajanon.publication.atlas import plot_release, write_atlas
+        from trajanon.publication.stored import public_part
         from trajanon.reports.plots import check_plot_name, save_plot
 
         if any(drawing.values()) and not maps:

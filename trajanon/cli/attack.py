@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import CHECK_FAILED, running, show_result
 from trajanon.cli.options import PATH, json_option, options
 from trajanon.cli.summaries import as_columns, as_table
+from trajanon.core import parameters as p
 
 
 @click.command()
@@ -30,9 +30,9 @@ def attack(
     It needs private/, and fails if any trip's probability of re-identification is over 1/k.
     """
     with running(chosen):
-        from trajanon.io.private_files import check_file, check_table_name, write_private_table
-        from trajanon.pipeline.release_risk import attack_trips, summarize_attack
-        from trajanon.pipeline.stored import StoredRelease
+        from trajanon.output.private_files import check_file, check_table_name, write_private_table
+        from trajanon.publication.attacks import attack_trips, summarize_attack
+        from trajanon.publication.stored import StoredRelease
 
         release = StoredRelease(folder)
         if output is not None:
@@ -93,7 +93,7 @@ def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool
     if flags := [place for place in places if place.startswith("--")]:
         raise click.NoSuchOption(flags[0])
     with running():
-        from trajanon.pipeline.release_risk import query_release
+        from trajanon.publication.attacks import query_release
 
         found = query_release(folder, " ".join(places), slot=slot)
     lines = [

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from trajanon.cli import main
-from trajanon.io import names
+from trajanon.io.detection import names
 
 
 def commands_of(group: click.Group) -> dict[str, click.Command]:

@@ -14,14 +14,14 @@ from typing import Any, NoReturn
 import click
 
 from trajanon.cli.interrupts import no_lost_interrupt
-from trajanon.errors import (
+from trajanon.core.errors import (
     DataWarning,
     InputError,
     LongWorkWarning,
     TrajanonError,
     VerificationError,
 )
-from trajanon.progress import Progress, reporting_to
+from trajanon.core.progress import Progress, reporting_to
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 _SECONDS_BETWEEN_LINES = 30
@@ -36,7 +36,7 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
 
     The files that are written within appear together at the end, or not at all.
     """
-    from trajanon.io.staging import together
+    from trajanon.output.staging import together
 
     if threading.current_thread() is threading.main_thread():
         # Leaving by an exception lets the work clear away its unfinished folder.
@@ -83,7 +83,7 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
 @contextmanager
 def _engine(chosen: Mapping[str, Any]) -> Iterator[None]:
     if chosen.get("engine") == "dask":
-        from trajanon.cluster.connection import on_dask
+        from trajanon.core.connection import on_dask
 
         with on_dask(chosen["scheduler"], memory_limit=chosen["memory_limit"]):
             yield

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, inputs_argument, json_option, layer_output, options
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
 from trajanon.cli.table import load, source_argument
-from trajanon.errors import OutputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import OutputError
 
 if TYPE_CHECKING:
     from trajanon.noise.ledger import Ledger

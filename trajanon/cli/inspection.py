@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import inputs_argument, json_option, options
 from trajanon.cli.summaries import as_columns, describe_dropped
+from trajanon.core import parameters as p
 
 
 @click.command()
@@ -22,7 +22,7 @@ def inspect(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     exact figures, so it is not for publication.
     """
     with running(chosen):
-        from trajanon.pipeline.inspection import inspect as inspect_input
+        from trajanon.inputs.inspection import inspect as inspect_input
 
         found = inspect_input(list(inputs), chosen)
     show_result(as_json, found, _describe(found))

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, json_option, layer_output, options
 from trajanon.cli.summaries import as_columns, describe_dropped
 from trajanon.cli.table import load, source_argument
-from trajanon.errors import InputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
 
 _FIGURES = {
     "distance": ("Moved", "metres"),
@@ -35,8 +35,8 @@ def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chose
     """
     with running():
         from trajanon import masking
-        from trajanon.io.private_files import check_table_name
-        from trajanon.io.table_files import check_layer_name, write_csv_frame
+        from trajanon.output.private_files import check_table_name
+        from trajanon.output.table_files import check_layer_name, write_csv_frame
 
         move = masking.donut if chosen["method"] == "donut" else masking.planar_laplace
         _check_flags(p.DONUT if chosen["method"] == "donut" else p.PLANAR_LAPLACE, chosen)

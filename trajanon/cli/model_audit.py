@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, json_option, options, plot_option
 from trajanon.cli.summaries import as_table
 from trajanon.cli.table import load, source_argument
+from trajanon.core import parameters as p
 
 if TYPE_CHECKING:
-    from trajanon.io.tables import Table
+    from trajanon.io.tables.table import Table
 
 
 @click.group("model-audit")
@@ -24,7 +24,7 @@ def model_audit() -> None:
 def _load(
     source: str, chosen: Mapping[str, Any], output: Path | None, plot: Path | None
 ) -> "Table":
-    from trajanon.io.private_files import check_table_name
+    from trajanon.output.private_files import check_table_name
     from trajanon.reports.plots import check_plot_name
 
     if output is not None:
@@ -46,8 +46,8 @@ def membership(
 ) -> None:
     """Can one tell whom the classifier was trained on? --plot draws the ROC curves."""
     with running():
-        from trajanon.io.table_files import write_csv_frame
         from trajanon.model_audit import membership
+        from trajanon.output.table_files import write_csv_frame
         from trajanon.reports.plots import save_privately
 
         found = membership(
@@ -82,8 +82,8 @@ def membership(
 def attribute(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None:
     """Does the classifier help to guess a sensitive value from public ones?"""
     with running():
-        from trajanon.io.table_files import write_csv_frame
         from trajanon.model_audit import attribute
+        from trajanon.output.table_files import write_csv_frame
 
         found = attribute(
             _load(source, chosen, output, None), **p.values_of(p.OF_ATTRIBUTES, chosen)

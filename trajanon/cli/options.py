@@ -1,4 +1,4 @@
-"""Flags, made from the declarations in `trajanon.parameters`."""
+"""Flags, made from the declarations in `trajanon.core.parameters`."""
 
 import datetime
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
-from trajanon.errors import InputError
-from trajanon.parameters import Parameter
+from trajanon.core.errors import InputError
+from trajanon.core.parameters import Parameter
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

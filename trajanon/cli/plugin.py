@@ -26,7 +26,7 @@ from trajanon.cli.options import PATH
 def describe(folder: Path) -> None:
     """What a printed map of a release must say."""
     with console.running():
-        from trajanon.pipeline.atlas import read_sound_release
+        from trajanon.publication.atlas import read_sound_release
 
         public, release = read_sound_release(folder)
     says = release.says

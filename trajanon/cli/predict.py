@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import (
     PATH,
@@ -18,6 +17,7 @@ from trajanon.cli.options import (
 )
 from trajanon.cli.risk import load_people, reading_options, targets_of
 from trajanon.cli.summaries import as_columns, as_table
+from trajanon.core import parameters as p
 
 _model_argument = click.argument("file", metavar="MODEL", type=PATH)
 _csv_output = click.option(
@@ -47,7 +47,7 @@ def predict() -> None:
 def features(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
     """Measure each person's mobility features."""
     with running(chosen):
-        from trajanon.io.table_files import write_csv_frame
+        from trajanon.output.table_files import write_csv_frame
         from trajanon.prediction import mobility_features
 
         data = load_people(inputs, chosen, output)
@@ -113,7 +113,7 @@ def apply(file: Path, inputs: tuple[str, ...], output: Path, as_json: bool, **ch
     """Give new people their level of risk: 0 to 4, or from an LSTM 0 or 1."""
     with running(chosen):
         from trajanon import prediction
-        from trajanon.io.table_files import write_csv_frame
+        from trajanon.output.table_files import write_csv_frame
         from trajanon.prediction.levels import LIMITS
 
         model = prediction.read_model(file)
@@ -149,7 +149,7 @@ def explain(
     """
     with running(chosen):
         from trajanon import prediction
-        from trajanon.io.table_files import check_layer_name, write_frame
+        from trajanon.output.table_files import check_layer_name, write_frame
         from trajanon.reports.plots import save_privately
 
         check_layer_name(output)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, json_option, layer_output, options, plot_option
 from trajanon.cli.summaries import as_table
 from trajanon.cli.table import load, source_argument
+from trajanon.core import parameters as p
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ def response(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
     """Replace each answer with a false one, by chance. Only that column is protected."""
     with running():
         from trajanon import noise
-        from trajanon.io.table_files import check_layer_name, write_frame
+        from trajanon.output.table_files import check_layer_name, write_frame
 
         check_layer_name(output)
         table = load(source, chosen, output)
@@ -84,10 +84,10 @@ def add(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: A
     """
     with running():
         from trajanon import noise
-        from trajanon.io.table_files import check_layer_name, write_frame
         from trajanon.noise.additive import values_in
+        from trajanon.noise.plots import plot_reconstruction
+        from trajanon.output.table_files import check_layer_name, write_frame
         from trajanon.reports.plots import check_plot_name, save_privately
-        from trajanon.reports.reconstruction_plot import plot_reconstruction
 
         check_layer_name(output)
         if plot is not None:
@@ -113,9 +113,9 @@ def reconstruct(source: str, output: Path, plot: Path | None, as_json: bool, **c
     """Estimate the distribution of the true numbers from noisy ones."""
     with running():
         from trajanon import noise
-        from trajanon.io.table_files import check_layer_name, write_frame
+        from trajanon.noise.plots import plot_reconstruction
+        from trajanon.output.table_files import check_layer_name, write_frame
         from trajanon.reports.plots import check_plot_name, save_privately
-        from trajanon.reports.reconstruction_plot import plot_reconstruction
 
         check_layer_name(output)
         if plot is not None:

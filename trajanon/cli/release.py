@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import CHECK_FAILED, running, show_result
 from trajanon.cli.options import PATH, inputs_argument, json_option, options
 from trajanon.cli.summaries import describe_run, describe_verification
+from trajanon.core import parameters as p
 
 if TYPE_CHECKING:
-    from trajanon.pipeline.result import Result
+    from trajanon.publication.result import Result
     from trajanon.verification.report import Verification
 
 
@@ -29,9 +29,9 @@ def anonymize(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: An
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
     with running(chosen):
-        from trajanon.io.release_folder import check_output
-        from trajanon.pipeline.job import check_options, run
-        from trajanon.pipeline.reading import load, only_trips
+        from trajanon.inputs.reading import load, only_trips
+        from trajanon.publication.building import check_options, run
+        from trajanon.publication.folder import check_output
 
         check_output(output, chosen["overwrite"])
         check_options(chosen)
@@ -65,7 +65,7 @@ def verify(folder: Path, k: int | None, as_json: bool) -> None:
 def demo(folder: Path, people: int, seed: int, overwrite: bool, as_json: bool) -> None:
     """Make a synthetic city, and anonymize it with k=10."""
     with running():
-        from trajanon.pipeline.demo import CITY_FILE, run_demo
+        from trajanon.publication.demo import CITY_FILE, run_demo
 
         result, verification = run_demo(folder, people, seed, overwrite)
     if not as_json:

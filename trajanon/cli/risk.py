@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import (
     PATH,
@@ -17,12 +16,13 @@ from trajanon.cli.options import (
     plot_option,
 )
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
-from trajanon.errors import InputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
 
 if TYPE_CHECKING:
-    from trajanon.model.sequences import CellSequences
-    from trajanon.model.trips import Trips
-    from trajanon.model.visits import Visits
+    from trajanon.areas.sequences import CellSequences
+    from trajanon.trips.tracks import Trips
+    from trajanon.trips.visits import Visits
 
 reading_options = options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 
@@ -34,9 +34,9 @@ def load_people(
     plot: Path | None = None,
     is_layer: bool = False,
 ) -> "Trips | CellSequences | Visits":
-    from trajanon.io.private_files import check_file, check_table_name
-    from trajanon.io.release_folder import is_release
-    from trajanon.pipeline.reading import load
+    from trajanon.inputs.reading import load
+    from trajanon.output.private_files import check_file, check_table_name
+    from trajanon.publication.folder import is_release
     from trajanon.reports.plots import check_plot_name
 
     if any(is_release(Path(given)) for given in inputs):
@@ -92,7 +92,7 @@ def targets_of(chosen: Mapping[str, Any]) -> Any:
 def _read_targets(path: Path) -> list[str]:
     import pyarrow as pa
 
-    from trajanon.io.csv_writer import from_spreadsheet_text
+    from trajanon.output.csv_writer import from_spreadsheet_text
 
     try:
         lines = path.read_text("utf-8-sig").splitlines()
@@ -126,15 +126,15 @@ def risk(
         import pyarrow as pa
         import shapely
 
-        from trajanon.io.private_files import write_private_table
-        from trajanon.io.table_files import LAYER_ENDINGS, write_frame
-        from trajanon.model.frames import geodataframe
-        from trajanon.pipeline.places import to_visits
-        from trajanon.pipeline.risk import attack_of, is_target
+        from trajanon.areas.choosing import to_visits
+        from trajanon.core.frames import geodataframe
+        from trajanon.output.private_files import write_private_table
+        from trajanon.output.table_files import LAYER_ENDINGS, write_frame
         from trajanon.reports.plots import save_privately
-        from trajanon.reports.risk_plots import plot_curves
+        from trajanon.risk.assessing import attack_of, is_target
         from trajanon.risk.curves import curves_of, summarize
         from trajanon.risk.people import risk_table
+        from trajanon.risk.plots import plot_curves
 
         attack, targets = attack_of(chosen), targets_of(chosen)
         is_layer = output.suffix.lower() in LAYER_ENDINGS
@@ -189,9 +189,9 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
     The output has their visits. It withstands this one attack only, and is still personal data.
     """
     with running(chosen):
-        from trajanon.io.private_files import write_private_table
-        from trajanon.pipeline.places import to_visits
-        from trajanon.pipeline.risk import remove_exposed
+        from trajanon.areas.choosing import to_visits
+        from trajanon.output.private_files import write_private_table
+        from trajanon.risk.assessing import remove_exposed
 
         visits = to_visits(load_people(inputs, chosen, output), chosen)
         kept, removed = remove_exposed(visits, chosen)
@@ -224,9 +224,9 @@ def mitigate(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
 def unicity(inputs: tuple[str, ...], plot: Path | None, as_json: bool, **chosen: Any) -> None:
     """Estimate the share of people whom a few random points single out."""
     with running(chosen):
-        from trajanon.pipeline import risk
         from trajanon.reports.plots import save_privately
-        from trajanon.reports.risk_plots import plot_unicity
+        from trajanon.risk import assessing as risk
+        from trajanon.risk.plots import plot_unicity
 
         data = load_people(inputs, chosen, None, plot)
         table = risk.unicity(data, **p.values_for(risk.unicity, chosen))
@@ -255,10 +255,10 @@ def views(
     with running(chosen):
         import pyarrow as pa
 
-        from trajanon.io.private_files import write_private_table
-        from trajanon.pipeline.risk import risk_views
+        from trajanon.output.private_files import write_private_table
         from trajanon.reports.plots import save_privately
-        from trajanon.reports.risk_plots import plot_views
+        from trajanon.risk.assessing import risk_views
+        from trajanon.risk.plots import plot_views
 
         plot = plot or output.parent / f"{output.stem}.png"
         frame = risk_views(

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import inputs_argument, json_option, layer_output, options
-from trajanon.errors import InputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
 
 if TYPE_CHECKING:
-    from trajanon.model.trips import Trips
+    from trajanon.trips.tracks import Trips
 
 _reading = options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 
@@ -26,10 +26,10 @@ def step() -> None:
 def _write(make: Callable[["Trips"], Any], what: str, chosen: Mapping[str, Any]) -> None:
     output: Path = chosen["output"]
     with running(chosen):
-        from trajanon.io.private_files import check_file
-        from trajanon.io.table_files import check_layer_name, write_frame
-        from trajanon.model.trips import Trips
-        from trajanon.pipeline.reading import load, only_trips
+        from trajanon.inputs.reading import load, only_trips
+        from trajanon.output.private_files import check_file
+        from trajanon.output.table_files import check_layer_name, write_frame
+        from trajanon.trips.tracks import Trips
 
         check_layer_name(output)
         check_file(output, chosen["overwrite"], [*chosen["inputs"], chosen.get("zones")])
@@ -52,7 +52,7 @@ def points(**chosen: Any) -> None:
     """Find the characteristic points: starts, ends, turns and stops."""
 
     def make(trips: "Trips") -> Any:
-        from trajanon.pipeline.steps import characteristic_points
+        from trajanon.areas.steps import characteristic_points
 
         return characteristic_points(trips, **p.values_of(p.POINTS, chosen))
 
@@ -69,7 +69,7 @@ def cells(**chosen: Any) -> None:
     """Fit Voronoi cells to the trips, with the number of people behind each."""
 
     def make(trips: "Trips") -> Any:
-        from trajanon.pipeline.steps import tessellate
+        from trajanon.areas.steps import tessellate
 
         return tessellate(trips, **p.values_for(tessellate, chosen)).to_geodataframe()
 
@@ -90,8 +90,8 @@ def generalize(**chosen: Any) -> None:
     """
 
     def make(trips: "Trips") -> Any:
-        from trajanon.model.zones import ZoneMap
-        from trajanon.pipeline.places import to_cells
+        from trajanon.areas.choosing import to_cells
+        from trajanon.areas.zones.zone_map import ZoneMap
 
         sequences = to_cells(trips, chosen, chosen["min_people"])
         zones = sequences.cell_map

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import CHECK_FAILED, running, show_result
 from trajanon.cli.options import PATH, json_option, layer_output, options, plot_option
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.cli.table_summaries import describe_check, describe_table
-from trajanon.errors import InputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
 
 if TYPE_CHECKING:
-    from trajanon.io.tables import Table
+    from trajanon.io.tables.table import Table
 
 source_argument = click.argument("source", metavar="INPUT")
 _NAMING = (
@@ -37,8 +37,8 @@ _FILES = (
 def load(source: str, chosen: Mapping[str, Any], *outputs: Path | None) -> "Table":
     """Outputs are checked first, so that no work is done in vain."""
     from trajanon.io.options import Reading
-    from trajanon.io.private_files import check_file
-    from trajanon.io.tables import open_table
+    from trajanon.io.tables.table import open_table
+    from trajanon.output.private_files import check_file
 
     paths = [path for path in outputs if path is not None]
     if len({path.resolve() for path in paths}) < len(paths):
@@ -94,8 +94,8 @@ def check(source: str, output: Path | None, as_json: bool, **chosen: Any) -> Non
         import pandas as pd
 
         from trajanon import tabular
-        from trajanon.io.private_files import check_table_name
-        from trajanon.io.table_files import write_csv_frame
+        from trajanon.output.private_files import check_table_name
+        from trajanon.output.table_files import write_csv_frame
 
         if output is not None:
             check_table_name(output)
@@ -125,11 +125,11 @@ def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: 
         import numpy as np
 
         from trajanon import tabular
-        from trajanon.io.private_files import check_table_name
-        from trajanon.io.table_files import write_csv_frame
+        from trajanon.output.private_files import check_table_name
+        from trajanon.output.table_files import write_csv_frame
         from trajanon.reports.plots import check_plot_name, save_privately
-        from trajanon.reports.risk_plots import plot_curves_by_knowledge
         from trajanon.risk.curves import curves_of, summarize
+        from trajanon.risk.plots import plot_curves_by_knowledge
 
         check_table_name(output)
         if plot is not None:
@@ -178,9 +178,9 @@ def link(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None
     with running():
         from trajanon import tabular
         from trajanon.io.options import Reading
-        from trajanon.io.private_files import check_table_name
-        from trajanon.io.table_files import write_csv_frame
-        from trajanon.io.tables import open_table
+        from trajanon.io.tables.table import open_table
+        from trajanon.output.private_files import check_table_name
+        from trajanon.output.table_files import write_csv_frame
 
         if output is not None:
             check_table_name(output)
@@ -222,7 +222,7 @@ def pseudonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> Non
     """Replace identifiers with keyed tokens, or mask them. The result is still personal data."""
     with running():
         from trajanon import tabular
-        from trajanon.io.table_files import check_layer_name, write_frame
+        from trajanon.output.table_files import check_layer_name, write_frame
         from trajanon.tabular.pseudonyms import STILL_PERSONAL
 
         check_layer_name(output)

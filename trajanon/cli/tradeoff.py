@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from trajanon import parameters as p
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import PATH, inputs_argument, json_option, options
 from trajanon.cli.summaries import as_table
-from trajanon.errors import InputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
 
 _SIZES = (p.MAX_RADIUS, p.GRID)
 
@@ -30,12 +30,12 @@ def tradeoff(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any
     with running(chosen):
         import pyarrow as pa
 
-        from trajanon.io.private_files import check_file, write_private_table
-        from trajanon.pipeline.job import check_options
-        from trajanon.pipeline.reading import load, only_trips
-        from trajanon.pipeline.tradeoff import compare
+        from trajanon.inputs.reading import load, only_trips
+        from trajanon.output.private_files import check_file, write_private_table
+        from trajanon.publication.building import check_options
+        from trajanon.publication.tradeoff.comparing import compare
+        from trajanon.publication.tradeoff.plot import plot_tradeoff
         from trajanon.reports.plots import save_privately
-        from trajanon.reports.tradeoff_plot import plot_tradeoff
 
         if output.is_file():
             raise InputError(f"{output} is a file. Name a folder.")

@@ -10,8 +10,8 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from trajanon import workers
-from trajanon.errors import InputError
+from trajanon.core import workers
+from trajanon.core.errors import InputError
 from trajanon.io.sources import Source, unpacked_start
 
 BYTES_A_FIX = 200

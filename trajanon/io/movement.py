@@ -8,14 +8,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from trajanon.errors import InputError
-from trajanon.io import id_names, memory, names, people
+from trajanon.areas.sequences import CellSequences
+from trajanon.core.errors import InputError
+from trajanon.core.progress import stage
+from trajanon.core.times import NO_TIME, Times
+from trajanon.core.twins import merge_twins
+from trajanon.inputs.ready_sequences import to_sequences
+from trajanon.inputs.visits import read_row_times, to_visits
+from trajanon.io import memory
+from trajanon.io.detection import id_names, names, people
+from trajanon.io.detection.identities import Context, Identities, Naming, identify
+from trajanon.io.fixes import PERSON, TRIP, Fixes, Ids, Intake
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
-from trajanon.io.identities import Context, Identities, Naming, identify
 from trajanon.io.options import Reading
 from trajanon.io.positions import Positions, read_positions
-from trajanon.io.ready_sequences import to_sequences
 from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import Source, find_sources
 from trajanon.io.stack import Layout, Stack, lay_out, load
@@ -23,14 +30,8 @@ from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, encode_ids, named
 from trajanon.io.values.text import to_text
 from trajanon.io.values.timezones import in_zone
-from trajanon.io.visits import read_row_times, to_visits
-from trajanon.model.fixes import PERSON, TRIP, Fixes, Ids, Intake
-from trajanon.model.sequences import CellSequences
-from trajanon.model.times import NO_TIME, Times
-from trajanon.model.trips import TripIndex
-from trajanon.model.twins import merge_twins
-from trajanon.model.visits import Visits
-from trajanon.progress import stage
+from trajanon.trips.tracks import TripIndex
+from trajanon.trips.visits import Visits
 
 
 def read_movement(

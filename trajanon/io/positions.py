@@ -8,8 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
-from trajanon.io import names, time_columns
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.ragged import offsets_of, positions_in
+from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
+from trajanon.io.detection import names, time_columns
 from trajanon.io.options import Reading
 from trajanon.io.stack import Stack
 from trajanon.io.tally import LONG_CLOCK, SHORT_CLOCK
@@ -24,9 +27,6 @@ from trajanon.io.values.times import (
     join_time_columns,
     parse_times,
 )
-from trajanon.kernels import Flags, Floats, Ints
-from trajanon.model.ragged import offsets_of, positions_in
-from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 
 NOT_GUESSED = ("stored as times", "ISO 8601", "dates in text")
 _NOT_READ = Times.unknown(0)

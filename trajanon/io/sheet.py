@@ -7,8 +7,9 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from trajanon.errors import InputError
-from trajanon.io import limits, names
+from trajanon.core.errors import InputError
+from trajanon.io import limits
+from trajanon.io.detection import names
 
 SAMPLE_ROWS = 200
 

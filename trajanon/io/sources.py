@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 from trajanon.io import limits
 
 TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".psv")

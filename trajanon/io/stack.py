@@ -8,18 +8,18 @@ import numpy as np
 import pyarrow as pa
 import pyproj
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Ints
+from trajanon.core.progress import report
+from trajanon.core.ragged import offsets_of
 from trajanon.io import limits
+from trajanon.io.detection.roles import Roles, find_roles
 from trajanon.io.options import Reading
-from trajanon.io.roles import Roles, find_roles
 from trajanon.io.sheet import Sheet
 from trajanon.io.tally import Tally
 from trajanon.io.values.crs import given_crs, stored_crs
 from trajanon.io.values.ids import require_exact
 from trajanon.io.values.text import UnreadableError, to_text
-from trajanon.kernels import Flags, Ints
-from trajanon.model.ragged import offsets_of
-from trajanon.progress import report
 
 SHEETS_SAMPLED = 200
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 
 SHORT_CLOCK, LONG_CLOCK = "a clock of up to four digits", "a clock of more digits"
 

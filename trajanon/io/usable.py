@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trajanon.core.kernels import Flags, Ints
+from trajanon.core.times import NO_TIME, Times
+from trajanon.core.twins import plain_ids
+from trajanon.io.fixes import Counted, Fixes, Ids, Intake, Spans
 from trajanon.io.positions import Positions
 from trajanon.io.values.ids import NO_ID
 from trajanon.io.values.timezones import in_zone
-from trajanon.kernels import Flags, Ints
-from trajanon.model.fixes import Counted, Fixes, Ids, Intake, Spans
-from trajanon.model.times import NO_TIME, Times
-from trajanon.model.twins import plain_ids
 
 _UNTIMED = (
     "{:,} fixes are in tracks without times. They are taken in their given order, and jumps, gaps "

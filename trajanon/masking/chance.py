@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trajanon.errors import DataWarning
-from trajanon.kernels import Floats
+from trajanon.core.errors import DataWarning
+from trajanon.core.kernels import Floats
 
 Uniform = Callable[[int], Floats]
 """Gives so many numbers from 0 up to 1."""

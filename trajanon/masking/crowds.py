@@ -8,13 +8,13 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Floats, Ints
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS
 from trajanon.io.stack import crs_of
-from trajanon.io.tables import Table, open_table
+from trajanon.io.tables.table import Table, open_table
 from trajanon.io.values.shapes import parse_shapes
-from trajanon.kernels import Floats, Ints
 from trajanon.masking.moves import in_space
 
 # In metres: the point's own address lies right on the circle.

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError
-from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
-from trajanon.io.tables import open_table
-from trajanon.io.zones import read_zones
-from trajanon.kernels import Floats, Ints
+from trajanon.areas.zones.reading import read_zones
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.progress import Progress, reporting_to
+from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.table import open_table
 from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, possible_addresses, read_addresses
 from trajanon.masking.moves import distances
 from trajanon.masking.result import MaskResult, publish
 from trajanon.masking.rings import move_in_rings
-from trajanon.model.zones import ZoneMap
-from trajanon.progress import Progress, reporting_to
 
 
 @p.checked(*p.DONUT)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from trajanon import parameters as p
-from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
-from trajanon.io.tables import open_table
+from trajanon.core import parameters as p
+from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.table import open_table
 from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, read_addresses
 from trajanon.masking.moves import distances, go, means

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyproj
 
-from trajanon.kernels import Floats, Ints
-from trajanon.model.earth import to_space
+from trajanon.core.earth import to_space
+from trajanon.core.kernels import Floats, Ints
 
 _EARTH = pyproj.Geod(ellps="WGS84")
 

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import bdtrc
 
-from trajanon.errors import DataWarning
-from trajanon.kernels import Flags, Floats, Ints
+from trajanon.core.errors import DataWarning
+from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.masking.moves import in_space
 
 # In metres. One finds a thin, wide cloud, and the other a tight one among other points.

@@ -11,15 +11,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError
-from trajanon.io.private_files import check_file
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.kernels import Floats, Ints
 from trajanon.io.sheet import distinct_names
-from trajanon.io.table_files import check_layer_name, to_series, write_frame
-from trajanon.io.tables import Table
+from trajanon.io.tables.table import Table
 from trajanon.io.values.crs import from_degrees
-from trajanon.kernels import Floats, Ints
 from trajanon.masking.chance import Uniform
+from trajanon.output.private_files import check_file
+from trajanon.output.table_files import check_layer_name, to_series, write_frame
 
 
 class MaskResult:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from trajanon.kernels import Flags, Floats, Ints
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.progress import report
+from trajanon.core.ragged import offsets_of
 from trajanon.masking.chance import Uniform
 from trajanon.masking.moves import distances, go, shift
 from trajanon.masking.places import Places, find_places
-from trajanon.model.ragged import offsets_of
-from trajanon.model.zones import ZoneMap
-from trajanon.progress import report
 
 # 1,023 draws in all. A point with a hundredth of its ring free misses them once in 30,000.
 _DRAWS = [2**round for round in range(10)]

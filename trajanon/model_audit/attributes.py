@@ -12,16 +12,16 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from trajanon import parameters as p
-from trajanon.errors import InputError
-from trajanon.io.tables import Column
-from trajanon.kernels import CORES, Flags, Floats, Ints, without_openmp
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import CORES, Flags, Floats, Ints, without_openmp
+from trajanon.core.progress import Progress, report, reporting_to
+from trajanon.io.tables.table import Column
 from trajanon.model_audit.classifier import Classifier, encoder_for
 from trajanon.model_audit.columns import classes_of, inputs_of
 from trajanon.model_audit.fit import require_a_fair_fit
 from trajanon.model_audit.gains import gain_of
 from trajanon.model_audit.subject import LEAST_ROWS, Subject, open_subject
-from trajanon.progress import Progress, report, reporting_to
 
 _TRIES = 20
 _COPIES = 3

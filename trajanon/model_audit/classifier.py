@@ -18,9 +18,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from trajanon.errors import InputError, TrajanonError
+from trajanon.core.errors import InputError, TrajanonError
+from trajanon.core.kernels import CORES, Floats, Ints
 from trajanon.io.values.text import as_text
-from trajanon.kernels import CORES, Floats, Ints
 from trajanon.model_audit.files import load_classifier
 
 _MOST_CATEGORIES = 100

@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import DataWarning, InputError
-from trajanon.io.table_files import to_series
-from trajanon.io.table_values import LOOKS_LIKE_NUMBER, numbers_of
-from trajanon.io.tables import Column, Table
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.kernels import Flags
+from trajanon.io.tables.table import Column, Table
+from trajanon.io.tables.values import LOOKS_LIKE_NUMBER, numbers_of
 from trajanon.io.values.text import flags, is_text, is_unknown, mostly
-from trajanon.kernels import Flags
+from trajanon.output.table_files import to_series
 
 _MOST_CLASSES = 100
 _ANSWERS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.errors import InputError
-from trajanon.kernels import Flags, Ints
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Ints
 from trajanon.model_audit.trusted import TRUSTED
 
 

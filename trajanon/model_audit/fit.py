@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 
-from trajanon.errors import DataWarning, InputError
+from trajanon.core.errors import DataWarning, InputError
 
 _CHECK = "--member-column, and that the inputs are in the order and the units that it was fitted on"
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from trajanon.io.tables import Column
-from trajanon.kernels import Flags, Floats, Ints
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.io.tables.table import Column
 
 _FALSE_ALARMS = 0.01
 _LEAST_IN_A_CLASS = 10

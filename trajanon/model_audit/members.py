@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import auc, precision_recall_fscore_support, roc_curve
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning
-from trajanon.kernels import Flags, Floats, Ints, without_openmp
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning
+from trajanon.core.kernels import Flags, Floats, Ints, without_openmp
+from trajanon.core.progress import Progress, report, reporting_to, stage
 from trajanon.model_audit import scores
 from trajanon.model_audit.fit import require_a_fair_fit
+from trajanon.model_audit.plots import plot_roc
 from trajanon.model_audit.subject import Subject, open_subject
-from trajanon.progress import Progress, report, reporting_to, stage
-from trajanon.reports.audit_plots import plot_roc
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from trajanon.kernels import Flags, Floats, Ints
+from trajanon.core.kernels import Flags, Floats, Ints
 
 _MOST_EXAMPLES = 200_000
 _TOP_CHANCES = 5

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon.errors import DataWarning, InputError
-from trajanon.io.names import BARE_ID, PERSON, matching, plain, quoted
-from trajanon.io.tables import Column, Table, open_table
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.kernels import Flags, Ints
+from trajanon.core.progress import stage
+from trajanon.core.twins import merge_twins
+from trajanon.io.detection.names import BARE_ID, PERSON, matching, plain, quoted
+from trajanon.io.fixes import Ids
+from trajanon.io.tables.table import Column, Table, open_table
 from trajanon.io.values.ids import NO_ID, encode_ids
-from trajanon.kernels import Flags, Ints
-from trajanon.model.fixes import Ids
-from trajanon.model.twins import merge_twins
 from trajanon.model_audit.classifier import Classifier, is_fitted, known_words, open_classifier
 from trajanon.model_audit.columns import classes_of, inputs_of, marked
-from trajanon.progress import stage
 
 LEAST_ROWS = 10
 

@@ -1,6 +1,6 @@
 """Differential privacy and randomization. The names in `__all__` are the public API."""
 
-from trajanon.errors import BudgetError
+from trajanon.core.errors import BudgetError
 from trajanon.noise.additive import Reconstruction, add_noise, reconstruct
 from trajanon.noise.ledger import Ledger, create_ledger, read_ledger
 from trajanon.noise.movement import flows, od, visits

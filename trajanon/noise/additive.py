@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from trajanon import parameters as p
-from trajanon.errors import InputError
-from trajanon.io.table_values import numbers_of
-from trajanon.io.tables import Table, open_table
-from trajanon.kernels import Floats
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Floats
+from trajanon.io.tables.table import Table, open_table
+from trajanon.io.tables.values import numbers_of
 from trajanon.masking.chance import uniform_source
 from trajanon.noise.answers import ordered_bounds
 from trajanon.noise.responses import columns_to_publish, shuffled

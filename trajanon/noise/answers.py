@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trajanon import parameters as p
-from trajanon.errors import InputError
-from trajanon.kernels import Ints
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Ints
 from trajanon.noise.laplace import Laplace
 from trajanon.noise.rows import Rows, as_labels
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.errors import InputError
-from trajanon.generalization.sequences import cells_of_trips
-from trajanon.kernels import Ints
-from trajanon.model.cell_map import OUTSIDE
-from trajanon.model.ragged import Ragged, owners_of
-from trajanon.model.release import WHOLE_DAY
-from trajanon.model.times import NO_TIME
-from trajanon.model.trips import Trips
-from trajanon.model.zones import ZoneMap
+from trajanon.areas.cell_map import OUTSIDE
+from trajanon.areas.following import cells_of_trips
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged, owners_of
+from trajanon.core.times import NO_TIME
 from trajanon.noise.cut import scramble, within_limit
-from trajanon.preprocessing.slots import clock_parts, require_local_clock
+from trajanon.publication.release import WHOLE_DAY
+from trajanon.trips.slots import clock_parts, require_local_clock
+from trajanon.trips.tracks import Trips
 
 _MOST_KEYS = 5_000_000
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trajanon.kernels import Flags, Ints
+from trajanon.core.kernels import Flags, Ints
 
 
 def scramble(*columns: Ints) -> Ints:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from trajanon.io.companions import check_companion, start_of
-from trajanon.io.private_files import check_file
-from trajanon.io.table_files import check_layer_name
-from trajanon.model.zones import ZoneMap
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.output.companions import check_companion, start_of
+from trajanon.output.private_files import check_file
+from trajanon.output.table_files import check_layer_name
 
 _ENDINGS = {"about": ".about.json", "page": ".html", "cells": ".cells.geojson"}
 _MARKS = {

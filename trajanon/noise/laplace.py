@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.extras import import_extra
-from trajanon.kernels import Ints
-from trajanon.progress import report
+from trajanon.core.extras import import_extra
+from trajanon.core.kernels import Ints
+from trajanon.core.progress import report
 
 _AT_ONCE = 20_000
 _FAR = 2**62

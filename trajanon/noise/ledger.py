@@ -14,10 +14,10 @@ from typing import Any
 
 from filelock import FileLock
 
-from trajanon import parameters as p
-from trajanon.errors import BudgetError, InputError, OutputError, TrajanonError
-from trajanon.io.private_files import staged_file
-from trajanon.io.staging import at_once, tell_on_failure, together
+from trajanon.core import parameters as p
+from trajanon.core.errors import BudgetError, InputError, OutputError, TrajanonError
+from trajanon.output.private_files import staged_file
+from trajanon.output.staging import at_once, tell_on_failure, together
 
 FORMAT_VERSION = 1
 NOTHING_SPENT = "Nothing was spent."

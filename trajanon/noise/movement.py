@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from trajanon import parameters as p
-from trajanon.cluster.connection import cluster_for
-from trajanon.errors import DataWarning, InputError
-from trajanon.model.cell_map import OUTSIDE
-from trajanon.model.trips import Trips
+from trajanon.areas.cell_map import OUTSIDE
+from trajanon.core import parameters as p
+from trajanon.core.connection import cluster_for
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.progress import Progress, reporting_to
+from trajanon.inputs.reading import read_and_clean, require_read_with
 from trajanon.noise.contributions import Keys, exact_counts
 from trajanon.noise.laplace import Laplace
 from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.public_cells import public_cells
 from trajanon.noise.result import NoisyResult, about
-from trajanon.pipeline.reading import read_and_clean, require_read_with
-from trajanon.preprocessing.losses import require_little_erased
-from trajanon.progress import Progress, reporting_to
+from trajanon.trips.losses import require_little_erased
+from trajanon.trips.tracks import Trips
 
 
 def release_counts(kind: str, data: Any, options: Mapping[str, Any]) -> NoisyResult:

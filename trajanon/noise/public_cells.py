@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from trajanon import parameters as p
-from trajanon.errors import InputError
-from trajanon.io.zones import FITTED, read_zones
-from trajanon.model.earth import Projection
-from trajanon.model.tessellation import Tessellation
-from trajanon.model.zones import ZoneMap
-from trajanon.pipeline.places import check_cells
+from trajanon.areas.choosing import check_cells
+from trajanon.areas.voronoi.tessellation import Tessellation
+from trajanon.areas.zones.reading import FITTED, read_zones
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core import parameters as p
+from trajanon.core.earth import Projection
+from trajanon.core.errors import InputError
 
 _MOST_SQUARES = 100_000
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError
 from trajanon.io.options import Reading
-from trajanon.io.tables import open_table
+from trajanon.io.tables.table import open_table
 from trajanon.noise.answers import PARAMETERS, prepare
 from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.result import NoisyResult, about

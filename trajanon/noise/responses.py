@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon import parameters as p
-from trajanon.errors import InputError
-from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
-from trajanon.io.table_files import to_series
-from trajanon.io.tables import Table, open_table
-from trajanon.kernels import Ints
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Ints
+from trajanon.core.progress import report
+from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.table import Table, open_table
 from trajanon.masking.chance import uniform_source
 from trajanon.noise.laplace import opendp
 from trajanon.noise.ledger import charge, exact
 from trajanon.noise.rows import Rows, as_labels, refuse_repeats
-from trajanon.progress import report
+from trajanon.output.table_files import to_series
 
 _ROWS = {"user_column": None, "max_per_person": None}
 _Z = 1.959964

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon import parameters as p
 from trajanon._version import __version__
-from trajanon.io.private_files import staged_file
-from trajanon.io.staging import remove_with_the_rest, tell_on_failure, together
-from trajanon.io.table_files import write_frame
-from trajanon.model.frames import geodataframe
-from trajanon.model.ragged import Ragged
+from trajanon.core import parameters as p
+from trajanon.core.frames import geodataframe
+from trajanon.core.progress import stage
+from trajanon.core.ragged import Ragged
 from trajanon.noise.contributions import Keys
 from trajanon.noise.files import check_files, files_of, stale_files
 from trajanon.noise.ledger import spent
-from trajanon.progress import stage
-from trajanon.reports.noisy_atlas import render_noisy_atlas
+from trajanon.noise.page import render_noisy_atlas
+from trajanon.output.private_files import staged_file
+from trajanon.output.staging import remove_with_the_rest, tell_on_failure, together
+from trajanon.output.table_files import write_frame
 
 FORMAT_VERSION = 1
 

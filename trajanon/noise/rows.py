@@ -11,14 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.io import limits
-from trajanon.io.table_people import find_repeat, require_no_trips
-from trajanon.io.tables import Table, as_it_reads
+from trajanon.io.fixes import Ids
+from trajanon.io.tables.people import find_repeat, require_no_trips
+from trajanon.io.tables.table import Table, as_it_reads
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import as_text, is_text, is_unknown
-from trajanon.kernels import Flags, Floats, Ints
-from trajanon.model.fixes import Ids
 from trajanon.noise.cut import within_limit
 
 _CONDITION = re.compile(r"""([^=<>!]+?)\s*(!=|<=|>=|=|<|>)\s*("[^"]*"|'[^']*'|[^=<>]*)""")

@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trajanon.core.kernels import Flags, Ints, kernel
+from trajanon.core.ragged import number_distinct, offsets_of
+from trajanon.core.twins import plain_ids
+from trajanon.io.fixes import TRIP
 from trajanon.io.values.ids import concatenate_ids, named
-from trajanon.kernels import Flags, Ints, kernel
-from trajanon.model.fixes import TRIP
-from trajanon.model.ragged import number_distinct, offsets_of
-from trajanon.model.twins import plain_ids
-from trajanon.model.visits import Visits, in_order_of_id
+from trajanon.trips.visits import Visits, in_order_of_id
 
 
 class Stays(NamedTuple):

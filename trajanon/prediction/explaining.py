@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from trajanon import parameters as p
-from trajanon.cluster.connection import cluster_for
-from trajanon.kernels import Floats, Ints
-from trajanon.model.frames import geodataframe
-from trajanon.pipeline.risk import is_target
+from trajanon.core import parameters as p
+from trajanon.core.connection import cluster_for
+from trajanon.core.frames import geodataframe
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.progress import Progress, report, reporting_to
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
 from trajanon.prediction.forest import Forest
 from trajanon.prediction.inputs import matrix_of
 from trajanon.prediction.lstm import Lstm, Routes
 from trajanon.prediction.newcomers import company_of
+from trajanon.prediction.plots import plot_explanation
 from trajanon.prediction.risk_model import as_model
 from trajanon.prediction.scoring import certain_at_least, routes_for
 from trajanon.prediction.shapley import shapley_values
-from trajanon.progress import Progress, report, reporting_to
-from trajanon.reports.shap_plots import plot_explanation
+from trajanon.risk.assessing import is_target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

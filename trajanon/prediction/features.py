@@ -8,15 +8,15 @@ import pandas as pd
 import shapely
 from scipy.special import xlogy
 
-from trajanon import parameters as p
-from trajanon.cluster.connection import cluster_for
-from trajanon.kernels import Floats, Ints
-from trajanon.model.earth import to_space
-from trajanon.model.times import MINUTE
-from trajanon.pipeline.places import to_visits
-from trajanon.pipeline.reading import as_loaded
+from trajanon.areas.choosing import to_visits
+from trajanon.core import parameters as p
+from trajanon.core.connection import cluster_for
+from trajanon.core.earth import to_space
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.progress import Progress, reporting_to, stage
+from trajanon.core.times import MINUTE
+from trajanon.inputs.reading import as_loaded
 from trajanon.prediction.company import Company, Side
-from trajanon.progress import Progress, reporting_to, stage
 from trajanon.risk.attacks import cut_times
 
 _DAY = 24 * 60 * MINUTE

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from trajanon.extras import import_extra
-from trajanon.kernels import CORES, Floats, Ints
-from trajanon.model.ragged import offsets_of, owners_of
+from trajanon.core.extras import import_extra
+from trajanon.core.kernels import CORES, Floats, Ints
+from trajanon.core.progress import report
+from trajanon.core.ragged import offsets_of, owners_of
 from trajanon.prediction.levels import LIMITS, level_of
-from trajanon.progress import report
 
 _TREES = 100
 # Smaller leaves predict no better, and make SHAP values slow.

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
-from trajanon.kernels import Floats
-from trajanon.model.ragged import Ragged
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Floats
+from trajanon.core.ragged import Ragged
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
 from trajanon.prediction.lstm import UNKNOWN, Routes

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import f1_score
 
-from trajanon.kernels import Floats, Ints
+from trajanon.core.kernels import Floats, Ints
 
 LIMITS = {"forest": (0.1, 0.2, 0.3, 0.5, 1.0), "lstm": (0.5, 1.0)}
 """The highest risk of each level."""

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.extras import import_extra
-from trajanon.kernels import Floats, Ints, batches
-from trajanon.model.ragged import Ragged, offsets_of, positions_in
+from trajanon.core.extras import import_extra
+from trajanon.core.kernels import Floats, Ints, batches
+from trajanon.core.ragged import Ragged, offsets_of, positions_in
 
 UNKNOWN = 0
 """The token of a place that the model has not seen."""

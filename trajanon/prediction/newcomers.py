@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError
-from trajanon.generalization.points import PointRules, find_points
-from trajanon.generalization.sequences import Cells, lie_outside
-from trajanon.kernels import Floats, Ints
-from trajanon.model.fixes import TRIP, Ids
-from trajanon.model.tessellation import Tessellation, VoronoiMap
-from trajanon.model.times import Times
-from trajanon.model.trips import Trips
-from trajanon.model.visits import Visits
-from trajanon.pipeline.places import check_cells, to_visits, visits_on
-from trajanon.pipeline.reading import as_loaded
+from trajanon.areas.choosing import check_cells, to_visits, visits_on
+from trajanon.areas.following import Cells, lie_outside
+from trajanon.areas.points import PointRules, find_points
+from trajanon.areas.voronoi.tessellation import Tessellation, VoronoiMap
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.times import Times
+from trajanon.inputs.reading import as_loaded
+from trajanon.io.fixes import TRIP, Ids
 from trajanon.prediction.company import Company
 from trajanon.prediction.risk_model import Learned
+from trajanon.trips.tracks import Trips
+from trajanon.trips.visits import Visits
 
 _MOST_LOOKALIKES = 0.25
 _ANOTHER_CITY = "For another city, or other places, give --population input."

@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from trajanon import parameters as p
 from trajanon._version import __version__
-from trajanon.errors import InputError
-from trajanon.generalization.sequences import Cells
-from trajanon.io.private_files import check_file, staged_file
-from trajanon.model.fixes import Ids, Intake
-from trajanon.model.times import Times
-from trajanon.model.visits import Visits
+from trajanon.areas.following import Cells
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
+from trajanon.core.times import Times
+from trajanon.io.fixes import Ids, Intake
+from trajanon.output.private_files import check_file, staged_file
 from trajanon.prediction.forest import Forest
 from trajanon.prediction.lstm import Lstm
 from trajanon.prediction.stored_cells import cells_from_json, cells_to_json
+from trajanon.trips.visits import Visits
 
 FORMAT_VERSION = 1
 _KIND = "trajanon risk model"

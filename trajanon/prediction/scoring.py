@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon import parameters as p
-from trajanon.cluster.connection import cluster_for
-from trajanon.errors import DataWarning
-from trajanon.kernels import Floats, Ints
+from trajanon.core import parameters as p
+from trajanon.core.connection import cluster_for
+from trajanon.core.errors import DataWarning
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.progress import Progress, reporting_to
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
 from trajanon.prediction.forest import Forest
@@ -19,7 +20,6 @@ from trajanon.prediction.levels import level_of
 from trajanon.prediction.lstm import Routes
 from trajanon.prediction.newcomers import company_of
 from trajanon.prediction.risk_model import Learned, RiskModel, as_model
-from trajanon.progress import Progress, reporting_to
 
 
 @p.checked(*p.APPLYING)

@@ -6,8 +6,8 @@ from itertools import permutations
 
 import numpy as np
 
-from trajanon.kernels import Floats, Ints
-from trajanon.model.ragged import Ragged
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ragged import Ragged
 from trajanon.prediction.lstm import UNKNOWN, Routes
 
 _MOST_ORDERS, _LEAST_ORDERS = 32, 4

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from trajanon.generalization.sequences import Cells, Grid
-from trajanon.model.earth import Projection
-from trajanon.model.tessellation import Lattice, Tessellation, VoronoiMap
-from trajanon.model.zones import ZoneMap
+from trajanon.areas.following import Cells, Grid
+from trajanon.areas.voronoi.tessellation import Lattice, Tessellation, VoronoiMap
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core.earth import Projection
 
 
 def cells_to_json(cells: Cells | None) -> dict[str, Any] | None:

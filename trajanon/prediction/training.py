@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from trajanon import parameters as p
-from trajanon.cluster.connection import cluster_for
-from trajanon.errors import DataWarning, InputError
-from trajanon.extras import import_extra
-from trajanon.kernels import Floats, Ints
-from trajanon.model.visits import Visits
-from trajanon.pipeline.places import cells_and_visits, takes_stops
-from trajanon.pipeline.reading import as_loaded
-from trajanon.pipeline.risk import attack_of
+from trajanon.areas.choosing import cells_and_visits, takes_stops
+from trajanon.core import parameters as p
+from trajanon.core.connection import cluster_for
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.extras import import_extra
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.progress import Progress, report, reporting_to
+from trajanon.inputs.reading import as_loaded
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
 from trajanon.prediction.forest import Forest
@@ -22,9 +21,10 @@ from trajanon.prediction.inputs import matrix_of, routes_of
 from trajanon.prediction.levels import LIMITS, level_of, measure, measure_chance
 from trajanon.prediction.lstm import Lstm
 from trajanon.prediction.risk_model import Learned, RiskModel
-from trajanon.progress import Progress, report, reporting_to
+from trajanon.risk.assessing import attack_of
 from trajanon.risk.attacks import elements_of
 from trajanon.risk.people import weakest_histories
+from trajanon.trips.visits import Visits
 
 _LEAST_PEOPLE = 20
 _NEARLY_EMPTY = 20

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from trajanon.model.ragged import Ragged
+from trajanon.core.ragged import Ragged
 from trajanon.reports.mercator import Mercator, frames
 from trajanon.reports.pages import asset, render
 from trajanon.reports.published import Published

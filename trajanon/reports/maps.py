@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from trajanon.kernels import Floats, Ints
+from trajanon.core.kernels import Floats, Ints
 from trajanon.reports.mercator import Mercator, frames
 
 SHADES = ("#ffffff", "#fef8e8", "#fdedc8", "#fbdda2", "#f7c67c", "#f0a858")

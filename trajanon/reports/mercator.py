@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from trajanon.kernels import Floats, Ints
-from trajanon.model.earth import Geometries
+from trajanon.core.earth import Geometries
+from trajanon.core.kernels import Floats, Ints
 
 EARTH_RADIUS = 6_378_137.0
 _FARTHEST_NORTH = 89.9

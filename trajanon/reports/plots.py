@@ -4,8 +4,8 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trajanon.errors import InputError
-from trajanon.io.private_files import staged_file
+from trajanon.core.errors import InputError
+from trajanon.output.private_files import staged_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

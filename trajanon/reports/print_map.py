@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from trajanon.errors import DataWarning
+from trajanon.core.errors import DataWarning
 from trajanon.reports import maps
 from trajanon.reports.published import Published
 

@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.io.statements import Statements
-from trajanon.model.cell_map import OUTSIDE
-from trajanon.model.ragged import Ragged, owners_of
+from trajanon.areas.cell_map import OUTSIDE
+from trajanon.core.ragged import Ragged, owners_of
+from trajanon.publication.statements import Statements
 
 
 def _kept_in_order(name: str) -> str:

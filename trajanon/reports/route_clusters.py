@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from trajanon.kernels import Ints
-from trajanon.model.ragged import Ragged
-from trajanon.utility.clusters import NOISE, distances
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged
+from trajanon.publication.utility.clusters import NOISE, distances
 
 MOST_CLUSTERS = 6
 _MOST_ROUTES = 2_000

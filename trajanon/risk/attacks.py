@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
-from trajanon.kernels import Ints
-from trajanon.model.ragged import Ragged
-from trajanon.model.times import MINUTE, NO_OFFSET, Times
-from trajanon.model.visits import Visits
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged
+from trajanon.core.times import MINUTE, NO_OFFSET, Times
 from trajanon.risk.index import EQUAL, NEAR, PROPORTIONAL, Histories
+from trajanon.trips.visits import Visits
 
 _IN_ORDER = ("location-sequence", "frequent-location-sequence")
 _WITH_COUNTS = ("frequency", "probability", "proportion")

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import comb
 
-from trajanon.kernels import Flags, Ints, batches, in_threads, kernel, lean_kernel, stop_flag
-from trajanon.model.ragged import owners_of
+from trajanon.core.kernels import Flags, Ints, batches, in_threads, kernel, lean_kernel, stop_flag
+from trajanon.core.ragged import owners_of
+from trajanon.core.workers import elsewhere, spread
 from trajanon.risk.index import Index
-from trajanon.workers import elsewhere, spread
 
 _BATCHES = 200
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trajanon.errors import LongWorkWarning
-from trajanon.kernels import Flags, Ints, stop_flag
+from trajanon.core.errors import LongWorkWarning
+from trajanon.core.kernels import Flags, Ints, stop_flag
+from trajanon.core.workers import cores, spread, using
 from trajanon.risk.counting import count_crowds, counting_steps
 from trajanon.risk.index import EQUAL, Histories, Index
 from trajanon.risk.search import search_crowds
-from trajanon.workers import cores, spread, using
 
 # Choices go by steps and not by the clock, so that they are the same in every run.
 _CHEAP_COUNT = 300_000_000

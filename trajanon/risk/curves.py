@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trajanon.kernels import Floats, Ints
+from trajanon.core.kernels import Floats, Ints
 
 
 def curves_of(risk: Floats, visits: Ints) -> pd.DataFrame:

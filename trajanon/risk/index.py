@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Floats, Ints
-from trajanon.model.ragged import Ragged, offsets_of, owners_of, positions_in
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ragged import Ragged, offsets_of, owners_of, positions_in
 
 EQUAL, NEAR, PROPORTIONAL = range(3)
 """What more a match needs: nothing, amounts within the tolerance, or ratios within it."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.kernels import Floats, Ints
-from trajanon.model.moves import kept_per_trip
-from trajanon.model.ragged import Ragged, number_distinct, owners_of
-from trajanon.model.records import Records
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ragged import Ragged, number_distinct, owners_of
+from trajanon.products.moves import kept_per_trip
+from trajanon.products.records import Records
 from trajanon.risk.crowds import smallest_crowds
 from trajanon.risk.index import Histories
 

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from trajanon.kernels import Flags, Ints
-from trajanon.model.ragged import owners_of
-from trajanon.model.visits import Visits
+from trajanon.core.kernels import Flags, Ints
+from trajanon.core.ragged import owners_of
 from trajanon.risk.attacks import Attack, Elements, describe, elements_of, picked
 from trajanon.risk.crowds import Crowds, smallest_crowds
+from trajanon.trips.visits import Visits
 
 _STAGE = "Attacking"
 

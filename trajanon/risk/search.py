@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Flags, Ints, kernel, lean_kernel
+from trajanon.core.kernels import Flags, Ints, kernel, lean_kernel
 from trajanon.risk.index import Index
 
 # As in index.py: numba's cache would not notice a change there.

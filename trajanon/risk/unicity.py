@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from trajanon.kernels import Ints
-from trajanon.model.visits import Visits
+from trajanon.core.kernels import Ints
+from trajanon.core.workers import spread
 from trajanon.risk.attacks import Attack, elements_of
 from trajanon.risk.index import Index, build_index
 from trajanon.risk.search import crowds_of
-from trajanon.workers import spread
+from trajanon.trips.visits import Visits
 
 _LEAST_DRAWS = 20_000
 _BATCHES = 20

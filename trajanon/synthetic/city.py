@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from trajanon.io.csv_writer import write_csv
-from trajanon.kernels import Floats, Ints, kernel
-from trajanon.model.earth import Projection
-from trajanon.model.ragged import offsets_of, owners_of
-from trajanon.model.times import SECOND, Times
-from trajanon.progress import report
+from trajanon.core.earth import Projection
+from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.progress import report
+from trajanon.core.ragged import offsets_of, owners_of
+from trajanon.core.times import SECOND, Times
+from trajanon.output.csv_writer import write_csv
 from trajanon.synthetic.roads import TRAFFIC_STATES, Roads, build_roads
 
 SOURCE = "A synthetic city made by trajanon. No real person or place is in it."

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from trajanon.kernels import Floats, Ints
+from trajanon.core.kernels import Floats, Ints
 
 _BLOCK = 350.0
 _BLOCKS_TO_EDGE = 23

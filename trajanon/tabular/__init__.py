@@ -1,6 +1,6 @@
 """Anonymize, check and attack tables. The names in `__all__` are the public API."""
 
-from trajanon.io.tables import Table
+from trajanon.io.tables.table import Table
 from trajanon.tabular.checking import check
 from trajanon.tabular.job import anonymize
 from trajanon.tabular.linking import link

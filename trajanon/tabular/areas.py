@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from trajanon import parameters as p
-from trajanon.io.hierarchy_files import find_hierarchy, labels_of, read_hierarchy
-from trajanon.io.tables import GEOMETRY, Column, Points
-from trajanon.io.zones import read_zones
-from trajanon.kernels import Ints
-from trajanon.model.earth import OFF_THE_PLANE, Geometries, Projection
-from trajanon.model.grid import GridMap, square_ids
-from trajanon.model.zones import ZoneMap
+from trajanon.areas.grid.squares import GridMap, square_ids
+from trajanon.areas.zones.reading import read_zones
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core import parameters as p
+from trajanon.core.earth import OFF_THE_PLANE, Geometries, Projection
+from trajanon.core.kernels import Ints
+from trajanon.io.tables.hierarchy_files import find_hierarchy, labels_of, read_hierarchy
+from trajanon.io.tables.table import GEOMETRY, Column, Points
 from trajanon.tabular.hierarchy import Hierarchy, level_of_bins, level_of_labels
 
 # Doubled three times, it is a kilometre.

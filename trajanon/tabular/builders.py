@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
-from trajanon.io import names
-from trajanon.io.table_values import LOOKS_LIKE_DATE, LOOKS_LIKE_NUMBER, dates_of, numbers_of
-from trajanon.io.tables import Column, Table
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.io.detection import names
+from trajanon.io.tables.table import Column, Table
+from trajanon.io.tables.values import LOOKS_LIKE_DATE, LOOKS_LIKE_NUMBER, dates_of, numbers_of
 from trajanon.io.values.text import flags, is_unknown
-from trajanon.kernels import Flags, Floats, Ints
 from trajanon.tabular.hierarchy import BLANK, Hierarchy, level_of_bins, level_of_labels
 
 KINDS = ("number", "date", "code", "category")

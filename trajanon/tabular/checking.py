@@ -6,15 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError
-from trajanon.io import names, no_answers
-from trajanon.io.hierarchy_files import labels_of, required_hierarchy
-from trajanon.io.places_in_tables import is_position
-from trajanon.io.table_people import people_of
-from trajanon.io.table_values import ranks_of
-from trajanon.io.tables import Table, open_table
-from trajanon.progress import stage
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.progress import stage
+from trajanon.io.detection import names
+from trajanon.io.tables import no_answers
+from trajanon.io.tables.giveaways import is_position
+from trajanon.io.tables.hierarchy_files import labels_of, required_hierarchy
+from trajanon.io.tables.people import people_of
+from trajanon.io.tables.table import Table, open_table
+from trajanon.io.tables.values import ranks_of
 from trajanon.tabular.roles import check_models, with_usual_diversity
 from trajanon.verification.tables import (
     NoAnswers,

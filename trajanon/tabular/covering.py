@@ -10,17 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from trajanon.errors import DataWarning
-from trajanon.io.hierarchy_files import find_hierarchy, read_hierarchy, unmistakable
+from trajanon.core.errors import DataWarning
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ragged import ordered_keys, positions_in
 from trajanon.io.stack import crs_of
-from trajanon.io.table_values import LOOKS_LIKE_DATE, dates_of
-from trajanon.io.tables import Column, Table
+from trajanon.io.tables.hierarchy_files import find_hierarchy, read_hierarchy, unmistakable
+from trajanon.io.tables.table import Column, Table
+from trajanon.io.tables.values import LOOKS_LIKE_DATE, dates_of
 from trajanon.io.values.crs import from_degrees
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.shapes import parse_shapes
 from trajanon.io.values.text import is_starred, is_unknown, mostly
-from trajanon.kernels import Floats, Ints
-from trajanon.model.ragged import ordered_keys, positions_in
 from trajanon.tabular.builders import RARE
 from trajanon.tabular.items import number_keys
 

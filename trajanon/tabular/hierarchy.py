@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from trajanon.io.tables import Column
+from trajanon.core.earth import Geometries
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.io.tables.table import Column
 from trajanon.io.values.text import is_starred
-from trajanon.kernels import Flags, Floats, Ints
-from trajanon.model.earth import Geometries
 
 BLANK = "*"
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Floats, Ints, kernel
-from trajanon.model.ragged import LARGEST_KEY, number_distinct, ordered_keys
+from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.ragged import LARGEST_KEY, number_distinct, ordered_keys
 from trajanon.tabular.hierarchy import Hierarchy
 
 _GOLDEN = 0x9E3779B97F4A7C15

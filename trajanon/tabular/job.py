@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError, VerificationError
-from trajanon.io.hierarchy_files import find_hierarchy, labels_of, read_hierarchy
-from trajanon.io.table_people import people_of
-from trajanon.io.tables import Table, open_table
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError, VerificationError
+from trajanon.core.kernels import Ints
+from trajanon.core.progress import Progress, quietly, reporting_to, stage
+from trajanon.core.ragged import ordered_keys
+from trajanon.io.tables.hierarchy_files import find_hierarchy, labels_of, read_hierarchy
+from trajanon.io.tables.people import people_of
+from trajanon.io.tables.table import Table, open_table
 from trajanon.io.values.text import is_starred
-from trajanon.kernels import Ints
-from trajanon.model.ragged import ordered_keys
-from trajanon.progress import Progress, quietly, reporting_to, stage
 from trajanon.tabular.areas import area_hierarchy
 from trajanon.tabular.builders import build_hierarchy, parse_kinds
 from trajanon.tabular.checking import examine, ids_in

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from trajanon import parameters as p
-from trajanon.errors import InputError
-from trajanon.io.no_answers import lacks_answer
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Ints
+from trajanon.core.progress import Progress, report, reporting_to
+from trajanon.core.ragged import ordered_keys
+from trajanon.io.fixes import Ids
 from trajanon.io.sheet import distinct_names
-from trajanon.io.table_files import to_series
-from trajanon.io.table_people import people_of
-from trajanon.io.tables import Table, open_table
+from trajanon.io.tables.no_answers import lacks_answer
+from trajanon.io.tables.people import people_of
+from trajanon.io.tables.table import Table, open_table
 from trajanon.io.values.text import is_starred, is_unknown
-from trajanon.kernels import Ints
-from trajanon.model.fixes import Ids
-from trajanon.model.ragged import ordered_keys
-from trajanon.progress import Progress, report, reporting_to
+from trajanon.output.table_files import to_series
 from trajanon.tabular.covering import covering_areas, covering_labels
 from trajanon.tabular.items import number_keys
 

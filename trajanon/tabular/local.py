@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Flags, Ints, in_threads, kernel
-from trajanon.model.ragged import ordered_keys
-from trajanon.progress import report
+from trajanon.core.kernels import Flags, Ints, in_threads, kernel
+from trajanon.core.progress import report
+from trajanon.core.ragged import ordered_keys
 from trajanon.tabular.hierarchy import level_of_labels
 from trajanon.tabular.items import Groups, number_keys
 from trajanon.tabular.recoding import Problem, Recoding

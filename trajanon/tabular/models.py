@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from trajanon.kernels import Flags, Floats, Ints
+from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.tabular.items import Groups, number_keys
 
 # A class that is exactly on a bound keeps it, whatever the rounding.

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Flags, Floats, Ints
-from trajanon.progress import report
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.progress import report
 from trajanon.tabular.items import Groups, detail_kept, number_classes, number_keys
 from trajanon.tabular.recoding import Problem, Recoding
 

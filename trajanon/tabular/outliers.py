@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trajanon.errors import DataWarning
-from trajanon.io.tables import Table
-from trajanon.kernels import Flags, Ints
-from trajanon.model.ragged import ordered_keys
+from trajanon.core.errors import DataWarning
+from trajanon.core.kernels import Flags, Ints
+from trajanon.core.ragged import ordered_keys
+from trajanon.io.tables.table import Table
 from trajanon.tabular.items import number_keys
 from trajanon.tabular.recoding import Problem, Recoding
 

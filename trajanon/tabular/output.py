@@ -6,13 +6,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trajanon.core.earth import WGS84
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import number_distinct, ordered_keys
 from trajanon.io.sheet import distinct_names
-from trajanon.io.table_files import to_series
-from trajanon.io.tables import Table, as_it_reads
+from trajanon.io.tables.table import Table, as_it_reads
 from trajanon.io.values.text import is_text, to_given_text
-from trajanon.kernels import Ints
-from trajanon.model.earth import WGS84
-from trajanon.model.ragged import number_distinct, ordered_keys
+from trajanon.output.table_files import to_series
 from trajanon.tabular.items import Items
 from trajanon.tabular.recoding import Recoding
 from trajanon.tabular.roles import Roles

@@ -13,15 +13,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError
-from trajanon.io.private_files import check_file, staged_file
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.progress import stage
 from trajanon.io.stack import crs_of
-from trajanon.io.table_files import to_series
-from trajanon.io.tables import Table, open_table
+from trajanon.io.tables.table import Table, open_table
 from trajanon.io.values.ids import encode_ids
 from trajanon.io.values.shapes import parse_shapes
-from trajanon.progress import stage
+from trajanon.output.private_files import check_file, staged_file
+from trajanon.output.table_files import to_series
 
 STILL_PERSONAL = (
     "Pseudonymized data is still personal data: the other columns can identify people, and the "

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from trajanon import parameters as p
+from trajanon.core import parameters as p
 from trajanon.io.options import Reading
-from trajanon.io.tables import Table, open_table
+from trajanon.io.tables.table import Table, open_table
 
 
 @p.checked(*p.READING_TABLE)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.kernels import Flags, Floats, Ints
-from trajanon.model.ragged import ordered_keys
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.ragged import ordered_keys
 from trajanon.tabular.items import Items, number_keys
 from trajanon.tabular.models import Models
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from trajanon import parameters as p
 from trajanon._version import __version__
-from trajanon.io.companions import check_companion, start_of
-from trajanon.io.private_files import check_file, staged_file
-from trajanon.io.staging import remove_with_the_rest, staged_at, together
-from trajanon.io.table_files import check_layer_name, write_frame
-from trajanon.progress import stage
+from trajanon.core import parameters as p
+from trajanon.core.progress import stage
+from trajanon.output.companions import check_companion, start_of
+from trajanon.output.private_files import check_file, staged_file
+from trajanon.output.staging import remove_with_the_rest, staged_at, together
+from trajanon.output.table_files import check_layer_name, write_frame
 from trajanon.reports.pages import render
 from trajanon.verification.tables import TableCheck
 

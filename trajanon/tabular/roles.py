@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError
-from trajanon.io import names
-from trajanon.io.column_signs import Sign, holds_tokens, sign_of
-from trajanon.io.places_in_tables import refuse_identifiers, refuse_positions, warn_of_unique
-from trajanon.io.tables import GEOMETRY, Table
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.io.detection import names
+from trajanon.io.tables.column_signs import Sign, holds_tokens, sign_of
+from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.table import GEOMETRY, Table
 
 
 @dataclass(frozen=True)

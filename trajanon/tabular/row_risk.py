@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon import parameters as p
-from trajanon.errors import DataWarning, InputError, LongWorkWarning
-from trajanon.io.table_people import people_of
-from trajanon.io.tables import open_table
+from trajanon.core import parameters as p
+from trajanon.core.errors import DataWarning, InputError, LongWorkWarning
+from trajanon.core.kernels import Ints
+from trajanon.core.progress import Progress, report, reporting_to
+from trajanon.io.tables.people import people_of
+from trajanon.io.tables.table import open_table
 from trajanon.io.values.text import is_starred
-from trajanon.kernels import Ints
-from trajanon.progress import Progress, report, reporting_to
 from trajanon.tabular.items import number_keys
 
 _LONG_WORK = 2e9

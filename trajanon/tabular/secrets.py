@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.errors import DataWarning
-from trajanon.io.hierarchy_files import labels_of, required_hierarchy
-from trajanon.io.no_answers import lacks_answer, meanings
-from trajanon.io.table_values import ranks_of
-from trajanon.io.tables import Table
-from trajanon.kernels import Flags, Ints
+from trajanon.core.errors import DataWarning
+from trajanon.core.kernels import Flags, Ints
+from trajanon.io.tables.hierarchy_files import labels_of, required_hierarchy
+from trajanon.io.tables.no_answers import lacks_answer, meanings
+from trajanon.io.tables.table import Table
+from trajanon.io.tables.values import ranks_of
 from trajanon.tabular.hierarchy import level_of_labels
 from trajanon.tabular.models import Secret
 

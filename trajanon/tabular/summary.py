@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from trajanon import parameters as p
-from trajanon.io.no_answers import stated_codes
-from trajanon.io.tables import Table
-from trajanon.kernels import Ints
-from trajanon.model.ragged import ordered_keys
+from trajanon.core import parameters as p
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import ordered_keys
+from trajanon.io.tables.no_answers import stated_codes
+from trajanon.io.tables.table import Table
 from trajanon.tabular.items import number_keys
 from trajanon.tabular.recoding import Problem, Recoding, discernibility
 from trajanon.tabular.roles import Roles

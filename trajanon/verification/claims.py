@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from trajanon.errors import DataWarning
-from trajanon.parameters.desktop_files import is_desktop_file
+from trajanon.core.desktop_files import is_desktop_file
+from trajanon.core.errors import DataWarning
 from trajanon.verification.files import CITATION, Manifest, read_json
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
 

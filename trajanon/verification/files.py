@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 from trajanon.verification.report import DamagedError
 
 NEWEST_FORMAT = 2

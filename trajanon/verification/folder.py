@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from trajanon.errors import InputError
-from trajanon.parameters import REQUIRED_K, checked
+from trajanon.core.errors import InputError
+from trajanon.core.parameters import REQUIRED_K, checked
 from trajanon.verification import (
     claims,
     coverage,

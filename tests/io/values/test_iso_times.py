@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trajanon.core.times import NO_OFFSET, NO_TIME
 from trajanon.io.values.iso_times import parse_iso
-from trajanon.model.times import NO_OFFSET, NO_TIME
 
 zones = st.none() | st.integers(-900, 900).map(lambda m: timezone(timedelta(minutes=m)))
 moments = st.datetimes(datetime(1000, 1, 2), datetime(9999, 1, 1), timezones=zones)

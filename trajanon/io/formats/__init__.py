@@ -1,6 +1,6 @@
 """A reader for each kind of file. Each gives a `Sheet`, and decides nothing about its meaning."""
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 from trajanon.io.formats import arff, delimited, excel, gis, json_features, parquet, xml_tracks
 from trajanon.io.options import Reading
 from trajanon.io.sheet import EmptyFileError, Sheet

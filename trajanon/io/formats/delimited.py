@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import one_thread
 from trajanon.io import limits
 from trajanon.io.formats.dialect import BLANKS, Dialect, find_dialect, line_too_long, split_fields
 from trajanon.io.formats.row_ranges import RowRange, can_be_cut, row_ranges
@@ -21,7 +22,6 @@ from trajanon.io.memory import fixes_in
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Loader, Sheet
 from trajanon.io.sources import Source
-from trajanon.kernels import one_thread
 
 _GEOLIFE_COLUMNS = ["lat", "lon", "zero", "altitude", "days", "date", "time"]
 _GEOLIFE_HEADER_LINES = 6

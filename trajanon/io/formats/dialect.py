@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 from trajanon.io import limits
 from trajanon.io.formats.header import find_header
 from trajanon.io.formats.text import find_encoding

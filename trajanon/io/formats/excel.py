@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 from trajanon.io import limits
 from trajanon.io.formats.header import find_header, known_names
 from trajanon.io.options import Reading

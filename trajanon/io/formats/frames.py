@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import shapely
 
-from trajanon.errors import InputError
-from trajanon.io import names
+from trajanon.core.errors import InputError
+from trajanon.io.detection import names
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names, loader_of
 from trajanon.io.values.text import as_text

@@ -15,9 +15,9 @@ from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.scratch import scratch_folder
 from trajanon.io.options import Reading
-from trajanon.io.scratch import scratch_folder
 from trajanon.io.sheet import (
     SAMPLE_ROWS,
     Sheet,

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from trajanon.errors import InputError
-from trajanon.io import names
+from trajanon.core.errors import InputError
+from trajanon.io.detection import names
 from trajanon.io.options import Reading
 
 Row = Sequence[str]

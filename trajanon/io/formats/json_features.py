@@ -7,8 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from trajanon.errors import InputError
-from trajanon.io import limits, names
+from trajanon.core.errors import InputError
+from trajanon.io import limits
+from trajanon.io.detection import names
 from trajanon.io.formats.text import find_encoding
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, distinct_names, loader_of

@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import batches, one_thread
+from trajanon.core.ragged import offsets_of
 from trajanon.io.memory import fixes_in_row_groups
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, Loader, Sheet, distinct_names
 from trajanon.io.sources import Source
-from trajanon.kernels import batches, one_thread
-from trajanon.model.ragged import offsets_of
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 

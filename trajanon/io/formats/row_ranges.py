@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trajanon.core.kernels import Ints, kernel
 from trajanon.io.formats.dialect import Dialect
 from trajanon.io.sources import Source
-from trajanon.kernels import Ints, kernel
 
 _BLOCK = 1 << 22
 _QUOTE, _FEED, _RETURN = b'"\n\r'

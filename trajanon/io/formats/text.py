@@ -2,7 +2,7 @@
 
 import codecs
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 
 # UTF-32 first, as its mark begins with that of UTF-16.
 _MARKS = {

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 import pyarrow as pa
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
 from trajanon.io import limits
 from trajanon.io.options import Reading
 from trajanon.io.sheet import (

@@ -7,9 +7,9 @@ import numpy as np
 import pyproj
 import pyproj.network
 
-from trajanon.errors import InputError
-from trajanon.kernels import Flags, Floats
-from trajanon.model.earth import WGS84
+from trajanon.core.earth import WGS84
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Floats
 
 BEYOND_180 = "beyond 180"
 # In a file, a CRS is a code, WKT or PROJJSON. One that names a grid or a file is not opened.

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
+from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.io.values import wkb
 from trajanon.io.values.text import UnreadableError, flags, mostly, to_text
-from trajanon.kernels import Flags, Floats, Ints
 
 POINT = pa.struct({"x": pa.float64(), "y": pa.float64()})
 PATH = pa.list_(pa.list_(pa.float64()))

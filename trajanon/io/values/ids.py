@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Ints, in_threads
+from trajanon.io.fixes import Ids
 from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, to_text
-from trajanon.kernels import Ints, in_threads
-from trajanon.model.fixes import Ids
 
 NO_ID = -1
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
+from trajanon.core.kernels import Ints, in_threads, kernel, lean_kernel
+from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 from trajanon.io.values.text import chunks_with_rows
-from trajanon.kernels import Ints, in_threads, kernel, lean_kernel
-from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 
 _ZERO, _DASH, _PLUS, _COLON, _DOT, _COMMA, _SPACE, _T, _Z = b"0-+:., TZ"
 _BAD = -1_000_000

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trajanon.core.kernels import Flags, Floats, in_threads
 from trajanon.io.values.text import chunks_with_rows, flags, is_numeric, to_text
-from trajanon.kernels import Flags, Floats, in_threads
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _HEMISPHERE = r"^[NESW] ?([\d.,]+)°?$|^([\d.,]+)°? ?[NESW]$|^([-+]?[\d.,]+)°$"

@@ -10,9 +10,9 @@ import pyarrow as pa
 import shapely
 import shapely.geometry
 
+from trajanon.core.earth import Geometries
 from trajanon.io.values import wkb
 from trajanon.io.values.geometry import parse_geometry
-from trajanon.model.earth import Geometries
 
 _WKT = re.compile(r"(?i)(MULTI)?(POLYGON|LINESTRING|POINT)\s*[ZM]*\s*\([^a-df-z]*$")
 _KINDS = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")

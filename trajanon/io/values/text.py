@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.kernels import Flags
+from trajanon.core.kernels import Flags
 
 # How R, SQL, pandas and spreadsheets write a missing value.
 _MISSING = pa.array(

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.errors import InputError
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Floats
+from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 from trajanon.io.values.iso_times import parse_iso
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import UnreadableError, flags, is_numeric, is_text, mostly, to_text
-from trajanon.kernels import Flags, Floats
-from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 
 _DAY = 24 * 60 * MINUTE
 _UNITS = {

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon.errors import InputError
-from trajanon.kernels import Flags, Ints
-from trajanon.model.times import MINUTE, NO_OFFSET, NO_TIME, Times
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Ints
+from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, Times
 
 _HOUR = 60 * MINUTE
 

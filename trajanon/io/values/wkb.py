@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.kernels import Floats
+from trajanon.core.kernels import Floats
 
 _POINT, _LINE, _POLYGON, _MULTIPOINT, _MULTILINE, _MULTIPOLYGON = range(1, 7)
 _HAS_Z, _HAS_M, _HAS_SRID = 1 << 31, 1 << 30, 1 << 29

@@ -1,0 +1,80 @@
+"""The public map of a release: what every kind of cells has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from trajanon.core.earth import Geometries, Projection
+from trajanon.core.frames import geodataframe
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.ragged import Ragged, owners_of
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+
+OUTSIDE = "outside"
+"""Where a trip begins or ends that does so in no cell. Its place is after a map's last cell."""
+
+
+class CellMap(ABC):
+    """Sequences hold a cell's place in this map. Its id, which people see, rises with that."""
+
+    @abstractmethod
+    def plane(self) -> Projection:
+        """Where lines between seeds are straight."""
+
+    @abstractmethod
+    def seeds_in_metres(self) -> Floats: ...
+
+    @abstractmethod
+    def outlines(self) -> Geometries:
+        """In degrees."""
+
+    @abstractmethod
+    def touch(self, cells: Ints, others: Ints) -> Flags: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def kind(self) -> str: ...
+
+    def published(self, used: Ints) -> tuple["CellMap", Ints]:
+        """The map that a release shows whose records have these cells, and their places in it."""
+        return self, used
+
+    def ids(self) -> Ints:
+        return np.arange(len(self))
+
+    def attributes(self) -> dict[str, Any]:
+        return {}
+
+    def labels(self) -> pa.Array:
+        return pa.array(self.ids()).cast(pa.string())
+
+    def seeds_in_degrees(self) -> Floats:
+        return self.plane().to_degrees(self.seeds_in_metres())
+
+    def lines(self, routes: Ragged) -> Geometries:
+        """A line through the seeds of each route: of no length for one cell, None for none."""
+        routes = routes.only(routes.values < len(self))
+        lengths, plane = routes.lengths, self.plane()
+        copies = np.repeat(np.where(lengths == 1, 2, 1), lengths)
+        points = self.seeds_in_metres()[np.repeat(routes.values, copies)]
+        lines = np.full(len(routes), None)
+        shapely.linestrings(points, indices=np.repeat(owners_of(routes.offsets), copies), out=lines)
+        # GEOS cannot subdivide a line of no length.
+        has_length = shapely.length(lines) > 0
+        lines[has_length] = plane.shapes_to_degrees(lines[has_length])
+        lines[~has_length] = shapely.transform(lines[~has_length], plane.to_degrees)
+        return lines
+
+    def to_geodataframe(self, columns: Mapping[str, Ints]) -> "gpd.GeoDataFrame":
+        lon, lat = self.seeds_in_degrees().T
+        table = {"cell_id": self.ids(), "seed_lon": lon, "seed_lat": lat}
+        return geodataframe({**table, **columns, **self.attributes()}, self.outlines())

@@ -1,0 +1,185 @@
+"""From trips to the cells that they visit, on any kind of map."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trajanon.areas.cell_map import CellMap
+from trajanon.areas.grid.squares import GridMap, square_ids
+from trajanon.areas.grid.walk import walk_grid
+from trajanon.areas.points import END, START, STOP, PointRules, find_points
+from trajanon.areas.sequences import CellSequences
+from trajanon.areas.voronoi.tessellation import Tessellation, VoronoiMap
+from trajanon.areas.voronoi.walk import voronoi_walker
+from trajanon.areas.zones.walk import rasterize, walk_zones
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core.earth import Projection, to_space
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags, Floats, Ints, batches, in_threads
+from trajanon.core.ragged import Ragged
+from trajanon.core.times import SECOND
+from trajanon.trips.tracks import Trips
+
+_MEASURED_FIXES = 100_000
+_STAGE = "Following trips through cells"
+
+Walker = Callable[[Floats, Floats, Ints, bool], tuple[Ints, Floats, Ints, int]]
+"""From longitudes, latitudes, the trips' offsets and whether to interpolate: the cells, the fix or
+fraction of one at which each is entered, how many each trip has, and how many fixes lie in one."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    projection: Projection
+    side: float
+
+
+Cells = Tessellation | VoronoiMap | Grid | ZoneMap
+
+
+class _Followed(NamedTuple):
+    found: Ints
+    lengths: Ints
+    entered: Ints
+    inside: Ints
+    ends_outside: Flags
+    displacement: Floats
+
+
+def to_sequences(
+    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None = None
+) -> CellSequences:
+    """With rules for `stops`, a trip visits a cell for each of those and each of its ends."""
+    parts, rows = trips.in_parts()
+    step = int(trips.offsets[-1]) // _MEASURED_FIXES + 1
+    measured = [slice(-int(trips.offsets[each.start]) % step, None, step) for each in rows]
+    # A tessellation also holds who is behind each seed, which no worker needs.
+    bare = cells.cell_map if isinstance(cells, Tessellation) else cells
+    followed = parts.map(_follow, bare, interpolate, stops, each=measured).gather(_STAGE)
+    found, lengths, entered, inside, outside, metres = map(_joined, zip(*followed, strict=True))
+    if isinstance(cells, ZoneMap) and not len(found):
+        raise InputError(
+            "No trip touches any of the zones. Check that both cover the same area, and that the "
+            "CRS of each is right."
+        )
+    cell_map, values, settings = _map_of(cells, found)
+    return CellSequences(
+        index=trips.index,
+        cells=Ragged.from_lengths(values, lengths),
+        labels=cell_map.labels(),
+        intake=trips.intake.using({**settings, "interpolate": interpolate}),
+        cell_map=cell_map,
+        tessellation=cells if isinstance(cells, Tessellation) else None,
+        fixes=int(trips.offsets[-1]),
+        fixes_in_cells=int(inside.sum()),
+        entered=entered,
+        ends_outside=outside,
+        displacement=metres,
+    )
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _follow(
+    trips: Trips, measured: slice, cells: Cells, interpolate: bool, stops: PointRules | None
+) -> _Followed:
+    walk = _walker(cells)
+    walked, trip = (trips, None) if stops is None else _stops_as_trips(trips, stops)
+
+    def follow(batch: slice) -> tuple[Ints, Ints, Ints, Ints]:
+        fixes, offsets = walked.batch(batch)
+        found, progress, lengths, inside = walk(
+            walked.lon[fixes], walked.lat[fixes], offsets, interpolate
+        )
+        time, fix = walked.time.instant[fixes], progress.astype(np.int64)
+        step = time[np.ceil(progress).astype(np.int64)] - time[fix]
+        entered = time[fix] + np.rint((progress - fix) * step / SECOND).astype(np.int64) * SECOND
+        return found, lengths, entered, np.array([inside])
+
+    parts = in_threads(follow, batches(walked.offsets), _STAGE)
+    found, lengths, entered, inside = map(_joined, zip(*parts, strict=True))
+    if trip is not None:
+        lengths = np.bincount(trip, lengths, len(trips)).astype(np.int64)
+    outside = _ends_outside(trips, walk, lengths)
+    metres = _displacement(trips.lon[measured].copy(), trips.lat[measured].copy(), cells, walk)
+    return _Followed(found, lengths, entered, inside, outside, metres)
+
+
+def _stops_as_trips(trips: Trips, rules: PointRules) -> tuple[Trips, Ints]:
+    """Each trip end and stop as a trip of one fix, so that two in one cell remain two visits."""
+    points = find_points(trips, rules)
+    is_visit = np.isin(points.kind, (START, END, STOP))
+    fix, trip = points.fix[is_visit], points.trip[is_visit]
+    columns = (trips.lon[fix], trips.lat[fix], trips.time.take(fix))
+    return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.intake), trip
+
+
+def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool, with_outside: bool) -> Ragged:
+    """Only that, and with no error where no trip touches a zone."""
+    parts = trips.in_parts()[0].map(_cells_of, zones, interpolate, with_outside)
+    return Ragged.concatenate(parts.gather(_STAGE))
+
+
+def _cells_of(trips: Trips, zones: ZoneMap, interpolate: bool, with_outside: bool) -> Ragged:
+    walk = _walker(zones)
+
+    def follow(batch: slice) -> Ragged:
+        fixes, offsets = trips.batch(batch)
+        found, _, lengths, _ = walk(trips.lon[fixes], trips.lat[fixes], offsets, interpolate)
+        return Ragged.from_lengths(found, lengths)
+
+    cells = Ragged.concatenate(in_threads(follow, batches(trips.offsets), _STAGE))
+    if with_outside:
+        return cells.enclosed(len(zones), _ends_outside(trips, walk, cells.lengths))
+    return cells
+
+
+def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
+    outside: Flags = _walker(cells)(lon, lat, np.arange(len(lon) + 1), False)[2] == 0
+    return outside
+
+
+def _ends_outside(trips: Trips, walk: Walker, visits: Ints) -> Flags:
+    tips = [trips.offsets[:-1], trips.offsets[1:] - 1]
+
+    def cells_at(fixes: Ints) -> Ints:
+        return walk(trips.lon[fixes], trips.lat[fixes], np.arange(len(fixes) + 1), False)[2]
+
+    outside: Flags = (np.column_stack(in_threads(cells_at, tips)) == 0) & (visits > 0)[:, None]
+    return outside
+
+
+def _displacement(lon: Floats, lat: Floats, cells: Cells, walk: Walker) -> Floats:
+    found, _, lengths, _ = walk(lon, lat, np.arange(len(lon) + 1), False)
+    if not len(found):
+        return np.empty(0)
+    cell_map, values, _ = _map_of(cells, found)
+    seeds = to_space(*cell_map.seeds_in_degrees().T.copy())[values]
+    metres: Floats = np.linalg.norm(to_space(lon, lat)[lengths > 0] - seeds, axis=1)
+    return metres
+
+
+def _walker(cells: Cells) -> Walker:
+    if isinstance(cells, Tessellation):
+        cells = cells.cell_map
+    if isinstance(cells, VoronoiMap):
+        return voronoi_walker(cells)
+    if isinstance(cells, ZoneMap):
+        raster = rasterize(cells.shapes)
+        return lambda *trips: walk_zones(raster, *trips)
+    return lambda lon, lat, offsets, interpolate: walk_grid(
+        cells.projection.to_metres(lon, lat), offsets, cells.side, interpolate
+    )
+
+
+def _map_of(cells: Cells, found: Ints) -> tuple[CellMap, Ints, Mapping[str, Any]]:
+    if isinstance(cells, Tessellation):
+        return cells.cell_map, found, cells.settings
+    if isinstance(cells, CellMap):
+        return cells, found, {}
+    _, first, values = np.unique(square_ids(found), return_index=True, return_inverse=True)
+    return GridMap(cells.projection, cells.side, found[first]), values, {"grid": cells.side}

@@ -1,0 +1,1 @@
+"""Squares as cells."""

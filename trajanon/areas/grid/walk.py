@@ -1,0 +1,64 @@
+"""Following trips through the squares of a grid."""
+
+import math
+
+import numpy as np
+
+from trajanon.core.earth import OFF_THE_PLANE
+from trajanon.core.kernels import Floats, Ints, kernel
+
+# A line through a corner touches squares that it does not enter.
+_GRAZE = 1e-9
+
+
+def walk_grid(
+    xy: Floats, offsets: Ints, side: float, interpolate: bool
+) -> tuple[Ints, Floats, Ints, int]:
+    """The (column, row) of each square, the fix or fraction of one at which it is entered, how many
+    squares each trip has, and how many fixes lie in one."""
+    on_plane = xy[:, 0] < OFF_THE_PLANE / 2
+    squares, progress, lengths = _walk(xy / side, on_plane, offsets, interpolate)
+    return squares.reshape(-1, 2), progress, lengths, int(on_plane.sum())
+
+
+@kernel
+def _walk(
+    xy: Floats, on_plane: Ints, offsets: Ints, interpolate: bool
+) -> tuple[Ints, Floats, Ints]:
+    squares, progress = [0][:0], [0.0][:0]
+    lengths = np.zeros(len(offsets) - 1, np.int64)
+    for trip in range(len(offsets) - 1):
+        before = len(progress)
+        for fix in range(offsets[trip], offsets[trip + 1]):
+            if not on_plane[fix]:
+                continue
+            is_joined = interpolate and fix > offsets[trip] and on_plane[fix - 1]
+            previous = fix - 1 if is_joined else fix
+            x, y = xy[previous, 0], xy[previous, 1]
+            column, row, enter = math.floor(x), math.floor(y), 0.0
+            last_column, last_row = math.floor(xy[fix, 0]), math.floor(xy[fix, 1])
+            while True:
+                across = _leaves_at(x, xy[fix, 0], column, last_column)
+                up = _leaves_at(y, xy[fix, 1], row, last_row)
+                leave = min(across, up)
+                is_new = len(progress) == before or squares[-2] != column or squares[-1] != row
+                if is_new and leave - enter > _GRAZE:
+                    squares.append(column)
+                    squares.append(row)
+                    progress.append(previous + min(enter, 1.0))
+                if leave == math.inf:
+                    break
+                if across <= up:
+                    column += 1 if last_column > column else -1
+                else:
+                    row += 1 if last_row > row else -1
+                enter = leave
+        lengths[trip] = len(progress) - before
+    return np.array(squares), np.array(progress), lengths
+
+
+@kernel
+def _leaves_at(start: float, end: float, step: int, last_step: int) -> float:
+    if step == last_step:
+        return math.inf
+    return (step + (last_step > step) - start) / (end - start)

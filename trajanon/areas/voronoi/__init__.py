@@ -1,0 +1,1 @@
+"""Voronoi cells that are fitted to the trips."""

@@ -1,0 +1,98 @@
+"""Fitting cells to trips: characteristic points, thinning, groups and seeds."""
+
+import warnings
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.areas.points import Located, PointRules, locate_points
+from trajanon.areas.voronoi.groups import find_groups
+from trajanon.areas.voronoi.scale import choose_radius, find_crowd
+from trajanon.areas.voronoi.seeds import fit_seeds
+from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
+from trajanon.areas.voronoi.thinning import Squares, in_company, thin_parts
+from trajanon.core.errors import DataWarning, InputError, NoCellsError
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.progress import stage
+from trajanon.core.workers import Parts
+from trajanon.io.fixes import Ids
+from trajanon.trips.tracks import Trips
+
+_TOLERATED_STRETCH = 1.05
+_POINTS_DRAWN = 40_000
+
+
+class Thinned(NamedTuple):
+    lattice: Lattice
+    squares: Squares
+    in_company: Flags
+    points: Parts[Located]
+
+
+def thin_trips(
+    trips: Trips, max_radius: float | None, min_people: int, rules: PointRules
+) -> Thinned:
+    points = locate_points(trips, rules)
+    with stage("Thinning"):
+        crowd = find_crowd(points, min_people)
+        lattice = Lattice(crowd.projection, max_radius or choose_radius(points, crowd, min_people))
+        squares = thin_parts(points, lattice)
+        return Thinned(lattice, squares, in_company(squares, min_people), points)
+
+
+def group_squares(thinned: Thinned, min_people: int) -> tuple[Squares, Ints, Floats]:
+    """The squares that are not set aside, the group of each, and the groups' centroids."""
+    squares = thinned.squares.select(thinned.in_company)
+    if not len(squares.xy):
+        raise _no_cells(thinned.lattice, min_people)
+    return squares, *find_groups(squares.xy.astype(np.float64), squares.people.lengths)
+
+
+def fit_cells(
+    trips: Trips, max_radius: float | None, min_people: int, rules: PointRules
+) -> Tessellation:
+    thinned = thin_trips(trips, max_radius, min_people, rules)
+    lattice = thinned.lattice
+    with stage("Fitting cells"):
+        squares, group, centroids = group_squares(thinned, min_people)
+        seeds = fit_seeds(squares, group, centroids, min_people)
+    if not len(seeds.xy):
+        raise _no_cells(lattice, min_people)
+    poles = lattice.locate(np.zeros(2), np.array([-90.0, 90.0]))
+    if np.linalg.norm(seeds.xy[:, None] - poles, axis=2).min() <= 1.5 * REACH:
+        raise InputError(
+            "A cell would reach a pole, where longitude and latitude cannot outline it. "
+            "Lower --max-radius, or leave out the fixes nearest the pole."
+        )
+    if far := int((lattice.projection.stretch(seeds.xy * lattice.step) > _TOLERATED_STRETCH).sum()):
+        warnings.warn(
+            f"{far:,} cells lie thousands of kilometres from the busiest area, so they are smaller "
+            "on the ground than --max-radius. The guarantee holds; for true sizes, "
+            "make a release for each region.",
+            DataWarning,
+            stacklevel=2,
+        )
+    members = Ids(seeds.member, trips.index.person.names)
+    settings = {"max_radius": lattice.max_radius, **asdict(rules)}
+    cell_map = VoronoiMap(lattice, seeds.xy)
+    steps = _steps(thinned, group)
+    return Tessellation(cell_map, settings, seeds.member_cell, members, seeds.member_mean, steps)
+
+
+def _steps(thinned: Thinned, group: Ints) -> Steps:
+    groups = np.full(len(thinned.in_company), -1)
+    groups[thinned.in_company] = group
+    points, kinds = np.empty((0, 2)), np.empty(0, np.int8)
+    if thinned.points.are_here:
+        ((lon, lat, _, kind),) = thinned.points.gather()
+        some = np.random.default_rng(0).choice(len(lon), min(len(lon), _POINTS_DRAWN), False)
+        points, kinds = np.column_stack([lon[some], lat[some]]), kind[some]
+    return Steps(points, kinds, thinned.lattice.to_degrees(thinned.squares.xy), groups)
+
+
+def _no_cells(lattice: Lattice, min_people: int) -> InputError:
+    return NoCellsError(
+        f"No place was visited by {min_people} people at a radius of {lattice.max_radius:g} m, so "
+        "there is no cell and nothing could be published. Raise --max-radius, lower k, or add data."
+    )

@@ -1,0 +1,98 @@
+"""MaxRadius groups of thinned points. Lengths are in steps of the lattice.
+
+The people of one square would join the same group one after the other, so they go in at once, as
+a point with a weight.
+"""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from trajanon.areas.voronoi.tessellation import RADIUS
+from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.ragged import offsets_of
+
+# A square stands for points all over it, so no group is tighter than this.
+_LEAST_SPREAD = 0.5
+
+
+def find_groups(xy: Floats, weight: Ints) -> tuple[Ints, Floats]:
+    """Each point's group, and the groups' centroids, for points in an order fixed by position."""
+    group, _ = insert(xy, weight, np.empty((0, 2)))
+    density, medoid = describe(xy, weight, group)
+    densest_first = np.argsort(-density, kind="stable")
+    reseeded = densest_first[density[densest_first] >= np.median(density)]
+    order = np.argsort(np.argsort(densest_first)[group], kind="stable")
+    _, centroids = insert(xy[order], weight[order], xy[medoid[reseeded]])
+    used, group = np.unique(KDTree(centroids).query(xy)[1], return_inverse=True)
+    return group, centroids[used]
+
+
+def describe(xy: Floats, weight: Ints, group: Ints) -> tuple[Floats, Ints]:
+    """Each group's density, and its member nearest to its median point."""
+    size = np.bincount(group, weight).astype(np.int64)
+    middle = offsets_of(size)[:-1] + (size + 1) // 2
+    median = np.empty((len(size), 2))
+    for axis in range(2):
+        order = np.lexsort((xy[:, axis], group))
+        median[:, axis] = xy[order[np.searchsorted(np.cumsum(weight[order]), middle)], axis]
+    distance = np.sqrt(((xy - median[group]) ** 2).sum(axis=1))
+    spread = np.maximum(np.bincount(group, distance * weight) / size, _LEAST_SPREAD)
+    medoid = np.lexsort((distance, group))[offsets_of(np.bincount(group))[:-1]]
+    return size / spread**2, medoid
+
+
+@kernel
+def _bucket(x: float, y: float, buckets: int) -> int:
+    """Grid squares are hashed, since a region's grid is mostly empty. A clash only costs time."""
+    return (math.floor(x / RADIUS) * 73_856_093 + math.floor(y / RADIUS) * 19_349_663) % buckets
+
+
+@kernel
+def insert(xy: Floats, weight: Ints, seeds: Floats) -> tuple[Ints, Floats]:
+    """Each point joins the nearest centroid within the radius, which moves, or starts a group."""
+    room = len(xy) + len(seeds)
+    centroid = np.empty((room, 2))
+    total = np.zeros((room, 3))
+    first = np.full(2 * room + 1, -1, np.int64)
+    following = np.empty(room, np.int64)
+    group = np.empty(len(xy), np.int64)
+    count = len(seeds)
+    for seed in range(count):
+        centroid[seed, 0], centroid[seed, 1] = seeds[seed, 0], seeds[seed, 1]
+        bucket = _bucket(seeds[seed, 0], seeds[seed, 1], len(first))
+        following[seed], first[bucket] = first[bucket], seed
+
+    for point in range(len(xy)):
+        x, y = xy[point, 0], xy[point, 1]
+        nearest, least = count, float(RADIUS * RADIUS)
+        for around in range(9):
+            east, north = (around % 3 - 1) * RADIUS, (around // 3 - 1) * RADIUS
+            other = first[_bucket(x + east, y + north, len(first))]
+            while other >= 0:
+                distance = (centroid[other, 0] - x) ** 2 + (centroid[other, 1] - y) ** 2
+                if distance < least or (distance == least and other < nearest):
+                    nearest, least = other, distance
+                other = following[other]
+
+        if nearest == count:
+            count += 1
+        else:
+            bucket = _bucket(centroid[nearest, 0], centroid[nearest, 1], len(first))
+            other = first[bucket]
+            if other == nearest:
+                first[bucket] = following[nearest]
+            else:
+                while following[other] != nearest:
+                    other = following[other]
+                following[other] = following[nearest]
+        group[point] = nearest
+        total[nearest, 0] += x * weight[point]
+        total[nearest, 1] += y * weight[point]
+        total[nearest, 2] += weight[point]
+        centroid[nearest, 0] = total[nearest, 0] / total[nearest, 2]
+        centroid[nearest, 1] = total[nearest, 1] / total[nearest, 2]
+        bucket = _bucket(centroid[nearest, 0], centroid[nearest, 1], len(first))
+        following[nearest], first[bucket] = first[bucket], nearest
+    return group, centroid[:count].copy()

@@ -1,0 +1,95 @@
+"""Thinning: a person counts once in a square of the lattice, and lonely squares not at all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.areas.points import Located
+from trajanon.areas.voronoi.tessellation import RADIUS, REACH, Lattice
+from trajanon.core.earth import OFF_THE_PLANE
+from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.ragged import Ragged, number_distinct, offsets_of, owners_of
+from trajanon.core.workers import Parts
+
+_ROW = 1 << 32
+
+
+class Squares(NamedTuple):
+    """Occupied squares from south-west to north-east, by their centres, and the people in each."""
+
+    xy: Ints
+    people: Ragged
+
+    def select(self, chosen: Flags) -> "Squares":
+        return Squares(self.xy[chosen], self.people.take(np.flatnonzero(chosen)))
+
+
+def _keys(xy: Ints) -> Ints:
+    keys: Ints = xy[:, 1] * _ROW + xy[:, 0]
+    return keys
+
+
+def distinct_people(xy: Ints, person: Ints) -> Squares:
+    """Who is in each square, whatever the order of the pairs and however often they repeat."""
+    square, keys = number_distinct(_keys(xy))
+    people = int(person.max(initial=0)) + 1
+    pairs = np.sort(square * people + person)
+    square, person = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], people)
+    y = (keys + _ROW // 2) // _ROW
+    members = Ragged(person.astype(np.int32), offsets_of(np.bincount(square)))
+    return Squares(np.column_stack([keys - y * _ROW, y]), members)
+
+
+def thin_parts(points: Parts[Located], lattice: Lattice) -> Squares:
+    parts = points.map(_thin_part, lattice).gather()
+    if len(parts) == 1:
+        return parts[0]
+    xy = np.concatenate([part.xy for part in parts])
+    people = Ragged.concatenate(part.people for part in parts)
+    # Parts come in order of person, so the people of a square stay in order.
+    order = np.argsort(keys := _keys(xy), kind="stable")
+    firsts = np.unique(keys[order], return_index=True)[1]
+    people = people.take(order)
+    return Squares(xy[order[firsts]], Ragged(people.values, people.offsets[[*firsts, -1]]))
+
+
+def _thin_part(points: Located, lattice: Lattice) -> Squares:
+    steps = lattice.locate(points.lon, points.lat)
+    on_plane = steps[:, 0] * lattice.step < OFF_THE_PLANE / 2
+    return thin(steps[on_plane], points.person[on_plane])
+
+
+def thin(steps: Floats, person: Ints) -> Squares:
+    return distinct_people(np.floor(steps + 0.5).astype(np.int64), person)
+
+
+def in_company(squares: Squares, min_people: int) -> Flags:
+    """Which squares have `min_people` within about a cell's reach, measured between blocks."""
+    block_xy = squares.xy // RADIUS
+    blocks = distinct_people(block_xy[owners_of(squares.people.offsets)], squares.people.values)
+    keys, people = _keys(blocks.xy), blocks.people
+    span = np.arange(-REACH // RADIUS, REACH // RADIUS + 1)
+    around = np.array([(x, y) for x in span for y in span if x * x + y * y <= span[-1] ** 2])
+    sparse = np.flatnonzero(people.lengths < min_people)
+    wanted = keys[sparse, None] + _keys(around)
+    found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    neighbours = np.where(keys[found] == wanted, found, -1)
+    crowded = np.ones(len(keys), np.bool_)
+    everyone = int(people.values.max(initial=0)) + 1
+    crowded[sparse] = _have_people(neighbours, people.values, people.offsets, everyone, min_people)
+    return crowded[np.searchsorted(keys, _keys(block_xy))]
+
+
+@kernel
+def _have_people(neighbours: Ints, people: Ints, offsets: Ints, everyone: int, least: int) -> Flags:
+    enough = np.zeros(len(neighbours), np.bool_)
+    counted_for = np.full(everyone, -1, np.int64)
+    for block in range(len(neighbours)):
+        count = 0
+        for other in neighbours[block]:
+            if other >= 0 and count < least:
+                for person in people[offsets[other] : offsets[other + 1]]:
+                    count += counted_for[person] != block
+                    counted_for[person] = block
+        enough[block] = count >= least
+    return enough

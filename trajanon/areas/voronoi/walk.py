@@ -1,0 +1,103 @@
+"""Following trips through fitted cells.
+
+A trip is followed through the Voronoi diagram, from each region to the neighbour whose edge it
+crosses. That finds every cell on the way, exactly, for a few comparisons a fix.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial import Delaunay, KDTree
+
+from trajanon.areas.voronoi.tessellation import REACH, VoronoiMap
+from trajanon.core.kernels import Floats, Ints, kernel
+
+# A line through a corner of the diagram touches cells that it does not enter.
+_GRAZE = 1e-9
+
+
+def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, Ints, int]]:
+    seeds = cell_map.enclosed_seeds()
+    # Qhull is more exact near zero.
+    edges = Delaunay(seeds - seeds.mean(axis=0).round()).vertex_neighbor_vertices
+    tree = KDTree(seeds)
+
+    def walk(
+        lon: Floats, lat: Floats, offsets: Ints, interpolate: bool
+    ) -> tuple[Ints, Floats, Ints, int]:
+        xy = cell_map.lattice.locate(lon, lat)
+        first = tree.query(xy[offsets[:-1]])[1]
+        return _walk(xy, offsets, first, seeds, edges[0], edges[1], len(cell_map), interpolate)
+
+    return walk
+
+
+@kernel
+def _comes_within_reach(
+    x: float, y: float, dx: float, dy: float, enter: float, leave: float
+) -> bool:
+    """Whether `(x, y) + t * (dx, dy)` comes within reach of zero between `enter` and `leave`."""
+    t = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy), enter), leave)
+    return (x + t * dx) ** 2 + (y + t * dy) ** 2 <= REACH * REACH
+
+
+@kernel
+def _walk(
+    xy: Floats,
+    offsets: Ints,
+    first_region: Ints,
+    seeds: Floats,
+    neighbour_offsets: Ints,
+    neighbours: Ints,
+    cell_count: int,
+    interpolate: bool,
+) -> tuple[Ints, Floats, Ints, int]:
+    """The cells, the fix or fraction of one at which each is entered, and how many of both."""
+    cells, progress = [0][:0], [0.0][:0]
+    lengths = np.zeros(len(offsets) - 1, np.int64)
+    fixes_in_cells = 0
+    for trip in range(len(offsets) - 1):
+        region = first_region[trip]
+        latest = -1
+        before = len(cells)
+        for fix in range(offsets[trip], offsets[trip + 1]):
+            previous = max(fix - 1, offsets[trip])
+            x, y = xy[previous, 0], xy[previous, 1]
+            dx, dy = xy[fix, 0] - x, xy[fix, 1] - y
+            enter = 0.0
+            while dx != 0 or dy != 0:
+                own_x, own_y = seeds[region, 0] - x, seeds[region, 1] - y
+                leave, beyond = 1.0, -1
+                for edge in range(neighbour_offsets[region], neighbour_offsets[region + 1]):
+                    other = neighbours[edge]
+                    east, north = (
+                        seeds[other, 0] - seeds[region, 0],
+                        seeds[other, 1] - seeds[region, 1],
+                    )
+                    approach = east * dx + north * dy
+                    distance = east * (own_x + east / 2) + north * (own_y + north / 2)
+                    if approach > 0 and distance < leave * approach:
+                        leave, beyond = distance / approach, other
+                leave = max(leave, enter)
+                if (
+                    interpolate
+                    and region != latest
+                    and region < cell_count
+                    and leave - enter > _GRAZE
+                    and _comes_within_reach(-own_x, -own_y, dx, dy, enter, leave)
+                ):
+                    cells.append(region)
+                    progress.append(previous + enter)
+                    latest = region
+                if beyond < 0:
+                    break
+                region, enter = beyond, leave
+            distance = (seeds[region, 0] - xy[fix, 0]) ** 2 + (seeds[region, 1] - xy[fix, 1]) ** 2
+            if region < cell_count and distance <= REACH * REACH:
+                fixes_in_cells += 1
+                if region != latest:
+                    cells.append(region)
+                    progress.append(float(fix))
+                    latest = region
+        lengths[trip] = len(cells) - before
+    return np.array(cells, np.int32), np.array(progress), lengths, fixes_in_cells

@@ -1,0 +1,150 @@
+"""Reading the user's polygons, and refusing those that cannot serve as cells."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core.earth import Geometries, cut_at_antimeridian
+from trajanon.core.errors import InputError
+from trajanon.io.detection import names
+from trajanon.io.formats import read_sheet
+from trajanon.io.formats.frames import read_object
+from trajanon.io.options import Reading
+from trajanon.io.sheet import Sheet
+from trajanon.io.sources import find_sources
+from trajanon.io.values import crs as systems
+from trajanon.io.values.shapes import parse_shapes
+from trajanon.io.values.text import to_given_text
+
+FITTED = (
+    "Cells that were fitted to the data depend on who is in it, and noise on their counts does not "
+    "hide that. Give public --zones, such as districts, or a --grid with --bounds."
+)
+# Borders that were drawn twice overlap in slivers. There the lower cell id wins.
+_SLIVER = 0.005
+# A projected edge of this many units bends by centimetres in degrees.
+_LONGEST_EDGE = 1_000
+
+
+def read_zones(
+    source: Any,
+    id_column: str | None,
+    name_column: str | None,
+    layer: str | None,
+    must_be_public: bool = False,
+) -> ZoneMap:
+    reading = Reading(layer=layer, wants_areas=True)
+    if not isinstance(source, str | os.PathLike):
+        return _to_map(read_object(source, reading), id_column, name_column, must_be_public)
+    with find_sources([source]) as (found, _):
+        if len(found) > 1:
+            raise InputError(f"--zones names {len(found):,} files. Name one.")
+        if found[0].ending in (".kml", ".gpx", ".xml"):
+            raise InputError(f"Zones are not read from {found[0].name}. Save it as a GeoPackage.")
+        try:
+            sheet = read_sheet(found[0], reading)
+        except InputError as error:
+            raise InputError(str(error).replace("--layer", "--zone-layer")) from None
+        return _to_map(sheet, id_column, name_column, must_be_public)
+
+
+def _to_map(
+    sheet: Sheet, id_column: str | None, name_column: str | None, must_be_public: bool
+) -> ZoneMap:
+    columns = sheet.sample.column_names
+    # So are the cells of a release marked, unless they were zones.
+    if must_be_public and "seed_lon" in columns and "code" not in columns:
+        raise InputError(FITTED)
+    geometry = sheet.known.get("geometry") or next(
+        iter(names.matching(columns, names.GEOMETRY)), ""
+    )
+    if not geometry or not len(sheet.sample):
+        raise InputError(f"{sheet.name} holds no polygons. Give --zones a layer of polygons.")
+    code, name = (
+        wanted and names.find_named(columns, wanted, flag, sheet.name)
+        for wanted, flag in ((id_column, "--zone-id"), (name_column, "--zone-name"))
+    )
+    table = sheet.load(list(dict.fromkeys(filter(None, (geometry, code, name)))), ())
+    shapes = parse_shapes(table[geometry])
+    is_area = (shapely.get_dimensions(shapes) == 2) & (shapely.length(shapes) > 0)
+    _refuse(sheet, is_area, "are no polygons", "Remove them")
+    _refuse(
+        sheet, shapely.is_valid(shapes), "are invalid, as when an outline crosses itself",
+        'Mend them, as with "Fix geometries" in QGIS or make_valid in GeoPandas',
+    )  # fmt: skip
+    shapes = _in_degrees(sheet, shapely.force_2d(shapes))
+    _refuse_overlaps(sheet, shapes)
+
+    numbers = pa.array(np.arange(1, len(table) + 1)).cast(pa.string())
+    codes = _text(table[code]) if code else numbers
+    is_first = pc.equal(pc.index_in(codes, codes), np.arange(len(codes)))
+    _refuse(
+        sheet, pc.and_(is_first, pc.not_equal(codes, "")).to_numpy(False),
+        f'have an empty or a repeated "{code}"', "Dissolve them, or name another --zone-id",
+    )  # fmt: skip
+    centroids = shapely.centroid(shapes)
+    inside = np.where(
+        shapely.contains(shapes, centroids), centroids, shapely.point_on_surface(shapes)
+    )
+    seeds = shapely.get_coordinates(inside)
+    order = np.lexsort(seeds.T)
+    titles = _text(table[name]) if name else codes
+    return ZoneMap(shapes[order], seeds[order], codes.take(order), titles.take(order))
+
+
+def _text(column: pa.ChunkedArray) -> pa.Array:
+    """A zone may well be called NA."""
+    return to_given_text(column).combine_chunks().fill_null("")
+
+
+def _refuse(sheet: Sheet, is_sound: Any, problem: str, remedy: str) -> None:
+    if not is_sound.all():
+        first = sheet.locate(int(is_sound.argmin()))
+        raise InputError(
+            f"{(~is_sound).sum():,} of the zones in {sheet.name} {problem}; the first is {first}. "
+            f"{remedy}."
+        )
+
+
+def _in_degrees(sheet: Sheet, shapes: Geometries) -> Geometries:
+    try:
+        crs = sheet.crs and systems.stored_crs(sheet.crs, sheet.name)
+    except InputError:
+        crs = None
+    if crs:
+        shapes = shapely.transform(
+            shapely.segmentize(shapes, _LONGEST_EDGE),
+            lambda xy: np.column_stack(systems.to_degrees(xy[:, 0], xy[:, 1], crs)),
+        )
+    if not systems.in_range(*shapely.get_coordinates(shapes).T).all():
+        raise InputError(
+            f"The zones in {sheet.name} are not in degrees, and have no CRS that fits them. Save "
+            "them with their CRS, as a GeoPackage."
+        )
+    for at, shape in enumerate(shapes if crs and crs.is_projected else ()):
+        if shape.bounds[2] - shape.bounds[0] > 180:
+            parts = [cut_at_antimeridian(part) for part in shapely.get_parts(shape)]
+            shapes[at] = shapely.multipolygons(shapely.get_parts(parts))
+    # Projecting can bend an edge across a corner that it only touched.
+    bent = ~shapely.is_valid(shapes)
+    shapes[bent] = shapely.make_valid(shapes[bent], method="structure", keep_collapsed=False)
+    return shapes
+
+
+def _refuse_overlaps(sheet: Sheet, shapes: Geometries) -> None:
+    pairs = shapely.STRtree(shapes).query(shapes, "intersects")
+    pairs = pairs[:, pairs[0] < pairs[1]]
+    shared = shapely.area(shapely.intersection(*shapes[pairs]))
+    overlapping = pairs[:, shared > _SLIVER * shapely.area(shapes)[pairs].min(axis=0)]
+    if overlapping.size:
+        one, other = (sheet.locate(int(zone)) for zone in overlapping[:, 0])
+        raise InputError(
+            f"{overlapping.shape[1]:,} pairs of zones in {sheet.name} overlap, such as {one} and "
+            f"{other}, so a trip could be in two at once. Keep one level of districts, or remove "
+            "the overlaps."
+        )

@@ -1,1 +1,0 @@
-"""Reading and cleaning fixes on Dask, a partition of people at a time."""

@@ -1,0 +1,290 @@
+"""Parts that lie on Dask's workers. Each can be worked out again if its worker is lost."""
+
+import concurrent.futures
+import contextvars
+import pickle  # nosec B403
+import time
+import uuid
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from trajanon.core.errors import ClusterError, OutputError, TrajanonError
+from trajanon.core.kernels import one_thread
+from trajanon.core.progress import report
+from trajanon.core.workers import Parts
+
+_Digest = TypeVar("_Digest")
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+
+_SECONDS_AT_A_STANDSTILL = 60
+# A graph holds its data on purpose: data that is scattered is gone with its worker.
+_WHILE_SENDING = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+
+
+@dataclass(repr=False)
+class _Box:
+    """Dask looks into lists, cannot tell the size of our classes, and logs a failed task's data."""
+
+    value: Any
+
+    def __sizeof__(self) -> int:
+        return _bytes_in(self.value)
+
+
+def _bytes_in(value: Any) -> int:
+    if is_dataclass(value):
+        value = [getattr(value, field.name) for field in fields(value)]
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return sum(map(_bytes_in, value))
+    return int(getattr(value, "nbytes", 64))
+
+
+def _opened(value: Any) -> Any:
+    return value.value if isinstance(value, _Box) else value
+
+
+def _run(job: _Box, part: Any, own: _Box) -> _Box:
+    work, shared = job.value
+
+    def alone() -> Any:
+        one_thread.set(True)
+        return work(_opened(part), *own.value, *shared)
+
+    # A worker in this process would else report to the caller's progress, from another thread.
+    return _Box(contextvars.Context().run(alone))
+
+
+def is_dask_frame(value: Any) -> bool:
+    return hasattr(value, "to_delayed") and hasattr(value, "columns")
+
+
+class Cluster:
+    def __init__(self, client: Any, threads: int, memory: int, scratch: Path | None) -> None:
+        self.client, self.threads, self.scratch = client, threads, scratch
+        self.memory_of_thread = memory
+        self.is_own = scratch is not None
+        self._is_open = True
+        self._started: list[Any] = []
+
+    def parts(self, values: Sequence[_Part]) -> "Spread[_Part]":
+        return Spread(self, [_Box(value) for value in values])
+
+    def partitions_of(self, frame: Any) -> "Spread[pd.DataFrame]":
+        from dask.delayed import delayed
+
+        return Spread(self, [delayed(_Box)(part) for part in frame.to_delayed()])
+
+    def computed(self, frame: Any) -> pd.DataFrame:
+        return pd.concat(self.partitions_of(frame).gather("Reading"))
+
+    def start(self, tasks: Sequence[Any]) -> list[Any]:
+        import dask
+
+        with self.failing_clearly(), dask.config.set(_WHILE_SENDING):
+            return list(self.client.compute(list(tasks), optimize_graph=False))
+
+    def results(self, futures: Sequence[Any], stage: str | None) -> list[Any]:
+        values: list[Any] = []
+        try:
+            with self.failing_clearly():
+                for future in futures:
+                    if stage:
+                        report(stage, len(values) / len(futures))
+                    values.append(_opened(self._wait_for(future)))
+        finally:
+            # An error's traceback would else keep the work going, and its data on the workers.
+            for future in futures:
+                future.release()
+        if stage:
+            report(stage, 1.0)
+        return values
+
+    def hold(self, futures: Sequence[Any]) -> None:
+        self._started = [held for held in self._started if held() is not None]
+        self._started += map(weakref.ref, futures)
+
+    def close(self) -> None:
+        """Take all data off the workers."""
+        for held in self._started:
+            if (future := held()) is not None:
+                future.release()
+        self._started, self._is_open = [], False
+
+    def _wait_for(self, future: Any) -> Any:
+        last_moved = time.monotonic()
+        while not future.done():
+            try:
+                future.exception(timeout=1)
+            except TimeoutError:
+                if self.client.status != "running":
+                    raise ConnectionError from None
+                if self.is_own or not (standstill := self._standstill()):
+                    last_moved = time.monotonic()
+                elif time.monotonic() - last_moved > _SECONDS_AT_A_STANDSTILL:
+                    raise ClusterError(standstill) from None
+        return future.result()
+
+    def _standstill(self) -> str | None:
+        """Why no work is being done, where Dask itself would wait for ever."""
+        try:
+            about = self.client.sync(
+                self.client.scheduler.identity, n_workers=-1, callback_timeout=5
+            )
+        except TimeoutError:
+            return "The Dask scheduler no longer answers. Start it anew, and run again."
+        members = about["workers"].values()
+        if not members:
+            return "The cluster has lost all its workers. Start some, and run again."
+        is_busy = any(one["metrics"].get("task_counts", {}).get("executing") for one in members)
+        if not is_busy and any(one["status"] == "paused" for one in members):
+            return "The workers have paused for lack of memory. Give each more, and run again."
+        return None
+
+    @contextmanager
+    def failing_clearly(self) -> Iterator[None]:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        if not self._is_open:
+            raise ClusterError("These trips were on Dask. Use them within their on_dask block.")
+        try:
+            yield
+        except TrajanonError:
+            raise
+        except KilledWorker:
+            raise ClusterError(
+                "Several workers died on the same task, most likely for lack of memory. Give each "
+                "more memory, or fewer threads."
+            ) from None
+        except (concurrent.futures.CancelledError, ClosedClientError, OSError) as error:
+            if isinstance(error, OSError) and error.errno and self.client.status == "running":
+                raise _no_room(error.strerror) from None
+            raise ClusterError(
+                "The connection to the Dask scheduler was lost, and nothing was written. Start "
+                "the scheduler, and run again."
+            ) from None
+        except Exception as error:
+            if type(error).__name__ == "P2POutOfDiskError":
+                raise _no_room("it is full") from None
+            raise
+
+
+def _no_room(reason: str | None) -> OutputError:
+    return OutputError(
+        f"A worker could not use its disk ({reason}). Set TMPDIR to a folder with more space."
+    )
+
+
+class Spread(Parts[_Part]):
+    """Nothing is computed before `gather` or `keep`."""
+
+    are_here = False
+
+    def __init__(self, cluster: Cluster, held: Sequence[Any]) -> None:
+        super().__init__(held)
+        self.cluster = cluster
+
+    def map(
+        self, work: Callable[..., _Result], *shared: Any, each: Sequence[Any] | None = None
+    ) -> "Spread[_Result]":
+        from dask.delayed import delayed
+
+        job = _opaque((work, shared))
+        run, name = delayed(_run), getattr(work, "func", work).__name__.strip("_")
+        owns = [()] * len(self) if each is None else [(own,) for own in each]
+        tasks = [
+            run(job, part, _opaque(own), dask_key_name=f"{name}-{uuid.uuid4().hex}")
+            for part, own in zip(self._tasks(), owns, strict=True)
+        ]
+        return Spread(self.cluster, tasks)
+
+    def _tasks(self) -> list[Any]:
+        return [_opaque(part.value) if isinstance(part, _Box) else part for part in self.held]
+
+    def gather(self, stage: str | None = None) -> list[_Part]:
+        return self.cluster.results(self.cluster.start(self.held), stage)
+
+    def keep(
+        self, look: Callable[[_Part], _Result], stage: str | None = None
+    ) -> tuple["Spread[_Part]", list[_Result]]:
+        kept, _, found = self._keep([], look, stage)
+        return kept, found
+
+    def keep_with(
+        self, digest: Callable[[_Part], _Digest], look: Callable[[_Part], _Result], stage: str
+    ) -> tuple["Spread[_Part]", "Spread[_Digest]", list[_Result]]:
+        """Also keeps a digest of each part, for work that need not fetch the whole from disk."""
+        return self._keep(self.map(digest).held, look, stage)
+
+    def _keep(
+        self, digests: list[Any], look: Callable[[_Part], _Result], stage: str | None
+    ) -> tuple["Spread[_Part]", "Spread[Any]", list[_Result]]:
+        count = len(self)
+        # In one graph, so that a part is looked at before it is spilled.
+        futures = self.cluster.start([*self.map(look).held, *self.held, *digests])
+        self.cluster.hold(futures[count:])
+        # What they are made from can now go as it is used, instead of being spilled once more.
+        self.held[:] = futures[count : 2 * count]
+        digests[:] = futures[2 * count :]
+        return self, Spread(self.cluster, digests), self.cluster.results(futures[:count], stage)
+
+    def followed_by(self, other: "Spread[_Part]") -> "Spread[_Part]":
+        return Spread(self.cluster, [*self.held, *other.held])
+
+    def take(self, chosen: Sequence[int]) -> "Spread[_Part]":
+        return Spread(self.cluster, [self.held[at] for at in chosen])
+
+    def exchanged(self, count: int) -> "Spread[list[Any]]":
+        """Each part is a dict from numbers under `count` to parcels. The result has a part for each
+        number, with its parcels in the order of their senders."""
+        import dask
+        import dask.dataframe
+        from dask.delayed import delayed
+
+        empty = _packed(_Box({}), 0)
+        with dask.config.set({"dataframe.convert-string": False}):
+            frames = [delayed(_packed)(task, sender) for sender, task in enumerate(self._tasks())]
+            whole = dask.dataframe.from_delayed(frames, meta=empty, verify_meta=False)
+            if count > 1:
+                whole = whole.set_index(
+                    "receiver", divisions=[*range(count), count], shuffle_method="p2p"
+                )
+            else:
+                whole = whole.repartition(npartitions=1)
+            return Spread(self.cluster, [delayed(_unpacked)(part) for part in whole.to_delayed()])
+
+
+def _opaque(value: Any) -> Any:
+    from dask.delayed import delayed
+
+    return delayed(_Box(value), traverse=False)
+
+
+def _packed(parcels: _Box, sender: int) -> pd.DataFrame:
+    """A row a parcel, since ids as a column of text would take longer than all the rest."""
+    content = [pickle.dumps(parcel, pickle.HIGHEST_PROTOCOL) for parcel in parcels.value.values()]
+    return pd.DataFrame(
+        {
+            "receiver": np.array(list(parcels.value), np.int64),
+            "sender": np.full(len(content), sender),
+            "content": pd.arrays.ArrowExtensionArray(pa.array(content, pa.large_binary())),
+        }
+    )
+
+
+def _unpacked(parcels: pd.DataFrame) -> _Box:
+    content = pa.array(parcels["content"])
+    order = np.argsort(parcels["sender"].to_numpy()).tolist()
+    # They come from `_packed`, on workers that run whatever the scheduler sends in any case.
+    return _Box([pickle.loads(content[at].as_buffer()) for at in order])  # nosec B301

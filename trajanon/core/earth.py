@@ -1,0 +1,150 @@
+"""From degrees to metres, on the WGS 84 ellipsoid."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+from numpy.typing import NDArray
+
+from trajanon.core.kernels import Floats, formula
+
+Geometries = NDArray[Any]
+
+WGS84 = "EPSG:4326"
+OFF_THE_PLANE = 4e9
+"""Both coordinates of places opposite the origin, which would go to infinity."""
+_AXIS = 6_378_137.0
+_E2 = 0.0066943799901413165
+# Edges this long bend by well under a metre between the plane and degrees.
+_LONGEST_EDGE = 2_000.0
+
+
+@formula
+def _sine_and_cosine(degrees: float) -> tuple[float, float]:
+    """As exact as the C library's, by a series that the compiler can run for many fixes at once."""
+    quarters = np.floor(degrees / 90 + 0.5)
+    x = math.radians(degrees - 90 * quarters)
+    sine = cosine = 1.0
+    for term in range(16, 0, -2):
+        sine = 1 - sine * (x * x * (1 / (term * (term + 1))))
+        cosine = 1 - cosine * (x * x * (1 / (term * (term - 1))))
+    sine, quarter = sine * x, quarters - 4 * np.floor(quarters / 4)
+    sine, cosine = (cosine, -sine) if abs(quarter - 2) == 1 else (sine, cosine)
+    return (-sine, -cosine) if quarter >= 2 else (sine, cosine)
+
+
+@formula
+def to_space(lon: Floats, lat: Floats) -> Floats:
+    """Earth-centred x, y, z. Nearby points are as far apart here as on the ground, anywhere."""
+    xyz = np.empty((len(lon), 3))
+    for fix in range(len(lon)):
+        sin_lat, cos_lat = _sine_and_cosine(lat[fix])
+        sin_lon, cos_lon = _sine_and_cosine(lon[fix])
+        normal = _AXIS / math.sqrt(1 - _E2 * sin_lat * sin_lat)
+        xyz[fix, 0] = normal * cos_lat * cos_lon
+        xyz[fix, 1] = normal * cos_lat * sin_lon
+        xyz[fix, 2] = normal * (1 - _E2) * sin_lat
+    return xyz
+
+
+@formula
+def _conformal(lat: float) -> tuple[float, float]:
+    """Sine and cosine of the conformal latitude. The series are exact to under a micrometre."""
+    sine, cosine = _sine_and_cosine(lat)
+    u = _E2 * sine * sine
+    shift = _E2 * sine * (1 + u * (1 / 3 + u * (1 / 5 + u * (1 / 7 + u / 9))))
+    shift *= 1 - shift * shift * (1 / 3 - shift * shift * 2 / 15)
+    divisor = 1 - sine * shift
+    return (sine - shift) / divisor, cosine * math.sqrt(1 - shift * shift) / divisor
+
+
+@formula
+def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floats:
+    sin_0, cos_0 = _conformal(lat_0)
+    normal = _AXIS / math.sqrt(1 - _E2 * math.sin(math.radians(lat_0)) ** 2)
+    diameter = 2 * normal * math.cos(math.radians(lat_0)) / cos_0
+    xy = np.empty((len(lon), 2))
+    for fix in range(len(lon)):
+        sine, cosine = _conformal(lat[fix])
+        sin_east, cos_east = _sine_and_cosine(lon[fix] - lon_0)
+        toward = cosine * cos_east
+        closeness = 1 + sin_0 * sine + cos_0 * toward
+        if closeness < 1e-3:
+            xy[fix, 0] = xy[fix, 1] = OFF_THE_PLANE
+        else:
+            xy[fix, 0] = diameter / closeness * cosine * sin_east
+            xy[fix, 1] = diameter / closeness * (cos_0 * sine - sin_0 * toward)
+    return xy
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The stereographic plane around an origin in whole degrees. It keeps circles round."""
+
+    lon: int
+    lat: int
+
+    @property
+    def definition(self) -> str:
+        return f"+proj=stere +lat_0={self.lat} +lon_0={self.lon} +ellps=WGS84 +units=m"
+
+    def to_metres(self, lon: Floats, lat: Floats) -> Floats:
+        """What PROJ gives for `definition`, several times as fast."""
+        return _stereographic(lon, lat, float(self.lon), float(self.lat))
+
+    def to_degrees(self, xy: Floats) -> Floats:
+        x, y = xy.T.tolist() if len(xy) == 1 else xy.T  # pyproj takes an array of one for a number
+        return np.column_stack(self._proj(x, y, inverse=True))
+
+    def stretch(self, xy: Floats) -> Floats:
+        """About how many metres of the plane a metre on the ground takes up."""
+        stretch: Floats = 1 + (xy**2).sum(axis=1) / (2 * _AXIS) ** 2
+        return stretch
+
+    def shapes_to_degrees(self, shapes: Geometries) -> Geometries:
+        """Shapes in longitude and latitude, cut in two where they cross the antimeridian."""
+        shapes = shapely.transform(shapely.segmentize(shapes, _LONGEST_EDGE), self.to_degrees)
+        bounds = shapely.bounds(shapes)
+        for at in np.flatnonzero(bounds[:, 2] - bounds[:, 0] > 180):
+            shapes[at] = cut_at_antimeridian(shapes[at])
+        return shapes
+
+    @cached_property
+    def _proj(self) -> pyproj.Proj:
+        return pyproj.Proj(self.definition)
+
+
+def cut_at_antimeridian(shape: Any) -> Any:
+    whole = shapely.transform(shape, lambda points: points + (points < 0) * [360, 0])
+    if shape.geom_type == "Polygon":
+        halves = [shapely.clip_by_rect(whole, west, -90, west + 180, 90) for west in (0, 180)]
+        parts, collect = shapely.get_parts(halves), shapely.MultiPolygon
+    else:
+        parts, collect = _cut_line(shapely.get_coordinates(whole)), shapely.MultiLineString
+    return collect(
+        [
+            shapely.transform(part, lambda points: points - [360 * (points[:, 0].max() > 180), 0])
+            for part in parts
+            if not part.is_empty
+        ]
+    )
+
+
+def _cut_line(points: Floats) -> list[Any]:
+    """Clipping would lose the line's direction, and its stretches along the antimeridian itself."""
+    parts, side = [[points[0]]], 0.0
+    for start, end in pairwise(points):
+        before, after = np.sign(start[0] - 180), np.sign(end[0] - 180)
+        side = before or side
+        if after * side < 0:
+            share = (180 - start[0]) / (end[0] - start[0])
+            crossing = [180, start[1] + share * (end[1] - start[1])]
+            parts[-1] += [crossing] if before else []
+            parts.append([crossing])
+        parts[-1].append(end)
+    return [shapely.LineString(part) for part in parts]

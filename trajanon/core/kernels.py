@@ -1,0 +1,116 @@
+"""Compiling kernels, and running them on all cores.
+
+Kernels release the GIL and run in a plain thread pool, a range of rows at a time. Unlike `prange`,
+that leaves room for progress reports and Ctrl-C, and is safe after a fork.
+
+A kernel calls only kernels of its own file: numba's cache does not notice a change in another.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.cpu import CPUTargetOptions
+from numpy.typing import NDArray
+
+from trajanon.core.progress import report
+
+Ints = NDArray[Any]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+CORES: int = numba.config.NUMBA_NUM_THREADS
+# Small enough to stay in the processor's cache, large enough to hide Python's overhead.
+BATCH_SIZE = 100_000
+# numba does not promise to keep this option. Without it kernels are only slower.
+_CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
+one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
+"""Set within a task of a cluster, which has a task for each of its threads."""
+
+
+def _compile(function: _Function, **options: bool | str) -> _Function:
+    try:
+        compiled = numba.njit(cache=True, nogil=True, **options)(function)
+    except RuntimeError:
+        # Neither the install folder nor the user's cache folder can be written to.
+        compiled = numba.njit(nogil=True, **options)(function)
+    return cast(_Function, compiled)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile `function` on first use, and keep it on disk where that is possible."""
+    return _compile(function)
+
+
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that makes no array, and so need not count references to those it is passed."""
+    return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
+
+
+def formula(function: _Function) -> _Function:
+    """A kernel of plain arithmetic. Inlined and unchecked, it can run on several values at once."""
+    return _compile(function, inline="always", error_model="numpy")
+
+
+def without_openmp() -> Any:
+    """On small problems its threads gain little, and on a busy machine they wait for each other."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "openmp")
+
+
+def stop_flag() -> Flags:
+    """For a kernel that may run long: it looks at the flag, and `in_threads` raises it."""
+    return np.zeros(1, np.bool_)
+
+
+def in_threads(
+    work: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    stage: str | None = None,
+    stop: Flags | None = None,
+) -> list[_Result]:
+    """The results of `work` in the order of `items`, however many cores share it."""
+    if one_thread.get():
+        return list(map(work, items))
+    results = []
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        if stage:
+            report(stage, 0.0)
+        for result in pool.map(work, items):
+            results.append(result)
+            if stage:
+                report(stage, len(results) / len(items))
+    finally:
+        if stop is not None:
+            stop[0] = True
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+@contextmanager
+def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
+    """Do `work` beside the block. It should mostly run outside Python, and not warn or report."""
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(work, *arguments)
+        yield
+        done.result()
+
+
+def batches(offsets: Ints, size: int | None = None) -> list[slice]:
+    """Ranges of whole rows with about `size` values each; one empty range if there is no row."""
+    size = size or BATCH_SIZE
+    rows = len(offsets) - 1
+    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))
+    bounds = np.unique(np.concatenate(([0], cuts, [rows]))).tolist()
+    return [slice(first, end) for first, end in pairwise(bounds)] or [slice(0, 0)]

@@ -1,0 +1,145 @@
+"""How cells are made, and how trips are published."""
+
+from dataclasses import replace
+from typing import Any
+
+from trajanon.core.parameters.declaration import Parameter, text_parameter
+
+MIN_ANGLE = Parameter(
+    "min_angle", float, 30.0, "Smallest turn", "A change of direction this large is a turn.",
+    unit="degrees", minimum=0, maximum=180,
+)  # fmt: skip
+MIN_STOP_DURATION = Parameter(
+    "min_stop_duration", float, 300.0, "Shortest stop",
+    "Standing for this long within a trip is a stop.",
+    unit="seconds", minimum=1, maximum=1e9,
+)  # fmt: skip
+MIN_DISTANCE = Parameter(
+    "min_distance", float, 100.0, "Same place within",
+    "Fixes closer together than this count as one position when turns and stops are found.",
+    unit="metres", minimum=0, maximum=1e7,
+)  # fmt: skip
+MAX_DISTANCE = Parameter(
+    "max_distance", float, 3000.0, "Longest straight",
+    "A straight stretch gets a characteristic point after this distance.",
+    unit="metres", minimum=1, maximum=1e7,
+)  # fmt: skip
+POINTS = (MIN_ANGLE, MIN_STOP_DURATION, MIN_DISTANCE, MAX_DISTANCE)
+
+MAX_RADIUS: Parameter[float | None] = Parameter(
+    "max_radius", float, None, "Cell radius (MaxRadius)",
+    "The rough radius of a cell. Larger cells keep more trips, in less detail. "
+    "Left out, it is chosen from the data.",
+    unit="metres", minimum=10, maximum=200_000,
+)  # fmt: skip
+GRID: Parameter[float | None] = Parameter(
+    "grid", float, None, "Grid squares", "Use squares of this side as cells.",
+    unit="metres", minimum=10, maximum=200_000,
+)  # fmt: skip
+ZONES: Parameter[Any] = Parameter(
+    "zones", object, None, "Zones", "Use the polygons of this layer as cells."
+)
+ZONE_ID = text_parameter("zone_id", "Zone id column", "The zones' column with a unique code.")
+ZONE_NAME = text_parameter("zone_name", "Zone name column", "The zones' column with a name.")
+ZONE_LAYER = text_parameter("zone_layer", "Zone layer", "The zones' layer, in a file with several.")
+MIN_PEOPLE: Parameter[Any] = Parameter(
+    "min_people", int, None, "People behind a cell",
+    "Every cell is fitted to at least this many people.",
+    minimum=1, required=True,
+)  # fmt: skip
+CELL_PEOPLE = replace(MIN_PEOPLE, default=1, required=False)
+INTERPOLATE = Parameter(
+    "interpolate", bool, True, "Add the cells between fixes",
+    "Add the cells that the straight line between two fixes crosses. "
+    "Turn it off for check-ins and phone records.",
+)  # fmt: skip
+
+K = Parameter(
+    "k", int, None, "Crowd size (k)",
+    "Every published route is shared by at least this many different people.",
+    minimum=2, required=True,
+)  # fmt: skip
+METHOD = Parameter(
+    "method", str, "kam-rec", "Method",
+    "What a trip is published as: kam-rec, its best part that k people share; kam-split, gap-free "
+    "pieces; links, single moves; ends, its first and last cell; kam-cut, its beginning.",
+    choices=("kam-rec", "kam-split", "links", "ends", "kam-cut"),
+)  # fmt: skip
+MIN_TRIP_SHARE = Parameter(
+    "min_trip_share", float, 0.4, "Least share of a trip",
+    "kam-rec publishes a trip only if this share of its cells can be kept.",
+    minimum=0, maximum=1,
+)  # fmt: skip
+ALLOW_SMALL_COUNTS = Parameter(
+    "allow_small_counts", bool, False, "Allow small counts (weaker)",
+    "Also publish routes of fewer than k people that lie within a route of k people. "
+    "This keeps more, but such a row can betray its owner.",
+)  # fmt: skip
+MIN_CELLS = Parameter(
+    "min_cells", int, 3, "Shortest piece",
+    "kam-split makes no piece of fewer cells. A shorter trip goes whole or not at all.",
+    unit="cells", minimum=2, maximum=1_000_000,
+)  # fmt: skip
+MAX_REPEATS: Parameter[int | None] = Parameter(
+    "max_repeats", int, None, "Most repeats of one person",
+    "One person counts at most this many times toward a record. Left out, it is as often as "
+    "its third most frequent traveller.", minimum=1,
+)  # fmt: skip
+TIME_SLOTS: Parameter[Any] = Parameter(
+    "time_slots", float, None, "Time slots",
+    "The local hours that bound the slots, such as 7,10,16,20 or 6:30,18. "
+    "A trip belongs to the slot that it starts in.",
+    unit="hours", minimum=0, maximum=24, many=True,
+)  # fmt: skip
+SPLIT_WEEKEND = Parameter(
+    "split_weekend", bool, False, "Split off the weekend",
+    "Trips that start on Saturday or Sunday get slots of their own.",
+)  # fmt: skip
+OF_ZONES = (ZONES, ZONE_ID, ZONE_NAME, ZONE_LAYER)
+SHAPING = (TIME_SLOTS, SPLIT_WEEKEND, MAX_REPEATS, MIN_TRIP_SHARE, MIN_CELLS)
+
+TITLE = text_parameter("title", "Title", "The release's title. It is published.")
+SOURCE = text_parameter("source", "Source", "Who the data comes from. It is published.")
+LICENCE = text_parameter("licence", "Licence", "The terms of use. They are published.")
+PERIOD = text_parameter("period", "Period", "The time that the data covers. It is published.")
+UNIT: Parameter[str | None] = Parameter(
+    "unit", str, None, "What an id stands for",
+    "What the person column names, and so what k counts. Left out, the column's name tells.",
+    choices=("person", "vehicle", "device"),
+)  # fmt: skip
+CITATION = (TITLE, SOURCE, LICENCE, PERIOD)
+
+ANONYMIZING = (
+    K, METHOD, MAX_RADIUS, GRID, *OF_ZONES, *SHAPING, ALLOW_SMALL_COUNTS, INTERPOLATE, *CITATION,
+    UNIT,
+)  # fmt: skip
+
+OVERWRITE = Parameter(
+    "overwrite", bool, False, "Replace an earlier result",
+    "Replace an earlier result, once the new one is complete.",
+)  # fmt: skip
+REPORTS = Parameter(
+    "reports", bool, True, "Write reports",
+    "Write public/atlas.html and private/assessment.html beside the tables.",
+)  # fmt: skip
+WRITING = (OVERWRITE, REPORTS)
+
+MAP_SLOT = text_parameter(
+    "slot", "Slot", "The slot to draw, or a part of its name. Left out, all are added up."
+)
+WHOLE_AREA = Parameter(
+    "whole_area", bool, False, "Whole area",
+    "Draw the whole area, even if only its busiest part would be large enough to read.",
+)  # fmt: skip
+
+REQUIRED_K: Parameter[int | None] = Parameter(
+    "k", int, None, "Crowd size required (k)",
+    "Also fail if the release was made for a smaller k than this.",
+    minimum=2,
+)  # fmt: skip
+
+PEOPLE = Parameter(
+    "people", int, 2000, "People", "How many people live in the synthetic city.",
+    minimum=1, maximum=10_000_000,
+)  # fmt: skip
+SEED = Parameter("seed", int, 0, "Seed", "The same seed gives the same people.", minimum=0)

@@ -1,0 +1,148 @@
+"""Rows of different lengths, held as one flat array and offsets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.core.kernels import Flags, Ints
+
+LARGEST_KEY = 2**62
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners_of(offsets: Ints) -> Ints:
+    """The row that each value belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def positions_in(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges `start, ..., start + length - 1`, one after the other."""
+    offsets = offsets_of(lengths)
+    positions: Ints = np.repeat(starts - offsets[:-1], lengths)
+    positions += np.arange(offsets[-1])
+    return positions
+
+
+def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
+    """Each of the small whole numbers that occur, with its rows in order."""
+    # Up to 16 bits, numpy sorts by counting.
+    order = np.argsort(values.astype(np.min_scalar_type(values.max(initial=0))), kind="stable")
+    bounds = pairwise(offsets_of(np.bincount(values)).tolist())
+    return [(value, order[first:end]) for value, (first, end) in enumerate(bounds) if end > first]
+
+
+def ordered_keys(columns: Sequence[Ints]) -> Ints:
+    """A number for each row, in the order of its codes."""
+    keys, span = np.zeros(len(columns[0]), np.int64), 1
+    for codes in columns:
+        size = int(codes.max(initial=0)) + 1
+        if span * size > LARGEST_KEY:
+            keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys, span = keys * size + codes, span * size
+    return keys
+
+
+def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """Each key's place among the distinct keys, and those in order. Hashing beats sorting here."""
+    if len(keys) and keys.min() >= 0 and (size := int(keys.max()) + 1) <= len(keys):
+        occurs = np.zeros(size, np.bool_)
+        occurs[keys] = True
+        return (np.cumsum(occurs) - 1)[keys], np.flatnonzero(occurs).astype(keys.dtype)
+    encoded = pa.array(keys).dictionary_encode()
+    distinct = encoded.dictionary.to_numpy()
+    order = np.argsort(distinct)
+    return np.argsort(order)[encoded.indices.to_numpy()], distinct[order]
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Rows of non-negative int32 values; row `i` is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: Ints
+    offsets: Ints
+
+    @classmethod
+    def from_lengths(cls, values: Ints, lengths: Ints) -> "Ragged":
+        return cls(values.astype(np.int32, copy=False), offsets_of(lengths))
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
+        values = np.fromiter(chain.from_iterable(rows), np.int32)
+        return cls.from_lengths(values, np.array([len(row) for row in rows], np.int64))
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Ragged"]) -> "Ragged":
+        values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
+        return cls.from_lengths(np.concatenate(values), np.concatenate(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def to_lists(self) -> list[list[int]]:
+        values = self.values.tolist()
+        return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def stretches(self, starts: Ints, lengths: Ints) -> "Ragged":
+        """New rows, each `length` values from a position in `values`."""
+        return Ragged.from_lengths(self.values[positions_in(starts, lengths)], lengths)
+
+    def take(self, rows: Ints) -> "Ragged":
+        return self.stretches(self.offsets[rows], self.lengths[rows])
+
+    def only(self, is_kept: Flags) -> "Ragged":
+        """The same rows, with only these of their values."""
+        return Ragged(self.values[is_kept], offsets_of(is_kept)[self.offsets])
+
+    def enclosed(self, value: int, where: Flags) -> "Ragged":
+        """With `value` before and after the rows, as the two columns of `where` say."""
+        at = np.column_stack([self.offsets[:-1], self.offsets[1:]])[where]
+        return Ragged.from_lengths(np.insert(self.values, at, value), self.lengths + where.sum(1))
+
+    def between(self, rows: slice) -> "Ragged":
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def replace(self, rows: Ints, new: "Ragged") -> "Ragged":
+        """A copy in which `rows` hold the rows of `new`."""
+        source = np.arange(len(self))
+        source[rows] = len(self) + np.arange(len(new))
+        return Ragged.concatenate([self, new]).take(source)
+
+    def ends(self, shortest: int) -> tuple[Ints, Ints]:
+        """The first and the last value of each row that has at least `shortest`."""
+        rows = np.flatnonzero(self.lengths >= shortest)
+        return self.values[self.offsets[rows]], self.values[self.offsets[rows + 1] - 1]
+
+    def has_successor(self) -> Flags:
+        """For each value, whether its row goes on after it."""
+        goes_on = np.ones(len(self.values), np.bool_)
+        goes_on[self.offsets[1:][self.lengths > 0] - 1] = False
+        return goes_on
+
+    def ranks(self) -> Ints:
+        """Each row's place, from 0, among the distinct rows in lexicographic order."""
+        # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
+        buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
+        rows = pa.Array.from_buffers(pa.large_binary(), len(self), buffers).dictionary_encode()
+        distinct = pc.rank(rows.dictionary).to_numpy().astype(np.int64) - 1
+        ranks: Ints = distinct[rows.indices.to_numpy()]
+        return ranks
+
+    def as_text(self, labels: pa.Array) -> pa.Array:
+        """Each row as its values' labels, separated by spaces."""
+        words = labels.cast(pa.large_string()).take(self.values)
+        rows = pa.LargeListArray.from_arrays(self.offsets, words)
+        return pc.binary_join(rows, pa.scalar(" ", pa.large_string()))

@@ -1,0 +1,88 @@
+"""Work that runs here or on a cluster, with the same result. Nothing in this file needs Dask."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, Generic, Protocol, TypeVar
+
+from trajanon.core.kernels import CORES, Flags, in_threads
+
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+
+
+class Parts(Generic[_Part]):
+    """Values that are worked on one by one. These are in memory; a subclass has them on workers."""
+
+    are_here = True
+
+    def __init__(self, held: Sequence[Any]) -> None:
+        self.held = list(held)
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def map(
+        self, work: Callable[..., _Result], *shared: Any, each: Sequence[Any] | None = None
+    ) -> "Parts[_Result]":
+        """`work(part, *shared)`, or with `each` `work(part, its own value, *shared)`."""
+        owns = [()] * len(self) if each is None else [(own,) for own in each]
+        return Parts([work(part, *own, *shared) for part, own in zip(self.held, owns, strict=True)])
+
+    def gather(self, stage: str | None = None) -> list[_Part]:
+        return self.held
+
+    def keep(
+        self, look: Callable[[_Part], _Result], stage: str | None = None
+    ) -> tuple["Parts[_Part]", list[_Result]]:
+        """Parts that need not be worked out again, and what `look` says of each."""
+        return self, self.map(look).gather()
+
+
+class Workers(Protocol):
+    threads: int
+    is_own: bool
+    """Whether they are threads of this process."""
+
+    def parts(self, values: Sequence[_Part]) -> Parts[_Part]: ...
+
+
+current: ContextVar[Workers | None] = ContextVar("workers", default=None)
+
+
+@contextmanager
+def using(workers: Workers | None) -> Iterator[None]:
+    token = current.set(workers)
+    try:
+        yield
+    finally:
+        current.reset(token)
+
+
+def elsewhere() -> Workers | None:
+    """The workers in use, if they have other cores than this process has."""
+    workers = current.get()
+    return None if workers is None or workers.is_own else workers
+
+
+def cores() -> int:
+    workers = elsewhere()
+    return CORES if workers is None else workers.threads
+
+
+def spread(
+    work: Callable[..., _Result],
+    items: Sequence[Any],
+    *shared: Any,
+    stage: str | None = None,
+    stop: Flags | None = None,
+) -> list[_Result]:
+    """`work(item, *shared)` for each of the items, in order."""
+    if (workers := elsewhere()) is not None:
+        return workers.parts(items).map(work, *shared).gather(stage)
+    return in_threads(partial(_with, work, shared), items, stage, stop)
+
+
+def _with(work: Callable[..., _Result], shared: Sequence[Any], item: Any) -> _Result:
+    return work(item, *shared)

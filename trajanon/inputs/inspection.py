@@ -1,0 +1,89 @@
+"""What trajanon makes of an input, before anything is anonymized."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trajanon.areas.points import PointRules, locate_points
+from trajanon.areas.sequences import CellSequences
+from trajanon.areas.voronoi.scale import suggest_radius
+from trajanon.core import parameters as p
+from trajanon.core.kernels import Floats
+from trajanon.core.times import NO_TIME, Times
+from trajanon.inputs.reading import clean, read
+from trajanon.io.fixes import PERSON, Fixes
+from trajanon.io.on_workers.reading import SpreadFixes
+from trajanon.trips.tracks import Trips
+from trajanon.trips.visits import Visits
+
+# The radius is suggested for a crowd of this size, or of half the people if that is fewer.
+_USUAL_K = 10
+
+
+class _Extremes(NamedTuple):
+    times: Times
+    lon: Floats
+    lat: Floats
+
+
+def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    raw = read(source, options, needs_people=False)
+    if isinstance(raw, SpreadFixes):
+        parts, found = raw.parts.keep(_extremes, "Sorting fixes by person")
+        raw = replace(raw, parts=parts)
+    else:
+        found = [_extremes(raw)]
+    data = clean(raw, options)
+    intake = data.intake
+    people = intake.people if intake.unit == PERSON and isinstance(data, Trips) else data.people
+    times = _first_and_last(Times.concatenate([each.times for each in found]))
+    start, end = times.as_text().to_pylist() or (None, None)
+    lon, lat = np.hstack([(each.lon, each.lat) for each in found])
+    return {
+        "rows": intake.rows,
+        "fixes": intake.located,
+        "people": None if intake.unit is None else people,
+        "people_from": None if intake.unit is None else intake.people_from,
+        "trips": None if isinstance(data, Visits) else len(data),
+        "start": start,
+        "end": end,
+        "bbox": _bounds(lon, lat) if len(lon) else None,
+        "dropped": dict(intake.dropped),
+        "suggested_radius": _radius(data) if isinstance(data, Trips) and len(data) else None,
+        "understood": list(intake.understood),
+        "notes": list(intake.notes),
+    }
+
+
+def _extremes(raw: Fixes | CellSequences | Visits) -> _Extremes:
+    """A few times and places that have the same period and bounds as all."""
+    times = [raw.index.start if isinstance(raw, CellSequences) else raw.time]
+    lon = lat = np.empty(0)
+    if isinstance(raw, Fixes) and len(raw):
+        if raw.spans is not None and raw.trip is not None:
+            times += [each.take(np.unique(raw.trip.codes)) for each in raw.spans]
+        sides = [side for side in (raw.lon[raw.lon < 0], raw.lon[raw.lon >= 0]) if len(side)]
+        lon = np.ravel([(side.min(), side.max()) for side in sides])
+        lat = np.tile([raw.lat.min(), raw.lat.max()], len(sides))
+    return _Extremes(_first_and_last(Times.concatenate(times)), lon, lat)
+
+
+def _first_and_last(times: Times) -> Times:
+    times = times.take(times.instant != NO_TIME)
+    known = times.instant
+    return times.take([known.argmin(), known.argmax()]) if len(known) else times
+
+
+def _bounds(lon: Floats, lat: Floats) -> list[float]:
+    """As in GeoJSON, west is greater than east where the data lies astride the antimeridian."""
+    west, east = lon.min(), lon.max()
+    if east - west > 180 and np.abs(lon).min() > 90:
+        west, east = lon[lon > 0].min(), lon[lon < 0].max()
+    return [float(value) for value in (west, lat.min(), east, lat.max())]
+
+
+def _radius(trips: Trips) -> float:
+    crowd = min(_USUAL_K, (trips.people + 1) // 2)
+    return suggest_radius(locate_points(trips, PointRules(**p.values_of(p.POINTS, {}))), crowd)

@@ -1,0 +1,133 @@
+"""Fixes as they were read: usable, but neither sorted nor cleaned."""
+
+import operator
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.times import Times
+
+PERSON, VEHICLE, DEVICE, TRIP = "person", "vehicle", "device", "trip"
+"""The units that a release can protect."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ids:
+    """A text id for each row. `names` is sorted, so codes do not depend on the order of rows."""
+
+    codes: Ints
+    names: pa.Array
+
+    def take(self, rows: Any) -> "Ids":
+        return Ids(self.codes[rows], self.names)
+
+    def without_unused(self) -> "Ids":
+        is_used = np.zeros(len(self.names) + 1, np.bool_)
+        is_used[self.codes] = True
+        code = np.cumsum(is_used, dtype=np.int32) - 1
+        code[-1] = -1
+        return Ids(code[self.codes], self.names.filter(is_used[:-1]))
+
+    def as_text(self) -> pa.Array:
+        """Empty where a row has no id."""
+        return self.names.take(pa.array(self.codes, mask=self.codes < 0)).fill_null("")
+
+
+class Counted(str):
+    """A note whose numbers add up over partitions of the people."""
+
+    template: str
+    counts: tuple[int, ...]
+
+    @classmethod
+    def of(cls, template: str, *counts: Any) -> "Counted":
+        note = cls(template.format(*counts))
+        note.template, note.counts = template, tuple(map(int, counts))
+        return note
+
+
+@dataclass(frozen=True)
+class Intake:
+    """What was read, how it was understood, and what has been dropped since."""
+
+    rows: int
+    people_from: str
+    unit: str | None = PERSON
+    located: int | None = None
+    """Rows with usable coordinates."""
+    people: int | None = None
+    """People among those rows."""
+    understood: tuple[Mapping[str, Any], ...] = ()
+    notes: tuple[str, ...] = ()
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The parameters of the steps so far. They are published, so no name of a column or file."""
+    is_independent: bool = False
+    """Whether each person's trips follow from their own rows alone."""
+    by: str | None = None
+    timezone: str | None = None
+    id_names: str = PERSON
+    """What the person column names: a person, or their vehicle or device."""
+    erased: Mapping[str, int] = field(default_factory=dict)
+    """Of the dropped fixes, those that showed travel and went by a default, by reason."""
+
+    def dropping(self, dropped: Mapping[str, int]) -> "Intake":
+        totals = dict(self.dropped)
+        for reason, count in dropped.items():
+            if count:
+                totals[reason] = totals.get(reason, 0) + int(count)
+        return replace(self, dropped=dict(sorted(totals.items())))
+
+    def noting(self, note: str) -> "Intake":
+        return replace(self, notes=(*self.notes, note))
+
+    def plus(self, part: "Intake") -> "Intake":
+        """With the counts, the notes and the settings of one more partition."""
+        notes = {getattr(note, "template", note): note for note in self.notes}
+        for note in part.notes:
+            known = notes.get(key := getattr(note, "template", note))
+            if isinstance(note, Counted) and isinstance(known, Counted):
+                note = Counted.of(key, *map(operator.add, known.counts, note.counts))
+            notes[key] = note
+        return replace(
+            self.dropping(part.dropped).using(part.settings),
+            located=(self.located or 0) + (part.located or 0),
+            people=(self.people or 0) + (part.people or 0),
+            notes=tuple(notes.values()),
+            erased=Counter(self.erased) + Counter(part.erased),
+        )
+
+    def using(self, settings: Mapping[str, Any]) -> "Intake":
+        return replace(self, settings={**self.settings, **settings})
+
+    def describe_dropped(self) -> str:
+        return ", ".join(f"{reason}: {count:,}" for reason, count in self.dropped.items())
+
+
+class Spans(NamedTuple):
+    """By trip code: when a trip that came as one line began and ended, as far as is known."""
+
+    start: Times
+    end: Times
+
+
+@dataclass(frozen=True, eq=False)
+class Fixes:
+    """One entry a fix in each array."""
+
+    person: Ids
+    trip: Ids | None
+    time: Times
+    lon: Floats
+    lat: Floats
+    intake: Intake
+    spans: Spans | None = None
+    group: Ids | None = None
+
+    def __len__(self) -> int:
+        return len(self.lon)

@@ -1,0 +1,1 @@
+"""Reading fixes on Dask, a chunk of rows at a time."""

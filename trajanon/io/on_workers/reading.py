@@ -1,0 +1,257 @@
+"""From files or Dask DataFrames to partitions that each hold all fixes of a range of people."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.areas.sequences import CellSequences
+from trajanon.core.cluster import Cluster, Spread, is_dask_frame
+from trajanon.core.errors import LongWorkWarning
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import offsets_of, rows_by_value
+from trajanon.core.times import Times
+from trajanon.core.twins import merge_twins, plain_ids
+from trajanon.io import memory, movement
+from trajanon.io.detection.identities import Context, Identities, Naming, name_rows, settle
+from trajanon.io.fixes import Fixes, Ids, Intake
+from trajanon.io.on_workers import outlines
+from trajanon.io.on_workers.chunks import (
+    Chunk,
+    Facts,
+    ParsedStack,
+    Rows,
+    SpreadColumns,
+    deal_by,
+    parse_stack,
+)
+from trajanon.io.options import Reading
+from trajanon.io.positions import NOT_GUESSED, Positions
+from trajanon.io.sheet import Sheet
+from trajanon.io.sources import Origin, find_sources
+from trajanon.io.stack import SHEETS_SAMPLED, alike, lay_out, sampled
+from trajanon.io.usable import assemble_fixes
+from trajanon.io.values.ids import NO_ID, concatenate_ids, named
+from trajanon.io.values.times import EITHER_ORDER
+from trajanon.io.values.timezones import find_zone, mixed_offsets
+from trajanon.trips.visits import Visits
+
+_SAMPLES_A_CHUNK = 200
+
+
+@dataclass(frozen=True, eq=False)
+class SpreadFixes:
+    parts: Spread[Fixes]
+    """In order of person."""
+    intake: Intake
+    with_notes: Callable[[Intake, Ids], Intake]
+    """Adds the notes on the input, some of which need everyone's id."""
+
+
+class _Parcel(NamedTuple):
+    ids: Identities
+    group: Ids | None
+    positions: Positions
+
+
+class _Own(NamedTuple):
+    """What a chunk needs to name its rows."""
+
+    number: int
+    naming: Naming
+    rows_before: Ints
+
+
+def read_on(
+    cluster: Cluster, source: Any, reading: Reading, needs_people: bool
+) -> SpreadFixes | Fixes | CellSequences | Visits:
+    """What is in memory already, or is no fixes, is read here."""
+    paths, objects = movement.paths_and_objects(source, reading)
+    if not paths and not any(map(is_dask_frame, objects)):
+        return movement.read_movement(source, reading, needs_people)
+    with find_sources(paths) as (sources, passed_over):
+        found = outlines.outline_files(cluster, sources, reading)
+    found += [outlines.outline_object(cluster, each, reading) for each in objects]
+    opened = [each.sheet for each in found]
+    sheets, context, notes = movement.take_stock(opened, passed_over, reading, needs_people)
+    found = [each for each in found if isinstance(each.sheet, Sheet)]
+    if len(sources) >= SHEETS_SAMPLED:
+        wanted = [at for numbers in alike(sheets) for at in sampled(numbers)]
+        wanted = [at for at in wanted if isinstance(found[at].origin, Origin)]
+        samples = outlines.samples_of(cluster, [found[at].origin for at in wanted], reading)
+        for at, sheet in zip(wanted, samples, strict=True):
+            sheets[at] = sheet
+    layouts = lay_out(sheets, reading)
+    if not all(layout.roles.axes for layout in layouts):
+        frames = [cluster.computed(each) if is_dask_frame(each) else each for each in objects]
+        return movement.read_movement([*paths, *frames], reading, needs_people)
+
+    _warn_of_too_many(sum(fixes for each in found for _, fixes in each.ranges))
+    parsed = [parse_stack(cluster, each, found, reading) for each in layouts]
+    parsed = [stack for stack in parsed if stack.facts]
+    if not parsed:
+        raise movement.no_rows(sheets[0])
+    return _by_person(cluster, parsed, reading, context, notes)
+
+
+def _warn_of_too_many(fixes: int) -> None:
+    """No refusal, as the need follows the trips and their cells, which are not known yet."""
+    needed = fixes * memory.BYTES_A_FIX_ON_THE_CLIENT
+    if needed > memory.of_machine():
+        warnings.warn(
+            f"The trips of about {fixes / 1e6:,.0f} million fixes may need {needed / 1e9:,.0f} GB "
+            "on this machine, whatever the cluster. If it runs out, use larger cells or a sample "
+            "of the people.",
+            LongWorkWarning,
+            stacklevel=2,
+        )
+
+
+def _by_person(
+    cluster: Cluster,
+    stacks: Sequence[ParsedStack],
+    reading: Reading,
+    context: Context,
+    notes: list[str],
+) -> SpreadFixes:
+    chunks: Spread[Chunk] = cluster.parts([])
+    whose: Spread[Rows] = cluster.parts([])
+    namings, owns = [], list[_Own]()
+    for layout, parts, own_rows, facts in stacks:
+        columns, are_lines = SpreadColumns(layout, own_rows, facts), facts[0].are_lines
+        has_times = any(which == 0 for each in facts for which, _ in each.kinds_of_times)
+        is_timed = movement.is_timed(layout, reading, are_lines, has_times)
+        namings.append(settle(layout, columns, reading, context, are_lines, is_timed))
+        chunks, whose = chunks.followed_by(parts), whose.followed_by(own_rows)
+        owns += [_Own(at, namings[-1], rows) for at, rows in enumerate(columns.rows_before)]
+    layouts = [stack.layout for stack in stacks]
+    facts = [each for stack in stacks for each in stack.facts]
+    fixes = sum(each.fixes for each in facts)
+    intake = movement.describe(
+        layouts, namings, [_understood(stack.facts) for stack in stacks], fixes, reading
+    )
+    kinds = set().union(*(each.kinds_of_times for each in facts))
+    if reading.timezone is not None:
+        find_zone(reading.timezone)
+    elif len({which for which, _ in kinds}) < len(kinds):
+        raise mixed_offsets()
+
+    count = max(-(-fixes // outlines.fixes_at_once(cluster)), cluster.threads)
+    samples = whose.map(_sample_people, context, each=owns).gather("Sampling people")
+    firsts = _even_cuts(samples, count)
+    twins = _find_twins(whose, context, owns)
+    dealt = chunks.map(_deal, context, firsts, twins, each=owns).exchanged(len(firsts) + 1)
+    nothing = _empty_parcel(namings, any(each.are_lines for each in facts), reading)
+    partitions = dealt.map(_assemble, nothing, reading.timezone, Intake(0, ""))
+    return SpreadFixes(
+        partitions,
+        intake,
+        lambda whole, person: movement.with_notes(whole, notes, person, layouts, reading),
+    )
+
+
+def _understood(facts: Sequence[Facts]) -> dict[str, str]:
+    """That of the chunk which had most to go by."""
+
+    def doubt(each: Facts) -> tuple[bool, int]:
+        how, plain = each.understood.get("times"), (EITHER_ORDER, *NOT_GUESSED[::-1])
+        return not each.kinds_of_times, plain.index(how) if how in plain else -1
+
+    return min(facts, key=doubt).understood
+
+
+def _identities(chunk: Rows, own: _Own, context: Context) -> Identities:
+    ids = chunk.ids.__getitem__
+    return name_rows(own.naming, ids, context, chunk.sheets, chunk.sizes, own.rows_before)
+
+
+def _sample_people(chunk: Rows, own: _Own, context: Context) -> tuple[list[str], float]:
+    """The people of evenly spread fixes, and how many fixes each of these stands for."""
+    person, lengths = _identities(chunk, own, context).person, chunk.lengths
+    codes = person.codes if lengths is None else np.repeat(person.codes, lengths)
+    ends = np.cumsum(np.bincount(codes[codes != NO_ID], minlength=1))
+    spread = np.linspace(0, ends[-1], _SAMPLES_A_CHUNK if ends[-1] else 0, endpoint=False)
+    chosen = person.names.take(ends.searchsorted(spread, "right"))
+    return chosen.to_pylist(), ends[-1] / _SAMPLES_A_CHUNK
+
+
+def _even_cuts(samples: Sequence[tuple[list[str], float]], count: int) -> list[str]:
+    """The first id of each partition but the first."""
+    ordered = sorted((name, weight) for names, weight in samples for name in names)
+    if not ordered:
+        return []
+    ends = np.cumsum([weight for _, weight in ordered])
+    return sorted(
+        {ordered[at][0] for at in ends.searchsorted(ends[-1] * np.arange(1, count) / count)}
+    )
+
+
+def _find_twins(whose: Spread[Rows], context: Context, owns: Sequence[_Own]) -> pa.Table:
+    """Each `id` that has twins, and the `first` of them."""
+    count = len(whose)
+    dealt = whose.map(_deal_ids, context, count, each=owns).exchanged(count)
+    return pa.concat_tables(dealt.map(_twins_among).gather("Comparing ids"))
+
+
+def _deal_ids(chunk: Rows, own: _Own, context: Context, count: int) -> dict[int, pa.Array]:
+    names = _identities(chunk, own, context).person.names
+    return deal_by(plain_ids(names), names, count)
+
+
+def _twins_among(parcels: list[pa.Array]) -> pa.Table:
+    names = pa.chunked_array(parcels, pa.string()).unique().sort()
+    first = merge_twins(Ids(np.arange(len(names)), names)).as_text()
+    return pa.table({"id": names, "first": first}).filter(pc.not_equal(names, first))
+
+
+def _deal(
+    chunk: Chunk, own: _Own, context: Context, firsts: list[str], twins: pa.Table
+) -> dict[int, _Parcel]:
+    person, trip, naming = _identities(chunk, own, context)
+    # Twins are one person, so they go where the first of them goes.
+    names = pc.coalesce(twins["first"].take(pc.index_in(person.names, twins["id"])), person.names)
+    # Python and Arrow sort text alike. Rows of nobody are only counted, anywhere.
+    of_name = np.searchsorted(np.array(firsts, object), names.to_numpy(False), "right")
+    receiver = np.append(of_name, own.number % (len(firsts) + 1))[person.codes]
+    lengths = chunk.positions.lengths
+    offsets = None if lengths is None else offsets_of(lengths)
+
+    def parcel(rows: Ints) -> _Parcel:
+        who = person.take(rows).without_unused()
+        ids = Identities(who, trip and trip.take(rows).without_unused(), naming)
+        group = chunk.group and chunk.group.take(rows).without_unused()
+        return _Parcel(ids, group, chunk.positions.of_rows(rows, offsets))
+
+    return {at: parcel(rows) for at, rows in rows_by_value(receiver)}
+
+
+def _empty_parcel(namings: Sequence[Naming], has_lines: bool, reading: Reading) -> _Parcel:
+    """With it, each partition has all the columns that any has."""
+    none = np.empty(0, np.int32)
+    nobody = named(none, pa.array([], pa.string()))
+    has_trips = any(each.trip_column or each.row_digits or each.is_per_file for each in namings)
+    unusable = {"no coordinates": np.empty(0, np.bool_)}
+    positions = Positions(
+        np.empty(0), np.empty(0), Times.unknown(0), unusable, none if has_lines else None
+    )
+    ids = Identities(nobody, nobody if has_trips else None, namings[0])
+    return _Parcel(ids, None if reading.by is None else nobody, positions)
+
+
+def _assemble(
+    parcels: list[_Parcel], nothing: _Parcel, timezone: str | None, intake: Intake
+) -> Fixes:
+    parcels = [*parcels, nothing]
+    found, groups = [each.ids for each in parcels], [each.group for each in parcels if each.group]
+    return assemble_fixes(
+        concatenate_ids([ids.person for ids in found]),
+        movement.trips_of(found),
+        concatenate_ids(groups) if groups else None,
+        [each.positions for each in parcels],
+        timezone,
+        intake,
+    )

@@ -1,0 +1,184 @@
+"""Who the people of a table are. A row is taken for a person only if no column says otherwise."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import number_distinct, ordered_keys
+from trajanon.core.twins import merge_twins
+from trajanon.io.detection import id_names, names
+from trajanon.io.fixes import Ids
+from trajanon.io.tables.column_signs import Sign, looks_like_ids, numbers_events, sign_of
+from trajanon.io.tables.no_answers import lacks_answer
+from trajanon.io.tables.table import GEOMETRY, Table
+from trajanon.io.values.ids import NO_ID, encode_ids
+from trajanon.io.values.text import flags
+
+_IDS = (Sign.PERSON_ID, Sign.POSSIBLE_ID)
+# Namesakes are the exception. Where the mean name has so many rows, people repeat.
+_ROWS_OF_A_REPEATED_NAME = 1.5
+_NESTED = 0.9
+# Some people move or age between their rows.
+_UNCHANGED = 0.75
+
+
+class Repeat(NamedTuple):
+    """Columns whose value is the same in rows that were to count as different people."""
+
+    columns: list[str]
+    sign: Sign
+    row: int
+    """The first row with the value of another."""
+    is_usual: bool
+    """Whether more values repeat than namesakes would explain."""
+
+    def describe(self, table: Table) -> str:
+        return (
+            f"Values of {names.quoted(self.columns, ' and ')} repeat, first in "
+            f"{table.locate(self.row)}, so one person may have several rows"
+        )
+
+
+def people_of(table: Table, options: Mapping[str, Any]) -> Ids | None:
+    """Those of `user_column`, or None where each row is a person."""
+    people = table.people(options["user_column"])
+    shared = table.find(options["shared_columns"], "--shared-columns")
+    identifiers = table.find(options.get("identifiers"), "--identifiers")
+    repeat = find_repeat(
+        table, options["user_column"], people, identifiers=identifiers, shared=shared
+    ) or _described_by_quasi(table, people, options, shared)
+    if repeat is None:
+        require_no_trips(options["user_column"], "leave it out")
+        return people
+    apart = "" if people is None else ", which --user-column would count as several people"
+    choice = "it" if len(repeat.columns) == 1 else "a column that joins them"
+    raise InputError(
+        f"{repeat.describe(table)}{apart}. If that names people, give {choice} as --user-column. "
+        f"If different people share a value, say so with --shared-columns."
+    )
+
+
+def require_no_trips(user_column: str | None, otherwise: str) -> None:
+    if user_column and id_names.names_trips(user_column):
+        raise InputError(
+            f'"{user_column}" names trips, so one commuter would count as many people. Give the '
+            f"people's column as --user-column or, if each row is a different person, {otherwise}."
+        )
+
+
+def _described_by_quasi(
+    table: Table, people: Ids | None, options: Mapping[str, Any], shared: list[str]
+) -> Repeat | None:
+    """An id whose rows agree in all quasi-identifiers. They describe its people, by any name."""
+    quasi = table.find(_with_point_spelled_out(table, options["quasi"]), "--quasi")
+    stated = [*quasi, *shared, *table.find(options.get("sensitive"), "--sensitive")]
+    person = np.arange(len(table)) if people is None else people.codes
+
+    @cache
+    def classes() -> Ints:
+        return number_distinct(ordered_keys([table.encoded(name).codes for name in quasi]))[0]
+
+    for name in table.columns:
+        if name in (*stated, table.geometry_column) or id_names.names_things(name):
+            continue
+        is_named = sign_of(table, name) in _IDS or id_names.is_named_like_an_id(name)
+        if not (is_named or (len(quasi) > 1 and looks_like_ids(table, name))):
+            continue
+        codes = _codes(table, [name])
+        repeat = _repeat([name], Sign.PERSON_ID, codes, person)
+        if repeat and (is_named or repeat.is_usual) and _fixes(codes, person, classes()):
+            return repeat
+    return None
+
+
+def _with_point_spelled_out(table: Table, wanted: Sequence[str]) -> list[str]:
+    if GEOMETRY not in wanted or table.geometry_column:
+        return list(wanted)
+    return [*(name for name in wanted if name != GEOMETRY), *table.points.columns]
+
+
+def _fixes(codes: Ints, person: Ints, classes: Ints) -> bool:
+    """Whether most of the values that several `person`s have are each in one of the classes."""
+    given = codes != NO_ID
+    people, own = (
+        np.bincount(np.unique(codes[given] * len(codes) + other[given]) // len(codes))
+        for other in (person, classes)
+    )
+    return bool(classes.any() and (own[people > 1] == 1).mean() >= _UNCHANGED)
+
+
+def find_repeat(
+    table: Table,
+    user_column: str | None,
+    people: Ids | None,
+    *,
+    identifiers: list[str],
+    shared: list[str],
+    for_noise: bool = False,
+) -> Repeat | None:
+    """The likeliest sign that fewer people are in the table than would be counted.
+
+    `for_noise`, the user has said that rows are people, and only a name makes a column suspect.
+    """
+    (owner,) = table.find([user_column], "--user-column") if user_column else (None,)
+    signs = {name: sign_of(table, name, for_noise) for name in table.columns if name not in shared}
+    person = np.arange(len(table)) if people is None else people.codes
+    if owner and signs.get(owner) is Sign.PERSON_ID and person.max() + 1 < len(table):
+        return None
+    # Where the user or an id tells the rows apart, a name that repeats is a namesake's.
+    is_vouched = not numbers_events(owner) if owner else for_noise
+    repeats = []
+    for columns, sign in _suspects(signs, identifiers, owner):
+        codes = _codes(table, columns)
+        if repeat := _repeat(columns, sign, codes, person):
+            repeats.append(repeat)
+        elif sign is Sign.PERSON_ID and (codes != NO_ID).all():
+            is_vouched = True
+    if is_vouched:
+        repeats = [r for r in repeats if r.sign in _IDS or (r.sign is Sign.NAME and r.is_usual)]
+    return min(repeats, key=lambda repeat: repeat.sign.value, default=None)
+
+
+def _suspects(
+    signs: Mapping[str, Sign | None], identifiers: list[str], owner: str | None
+) -> Iterator[tuple[list[str], Sign]]:
+    parts = [name for name, sign in signs.items() if sign is Sign.PART_OF_A_NAME]
+    if parts:
+        # Beside a first name, "name" is the surname.
+        parts += [name for name in signs if names.plain(name) in ("name", "nom", "nome", "nombre")]
+    if len(parts) > 1:
+        yield parts, Sign.NAME
+    for name, sign in signs.items():
+        if name == owner or (name in parts and len(parts) > 1):
+            continue
+        if name in identifiers or sign not in (None, Sign.PART_OF_A_NAME):
+            yield [name], sign or Sign.NAME
+
+
+def _codes(table: Table, columns: list[str]) -> Ints:
+    """A number for each row's value, or `NO_ID` where it has none that could be a person's."""
+    found = []
+    for name in columns:
+        ids = merge_twins(encode_ids(table.given(name)))
+        is_void = lacks_answer(ids.names) | flags(pc.starts_with(ids.names, "*"))
+        found.append(np.where(np.append(is_void, True)[ids.codes], NO_ID, ids.codes))
+    joint = number_distinct(ordered_keys([codes - NO_ID for codes in found]))[0]
+    return np.where(np.any([codes != NO_ID for codes in found], axis=0), joint, NO_ID)
+
+
+def _repeat(columns: list[str], sign: Sign, codes: Ints, person: Ints) -> Repeat | None:
+    rows = np.flatnonzero(codes != NO_ID)
+    rows = rows[np.sort(np.unique(codes[rows] * len(codes) + person[rows], return_index=True)[1])]
+    # Where people have several values each, such as cases, those are not who they are.
+    if sign is not Sign.PERSON_ID and len(np.unique(person[rows])) < _NESTED * len(rows):
+        return None
+    first = np.unique(codes[rows], return_index=True)[1]
+    if len(first) == len(rows):
+        return None
+    row = int(np.delete(rows, first)[0])
+    return Repeat(columns, sign, row, len(rows) >= _ROWS_OF_A_REPEATED_NAME * len(first))

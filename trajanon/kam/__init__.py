@@ -1,1 +1,0 @@
-"""k-anonymization of cell sequences."""

@@ -1,1 +1,0 @@
-"""The data that flows between the steps. No algorithm lives here."""

@@ -1,0 +1,1 @@
+"""Writing files, so that they appear whole and together, or not at all."""

@@ -1,0 +1,100 @@
+"""Writing a table or a layer, in the format that its name asks for."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import shapely
+
+from trajanon.core.earth import WGS84
+from trajanon.core.errors import InputError
+from trajanon.io.sheet import distinct_names
+from trajanon.io.values.text import to_given_text
+from trajanon.output.csv_writer import write_spreadsheet_csv
+from trajanon.output.private_files import staged_file, write_private_table
+
+LAYER_ENDINGS = (".gpkg", ".geojson", ".parquet")
+_ENDINGS = (".csv", *LAYER_ENDINGS)
+_KEPT_EXACT = {pa.int64(): pd.Int64Dtype(), pa.int32(): pd.Int32Dtype()}
+
+
+def check_layer_name(path: Path) -> None:
+    if path.suffix.lower() not in _ENDINGS:
+        raise InputError(f"{path} is no kind of table. End its name with {', '.join(_ENDINGS)}.")
+
+
+def to_series(column: pa.ChunkedArray) -> Any:
+    """Whole numbers keep their digits beside a missing value."""
+    if pa.types.is_nested(column.type) or pa.types.is_dictionary(column.type):
+        # A dictionary would carry along the values of rows that were left out.
+        column = to_given_text(column)
+    return column.to_pandas(types_mapper=_KEPT_EXACT.get if column.null_count else None)
+
+
+def write_csv_frame(path: Path, frame: pd.DataFrame) -> None:
+    """For results that are personal data."""
+    write_private_table(path, _as_text(frame, None))
+
+
+def write_frame(
+    path: Path, frame: pd.DataFrame, private: bool, axes: dict[str, Any] | None = None
+) -> None:
+    """`axes` replace the geometry in a CSV file, which otherwise holds it as WKT."""
+    with staged_file(path, private) as staged:
+        if path.suffix.lower() == ".csv":
+            write_spreadsheet_csv(staged, _as_text(frame, axes))
+        elif path.suffix.lower() == ".parquet":
+            frame.to_parquet(staged, index=False)
+        else:
+            _write_layer(staged, frame)
+
+
+def _as_text(frame: pd.DataFrame, for_geometry: dict[str, Any] | None) -> pa.Table:
+    columns = {}
+    for name, values in frame.items():
+        if values.dtype.name != "geometry":
+            columns[name] = pa.array(values, from_pandas=True)
+        elif for_geometry:
+            columns |= for_geometry
+        else:
+            # Many rows may share a shape.
+            codes, shapes = pd.factorize(values.to_wkb(), use_na_sentinel=False)
+            wkt = shapely.to_wkt(shapely.from_wkb(shapes.to_numpy(object, na_value=None)), 9)
+            columns[name] = pa.array(wkt, pa.string()).take(codes)
+    return pa.table(columns)
+
+
+def _write_layer(path: Path, frame: pd.DataFrame) -> None:
+    import pyogrio
+
+    options = {}
+    # GDAL has no such types.
+    odd = [n for n, v in frame.items() if v.dtype.kind == "m" or v.dtype in ("float16", "uint64")]
+    frame = frame.astype(dict.fromkeys(odd, "string"))
+    if path.suffix.lower() == ".gpkg":
+        # GDAL would take the user's own column fid for the number of the feature.
+        taken = [str(name).lower() for name in frame.columns]
+        fid, geom = distinct_names([*taken, "fid", "geom"], path.name)[-2:]
+        if len(set(taken)) < len(taken):
+            raise InputError(f"{path.name} cannot hold names that differ only in case. Use .csv.")
+        options = {
+            "dataset_options": {"VERSION": "1.2"},
+            "layer_options": {"FID": fid, "GEOMETRY_NAME": geom},
+        }
+    elif getattr(frame, "crs", None):
+        frame = frame.to_crs(WGS84)
+    try:
+        pyogrio.write_dataframe(frame, path, **options)
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise OSError("the disk may be full") from error
+    if path.suffix.lower() == ".geojson" and not _is_closed(path):
+        raise OSError("the disk may be full")
+
+
+def _is_closed(geojson: Path) -> bool:
+    """GDAL does not report a failure to write the last lines."""
+    with geojson.open("rb") as file:
+        file.seek(-min(16, geojson.stat().st_size), os.SEEK_END)
+        return b"".join(file.read().split()).endswith(b"]}")

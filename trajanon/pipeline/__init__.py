@@ -1,1 +1,0 @@
-"""The public functions: single steps, and the whole job."""

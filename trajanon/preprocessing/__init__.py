@@ -1,1 +1,0 @@
-"""From fixes to clean trips. But for copies, each person is handled alone."""

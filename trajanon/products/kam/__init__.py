@@ -1,0 +1,1 @@
+"""The searches for routes that k people share."""

@@ -1,0 +1,106 @@
+"""Finding another record for a trip that Weight keeps out of its first.
+
+It joins a record that is published already, and in which its person has room. That takes nobody
+from a crowd, and raises no one above the third most frequent traveller.
+"""
+
+import numpy as np
+
+from trajanon.core.kernels import Ints, kernel, lean_kernel
+from trajanon.core.ragged import Ragged
+from trajanon.products.records import Records
+from trajanon.products.weight import most_of_one_person
+
+
+def place_excess(
+    trips: Ragged, person: Ints, kept: Records, free: Ints, shortest: Ints, in_pieces: bool
+) -> tuple[Ints, Ints]:
+    """The starts and lengths, among the cells of `trips`, of runs that join the `kept` records.
+
+    `free` has a row of (trip, start, end) for each stretch that lacks a record, in order. Each
+    gets its longest run of `shortest` cells or more and, `in_pieces`, what else fits beside that.
+    """
+    row = kept.cells.ranks()
+    distinct = kept.cells.take(np.unique(row, return_index=True)[1])
+    owner = person[kept.trip]
+    length = np.zeros(len(trips.values), np.int32)
+    _place(
+        trips.values, free, person[free[:, 0]], shortest[free[:, 0]], distinct.values,
+        distinct.offsets, most_of_one_person(row, owner), row, owner, in_pieces, length,
+    )  # fmt: skip
+    starts = np.flatnonzero(length)
+    return starts, length[starts]
+
+
+@lean_kernel
+def _first_from(values: Ints, offsets: Ints, low: int, high: int, depth: int, cell: int) -> int:
+    """Of records that agree up to `depth`, the first that goes on to `cell` or a later one."""
+    while low < high:
+        middle = (low + high) // 2
+        at = offsets[middle] + depth
+        if at < offsets[middle + 1] and values[at] >= cell:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
+@lean_kernel
+def _longest_run(
+    cells: Ints, begin: int, end: int, shortest: int, values: Ints, offsets: Ints, room: Ints
+) -> tuple[int, int]:
+    """The start and the record of the first longest run that has room; -1 if there is none."""
+    best_start, best, length = -1, -1, shortest - 1
+    for start in range(begin, end):
+        if end - start <= length:
+            break
+        low, high = 0, len(room)
+        for depth in range(end - start):
+            low = _first_from(values, offsets, low, high, depth, cells[start + depth])
+            high = _first_from(values, offsets, low, high, depth, cells[start + depth] + 1)
+            if low == high:
+                break
+            if offsets[low + 1] - offsets[low] == depth + 1 > length and room[low] > 0:
+                best_start, best, length = start, low, depth + 1
+    return best_start, best
+
+
+@kernel
+def _place(
+    cells: Ints,
+    free: Ints,
+    person: Ints,
+    shortest: Ints,
+    values: Ints,
+    offsets: Ints,
+    room: Ints,
+    kept_row: Ints,
+    kept_person: Ints,
+    in_pieces: bool,
+    length: Ints,
+) -> None:
+    taken = [0][:0]
+    kept = 0
+    for stretch in range(len(free)):
+        if not stretch or person[stretch] != person[stretch - 1]:
+            while len(taken):
+                room[taken.pop()] += 1
+            while kept < len(kept_row) and kept_person[kept] <= person[stretch]:
+                if kept_person[kept] == person[stretch]:
+                    taken.append(kept_row[kept])
+                    room[kept_row[kept]] -= 1
+                kept += 1
+        waiting = [(free[stretch, 1], free[stretch, 2])]
+        while len(waiting):
+            begin, end = waiting.pop()
+            start, record = _longest_run(
+                cells, begin, end, shortest[stretch], values, offsets, room
+            )
+            if record < 0:
+                continue
+            length[start] = offsets[record + 1] - offsets[record]
+            taken.append(record)
+            room[record] -= 1
+            if in_pieces:
+                waiting.append((start + length[start] - 1, end))
+                waiting.append((begin, start + 1))

@@ -1,0 +1,102 @@
+"""KAM-REC: a trip is published whole if k people made it, and else as its best shared part.
+
+Recovering each trip's best part on its own would leave many records with fewer than k people, as
+those who share it go on to recover something else. So the records are anchors: sequences that k
+people take at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged
+from trajanon.products.crowds import people_per
+from trajanon.products.kam.assignment import NONE, assign
+from trajanon.products.kam.candidates import MOVE, find_candidates
+from trajanon.products.kam.excess import place_excess
+from trajanon.products.kam.runs import grow_tree, longest_first
+from trajanon.products.kam.small_counts import add_small_counts
+from trajanon.products.moves import count_moves
+from trajanon.products.records import Records
+from trajanon.products.weight import within_weight
+
+
+class _Effort(NamedTuple):
+    slack: int
+    """The moves that a trip may give up, from its greedy record, to complete another's crowd."""
+    worth_a_sweep: float
+
+
+# Among many trips, crowds are large: the greedy start is close to the best, and searching is dear.
+_FEW_TRIPS, _THOROUGH, _BRISK = 100_000, _Effort(6, 0.0003), _Effort(2, 0.005)
+# The price of a false move goes up until they are this rare, or too few for a share to mean much.
+MOST_FALSE_SHARE = 0.05
+FEW_FALSE_MOVES = 10
+_FALSE_MOVE_COSTS = (1, MOVE, 1 << 24)
+
+
+def kam_rec(
+    trips: Ragged, person: Ints, k: int, min_trip_share: float, small_counts: bool
+) -> Ragged:
+    """A record or an empty row for each trip. Trips have two cells or more, in order of person."""
+    route = trips.ranks()
+    whole = people_per(route, person, len(trips))[route] >= k
+    # 0.4 * 15 is a little over 6 in binary.
+    least_cells = np.ceil(trips.lengths * min_trip_share - 1e-9).astype(np.int64)
+    least_cells = np.maximum(least_cells, 2)
+    shortest = np.where(whole, trips.lengths, least_cells)
+    greedy = _greedy_runs(trips, person, shortest, k)
+
+    for cost in _FALSE_MOVE_COSTS:
+        records = _recover(trips, person, shortest, greedy, cost, k)
+        if small_counts:
+            records = add_small_counts(trips, person, shortest, records, cost, k)
+        records = _weighed(trips, person, least_cells, records, k)
+        moves = count_moves(trips, Records.one_a_trip(records))
+        if moves.false <= max(MOST_FALSE_SHARE * moves.published, FEW_FALSE_MOVES):
+            break
+    return records
+
+
+def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) -> Ragged:
+    """With each trip that is in excess moved to another record, where there is one."""
+    records = Records.one_a_trip(rows)
+    counts = within_weight(records.cells.ranks(), person[records.trip], k)
+    if counts.all():
+        return rows
+    excess = records.trip[~counts]
+    free = np.column_stack([excess, trips.offsets[excess], trips.offsets[excess + 1]])
+    kept = records.take(np.flatnonzero(counts))
+    starts, lengths = place_excess(trips, person, kept, free, shortest, in_pieces=False)
+    start, length = np.zeros((2, len(excess)), np.int64)
+    placed = free[:, 1].searchsorted(starts, "right") - 1
+    start[placed], length[placed] = starts, lengths
+    rows = rows.replace(excess, trips.stretches(start, length))
+    # With those that found none, the other withheld trips may now make a crowd.
+    rest = np.flatnonzero(rows.lengths == 0)
+    if not len(rest):
+        return rows
+    return rows.replace(rest, _greedy_runs(trips.take(rest), person[rest], shortest[rest], k))
+
+
+def _greedy_runs(trips: Ragged, person: Ints, shortest: Ints, k: int) -> Ragged:
+    """A valid start. A trip that k people made takes itself, as no longer run is open to it."""
+    tree = grow_tree(trips, person, trips.lengths - shortest + 1, k)
+    return longest_first(trips, person, tree, shortest, k)
+
+
+def _recover(
+    trips: Ragged, person: Ints, shortest: Ints, greedy: Ragged, cost: int, k: int
+) -> Ragged:
+    slack, worth_a_sweep = _THOROUGH if len(trips) <= _FEW_TRIPS else _BRISK
+    least_gain = np.maximum((greedy.lengths - 1 - slack) * MOVE, 1)
+    candidates = find_candidates(trips, person, shortest, least_gain, cost, k)
+    count = len(candidates.cells)
+    rank = Ragged.concatenate([candidates.cells, greedy]).ranks()
+    candidate_of_rank = np.full(len(rank), NONE)
+    candidate_of_rank[rank[:count]] = np.arange(count)
+    chosen = assign(candidates, person, candidate_of_rank[rank[count:]], k, worth_a_sweep)
+    return Ragged.concatenate([candidates.cells, Ragged.from_lists([[]])]).take(
+        chosen % (count + 1)
+    )

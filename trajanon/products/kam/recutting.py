@@ -1,0 +1,159 @@
+"""Cutting trips again, so that fewer moves are left over between their pieces.
+
+A search that keeps every crowd whole cannot start a new one, as that takes k people at once. So
+here a run may lack people for a while, at a price. Each trip in turn takes its best cut. Prices
+rise until the crowds that were nearly full have filled, and the others have emptied.
+
+Trips come sorted by person. Scores are whole numbers, so that every machine makes the same choices.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.progress import report
+from trajanon.core.ragged import Ragged
+from trajanon.products.kam.runs import RunTree
+
+_MOVE = 1024
+_MOST_SWEEPS, _FEWEST_SWEEPS = 120, 25
+# The pieces that may be looked at in all. Where they are too many for the fewest sweeps, crowds are
+# large, and little is left to gain.
+_WORK = 200_000_000
+# Prices, luck and fees are in moves. A price is that for a piece of the mean length.
+_FIRST_PRICE, _LAST_PRICE = 0.35, 8.5
+# It lets a trip out of a cut that is good only as long as the others keep theirs.
+_FIRST_LUCK = 1.7
+# A fee for each piece makes them fewer and longer. It follows the cells that the mean piece lacks.
+_FIRST_FEE, _FEE_STEP = 2.0, 0.23
+# The last sweeps cover what is left with short pieces, so the others aim a little higher.
+_HEADROOM = 1.04
+_FORBIDDEN = 1 << 40
+
+
+class Pieces(NamedTuple):
+    """For each position in the trips: the cells of the piece that starts there, or 0; its run."""
+
+    length: Ints
+    run: Ints
+
+
+def search_cut(
+    trips: Ragged, person: Ints, tree: RunTree, k: int, min_cells: int, mean_cells: float
+) -> Ints | None:
+    """The lengths of a valid cut with pieces of about `mean_cells`. None if the input is large."""
+    sweeps = min(_WORK // int(tree.depth.sum()), _MOST_SWEEPS)
+    if sweeps < _FEWEST_SWEEPS:
+        return None
+    pieces = Pieces(*np.zeros((2, len(trips.values)), np.int32))
+    people = np.zeros(len(tree.parent), np.int32)
+    cells, fee = np.arange(tree.depth.max() + 1), _FIRST_FEE
+
+    def sweep(price: Ints, luck: float = 0, salt: int = 0) -> None:
+        # No fee makes a piece worthless.
+        worth = _whole(np.maximum(cells - 1 - fee, 0.05))
+        terms = (worth, price, round(luck * _MOVE), salt)
+        recut(trips.offsets, person, tree, min_cells, pieces, people, *terms)
+
+    for number, done in enumerate(np.linspace(0, 1, sweeps)):
+        report("Cutting trips into pieces", done)
+        price = np.outer(cells / mean_cells, _price_of_joining(k, done))
+        sweep(_whole(price), _FIRST_LUCK * (1 - done**2), number)
+        mean = pieces.length.sum() / max(np.count_nonzero(pieces.length), 1)
+        fee = max(fee + _FEE_STEP * (mean_cells * _HEADROOM - mean), 0)
+
+    def drop_runs_without_crowd() -> None:
+        pieces.length[people[pieces.run] < k] = 0
+        people[people < k] = 0
+
+    # Now no crowd is started, and whoever completes one keeps to it. A trip that passes a run twice
+    # is paid twice for that, and may leave another crowd, so dropping has the last word.
+    strict = np.full((len(cells), k + 1), _FORBIDDEN)
+    strict[:, k - 1 :] = -_FORBIDDEN, 0
+    for _ in range(2):
+        drop_runs_without_crowd()
+        sweep(strict)
+    drop_runs_without_crowd()
+    return pieces.length
+
+
+def _price_of_joining(k: int, done: float) -> Floats:
+    """By the people that a run has. It costs nothing with no one or with k, and most in between."""
+    share, power = np.arange(k + 1) / k, 1.65 + 0.7 * done
+    cost = (share - share**power) / (power - 1) * k
+    level = _FIRST_PRICE * (_LAST_PRICE / _FIRST_PRICE) ** done**1.4
+    price: Floats = level * np.append(np.diff(cost), 0)
+    return price
+
+
+def _whole(moves: Floats) -> Ints:
+    return np.rint(moves * _MOVE).astype(np.int64)
+
+
+@kernel
+def luck_of(start: int, cells: int, salt: int, spread: int) -> int:
+    """From -spread / 2 to spread / 2."""
+    mixed = ((start * 61 + cells) * 40503 + salt * 7919) & 0x7FFFFFFF
+    mixed = ((mixed ^ (mixed >> 13)) * 1540483477) & 0x7FFFFFFF
+    return (((mixed >> 15) - 0x8000) * spread) >> 16
+
+
+@kernel
+def recut(
+    offsets: Ints,
+    person: Ints,
+    tree: RunTree,
+    min_cells: int,
+    pieces: Pieces,
+    people: Ints,
+    worth: Ints,
+    price: Ints,
+    luck: int,
+    salt: int,
+) -> None:
+    """Give each trip in turn its best cut.
+
+    A piece of c cells scores `worth[c]`. Unless its person has the run elsewhere, it pays
+    `price[c, n]`, where n is the run's other people, up to k.
+    """
+    length, run = pieces
+    node, depth, parent, k = tree.node, tree.depth, tree.parent, price.shape[1] - 1
+    own = np.zeros(len(people), np.int32)
+    best = np.empty(np.diff(offsets).max(), np.int64)
+    first = 0
+    while first < len(person):
+        last = first
+        while last < len(person) and person[last] == person[first]:
+            last += 1
+        for start in range(offsets[first], offsets[last]):
+            own[run[start]] += length[start] > 0
+        for trip in range(first, last):
+            low, high = offsets[trip], offsets[trip + 1]
+            for start in range(low, high):
+                if length[start]:
+                    own[run[start]] -= 1
+                    people[run[start]] -= own[run[start]] == 0
+            best[high - 1 - low] = 0
+            for start in range(high - 2, low - 1, -1):
+                most, length[start], here = best[start + 1 - low], 0, node[start]
+                for cells in range(depth[start], min(high - low, min_cells) - 1, -1):
+                    score = best[start + cells - 1 - low] + worth[cells]
+                    score += luck_of(start, cells, salt, luck)
+                    if not own[here]:
+                        score -= price[cells, min(people[here], k)]
+                    if score > most:
+                        most, length[start], run[start] = score, cells, here
+                    here = parent[here]
+                best[start - low] = most
+            start = low
+            while start < high - 1:
+                cells = length[start]
+                if cells:
+                    people[run[start]] += own[run[start]] == 0
+                    own[run[start]] += 1
+                    length[start + 1 : start + cells - 1] = 0
+                start += max(cells - 1, 1)
+        for start in range(offsets[first], offsets[last]):
+            own[run[start]] = 0
+        first = last

@@ -1,0 +1,168 @@
+"""The prefix tree of gap-free runs that k people share, and the greedy choice among them.
+
+Trips come sorted by person, so that people are counted by noticing when the person changes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.core.kernels import Ints, in_threads, kernel
+from trajanon.core.ragged import Ragged, positions_in
+
+# Runs with different first cells grow apart, so cores can share them.
+_BOUGHS = 8
+
+
+class RunTree(NamedTuple):
+    """For every start of a run: its trip, its position, and its deepest node and that depth."""
+
+    trip: Ints
+    position: Ints
+    node: Ints
+    depth: Ints
+    parent: Ints
+
+
+def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> RunTree:
+    """Follow the first `starts_per_trip` cells of each trip for as long as k people agree."""
+    position = positions_in(trips.offsets[:-1], starts_per_trip)
+    trip = np.repeat(np.arange(len(trips), dtype=np.int32), starts_per_trip)
+    cell_count = int(trips.values.max(initial=0)) + 1
+    room = (trips.offsets[1:][trip] - position).astype(np.int32)
+    bough = trips.values[position] % _BOUGHS
+    node, depth = np.empty((2, len(position)), np.int32)
+
+    def grow(number: int) -> tuple[Ints, Ints, Ints]:
+        own = np.flatnonzero(bough == number)
+        nodes, depth[own], parents = _grow(
+            trips.values, position[own], room[own], person[trip[own]], cell_count, k
+        )
+        return own, nodes, parents[1:]
+
+    # Each bough has numbered its nodes from 1. The root, 0, is common to all.
+    parent = np.zeros(1, np.int64)
+    for own, nodes, parents in in_threads(grow, range(_BOUGHS)):
+        node[own] = nodes + (nodes > 0) * (len(parent) - 1)
+        parent = np.append(parent, parents + (parents > 0) * (len(parent) - 1))
+    return RunTree(trip, position, node, depth, parent)
+
+
+@kernel
+def _grow(
+    cells: Ints, position: Ints, room: Ints, person: Ints, cell_count: int, k: int
+) -> tuple[Ints, Ints, Ints]:
+    starts = len(position)
+    node = np.zeros(starts, np.int32)
+    depth = np.zeros(starts, np.int32)
+    order = np.arange(starts)
+    before = np.empty(starts, np.int64)
+    next_cell = np.empty(starts, np.int32)
+    size = np.zeros(cell_count, np.int64)
+    people = np.zeros(cell_count, np.int32)
+    last_person = np.full(cell_count, -1, np.int32)
+    cursor = np.empty(cell_count, np.int64)
+    seen = np.empty(cell_count, np.int32)
+    parent = [0]
+    stack = [(0, starts, 0, 0)]
+    while len(stack):
+        low, high, here, level = stack.pop()
+        seen_count = 0
+        for at in range(low, high):
+            start = order[at]
+            before[at] = start
+            cell = cells[position[start] + level] if level < room[start] else -1
+            next_cell[at] = cell
+            if cell >= 0:
+                if size[cell] == 0:
+                    seen[seen_count] = cell
+                    seen_count += 1
+                size[cell] += 1
+                if last_person[cell] != person[start]:
+                    last_person[cell] = person[start]
+                    people[cell] += 1
+        free = low
+        for cell in seen[:seen_count]:
+            cursor[cell] = -1
+            if people[cell] >= k:
+                cursor[cell] = free
+                stack.append((free, free + size[cell], len(parent), level + 1))
+                parent.append(here)
+                free += size[cell]
+            size[cell] = 0
+            people[cell] = 0
+            last_person[cell] = -1
+        for at in range(low, high):
+            cell = next_cell[at]
+            if cell >= 0 and cursor[cell] >= 0:
+                order[cursor[cell]] = before[at]
+                cursor[cell] += 1
+            else:
+                node[before[at]] = here
+                depth[before[at]] = level
+    return node, depth, np.array(parent)
+
+
+def longest_first(trips: Ragged, person: Ints, tree: RunTree, shortest: Ints, k: int) -> Ragged:
+    """Give each trip the longest run that k people who are still without one can take.
+
+    A trip takes no run of fewer than its `shortest` cells, and may be left with an empty row.
+    """
+    usable = np.flatnonzero(tree.depth >= shortest[tree.trip])
+    node, depth = tree.node[usable], tree.depth[usable]
+    trip, position = tree.trip[usable], tree.position[usable]
+    start, length = _choose(trip, position, node, depth, tree.parent, person, shortest, k)
+    return trips.stretches(start, length)
+
+
+@kernel
+def _choose(
+    trip: Ints,
+    position: Ints,
+    node: Ints,
+    depth: Ints,
+    parent: Ints,
+    person: Ints,
+    shortest: Ints,
+    k: int,
+) -> tuple[Ints, Ints]:
+    chosen_start = np.zeros(len(person), np.int64)
+    chosen_length = np.zeros(len(person), np.int64)
+    first = np.full(len(parent), -1, np.int64)
+    following = np.empty(len(trip), np.int64)
+    nodes = np.empty(len(trip), np.int32)
+    waiting = np.arange(len(trip))
+    waiting_count = len(trip)
+    for length in range(depth.max() if len(depth) else 0, 0, -1):
+        node_count = 0
+        still_waiting = 0
+        for start in waiting[:waiting_count]:
+            if chosen_length[trip[start]] or length < shortest[trip[start]]:
+                continue
+            waiting[still_waiting] = start
+            still_waiting += 1
+            if depth[start] >= length:
+                here = node[start]
+                if first[here] < 0:
+                    nodes[node_count] = here
+                    node_count += 1
+                following[start] = first[here]
+                first[here] = start
+                node[start] = parent[here]
+        waiting_count = still_waiting
+        for here in nodes[:node_count]:
+            people = 0
+            last_person = -1
+            start = first[here]
+            while start >= 0 and people < k:
+                if not chosen_length[trip[start]] and person[trip[start]] != last_person:
+                    last_person = person[trip[start]]
+                    people += 1
+                start = following[start]
+            start = first[here] if people >= k else -1
+            while start >= 0:
+                if not chosen_length[trip[start]]:
+                    chosen_start[trip[start]] = position[start]
+                    chosen_length[trip[start]] = length
+                start = following[start]
+    return chosen_start, chosen_length

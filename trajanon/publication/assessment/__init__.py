@@ -1,0 +1,1 @@
+"""The confidential report on a release."""

@@ -1,0 +1,113 @@
+"""The confidential report: a page to sign, and then the evidence."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trajanon.areas.sequences import CellSequences
+from trajanon.core import parameters as p
+from trajanon.core.times import NO_TIME
+from trajanon.publication.assessment.step_maps import StepMaps
+from trajanon.publication.statements import Statements
+from trajanon.publication.utility.volumes import Links
+from trajanon.reports.pages import render
+from trajanon.verification.report import Verification
+
+_SHARE, _SCORE, _METRES = "{:.1%}", "{:.2f}", "{:,.0f} m"
+_MEASURES = {
+    "trips_kept": ("Trips with a record", _SHARE, "100%"),
+    "visits_kept": ("Visits kept", _SHARE, "100%"),
+    "moves_kept": ("Moves kept", _SHARE, "100%"),
+    "false_moves": ("Published moves that are false", _SHARE, "0%"),
+    "mean_cells": ("Cells a record", "{:.1f}", ""),
+    "displacement_mean": ("From a fix to its seed, on average", _METRES, "0"),
+    "displacement_p95": ("From a fix to its seed, 95th percentile", _METRES, "0"),
+    "flow_error": ("Error of flows", _SHARE, "0%"),
+    "visit_error": ("Error of cell visits", _SHARE, "0%"),
+    "visit_tau": ("Ranking of cells by visits (Kendall's τ)", _SCORE, "1"),
+    "range_query_error": ("Error of range queries", _SHARE, "0%"),
+    "frequent_runs_f1": ("The 100 most frequent runs (F1)", _SCORE, "1"),
+    "od_divergence": ("Divergence of first and last cells", _SCORE, "0"),
+    "length_divergence": ("Divergence of lengths", _SCORE, "0"),
+    "clusters_before": ("Route clusters in the trips", "{:,}", ""),
+    "clusters_after": ("Route clusters in the release", "{:,}", ""),
+    "cluster_precision": ("Precision of route clusters", _SCORE, "1"),
+    "cluster_recall": ("Recall of route clusters", _SCORE, "1"),
+    "cluster_f": ("F of route clusters", _SCORE, "1"),
+}
+_UNITS = {each.name: each.unit for each in (*p.ANONYMIZING, *p.CLEANING, *p.POINTS)}
+_MOST_LINKS = 12
+
+
+def render_assessment(
+    manifest: Mapping[str, Any],
+    summary: Mapping[str, Any],
+    verification: Verification,
+    hashes: Mapping[str, str],
+    sequences: CellSequences,
+    links: Links,
+) -> str:
+    says, utility = Statements(manifest), summary["utility"]
+    pairs = pd.DataFrame(links._asdict()).drop(columns="slot")
+    pairs = pairs.groupby(["origin", "target"], as_index=False).sum()
+    busiest = pairs.nlargest(_MOST_LINKS, "true")
+    names = [
+        sequences.labels.take(busiest[end].to_numpy()).to_pylist() for end in ("origin", "target")
+    ]
+    return render(
+        "assessment.html",
+        manifest=manifest,
+        says=says,
+        summary=summary,
+        risk=summary["risk"],
+        verification=verification,
+        hashes=hashes,
+        period=_period(sequences),
+        grouped_by=sequences.intake.by,
+        today=datetime.date.today().isoformat(),
+        parameters=[_in_words(name, value) for name, value in says.settings.items() if name != "k"],
+        measures=[
+            (label, form.format(utility[name]), best)
+            for name, (label, form, best) in _MEASURES.items()
+            if utility[name] is not None
+        ],
+        links=list(
+            zip(*names, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
+        ),
+        pictures=_pictures(sequences, pairs, says.method),
+    )
+
+
+def _period(sequences: CellSequences) -> list[str]:
+    """The first and last day on which a trip starts, if any has a time."""
+    starts = sequences.index.start.take(sequences.index.start.instant != NO_TIME)
+    days = starts.clock().view("datetime64[us]").astype("datetime64[D]")
+    return [str(days.min()), str(days.max())] if len(days) else []
+
+
+def _in_words(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"{name} {'yes' if value else 'no'}"
+    if isinstance(value, int | float):
+        return f"{name} {value:,g} {_UNITS.get(name, '')}".strip()
+    return f"{name} {value if isinstance(value, str) else ', '.join(value)}"
+
+
+def _pictures(sequences: CellSequences, pairs: pd.DataFrame, method: str) -> dict[str, Any]:
+    cell_map, fitted = sequences.cell_map, sequences.tessellation
+    if cell_map is None:
+        return {}
+    maps = StepMaps(sequences, cell_map, method)
+    touch = method == "ends" or cell_map.touch(
+        pairs["origin"].to_numpy(), pairs["target"].to_numpy()
+    )
+    true, published, widest = maps.flows(pairs.assign(jump=np.logical_not(touch)))
+    pictures = {"cells": maps.cells(), "true": true, "published": published, "widest": widest}
+    if fitted is not None:
+        pictures["groups"] = maps.groups(fitted.steps)
+        if len(fitted.steps.points):
+            pictures["points"] = maps.points(fitted.steps)
+    return pictures

@@ -1,0 +1,50 @@
+"""The synthetic city, and the main job run on it."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from trajanon.core import parameters as p
+from trajanon.core.desktop_files import is_desktop_file
+from trajanon.core.errors import InputError
+from trajanon.inputs.reading import load, only_trips
+from trajanon.output.staging import staged_folder
+from trajanon.publication.building import run
+from trajanon.publication.folder import check_output
+from trajanon.publication.result import Result
+from trajanon.synthetic.city import SOURCE, city_batches, write_city
+from trajanon.verification.report import Verification
+
+DEMO_K = 10
+_TITLE = "A week in a synthetic city"
+CITY_FILE = "synthetic_city.csv"
+
+
+@p.checked(p.PEOPLE, p.SEED)
+def synthetic_city(*, people: int = p.PEOPLE.default, seed: int = p.SEED.default) -> pd.DataFrame:
+    """A week of made-up GPS fixes, with `user_id`, `timestamp`, `lon`, `lat` and `trip_id`.
+
+    The city has roads, a river, homes, workplaces, commutes, errands, a daily rhythm, GPS noise
+    and a few jumps. It lies in the middle of the Atlantic, and no real person is in it.
+    """
+    return pa.concat_tables(city_batches(people, seed)).to_pandas()
+
+
+def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Result, Verification]:
+    """Write the city's fixes and their release into one folder."""
+    if people < 5 * DEMO_K:
+        raise InputError(f"--people is {people}, but the demo needs at least {5 * DEMO_K}.")
+    replace = overwrite or (
+        folder.is_dir() and all(is_desktop_file(f, ()) for f in folder.iterdir())
+    )
+    check_output(folder, replace, [CITY_FILE])
+    with staged_folder(folder, replace) as staged:
+        write_city(staged / CITY_FILE, people, seed)
+        result = run(
+            only_trips(load(staged / CITY_FILE, {})),
+            {"k": DEMO_K, "title": _TITLE, "source": SOURCE},
+        )
+        verification = result._write_into(staged, reports=True)
+        check_output(folder, replace, [CITY_FILE])
+    return result, verification

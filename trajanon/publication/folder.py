@@ -1,0 +1,148 @@
+"""The files of a release folder. docs/release-format.md describes them."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import warnings
+from collections.abc import Collection, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from trajanon._version import __version__
+from trajanon.core.desktop_files import is_desktop_file
+from trajanon.core.errors import DataWarning, InputError
+from trajanon.output.csv_writer import as_spreadsheet_text, write_csv
+from trajanon.output.staging import check_writable
+from trajanon.output.work_folders import clear_abandoned
+from trajanon.publication.readme import describe
+from trajanon.publication.release import Release
+
+FORMAT_VERSION = 2
+
+_OWN_FILES = frozenset(
+    {"public", "private"}
+    | {
+        f"public/{name}"
+        for name in ("trajectories.csv", "release.gpkg", "release.json", "README.txt", "atlas.html")
+    }
+    | {
+        f"private/{name}"
+        for name in ("audit.csv", "seeds.csv", "links.csv", "summary.json", "assessment.html")
+    }
+)
+
+
+def is_release(folder: Path) -> bool:
+    return any(os.path.isfile(at / "release.json") for at in (folder, folder / "public"))  # noqa: PTH113
+
+
+def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ()) -> None:
+    """Refuse a place where writing would fail, or destroy anything that was not asked for."""
+    check_writable(Path(os.path.realpath(folder)))
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a new folder for the release.")
+    if not overwrite:
+        raise InputError(f"{folder} already exists. Name a new folder, or add --overwrite.")
+    clear_abandoned(folder / "public")
+    ours, passed_over = {*_OWN_FILES, *also_ours}, []
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if is_desktop_file(path, [Path(own).name for own in ours]):
+            passed_over.append(name)
+        elif name not in ours:
+            raise InputError(
+                f"{folder} holds {name}, which is no part of a release, and --overwrite would "
+                "delete it. Move it away, or name a new folder."
+            )
+    if passed_over:
+        names = ", ".join(sorted(passed_over))
+        message = f"A file manager's own files in {folder} go with the old release: {names}."
+        warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def write_public(folder: Path, release: Release) -> None:
+    public = folder / "public"
+    public.mkdir()
+    write_csv(public / "trajectories.csv", [release.table()])
+    if release.cell_map is not None:
+        _write_layers(public / "release.gpkg", release)
+    readme = describe(manifest_of(release)).encode()
+    (public / "README.txt").write_bytes(readme)
+    digest = hashlib.sha256(readme).hexdigest()
+    _write_json(public / "release.json", {**manifest_of(release), "readme_sha256": digest})
+
+
+def write_private(folder: Path, tables: Mapping[str, pa.Table | None]) -> None:
+    private = folder / "private"
+    private.mkdir(mode=0o700)
+    for name, table in tables.items():
+        if table is not None:
+            write_csv(private / name, [_with_ids_as_text(table)])
+            (private / name).chmod(0o600)
+
+
+def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
+    path = folder / "private" / "summary.json"
+    _write_json(path, {"format_version": FORMAT_VERSION, **summary})
+    path.chmod(0o600)
+
+
+def _with_ids_as_text(table: pa.Table) -> pa.Table:
+    for at, name in enumerate(table.column_names):
+        if name in ("user_id", "trip_id"):
+            table = table.set_column(at, name, as_spreadsheet_text(table[name]))
+    return table
+
+
+def manifest_of(release: Release) -> dict[str, Any]:
+    cell_map = release.cell_map
+    cells: dict[str, Any] = {"kind": "given"}
+    if cell_map is not None:
+        origin = cell_map.plane()
+        cells = {"kind": cell_map.kind(), "origin_lon": origin.lon, "origin_lat": origin.lat}
+    return {
+        "format_version": FORMAT_VERSION,
+        "software": f"trajanon {__version__}",
+        **release.citation,
+        "method": release.method,
+        "unit": release.unit,
+        "parameters": {"k": release.k, **release.settings},
+        "cells": cells,
+        "coverage": [
+            {key: value for key, value in slot._asdict().items() if value is not None}
+            for slot in release.coverage
+        ],
+    }
+
+
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
+    path.write_bytes((json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def _write_layers(path: Path, release: Release) -> None:
+    import pyogrio
+
+    layers = {
+        "cells": (release.cells, "Polygon"),
+        "trajectories": (release.trajectories, "LineString"),
+        "flows": (release.flows, "LineString"),
+    }
+    try:
+        for name, (frame, kind) in layers.items():
+            is_cut = bool((frame.geom_type.dropna() != kind).any())
+            # GDAL before 3.7, as in long-term QGIS, warns about later versions of the format.
+            pyogrio.write_dataframe(
+                frame, path, layer=name, driver="GPKG", dataset_options={"VERSION": "1.2"},
+                geometry_type=f"Multi{kind}" if is_cut else kind, promote_to_multi=is_cut,
+            )  # fmt: skip
+        # So that the same run gives the same bytes, and a signed hash can be reproduced.
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("UPDATE gpkg_contents SET last_change = '2000-01-01T00:00:00.000Z'")
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, sqlite3.Error) as error:
+        raise OSError(f"{path.name} failed; the disk may be full") from error

@@ -1,0 +1,72 @@
+"""README.txt: the columns of a release, its guarantee and its limits, in words."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from trajanon.core.parameters import CITATION
+from trajanon.publication.statements import Statements
+
+
+def describe(manifest: Mapping[str, Any]) -> str:
+    says = Statements(manifest)
+    sections = {
+        "Anonymized movement data": [
+            f"Made by trajanon with the method {says.method} and k = {says.k}.",
+            f"The protected unit is the {says.unit}.",
+            *says.about,
+            *(_coverage(**slot) for slot in manifest["coverage"]),
+        ],
+        "Files": _files(says.kind),
+        "The guarantee": [
+            *says.weaknesses,
+            *(f"- {name}: {text}" for name, text in says.promises.items()),
+        ],
+        "What the guarantee does not cover": [
+            *(f"- {limit}" for limit in says.not_covered),
+            says.not_legal,
+        ],
+        "What this data cannot tell": [f"- {limit}" for limit in says.cannot_tell],
+    }
+    keys = (stated.name for stated in CITATION)
+    stated = "".join(f"{key.title()}: {manifest[key]}\n" for key in keys if manifest[key])
+    parts = (
+        f"{title}\n{'=' * len(title)}\n" + "".join(f"{_wrap(line)}\n" for line in lines)
+        for title, lines in sections.items()
+    )
+    return "\n".join(filter(None, (stated, *parts)))
+
+
+def _wrap(line: str) -> str:
+    indent = "  " if line.startswith("- ") else ""
+    return textwrap.fill(
+        line, 88, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _coverage(slot: str, trips: int, trips_kept: float, moves_kept: float | None = None) -> str:
+    moves = "" if moves_kept is None else f", whole or in part, and {moves_kept:.0%} of the moves"
+    return (
+        f'Slot "{slot}": about {trips:,} trips. Published: about {trips_kept:.0%} of all '
+        f"trips{moves}."
+    )
+
+
+def _files(kind: str) -> list[str]:
+    layers = [
+        "- release.gpkg: three layers in longitude and latitude (EPSG:4326).",
+        "- Layer cells: cell_id; seed_lon and seed_lat, the point that the cell lies around; "
+        "visits, the larger of the published moves into and out of the cell, plus its one-cell "
+        "records." + " code and name are the zone's own." * (kind == "zones"),
+        "- Layer trajectories: the records, as lines through the seeds.",
+        "- Layer flows: slot, from_cell, to_cell and count of each move between two cells that "
+        "counts k or more, before any rounding; jump is true where the two cells do not touch.",
+    ]
+    return [
+        "- trajectories.csv: a row for each distinct record. slot is its time slot or group, or "
+        '"all"; cells is the cells in order, separated by spaces; count is how often it is '
+        "published.",
+        *(layers if kind != "given" else []),
+        "- release.json: the format's version, the method, its parameters and the coverage.",
+        "- atlas.html, if it is there: maps and tables of these files, for a web browser.",
+    ]

@@ -1,0 +1,110 @@
+"""What is published. No field here can hold an id or a raw time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon.areas.cell_map import CellMap
+from trajanon.core.errors import InputError
+from trajanon.core.frames import geodataframe
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+WHOLE_DAY = "all"
+"""The slot of a release that has no time slots or groups."""
+
+
+class Coverage(NamedTuple):
+    """How much of a slot is published, rounded so that one person does not show."""
+
+    slot: str
+    trips: int
+    trips_kept: float
+    moves_kept: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Release:
+    """The public part of a result: distinct records with their counts, and the cells."""
+
+    records: Ragged
+    count: Ints
+    slot: Ints
+    slots: pa.Array
+    labels: pa.Array
+    cell_map: CellMap | None
+    method: str
+    k: int
+    is_rounded: bool
+    unit: str
+    settings: Mapping[str, Any]
+    coverage: tuple[Coverage, ...]
+    citation: Mapping[str, str | None]
+
+    def __repr__(self) -> str:
+        return f"<Release: {len(self.records):,} distinct records, {self.method}, k={self.k}>"
+
+    def table(self) -> pa.Table:
+        cells = self.records.as_text(self.labels)
+        return pa.table({"slot": self.slots.take(self.slot), "cells": cells, "count": self.count})
+
+    @property
+    def trajectories(self) -> "gpd.GeoDataFrame":
+        """`slot`, `cells` and `count` of each distinct record, with a line through its seeds."""
+        lines = None if self.cell_map is None else self.cell_map.lines(self.records)
+        return geodataframe(self.table().to_pandas(), lines)
+
+    @property
+    def flows(self) -> "gpd.GeoDataFrame":
+        """`slot`, `from_cell`, `to_cell` and `count` of each move that k people or more
+        made, and `jump` where the two cells do not touch."""
+        slot, origin, target, count = self._moves()
+        shown = (count >= self.k) | self.is_rounded
+        if self.cell_map is not None:
+            shown &= np.maximum(origin, target) < len(self.cell_map)
+        slot, origin, target, count = slot[shown], origin[shown], target[shown], count[shown]
+        slots = self.slots.take(slot).to_pandas()
+        columns = {"slot": slots, "from_cell": origin, "to_cell": target, "count": count}
+        if self.cell_map is None:
+            for end in ("from_cell", "to_cell"):
+                columns[end] = self.labels.take(columns[end]).to_pandas()
+            return geodataframe(columns, None)
+        pairs = np.column_stack([origin, target]).ravel()
+        lines = self.cell_map.lines(Ragged.from_lengths(pairs, np.full(len(count), 2)))
+        ids = self.cell_map.ids()
+        columns |= {"from_cell": ids[origin], "to_cell": ids[target]}
+        return geodataframe({**columns, "jump": ~self.cell_map.touch(origin, target)}, lines)
+
+    @property
+    def cells(self) -> "gpd.GeoDataFrame":
+        """`cell_id`, `seed_lon`, `seed_lat` and `visits` of each cell, with its polygon. Zones
+        also have their `code` and `name`."""
+        if self.cell_map is None:
+            raise InputError(
+                "This release was made from ready sequences, so it has no map of cells. "
+                "Join its labels to a layer of your own."
+            )
+        size = len(self.labels)
+        _, origin, target, count = self._moves()
+        stayed = self.records.lengths == 1
+        only_cell = self.records.values[self.records.offsets[:-1][stayed]]
+        visits = np.maximum(np.bincount(origin, count, size), np.bincount(target, count, size))
+        visits = visits + np.bincount(only_cell, self.count[stayed], size)
+        return self.cell_map.to_geodataframe(
+            {"visits": visits[: len(self.cell_map)].astype(np.int64)}
+        )
+
+    def _moves(self) -> tuple[Ints, Ints, Ints, Ints]:
+        at = np.flatnonzero(self.records.has_successor())
+        record = np.searchsorted(self.records.offsets, at, side="right") - 1
+        shape = (len(self.slots), len(self.labels), len(self.labels))
+        moves = (self.slot[record], self.records.values[at], self.records.values[at + 1])
+        keys, which = np.unique(np.ravel_multi_index(moves, shape), return_inverse=True)
+        slot, origin, target = np.unravel_index(keys, shape)
+        return slot, origin, target, np.bincount(which, self.count[record]).astype(np.int64)

@@ -1,0 +1,209 @@
+"""The result of a run: the release, and apart from it the link back to people."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from trajanon.areas.sequences import CellSequences
+from trajanon.core import parameters as p
+from trajanon.core.errors import VerificationError
+from trajanon.core.kernels import meanwhile
+from trajanon.core.progress import Progress, reporting_to, stage
+from trajanon.output.staging import staged_folder
+from trajanon.products.methods import Method
+from trajanon.products.records import Records
+from trajanon.products.rounding import keys_of_trips
+from trajanon.publication.assessment.risk import assess, write_assessment
+from trajanon.publication.atlas import put_atlas
+from trajanon.publication.coverage import count_slots, coverage_of
+from trajanon.publication.folder import (
+    check_output,
+    manifest_of,
+    write_private,
+    write_public,
+    write_summary,
+)
+from trajanon.publication.publishing import as_counted, make_release, public_rows
+from trajanon.publication.utility.measures import Original
+from trajanon.publication.utility.volumes import Links, count_links
+from trajanon.trips.slots import Slots
+from trajanon.verification.files import Manifest
+from trajanon.verification.folder import verify
+from trajanon.verification.records import check_tables
+from trajanon.verification.report import Fault, Verification
+
+
+class Result:
+    """What `anonymize` gives. `release` may be handed out; all the rest is personal data."""
+
+    def __init__(
+        self,
+        sequences: CellSequences,
+        slots: Slots,
+        records: Records,
+        method: Method,
+        stated: Mapping[str, Any],
+    ) -> None:
+        self._sequences, self._slots, self._records = sequences, slots, records
+        self._counted = counted = as_counted(sequences, method.name)
+        self._original = Original(counted)
+        self._starts = sequences.index.start.as_text()
+        self._routes = sequences.cells.as_text(sequences.labels)
+        keys = keys_of_trips(sequences, self._starts, self._routes)
+        self._slot_figures = count_slots(counted, slots, records, method.k)
+        self._rows = public_rows(records, slots, counted.labels, keys, method)
+        coverage = coverage_of(self._slot_figures, slots.of_trip, keys, method)
+        self.release = make_release(counted, slots, self._rows, method, coverage, stated)
+
+    def __repr__(self) -> str:
+        trips, moves = self._kept["trips_kept"], self._kept["moves_kept"]
+        return f"<Result: k={self.release.k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """`slot`, `from_cell`, `to_cell`, `true_count` and `published_count` of every link."""
+        return self._link_table().to_pandas()
+
+    @property
+    def utility(self) -> dict[str, Any]:
+        """The trips against the release, by each measure. None where one has no meaning."""
+        return dict(self._utility)
+
+    @property
+    def audit(self) -> pd.DataFrame:
+        """A row for every trip, with what it was and what it is published as."""
+        return self._audit.to_pandas()
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What was read, dropped and kept, in exact figures."""
+        sequences, release = self._sequences, self.release
+        return {
+            "method": release.method,
+            "unit": release.unit,
+            "parameters": {"k": release.k, **release.settings},
+            "read": {
+                "rows": sequences.intake.rows,
+                "people": sequences.people,
+                "people_from": sequences.intake.people_from,
+                "trips": len(sequences),
+                "fixes_in_trips": sequences.fixes,
+                "fixes_in_cells": sequences.fixes_in_cells,
+                "cells": len(sequences.labels),
+                "understood": list(sequences.intake.understood),
+                "notes": list(sequences.intake.notes),
+            },
+            "dropped": dict(sequences.intake.dropped),
+            "kept": {
+                "trips": sum(slot.trips_kept for slot in self._slot_figures),
+                "records": len(self._records),
+                "distinct_records": len(release.records),
+                **self._kept,
+            },
+            "slots": [slot.as_shares() for slot in self._slot_figures],
+            "utility": self.utility,
+        }
+
+    @p.checked(*p.WRITING)
+    def write(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        overwrite: bool = p.OVERWRITE.default,
+        reports: bool = p.REPORTS.default,
+        progress: Progress | None = None,
+    ) -> Verification:
+        """Write `public/` and `private/`. The folder appears only if it is whole and verified."""
+        check_output(Path(folder), overwrite)
+        with reporting_to(progress), staged_folder(Path(folder), overwrite) as staged:
+            verification = self._write_into(staged, reports)
+            check_output(Path(folder), overwrite)
+        return verification
+
+    def _write_into(self, folder: Path, reports: bool) -> Verification:
+        with meanwhile(self._write_private, folder, self._link_table()):
+            summary = self.summary
+            with stage("Writing"):
+                write_public(folder, self.release)
+        if reports:
+            summary["risk"] = assess(self._counted, self._slots, self._records, self.release.k)
+        write_summary(folder, summary)
+        if reports:
+            with stage("Drawing the atlas"):
+                put_atlas(folder / "public")
+        with stage("Verifying"):
+            verification = verify(folder, k=self.release.k)
+        _refuse(verification.faults)
+        if reports:
+            with stage("Writing the assessment"):
+                write_assessment(folder, self._counted, self._links, summary, verification)
+        return verification
+
+    def _write_private(self, folder: Path, links: pa.Table) -> None:
+        fitted = self._sequences.tessellation
+        seeds = None if fitted is None else fitted.seed_table()
+        write_private(folder, {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": links})
+
+    def _check_records(self) -> None:
+        with stage("Checking the records"):
+            claims = Manifest(manifest_of(self.release))
+            _refuse(check_tables(self.release.table(), self._audit, claims))
+
+    @cached_property
+    def _kept(self) -> dict[str, float]:
+        return self._original.kept(self._records)
+
+    @cached_property
+    def _links(self) -> Links:
+        trips, slot = self._counted.cells, self._slots.of_trip
+        return count_links(trips, slot, self._rows, self.release.method)
+
+    @cached_property
+    def _utility(self) -> dict[str, Any]:
+        with stage("Measuring what is kept"):
+            return self._original.measure(self._records, self._links, self.release.method)
+
+    def _link_table(self) -> pa.Table:
+        links, cell_map, ids = self._links, self._counted.cell_map, self._counted.labels
+        if cell_map is not None and (np.maximum(links.origin, links.target) < len(cell_map)).all():
+            ids = pa.array(cell_map.ids())
+        return pa.table(
+            {
+                "slot": self._slots.names.take(links.slot),
+                "from_cell": ids.take(links.origin),
+                "to_cell": ids.take(links.target),
+                "true_count": links.true,
+                "published_count": links.published,
+            }
+        )
+
+    @cached_property
+    def _audit(self) -> pa.Table:
+        index, (first, last) = self._sequences.index, self._sequences.end_labels()
+        return pa.table(
+            {
+                "user_id": index.user_ids.as_text(),
+                "trip_id": index.trip_names(),
+                "start": self._starts,
+                "end": index.end.as_text(),
+                "slot": self._slots.names.take(self._slots.of_trip),
+                "original": self._routes,
+                "published": self._records.as_text(self._counted.labels, len(index)),
+                "from_cell": first,
+                "to_cell": last,
+            }
+        )
+
+
+def _refuse(faults: Sequence[Fault]) -> None:
+    if faults:
+        raise VerificationError(
+            "The release failed its own checks, so nothing was published. That is a fault in "
+            "trajanon; please report it.\n" + "\n".join(map(str, faults))
+        )

@@ -1,0 +1,150 @@
+"""What a release says of itself in words, in README.txt and in both reports."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from trajanon.io.fixes import DEVICE, PERSON, TRIP, VEHICLE
+
+SMALL_COUNTS_WARNING = (
+    "Small counts are allowed, which weakens the guarantee: a record may stand for fewer than k "
+    "people if it lies within records of k people. Such a row can betray its owner through the "
+    "rare cell that it skips."
+)
+
+UNIT_WARNINGS = {
+    TRIP: "Trips are protected, not people. All the trips behind a record or a seed may be one "
+    "person's, so a frequent traveller's route and home can show.",
+    VEHICLE: "Vehicles are protected, not people. Passengers and riders who use several vehicles "
+    "are not protected: all the trips behind a record may be one such person's.",
+    DEVICE: "Devices are protected, not people. Someone who uses several devices, or whose device "
+    "changes its id, is not protected: all the trips behind a record may be that person's.",
+}
+_NOT_COVERED = (
+    "What all the people of a record have in common, such as all going on to a clinic.",
+    "Knowledge that spans several of a person's trips.",
+    "Two releases of the same people, compared with each other.",
+    "One person under unrelated ids, or the passengers of a shared vehicle.",
+)
+_NOT_COVERED_IN_FORMAT_1 = (
+    "A count that one frequent traveller dominates.",
+    "What is withheld, where it follows from the exact counts by subtraction.",
+)
+PLURALS = {PERSON: "people", VEHICLE: "vehicles", DEVICE: "devices", TRIP: "trips"}
+_NOT_ENDS = (
+    "The ends of a record are not origins or destinations, and its length is not the trip's."
+)
+_NOT_ROUTES = "A line joins where trips began and ended. It is not the way that they went."
+_CANNOT_TELL = (
+    "A route or flow that is missing was not travelled, or was withheld. Thin traffic and thin "
+    "slots lose most.",
+    "Two releases cannot measure change: chance alone makes their counts differ widely.",
+    "There are no speeds, travel times or volumes of single streets.",
+)
+
+_METHODS = {
+    "kam-cut": "Each trip is published as its longest start that a crowd shares, or not at all.",
+    "kam-rec": (
+        "Each trip is published whole, as its best part that a crowd shares, or not at all. "
+        "A part may skip cells, so a flow can be larger than the real one."
+    ),
+    "kam-split": (
+        "Each trip is published as gap-free pieces that a crowd shares. A trip may give several, "
+        "so counts are of pieces and not of trips."
+    ),
+    "links": "Each move from cell to cell is a record. Moves cannot be joined into routes.",
+    "ends": (
+        "Each trip is published as its first and last cell. A round trip has the same cell twice, "
+        "and a trip within one cell has it once."
+    ),
+}
+
+
+class Statements:
+    """They follow from release.json alone."""
+
+    not_legal = "This is a technical guarantee, and no statement of compliance with any law."
+
+    def __init__(self, manifest: Mapping[str, Any]) -> None:
+        self.method, self.unit = manifest["method"], manifest["unit"]
+        self.kind, self.settings = manifest["cells"]["kind"], manifest["parameters"]
+        self.k, self.units = self.settings["k"], PLURALS[self.unit]
+        self.has_slots = bool({"time_slots", "split_weekend", "grouped"} & set(self.settings))
+        self.is_weighed = manifest["format_version"] > 1
+        self.is_rounded = self.is_weighed and self.method in ("links", "ends")
+        self.not_covered = _NOT_COVERED + _NOT_COVERED_IN_FORMAT_1 * (not self.is_weighed)
+
+    @property
+    def about(self) -> list[str]:
+        settings, lines = self.settings, [_METHODS[self.method]]
+        if "max_repeats" in settings:
+            lines.append(
+                f"One {self.unit} adds at most {settings['max_repeats']} to a record's count, so "
+                "counts understate frequent travellers."
+            )
+        elif self.is_weighed:
+            lines.append(
+                "Counts and totals understate the most frequent travellers. The shares that are "
+                "published are of all trips."
+            )
+        if self.method in ("links", "ends") and self.has_slots:
+            lines.append("A sum over slots lacks those in which a count was withheld.")
+        if self.method == "ends" and self.kind in ("zones", "voronoi"):
+            lines.append(
+                'An end that lies in no cell is "outside".'
+                if self.is_weighed
+                else "A trip from or to elsewhere counts where it enters or leaves the cells."
+            )
+        if "time_slots" in settings or "split_weekend" in settings:
+            zone = f" ({settings['timezone']})" if "timezone" in settings else ""
+            lines.append(f"A trip belongs to the slot that it starts in, by the local clock{zone}.")
+        if "grouped" in settings:
+            lines.append(
+                "A journey that changes its group is a trip in each. A group with nothing "
+                "published is not named."
+            )
+        return lines
+
+    @property
+    def weaknesses(self) -> list[str]:
+        small_counts = [SMALL_COUNTS_WARNING] * self.settings["allow_small_counts"]
+        return [*filter(None, [UNIT_WARNINGS.get(self.unit)]), *small_counts]
+
+    @property
+    def promises(self) -> dict[str, str]:
+        k, units = self.k, self.units
+        crowd = (
+            f"Every record is published, exactly as it is, for at least {k} different {units} in "
+            "its slot. Someone who knows any places of a trip finds no record, or that many "
+            f"{units}."
+        )
+        if self.settings["allow_small_counts"]:
+            crowd = (
+                f"Every record lies within records that are published for at least {k} different "
+                f"{units}."
+            )
+        places = (
+            f"Every seed, the point that a cell lies around, is a rounded mean over at least {k} "
+            f"{units}, each with the same weight. The cells follow from the seeds alone."
+        )
+        rounded = "Every count and total" if self.is_rounded else "Each slot's total of trips"
+        of_counts = {
+            "Weight": f"In any record's count, no {self.unit} counts more often than the "
+            f"{'second' if k == 2 else 'third'} most frequent one in it. The excess is withheld.",
+            "Rounding": f"{rounded} is rounded at random, up or down, to a multiple of "
+            f"{min(k, 5)}, so that a difference does not show the odd one out.",
+        }
+        return {
+            "Crowd": crowd,
+            **(of_counts if self.is_weighed else {}),
+            "Truth": "Every record is part of one real trip, in its real order, and no part of a "
+            "trip is published twice.",
+            "Places": places
+            if self.kind == "voronoi"
+            else "The cells are given, and are not fitted to anyone's movements.",
+            "Nothing else": "The public files follow from the records, the cells, the parameters "
+            "and the rounded coverage. They hold no id, time or position of any person.",
+        }
+
+    @property
+    def cannot_tell(self) -> list[str]:
+        return [_NOT_ROUTES if self.method == "ends" else _NOT_ENDS, *_CANNOT_TELL]

@@ -1,0 +1,1 @@
+"""Comparing the risk and the utility of many settings."""

@@ -1,0 +1,81 @@
+"""Density clusters of routes, and how well those of a release match the original ones."""
+
+from typing import Any
+
+import numpy as np
+
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ragged import Ragged, number_distinct, owners_of
+from trajanon.products.records import Records
+
+NOISE = -1
+MOST_ROUTES = 2_000
+SMALLEST_CLUSTER = 10
+# Copies of a record are infinitely dense, so without a floor each record would be a cluster.
+_AS_GOOD_AS_EQUAL = 0.3
+
+
+def sample_trips(trips: Ragged) -> Ints:
+    moving = np.flatnonzero(trips.lengths > 1)
+    return np.sort(np.random.default_rng(0).permutation(moving)[:MOST_ROUTES])
+
+
+def longest_records(records: Records, trips: Ints) -> Ragged:
+    """A reader cannot join a trip's pieces, so its longest stands for it. Empty if it has none."""
+    first, end = (records.trip.searchsorted(trips, side) for side in ("left", "right"))
+    lengths = records.cells.lengths
+    longest = np.array(
+        [a + lengths[a:b].argmax() for a, b in zip(first, end, strict=True) if b > a], np.int64
+    )
+    rows = Ragged.from_lengths(np.empty(0), np.zeros(len(trips), np.int64))
+    return rows.replace(np.flatnonzero(end > first), records.cells.take(longest))
+
+
+def distances(routes: Ragged) -> Floats:
+    """Jaccard's, between the routes' sets of moves. So direction counts."""
+    from scipy.sparse import csr_array
+
+    at = np.flatnonzero(routes.has_successor())
+    move, kinds = number_distinct(routes.values[at].astype(np.int64) << 32 | routes.values[at + 1])
+    entries = (np.ones(len(at)), (owners_of(routes.offsets)[at], move))
+    has = csr_array(entries, (len(routes), len(kinds))).minimum(1)
+    shared = (has @ has.T).toarray()
+    sizes = shared.diagonal()
+    apart: Floats = 1 - shared / (sizes[:, None] + sizes - shared)
+    return apart
+
+
+def cluster(routes: Ragged) -> Ints:
+    """HDBSCAN's label for each route. One without a move is noise."""
+    labels, moving = np.full(len(routes), NOISE), np.flatnonzero(routes.lengths > 1)
+    if len(moving) >= 2 * SMALLEST_CLUSTER:
+        from sklearn.cluster import HDBSCAN
+
+        apart = np.maximum(distances(routes.take(moving)), _AS_GOOD_AS_EQUAL)
+        np.fill_diagonal(apart, 0)
+        # Leaves, since by excess of mass a whole city often becomes one cluster.
+        finder = HDBSCAN(
+            SMALLEST_CLUSTER,
+            SMALLEST_CLUSTER // 2,
+            metric="precomputed",
+            cluster_selection_method="leaf",
+            copy=False,
+        )
+        labels[moving] = finder.fit_predict(apart)
+    return labels
+
+
+def compare(before: Ints, after: Ints) -> dict[str, Any]:
+    """Each original cluster against its counterpart of highest F; means are weighted by size."""
+    table = np.zeros((before.max(initial=NOISE) + 2, after.max(initial=NOISE) + 2))
+    np.add.at(table, (before + 1, after + 1), 1)
+    size, found, shared = table[1:].sum(axis=1), table[:, 1:].sum(axis=0), table[1:, 1:]
+    counts = {"clusters_before": len(size), "clusters_after": len(found)}
+    scores: list[float | None] = [0.0 if len(size) else None] * 3
+    if shared.size:
+        f = 2 * shared / (size[:, None] + found)
+        best = (np.arange(len(size)), f.argmax(axis=1))
+        each = (shared[best] / found[best[1]], shared[best] / size, f[best])
+        scores = np.average(each, axis=1, weights=size).tolist()
+    names = ("cluster_precision", "cluster_recall", "cluster_f")
+    return {**counts, **dict(zip(names, scores, strict=True))}

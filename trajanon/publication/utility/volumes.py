@@ -1,0 +1,73 @@
+"""Counts on links and in cells, true and published."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged, number_distinct
+from trajanon.products.records import Rows
+
+
+class Links(NamedTuple):
+    """Each move that a trip or a record has in a slot, in order."""
+
+    slot: Ints
+    origin: Ints
+    target: Ints
+    true: Ints
+    published: Ints
+
+
+def count_links(trips: Ragged, slot: Ints, rows: Rows, method: str) -> Links:
+    """Under ends, a link is a trip's pair of first and last cell."""
+    if method == "ends":
+        trips = Ragged.from_lengths(np.column_stack(trips.ends(2)).ravel(), 2 * (trips.lengths > 1))
+    size = int(trips.values.max(initial=0)) + 1
+    shape = (int(slot.max()) + 1, size, size)
+
+    def moves(cells: Ragged, slot_of_row: Ints) -> Ints:
+        keys: Ints = np.repeat(slot_of_row.astype(np.int64) * size, cells.lengths)
+        keys += cells.values
+        keys *= size
+        keys[:-1] += cells.values[1:]
+        return keys[cells.has_successor()]
+
+    real, shown = moves(trips, slot), moves(rows.cells, rows.slot)
+    which, keys = number_distinct(np.concatenate([real, shown]))
+    true = np.bincount(which[: len(real)], minlength=len(keys))
+    counts = np.repeat(rows.count, rows.cells.lengths - 1)
+    published = np.bincount(which[len(real) :], counts, len(keys)).astype(np.int64)
+    slots, origin, target = np.unravel_index(keys, shape)
+    return Links(slots, origin, target, true, published)
+
+
+def count_both(before: Ints, after: Ints) -> tuple[Ints, Ints, Ints]:
+    """The keys that either has, and how often each has them."""
+    which, keys = number_distinct(np.concatenate([before, after]))
+    first, second = (
+        np.bincount(part, minlength=len(keys)) for part in np.split(which, [len(before)])
+    )
+    return keys, first, second
+
+
+def cell_visits(rows: Ragged, size: int) -> Ints:
+    """As in a release: the larger of the moves in and out, plus the rows of one cell."""
+    begun, ended = (np.bincount(cells, minlength=size) for cells in rows.ends(2))
+    visits: Ints = np.bincount(rows.values, minlength=size) - np.minimum(begun, ended)
+    return visits
+
+
+def relative_error(true: Ints, published: Ints) -> float | None:
+    """All that is missing or too much, as a share of the true total."""
+    return float(np.abs(published - true).sum() / true.sum()) if true.any() else None
+
+
+def kendall_tau(true: Ints, published: Ints) -> float | None:
+    """Tau-b over the cells that have a visit. None where either side has all cells alike."""
+    from scipy.stats import kendalltau
+
+    true, published = true[true > 0], published[true > 0]
+    if len(set(true)) < 2 or len(set(published)) < 2:
+        return None
+    return float(kendalltau(true, published).statistic)

@@ -1,0 +1,221 @@
+"""The risk that a data set holds for the people in it. All that this gives is personal data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.areas.choosing import to_visits
+from trajanon.core import parameters as p
+from trajanon.core.connection import cluster_for
+from trajanon.core.errors import InputError
+from trajanon.core.frames import geodataframe
+from trajanon.core.kernels import Flags
+from trajanon.core.progress import Progress, quietly, report, reporting_to
+from trajanon.core.twins import plain_ids
+from trajanon.inputs.reading import as_loaded
+from trajanon.io.values.text import as_text
+from trajanon.risk import people
+from trajanon.risk.attacks import Attack, cut_times
+from trajanon.risk.curves import curves_of
+from trajanon.risk.unicity import estimate_unicity
+from trajanon.risk.views import NO_TIMES, assess_view, frequent_only
+from trajanon.trips.tracks import Trips
+from trajanon.trips.visits import Visits
+
+_USUAL_GRIDS = (250.0, 500.0, 1000.0, 2000.0)
+_USUAL_PRECISIONS = (NO_TIMES, "day", "hour")
+
+
+def attack_of(options: Mapping[str, Any]) -> Attack:
+    return Attack(**p.values_of((p.KNOWLEDGE, *p.ATTACKING), options))
+
+
+@p.checked(p.KNOWLEDGE, *p.ATTACKING, p.TARGETS, p.APPROXIMATE, *p.PLACES)
+def assess_risk(
+    data: Any,
+    *,
+    attack: str = p.ATTACK.default,
+    knowledge: int = p.KNOWLEDGE.default,
+    scope: str = p.SCOPE.default,
+    tolerance: float = p.TOLERANCE.default,
+    time_precision: str = p.TIME_PRECISION.default,
+    targets: Iterable[Any] | None = None,
+    approximate: bool = p.APPROXIMATE.default,
+    max_radius: float | None = None,
+    grid: float | None = None,
+    zones: Any = None,
+    zone_id: str | None = None,
+    zone_layer: str | None = None,
+    visits: str | None = None,
+    interpolate: bool = p.INTERPOLATE.default,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Each person's risk: 1 over the fewest people who match any `knowledge` elements of theirs.
+
+    `data` is `Trips`, `CellSequences`, `Visits`, or anything that those are read from. A row has
+    `user_id`, `risk`, the people who `matches` the `instance` that gives it, and the person's
+    number of `visits`. Where places have a map, the instance is also the row's geometry.
+
+    Results are exact, unless `approximate` is set: then `risk_is` marks the lower bounds.
+    """
+    options = dict(locals())
+    chosen = attack_of(options)
+    with reporting_to(progress), cluster_for(data):
+        found = to_visits(as_loaded(data), options)
+        table, places = people.risk_table(found, chosen, is_target(found, targets), approximate)
+    return geodataframe(table.to_pandas(), places)
+
+
+def is_target(visits: Visits, targets: Iterable[Any] | None) -> Flags | None:
+    if targets is None:
+        return None
+    wanted = pa.array({(as_text(target) or "").strip() for target in targets}, pa.string())
+    wanted = plain_ids(wanted).unique()
+    found: Flags = pc.is_in(plain_ids(visits.person.names), wanted).to_numpy(zero_copy_only=False)
+    found = found & (np.bincount(visits.person.codes, minlength=len(found)) > 0)
+    if not len(wanted):
+        raise InputError("The list of targets is empty. Name people by their ids, or leave it out.")
+    if unknown := len(wanted) - int(found.sum()):
+        raise InputError(
+            f"{unknown:,} of the {len(wanted):,} targets have no visit in the data. Ids are text, "
+            f"so check their spelling against {visits.intake.people_from}."
+        )
+    return found
+
+
+@p.checked()
+def rac_curves(risks: pd.DataFrame) -> pd.DataFrame:
+    """The risk and coverage curves of a table from `assess_risk`.
+
+    `rac_u` is the share of people at or under each `risk`, and `rac_d` the share of the visits that
+    they own. `rac_u_area` and `rac_d_area` are the areas under them up to there, so the last row
+    has the whole areas: the nearer to 1, the safer.
+    """
+    if not {"risk", "visits"} <= set(getattr(risks, "columns", ())) or not len(risks):
+        raise InputError("This takes rows with a risk and visits. Call assess_risk first.")
+    risk, owned = (pd.to_numeric(risks[name], errors="coerce") for name in ("risk", "visits"))
+    if not (risk.between(0, 1) & (owned > 0)).all():
+        raise InputError("Each risk must be from 0 to 1, with visits above 0. Mend those rows.")
+    return curves_of(risk.to_numpy(float), owned.to_numpy())
+
+
+@p.checked(p.MAX_RISK, p.KNOWLEDGE, *p.ATTACKING, *p.PLACES)
+def mitigate(
+    data: Any,
+    *,
+    max_risk: float,
+    attack: str = p.ATTACK.default,
+    knowledge: int = p.KNOWLEDGE.default,
+    scope: str = p.SCOPE.default,
+    tolerance: float = p.TOLERANCE.default,
+    time_precision: str = p.TIME_PRECISION.default,
+    max_radius: float | None = None,
+    grid: float | None = None,
+    zones: Any = None,
+    zone_id: str | None = None,
+    zone_layer: str | None = None,
+    visits: str | None = None,
+    interpolate: bool = p.INTERPOLATE.default,
+    progress: Progress | None = None,
+) -> Visits:
+    """Remove the people whose risk is over `max_risk`, and repeat until no one's is.
+
+    That holds against this one attack. The visits that remain are still personal data.
+    """
+    options = dict(locals())
+    with reporting_to(progress), cluster_for(data):
+        return remove_exposed(to_visits(as_loaded(data), options), options)[0]
+
+
+def remove_exposed(visits: Visits, options: Mapping[str, Any]) -> tuple[Visits, list[int]]:
+    attack = attack_of(options)
+    kept, removed = people.mitigate(visits, attack, options["max_risk"])
+    if not len(kept):
+        raise InputError(
+            f"No one is left at a risk of {options['max_risk']:g} or less, after {len(removed)} "
+            "rounds of removal. Raise --max-risk, lower --knowledge, or use larger places."
+        )
+    if attack.attack == "visit":
+        # Finer times than were attacked would undo the result.
+        kept = replace(kept, time=cut_times(kept.time, attack.time_precision))
+    return kept, removed
+
+
+@p.checked(p.KNOWN_POINTS, *p.ATTACKING, p.DRAW_SEED, *p.PLACES)
+def unicity(
+    data: Any,
+    *,
+    attack: str = p.ATTACK.default,
+    knowledge: int | Sequence[int] = p.KNOWN_POINTS.default,
+    scope: str = p.SCOPE.default,
+    tolerance: float = p.TOLERANCE.default,
+    time_precision: str = p.TIME_PRECISION.default,
+    seed: int = p.DRAW_SEED.default,
+    max_radius: float | None = None,
+    grid: float | None = None,
+    zones: Any = None,
+    zone_id: str | None = None,
+    zone_layer: str | None = None,
+    visits: str | None = None,
+    interpolate: bool = p.INTERPOLATE.default,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """For each `knowledge`, the share of people whom that many random elements single out.
+
+    It is estimated from `draws`, with a 95% `margin`. A lucky attacker does better, so it is a
+    lower bound on the share of people whose risk is 1.
+    """
+    options = dict(locals())
+    chosen, sizes = attack_of({**options, "knowledge": 1}), p.KNOWN_POINTS.check(knowledge)
+    with reporting_to(progress), cluster_for(data):
+        return estimate_unicity(to_visits(as_loaded(data), options), chosen, sizes, seed)
+
+
+@p.checked(*p.VIEWS)
+def risk_views(
+    data: Any,
+    *,
+    grid: float | Sequence[float] | None = None,
+    time_precision: str | Sequence[str] | None = None,
+    min_frequency: int | Sequence[int] = p.MIN_FREQUENCIES.default,
+    knowledge: int | Sequence[int] = p.VIEW_KNOWLEDGE.default,
+    max_risk: float = p.SAFE_RISK.default,
+    attack: str = p.VIEW_ATTACK.default,
+    scope: str = p.SCOPE.default,
+    visits: str | None = None,
+    interpolate: bool = p.INTERPOLATE.default,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """The risk and coverage of every view that the lists of settings make, a row each.
+
+    A view keeps a person's visits to the squares where they were `min_frequency` times or more.
+    Views with times meet the visit attack, and those without meet `attack`.
+    """
+    given = dict(locals())
+    options = {each.name: each.check(given[each.name]) for each in p.VIEWS}
+    with reporting_to(progress), cluster_for(data):
+        loaded = as_loaded(data)
+        grids = options["grid"] or (_USUAL_GRIDS if isinstance(loaded, Trips) else (None,))
+        rows: list[dict[str, Any]] = []
+        for number, side in enumerate(grids):
+            with quietly():
+                whole = to_visits(loaded, {**options, "grid": side})
+            usual = _USUAL_PRECISIONS if whole.is_timed else (NO_TIMES,)
+            lists = (options["min_frequency"], options["knowledge"])
+            settings = list(product(options["time_precision"] or usual, *lists))
+            for at, (precision, least, size) in enumerate(settings):
+                report("Assessing views", (number + at / len(settings)) / len(grids))
+                chosen = Attack(attack, size, scope, 0.0, p.TIME_PRECISION.default)
+                view = {"time_precision": precision, "min_frequency": least, "knowledge": size}
+                with quietly():
+                    kept = frequent_only(whole, least)
+                    figures = assess_view(whole, kept, chosen, precision, max_risk)
+                rows.append({"grid": side or np.nan, **view, **figures})
+    columns = dict.fromkeys([*rows[0], "mean_risk", "singled_out", "rac_u_area", "rac_d_area"])
+    return pd.DataFrame(rows, columns=list(columns))

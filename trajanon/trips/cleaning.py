@@ -1,0 +1,176 @@
+"""Cleaning the fixes of some people, each alone, and cutting them into trips."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.core.earth import to_space
+from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.ragged import offsets_of, positions_in
+from trajanon.core.times import MINUTE, NO_TIME
+from trajanon.io.fixes import Fixes
+from trajanon.trips import copies, motion, ordering, rhythm
+from trajanon.trips.tracks import ONE_FIX
+
+REPEATED_TIME, JUMP, SECOND_ID = "repeated time", "impossible jump", "under a second id"
+# Nearer than this, in metres, another fix shows all the travel that a dropped one did.
+_SAME_PLACE = 200
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """In the units of the parameters of the same names. None follows the data."""
+
+    max_speed: float | None
+    max_gap: float | None
+    min_stay: float
+    stay_radius: float
+
+
+class Selection(NamedTuple):
+    """The rows that make up the trips, and how many each trip has."""
+
+    rows: Ints
+    lengths: Ints
+    dropped: dict[str, int]
+    erased: dict[str, int]
+    stretches: copies.Stretches
+    sightings: Ints
+    groups: Ints
+
+
+class _Columns(NamedTuple):
+    """An entry a fix. People are numbered from 0."""
+
+    rows: Ints
+    person: Ints
+    trip: Ints
+    time: Ints
+    lon: Floats
+    lat: Floats
+
+    @classmethod
+    def of(cls, fixes: Fixes, rows: Ints, person: Ints) -> "_Columns":
+        trip, time = ordering.trip_codes(fixes, rows), fixes.time.instant[rows]
+        return cls(rows, person, trip, time, fixes.lon[rows], fixes.lat[rows])
+
+    def take(self, some: Ints) -> "_Columns":
+        return _Columns(*(column[some] for column in self))
+
+
+def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> Selection:
+    """`rows` are grouped by person, and `sizes` says how many each person has."""
+    sizes = sizes[sizes > 0]
+    given = _Columns.of(fixes, rows, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
+    rounding = rhythm.find_rounding(offsets_of(sizes), *given[2:])
+    timed, dropped, erased = _in_order(fixes, given, rounding)
+    rows, person, named_trip, time, lon, lat = timed
+    stamp = time
+    if fixes.spans is not None:
+        stamp = np.where(time == NO_TIME, fixes.spans.start.instant[named_trip], time)
+    # Marked before trips are split, so that the short trips of a copied track go with it.
+    stretches = copies.mark_stretches(rows, fixes.person.codes[rows], stamp, lon, lat)
+
+    if cleaning.max_gap is None:
+        people = person.searchsorted(np.arange(len(sizes) + 1, dtype=np.int32))
+        gaps = rhythm.longest_gaps(people, time, rounding)
+    else:
+        gaps = np.full(len(sizes), cleaning.max_gap * MINUTE)
+
+    def find_starts() -> Flags:
+        starts = ordering.track_starts(person, trip, time, gaps)
+        if cleaning.max_gap is None:
+            ordering.join_lone_fixes(person, named_trip, time, starts)
+        return starts
+
+    xyz, trip = to_space(lon, lat), ordering.join_overlapping(person, named_trip, time)
+    tracks = _offsets(find_starts())
+    slack = rounding.unit[person[tracks[:-1]]]
+    if cleaning.max_speed is None:
+        speeds = motion.speed_limits(xyz, time, tracks, slack)
+    else:
+        speeds = np.full(len(slack), cleaning.max_speed * motion.KM_AN_HOUR)
+    sound, starts = motion.drop_jumps(xyz, time, tracks, speeds, slack)
+    dropped[JUMP] = len(rows) - len(sound)
+    erased[JUMP] = dropped[JUMP] * (cleaning.max_speed is None)
+    if dropped[JUMP]:
+        rows, person, named_trip, trip, time = (
+            column[sound] for column in (rows, person, named_trip, trip, time)
+        )
+        xyz = xyz.take(sound, axis=0)
+        # Dropping a jump can open a gap.
+        starts |= find_starts()
+
+    group = np.zeros(len(rows), np.int32)
+    if fixes.group is not None:
+        group = ordering.fill_groups(fixes.group.codes[rows], starts)
+        fix, starts = ordering.cut_at_changes(group, starts)
+        rows, person, named_trip, time = (c[fix] for c in (rows, person, named_trip, time))
+        xyz, group = xyz[fix], group[fix]
+    tracks = _offsets(starts)
+    durations = cleaning.min_stay * MINUTE + rounding.unit[person[tracks[:-1]]].astype(np.float64)
+    # Two ends in one place are a round trip, if they are all that is known of a given trip.
+    durations[ordering.only_ends(person, named_trip, tracks[:-1])] = np.inf
+    firsts, lengths, lone_fixes = motion.cut_at_stays(
+        xyz, time, tracks, cleaning.stay_radius, durations
+    )
+    without_trip = tracks[:-1][np.diff(firsts.searchsorted(tracks)) == 0]
+    moving = positions_in(firsts, lengths)
+    dropped |= {"during a stay": len(rows) - len(moving) - lone_fixes, ONE_FIX: lone_fixes}
+    if cleaning.max_gap is None:
+        alone = tracks[:-1][np.diff(tracks) == 1]
+        erased[ONE_FIX] = int(_have_moved(xyz, person, alone).sum())
+    return Selection(
+        rows[moving], lengths, dropped, erased, stretches, rows[without_trip], group[firsts]
+    )
+
+
+def _in_order(
+    fixes: Fixes, given: _Columns, rounding: rhythm.Rounding
+) -> tuple[_Columns, dict[str, int], dict[str, int]]:
+    """Each person's fixes in time order, without repeats; what was dropped, and what erased."""
+    rows, is_rounded = given.rows, (rounding.unit > 0)[given.person]
+    if rounding.newest_first.any():
+        backward = rounding.newest_first[given.person] & (given.time != NO_TIME)
+        rows = rows[np.lexsort((np.where(backward, -1, 1) * np.arange(len(rows)), given.person))]
+    rows = ordering.in_time_order(fixes, rows, is_rounded)
+    every = given if rows is given.rows else _Columns.of(fixes, rows, given.person)
+    moment, duplicates = every.time, 0
+    if is_rounded.any():
+        is_duplicate = rhythm.exact_duplicates(is_rounded & (moment != NO_TIME), *every[1:])
+        every, duplicates = every.take(np.flatnonzero(~is_duplicate)), int(is_duplicate.sum())
+        moment = np.where(is_rounded[~is_duplicate], NO_TIME, every.time)
+    single, counts = ordering.one_fix_a_time(every.person, every.trip, moment, every.lon, every.lat)
+    dropped = {
+        "exact duplicate": counts[ordering.DUPLICATE] + duplicates,
+        REPEATED_TIME: counts[ordering.REPEATED_TIME],
+    }
+    erased = {REPEATED_TIME: _count_elsewhere(every, single) if dropped[REPEATED_TIME] else 0}
+    is_unchanged = len(single) == len(moment) and (single[1:] > single[:-1]).all()
+    return every if is_unchanged else every.take(single), dropped, erased
+
+
+def _count_elsewhere(every: _Columns, kept: Ints) -> int:
+    """How many of the fixes that repeat a time lie far from the fix that stays for that time."""
+    moment = np.cumsum(
+        (np.diff(every.time, prepend=0) != 0) | (np.diff(every.person, prepend=0) != 0)
+    )
+    keeper = np.zeros(moment[-1] + 1, np.int64)
+    keeper[moment[kept]] = kept
+    gone = np.delete(np.arange(len(moment)), kept)
+    here, there = (to_space(every.lon[at], every.lat[at]) for at in (gone, keeper[moment[gone]]))
+    return int((np.linalg.norm(here - there, axis=1) > _SAME_PLACE).sum())
+
+
+def _have_moved(xyz: Floats, person: Ints, alone: Ints) -> Flags:
+    """A parked tracker's reports show no travel, and nor does a person's only fix."""
+    beside = np.stack([alone - 1, alone + 1]).clip(0, len(person) - 1)
+    is_own = (person[beside] == person[alone]) & (beside != alone)
+    is_near = np.linalg.norm(xyz[beside] - xyz[alone], axis=2) <= _SAME_PLACE
+    moved: Flags = is_own.any(axis=0) & ~(is_own & is_near).any(axis=0)
+    return moved
+
+
+def _offsets(starts: Flags) -> Ints:
+    return np.append(np.flatnonzero(starts), len(starts))

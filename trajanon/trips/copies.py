@@ -1,0 +1,180 @@
+"""Copies of a track. Under two ids, one person would count twice toward a crowd.
+
+This is the one cleaning step that looks across people.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel
+from trajanon.core.times import NO_TIME
+from trajanon.core.twins import plain_ids
+from trajanon.trips.tracks import Trips
+
+SAME_FIXES = 10
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Stretches(NamedTuple):
+    """A partition's rows in order, and a 64-bit mark of each run of ten that is timed and moves."""
+
+    rows: Ints
+    first: Ints
+    mark: Ints
+    people: Ints
+    people_from: Ints
+    """Where each of the people begins among the rows."""
+
+    def holders(self, marks: Any) -> Ints:
+        people: Ints = self.people[self.people_from.searchsorted(self.first[marks], "right") - 1]
+        return people
+
+
+def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Floats) -> Stretches:
+    # Rounded to about a centimetre, so that a copy in another format is still one.
+    east, north = (np.rint(degrees * 1e7).astype(np.int64) for degrees in (lon, lat))
+    marks = time.astype(np.uint64)
+    for column in (east, north):
+        marks = (marks ^ (marks >> np.uint64(29))) * _MIX + column.view(np.uint64)
+    marks = (marks ^ (marks >> np.uint64(32))) * _MIX
+    totals = np.concatenate((np.zeros(1, np.uint64), np.cumsum(marks ^ (marks >> np.uint64(29)))))
+    first = _moving_runs(person, time, east, north)
+    begins = np.flatnonzero(np.diff(person, prepend=-1))
+    return Stretches(
+        rows, first, totals[first + SAME_FIXES] - totals[first], person[begins], begins
+    )
+
+
+@kernel
+def _moving_runs(person: Ints, time: Ints, east: Ints, north: Ints) -> Ints:
+    """Two vehicles in one depot may report the same place and times, so standing is no copy."""
+    firsts = np.empty(len(person), np.int32)
+    count = timed = standing = 0
+    for fix in range(len(person)):
+        goes_on = fix > 0 and person[fix] == person[fix - 1]
+        timed = 0 if time[fix] == NO_TIME else timed + 1 if goes_on else 1
+        stands = goes_on and east[fix] == east[fix - 1] and north[fix] == north[fix - 1]
+        standing = standing + 1 if stands else 1
+        if timed >= SAME_FIXES > standing:
+            firsts[count] = fix + 1 - SAME_FIXES
+            count += 1
+    return firsts[:count]
+
+
+class Shared(NamedTuple):
+    """The marks that several people have, in order, and the rank of the one who keeps each."""
+
+    mark: Ints
+    keeper: Ints
+    links: Ints
+    """Rows of two ranks that share a mark."""
+
+
+def ranks_of(fixes_of_person: Ints) -> Ints:
+    """A track stays with whoever has more fixes, or else the earlier id."""
+    return np.argsort(np.argsort(-fixes_of_person, kind="stable")).astype(np.int32)
+
+
+def find_shared(marks: Sequence[Ints], holders: Callable[[int, Ints], Ints]) -> Shared:
+    """`holders` gives the ranks of the people behind some places in one of the `marks`."""
+    repeated = _repeated(marks)
+    best, worst = np.full(len(repeated), np.iinfo(np.int32).max), np.zeros(len(repeated), np.int64)
+    held = []
+    for number, (at, which) in enumerate(in_threads(partial(_look_up, repeated), marks)):
+        np.minimum.at(best, which, rank := holders(number, at))
+        np.maximum.at(worst, which, rank)
+        held.append((which, rank))
+    which, rank = map(np.concatenate, zip(*held, strict=True))
+    links = np.unique((best[which] << 32 | rank)[best[which] < rank])
+    return Shared(
+        repeated[best < worst], best[best < worst], np.column_stack(divmod(links, 1 << 32))
+    )
+
+
+def second_ids(names: pa.Array, rank: Ints, shared: Shared) -> Flags:
+    """The ids that copies show to be someone's who has an id of a better rank.
+
+    Twins are no such ids, as they count as one person anyway.
+    """
+    if not len(shared.links):
+        return np.zeros(len(names), np.bool_)
+    from scipy.sparse import coo_array, csgraph
+
+    by_rank = np.argsort(rank)
+    # Numbered as they are met, so the least number of a group is its best rank's.
+    person = plain_ids(names.take(by_rank)).dictionary_encode().indices.to_numpy()
+    graph = coo_array((np.ones(len(shared.links)), person[shared.links].T), (len(names),) * 2)
+    group = csgraph.connected_components(graph, directed=False)[1]
+    is_second: Flags = (np.unique(group, return_index=True)[1][group[person]] != person)[rank]
+    return is_second
+
+
+def _repeated(marks: Sequence[Ints]) -> Ints:
+    """Few are, so a sieve of bits leaves little to sort."""
+    sieve = np.zeros((1 << (sum(map(len, marks)) // 8).bit_length(), 2), np.uint64)
+    for part in marks:
+        _fill_sieve(sieve, part)
+    suspects = np.sort(np.concatenate(in_threads(partial(_seen_twice, sieve), marks)))
+    return np.unique(suspects[1:][suspects[1:] == suspects[:-1]])
+
+
+@kernel
+def _place_in(sieve: Ints, mark: Any) -> tuple[Any, Any]:
+    # Not by the lowest bits, by which marks are dealt to workers.
+    word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
+    return word, np.uint64(1) << (mark >> np.uint64(58))
+
+
+@kernel
+def _fill_sieve(sieve: Ints, marks: Ints) -> None:
+    """A mark sets its bit in the first column, or in the second if that was set already."""
+    for mark in marks:
+        word, bit = _place_in(sieve, mark)
+        sieve[word, 1] |= sieve[word, 0] & bit
+        sieve[word, 0] |= bit
+
+
+@kernel
+def _seen_twice(sieve: Ints, marks: Ints) -> Ints:
+    found, count = np.empty_like(marks), 0
+    for mark in marks:
+        word, bit = _place_in(sieve, mark)
+        found[count] = mark
+        count += (sieve[word, 1] & bit) != 0
+    return found[:count].copy()
+
+
+def _look_up(known: Ints, marks: Ints) -> tuple[Ints, Ints]:
+    """The places of the marks that are known, and their places among those."""
+    if not len(known):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    which = np.searchsorted(known, marks).clip(max=len(known) - 1)
+    at = np.flatnonzero(known[which] == marks)
+    return at, which[at]
+
+
+def copied_rows(part: Stretches, shared: Shared, rank: Ints) -> Ints:
+    """The rows in runs that someone else keeps."""
+    at, which = _look_up(shared.mark, part.mark)
+    first = part.first[at[rank[part.holders(at)] != shared.keeper[which]]]
+    rows: Ints = part.rows[np.unique(first[:, None] + np.arange(SAME_FIXES))]
+    return rows
+
+
+def repeated_lines(trips: Trips) -> Flags:
+    """Trips without timed fixes that their person has already made at the very same time."""
+    index, first = trips.index, trips.offsets[:-1]
+    start, end = index.start.instant, index.end.instant
+    shape = np.add.reduceat(trips.lon + 2 * trips.lat, first) if len(first) else first
+    table = pd.DataFrame({"person": index.person.codes, "start": start, "end": end, "shape": shape})
+    table = table[(trips.time.instant[first] == NO_TIME) & (start != NO_TIME)].sort_values("shape")
+    # Where only the start is known it may be no more than a date, so the shapes must agree too.
+    table["shape"] = table["shape"].where(table["start"] == table["end"], 0)
+    repeated = np.zeros(len(trips), np.bool_)
+    repeated[table.index[table.duplicated()]] = True
+    return repeated

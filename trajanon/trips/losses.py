@@ -1,0 +1,38 @@
+"""Refusing trips of which the default cleaning has erased too much."""
+
+from trajanon.core.errors import InputError
+from trajanon.io.fixes import Intake
+from trajanon.trips.cleaning import JUMP, REPEATED_TIME, SECOND_ID
+from trajanon.trips.tracks import ONE_FIX
+
+MOST_ERASED = 0.1
+_ADVICE = {
+    JUMP: "Most of those could only be reached at over 200 km/h. If an id holds several people's "
+    "fixes, or the times are wrong, check --user-column and --time-column. If the speeds are real, "
+    "raise --max-speed. To drop these fixes all the same, say --max-speed 200.",
+    ONE_FIX: "Most of those stand alone, between long gaps or changes of trip id. To join them, "
+    "give a --max-gap, in minutes, that is longer than the time between two fixes, or say "
+    "--trip-column none. To drop them all the same, say --max-gap 20.",
+    REPEATED_TIME: "Most of those have the time of another fix of the same person, at another "
+    "place. If an id holds several people's fixes, check --user-column. If the times are rounded, "
+    "name a finer --time-column, or keep the rows in the order in which they were recorded.",
+    SECOND_ID: "Most of those are under ids that hold a copy of another id's track, and so seem to "
+    "be the same person. Give each person one id, or remove the copies.",
+}
+
+
+def too_much_erased(intake: Intake, uses_lone_fixes: bool = False) -> InputError | None:
+    erased = {why: n for why, n in intake.erased.items() if why != ONE_FIX or not uses_lone_fixes}
+    count, usable = sum(erased.values()), intake.located or 0
+    if count <= MOST_ERASED * usable:
+        return None
+    cause = max(erased, key=erased.__getitem__)
+    return InputError(
+        f"Cleaning would drop {count:,} of the {usable:,} usable fixes ({cause}: "
+        f"{erased[cause]:,}), and real travel with them. {_ADVICE[cause]}"
+    )
+
+
+def require_little_erased(intake: Intake, uses_lone_fixes: bool = False) -> None:
+    if refusal := too_much_erased(intake, uses_lone_fixes):
+        raise refusal

@@ -1,0 +1,128 @@
+"""From all fixes to trips: people are cleaned in batches, and then compared for copies."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.core.kernels import Flags, Ints, batches, in_threads
+from trajanon.core.ragged import offsets_of
+from trajanon.core.times import Times
+from trajanon.io.fixes import PERSON, Counted, Fixes
+from trajanon.trips import copies, ordering
+from trajanon.trips.cleaning import SECOND_ID, Cleaning, Selection, select
+from trajanon.trips.tracks import TripIndex, Trips
+
+
+class Draft(NamedTuple):
+    """Trips that have not yet been compared across people."""
+
+    trips: Trips
+    sightings: Trips
+    rows: Ints
+    seen: Ints
+    """These two are the rows of the fixes in the trips and in the sightings."""
+    stretches: list[copies.Stretches]
+    fixes_of_person: Ints
+    are_lines: bool
+
+
+def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
+    """Trips that are the same for any order of timed fixes, with every dropped fix counted.
+
+    Without `drop_copies`, each person's trips depend on that person's fixes alone.
+    """
+    draft = draft_trips(fixes, cleaning)
+    parts, rank = draft.stretches if drop_copies else [], copies.ranks_of(draft.fixes_of_person)
+    marks = [part.mark for part in parts] or [np.empty(0, np.uint64)]
+    shared = copies.find_shared(marks, lambda at, some: rank[draft.stretches[at].holders(some)])
+    # Where trips are protected, or nobody is named, an id stands for no more than its track.
+    is_second = copies.second_ids(fixes.person.names, rank, shared) & (fixes.intake.unit == PERSON)
+    return finish_trips(draft, rank, is_second, shared)
+
+
+def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
+    by_person, people = ordering.rows_by_person(fixes)
+
+    def clean(batch: slice) -> Selection:
+        offsets = people[batch.start : batch.stop + 1]
+        return select(fixes, by_person[offsets[0] : offsets[-1]], np.diff(offsets), cleaning)
+
+    parts = in_threads(clean, batches(people), "Cleaning trips")
+    dropped, erased = Counter[str](), Counter[str]()
+    for part in parts:
+        dropped.update(part.dropped)
+        erased.update(part.erased)
+    rows = np.concatenate([part.rows for part in parts])
+    offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+    columns = [fixes.lon, fixes.lat, fixes.time.instant, fixes.time.offset]
+    lon, lat, instant, offset = in_threads(lambda column: column[rows], columns)
+    index = _index(fixes, rows[offsets[:-1]], rows[offsets[1:] - 1])
+    if fixes.group is not None:
+        groups = np.concatenate([part.groups for part in parts])
+        index = replace(index, group=replace(fixes.group, codes=groups))
+    settings = {name: value for name, value in asdict(cleaning).items() if value is not None}
+    intake = replace(fixes.intake.dropping(dropped).using(settings), erased=+erased)
+    trips = Trips(index, offsets, lon, lat, Times(instant, offset), intake)
+    seen = np.concatenate([part.sightings for part in parts])
+    places = (np.arange(len(seen) + 1), fixes.lon[seen], fixes.lat[seen], fixes.time.take(seen))
+    sightings = Trips(_index(fixes, seen, seen), *places, replace(intake, dropped={}))
+    stretches = [part.stretches for part in parts]
+    return Draft(trips, sightings, rows, seen, stretches, np.diff(people), fixes.spans is not None)
+
+
+def finish_trips(draft: Draft, rank: Ints, is_second: Flags, shared: copies.Shared) -> Trips:
+    copied = np.concatenate(
+        in_threads(lambda part: copies.copied_rows(part, shared, rank), draft.stretches)
+    )
+    trips = _without_second_ids(_without_copies(draft.trips, draft.rows, copied), is_second)
+    if draft.are_lines:
+        trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
+        trips = trips.without(copies.repeated_lines(trips), "repeated trip")
+    sightings = draft.sightings.take(
+        np.flatnonzero(
+            ~np.isin(draft.seen, copied) & ~is_second[draft.sightings.index.person.codes]
+        )
+    )
+    return replace(trips, sightings=sightings).with_twins_merged()
+
+
+def _index(fixes: Fixes, first: Ints, last: Ints) -> TripIndex:
+    trip = fixes.trip and fixes.trip.take(first)
+    start, end = fixes.time.take(first), fixes.time.take(last)
+    if fixes.spans is not None and trip is not None:
+        start = start.or_else(fixes.spans.start.take(trip.codes))
+        end = end.or_else(fixes.spans.end.take(trip.codes)).or_else(start)
+    return TripIndex(fixes.person.take(first), trip, start, end)
+
+
+def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
+    if not len(copied) or not len(trips):
+        return trips
+    is_copy = np.logical_or.reduceat(np.isin(rows, copied), trips.offsets[:-1])
+    if not is_copy.any():
+        return trips
+    ids = len(np.unique(trips.index.person.codes[is_copy]))
+    note = Counted.of(
+        "{:,} trips under {:,} ids copy a track that is there under another id, and were dropped.",
+        is_copy.sum(),
+        ids,
+    )
+    return replace(trips, intake=trips.intake.noting(note)).without(
+        is_copy, "copy under another id"
+    )
+
+
+def _without_second_ids(trips: Trips, is_second: Flags) -> Trips:
+    """With the other trips of such an id, its person would count twice toward a crowd."""
+    rest = trips.without(is_second[trips.index.person.codes], SECOND_ID)
+    if rest is trips:
+        return trips
+    note = Counted.of(
+        "The {:,} other trips of those ids were dropped too, as one person would count twice. To "
+        "keep them, give each person one id.",
+        len(trips) - len(rest),
+    )
+    erased = {**trips.intake.erased, SECOND_ID: rest.intake.dropped[SECOND_ID]}
+    return replace(rest, intake=replace(rest.intake.noting(note), erased=erased))

@@ -1,0 +1,154 @@
+"""Finding GPS jumps and long stays in tracks. Positions are in metres, times in microseconds."""
+
+import numpy as np
+
+from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.times import MINUTE, NO_TIME, SECOND
+
+# A receiver that is off for more fixes than this is not having a glitch.
+LONGEST_GLITCH = 10
+KM_AN_HOUR = 1 / 3.6 / SECOND
+USUAL_SPEED, FASTEST_TRAVEL = 200 * KM_AN_HOUR, 1_200 * KM_AN_HOUR
+_HEADROOM = 1.5
+_SUSTAINED_STEPS, _SUSTAINED_TIME = 3, 5 * MINUTE
+_STRAIGHT = 0.8
+
+
+@kernel
+def _squared_distance(xyz: Floats, a: int, b: int) -> float:
+    x, y, z = xyz[a, 0] - xyz[b, 0], xyz[a, 1] - xyz[b, 1], xyz[a, 2] - xyz[b, 2]
+    return float(x * x + y * y + z * z)
+
+
+@kernel
+def _reachable(xyz: Floats, time: Ints, a: int, b: int, speed: float, slack: int) -> bool:
+    return bool(_squared_distance(xyz, a, b) <= (speed * (time[b] - time[a] + slack)) ** 2)
+
+
+def speed_limits(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
+    """For each track: the usual limit, or well over any speed that it keeps up, as a train does."""
+    limits: Floats = np.maximum(
+        _HEADROOM * sustained_speeds(xyz, time, offsets, slack), USUAL_SPEED
+    )
+    return limits
+
+
+@kernel
+def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
+    """Each track's highest speed that is no jump, if that could raise its limit; else 0.
+
+    A jump comes back, or ends at once. Travel goes on one way, for three steps (all those of a
+    shorter track) or for one long step. `slack` is by how much each track's times may be off.
+    """
+    found = np.zeros(len(offsets) - 1)
+    for track in range(len(found)):
+        begin, end = offsets[track], offsets[track + 1]
+        steps = min(_SUSTAINED_STEPS, end - begin - 1)
+        for fix in range(begin, end - 1 if time[begin] != NO_TIME else begin):
+            if _reachable(xyz, time, fix, fix + 1, USUAL_SPEED / _HEADROOM, slack[track]):
+                continue
+            speed = 0.0
+            if fix + steps < end:
+                speed = _speed_along(xyz, time, fix, fix + steps, slack[track])
+            if time[fix + 1] - time[fix] >= _SUSTAINED_TIME:
+                half = _squared_distance(xyz, fix, fix + 1) / 4
+                comes_back = fix > begin and _squared_distance(xyz, fix - 1, fix + 1) < half
+                comes_back |= fix + 2 < end and _squared_distance(xyz, fix, fix + 2) < half
+                if not comes_back:
+                    speed = _speed_along(xyz, time, fix, fix + 1, slack[track])
+            if USUAL_SPEED / _HEADROOM < speed <= FASTEST_TRAVEL:
+                found[track] = max(found[track], speed)
+    return found
+
+
+@kernel
+def _speed_along(xyz: Floats, time: Ints, first: int, last: int, slack: int) -> float:
+    """That of the slowest step, if they all lead one way; else 0."""
+    path, slowest = 0.0, np.inf
+    for fix in range(first, last):
+        metres = np.sqrt(_squared_distance(xyz, fix, fix + 1))
+        path += metres
+        slowest = min(slowest, metres / max(time[fix + 1] - time[fix] + slack, 1))
+    return slowest if _squared_distance(xyz, first, last) >= (_STRAIGHT * path) ** 2 else 0.0
+
+
+@kernel
+def drop_jumps(
+    xyz: Floats, time: Ints, offsets: Ints, speeds: Floats, slack: Ints
+) -> tuple[Ints, Flags]:
+    """The fixes that stay, and which of them begin a track.
+
+    Where a step is too fast, the fewest fixes go that mend it, after the step or else before it,
+    so a bad first fix does not take the good ones with it. If no few fixes do, the track is split.
+    """
+    kept = np.empty(len(time), np.int64)
+    begins = np.zeros(len(time), np.bool_)
+    count = 0
+    for track in range(len(offsets) - 1):
+        fix, end = offsets[track], offsets[track + 1]
+        first, limit = count, (speeds[track], slack[track])
+        while fix < end:
+            if count == first or time[fix] == NO_TIME or (
+                _reachable(xyz, time, kept[count - 1], fix, *limit)
+            ):  # fmt: skip
+                kept[count] = fix
+                begins[count] = count == first
+                count += 1
+                fix += 1
+                continue
+            for few in range(1, LONGEST_GLITCH + 1):
+                if fix + few == end or _reachable(xyz, time, kept[count - 1], fix + few, *limit):
+                    fix += few
+                    break
+                if count - few > first and _reachable(
+                    xyz, time, kept[count - few - 1], fix, *limit
+                ):
+                    count -= few
+                    break
+                if count - few == first:
+                    count = first
+                    break
+            else:
+                first = count
+    return kept[:count], begins[:count]
+
+
+@kernel
+def cut_at_stays(
+    xyz: Floats, time: Ints, offsets: Ints, radius: float, durations: Floats
+) -> tuple[Ints, Ints, int]:
+    """First fix and length of each trip between stays, and the number of tracks of one fix.
+
+    A stay lasts its track's duration or more, within `radius` of its first fix. A trip ends with
+    that fix, and the next begins with the stay's last.
+    """
+    firsts, lengths = [0][:0], [0][:0]
+    lone_fixes = 0
+    for track in range(len(offsets) - 1):
+        begin, end, duration = offsets[track], offsets[track + 1], durations[track]
+        lone_fixes += end - begin == 1
+        first = fix = begin
+        while fix < end and time[end - 1] - time[fix] >= duration:
+            leaving = fix + 1
+            while leaving < end and _squared_distance(xyz, fix, leaving) < radius * radius:
+                leaving += 1
+            if time[leaving - 1] - time[fix] < duration:
+                fix += 1
+                continue
+            if _goes_somewhere(xyz, first, fix + 1, radius):
+                firsts.append(first)
+                lengths.append(fix + 1 - first)
+            first, fix = leaving - 1, leaving
+        if end - begin > 1 and (first == begin or _goes_somewhere(xyz, first, end, radius)):
+            firsts.append(first)
+            lengths.append(end - first)
+    return np.array(firsts, np.int64), np.array(lengths, np.int64), lone_fixes
+
+
+@kernel
+def _goes_somewhere(xyz: Floats, first: int, end: int, radius: float) -> bool:
+    """Beside a stay, noise that strays just past the radius would else become a trip."""
+    for fix in range(first + 1, end):
+        if _squared_distance(xyz, first, fix) >= 4 * radius * radius:
+            return True
+    return False

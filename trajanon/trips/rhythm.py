@@ -1,0 +1,108 @@
+"""How each person's fixes were timed: at what interval, and how coarsely the times are written.
+
+It is judged for each person alone, so that nobody's trips depend on another's fixes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.times import MINUTE, NO_TIME, SECOND
+
+USUAL_GAP = 20 * MINUTE
+LONGEST_INTERVAL = 6 * 60 * MINUTE
+"""Fixes that come more rarely than this do not follow a trip."""
+_GAP_IN_INTERVALS = 2.5
+_DAY = 24 * 60 * MINUTE
+_ROUND_TIMES = (_DAY, *(n * MINUTE for n in (60, 30, 15, 10, 5, 1)), 10 * SECOND, SECOND)
+
+
+class Rounding(NamedTuple):
+    """For each person. Fixes that share a rounded time keep the order of their rows."""
+
+    unit: Ints
+    """What the times were rounded to, or 0 if they tell the fixes apart."""
+    newest_first: Flags
+
+
+def find_rounding(people: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats) -> Rounding:
+    """`people` are the offsets of each person's fixes, which are in their given order."""
+    ties, forward, backward = count_steps(people, trip, time, lon, lat).T
+    steps = ties + forward + backward
+    # A rare tie is a glitch. In rows that are out of order, ties have no order to keep.
+    is_rounded = (10 * ties > steps) & ((ties > 1) | (3 * ties >= steps))
+    is_rounded &= 10 * np.minimum(forward, backward) <= steps
+    unit = np.zeros(len(steps), np.int64)
+    if is_rounded.any():
+        common = np.gcd.reduceat(np.where(time == NO_TIME, 0, time), people[:-1])
+        unit = np.select([common % each == 0 for each in _ROUND_TIMES], _ROUND_TIMES, SECOND)
+    return Rounding(unit * is_rounded, is_rounded & (backward > forward))
+
+
+@kernel
+def count_steps(people: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats) -> Ints:
+    """Each person's steps within a trip: to another place at the same time, later, and earlier."""
+    counts = np.zeros((len(people) - 1, 3), np.int64)
+    for person in range(len(counts)):
+        for fix in range(people[person] + 1, people[person + 1]):
+            if trip[fix] != trip[fix - 1] or time[fix] == NO_TIME or time[fix - 1] == NO_TIME:
+                continue
+            if time[fix] != time[fix - 1]:
+                counts[person, 1 if time[fix] > time[fix - 1] else 2] += 1
+            elif lon[fix] != lon[fix - 1] or lat[fix] != lat[fix - 1]:
+                counts[person, 0] += 1
+    return counts
+
+
+def exact_duplicates(among: Flags, *columns: Ints) -> Flags:
+    """Those of some fixes that equal an earlier one of them in all `columns`."""
+    is_duplicate = np.zeros(len(among), np.bool_)
+    is_duplicate[among] = pd.DataFrame(dict(enumerate(c[among] for c in columns))).duplicated()
+    return is_duplicate
+
+
+def longest_gaps(people: Ints, time: Ints, rounding: Rounding) -> Floats:
+    """For each person, the longest time between two fixes of one trip. They are in time order."""
+    gaps = np.maximum(_GAP_IN_INTERVALS * slow_intervals(people, time), USUAL_GAP)
+    longest: Floats = np.maximum(gaps, rounding.unit % _DAY)
+    return longest
+
+
+@kernel
+def slow_intervals(people: Ints, time: Ints) -> Ints:
+    """Each person's median interval, if it is regular and too long for the usual gap; else 0.
+
+    It is regular if half of the intervals are near it. Check-ins and phone calls are not.
+    """
+    found = np.zeros(len(people) - 1, np.int64)
+    steps = np.empty(len(time), np.int64)
+    for person in range(len(found)):
+        count = slow = 0
+        for fix in range(people[person] + 1, people[person + 1]):
+            if time[fix - 1] != NO_TIME and time[fix] > time[fix - 1]:
+                steps[count] = time[fix] - time[fix - 1]
+                slow += _GAP_IN_INTERVALS * steps[count] > USUAL_GAP
+                count += 1
+        if 2 * slow <= count:
+            continue
+        median = _lower_median(steps[:count])
+        near = 0
+        for step in steps[:count]:
+            near += 2 * median <= 3 * step and 2 * step <= 3 * median
+        if 2 * near >= count and median <= LONGEST_INTERVAL:
+            found[person] = median
+    return found
+
+
+@kernel
+def _lower_median(values: Ints) -> int:
+    """By halving the range, which compiles far sooner than a sort."""
+    low, high = 0, values.max()
+    while low < high:
+        middle, at_most = (low + high) // 2, 0
+        for value in values:
+            at_most += value <= middle
+        low, high = (low, middle) if 2 * at_most >= len(values) else (middle + 1, high)
+    return low

@@ -1,0 +1,55 @@
+"""Choosing whole trips by date, and taking trips as the protected unit."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Flags
+from trajanon.core.times import NO_TIME, Times
+from trajanon.trips.tracks import Trips
+from trajanon.trips.visits import Visits
+
+_OUTSIDE = "outside the dates"
+
+
+def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date | None) -> Trips:
+    """The trips that start on these days or between them, by the local clock."""
+    if first is None and last is None:
+        return trips
+    if seen := trips.sightings:
+        seen = seen.without(seen.index.start.instant == NO_TIME, "no time")
+        seen = seen.without(_outside(seen.index.start, first, last), _OUTSIDE)
+        trips = replace(trips, sightings=seen)
+    trips = trips.without(trips.index.start.instant == NO_TIME, "no time")
+    return trips.without(_outside(trips.index.start, first, last), _OUTSIDE)
+
+
+def require_times(starts: Sequence[Times]) -> None:
+    """For a choice of dates. `starts` are those of all trips."""
+    instants = Times.concatenate(list(starts)).instant
+    if len(instants) and (instants == NO_TIME).all():
+        raise InputError(
+            "--from and --to need times, and the trips have none. Name a --time-column."
+        )
+
+
+def visits_within_dates(
+    visits: Visits, first: datetime.date | None, last: datetime.date | None
+) -> Visits:
+    if first is None and last is None:
+        return visits
+    if not visits.is_timed:
+        raise InputError(
+            "--from and --to need times, and the visits have none. Name a --time-column."
+        )
+    outside = _outside(visits.time, first, last)
+    return replace(visits.take(~outside), intake=visits.intake.dropping({_OUTSIDE: outside.sum()}))
+
+
+def _outside(times: Times, first: datetime.date | None, last: datetime.date | None) -> Flags:
+    day = times.clock().view("datetime64[us]").astype("datetime64[D]")
+    earliest, latest = first or datetime.date.min, last or datetime.date.max
+    return (day < np.datetime64(earliest)) | (day > np.datetime64(latest))
