@@ -21,7 +21,6 @@ _ADVISED = "inspect|attack|risk|tradeoff|dp od|dp ledger create|predict train|pr
 (_ANONYMIZE,) = (command for command in COMMANDS if command.name == "anonymize")
 _OF_THE_COMMAND_LINE = {
     "Give anonymize the other flags that you gave here": "Anonymize with the same other settings",
-    "--key-file FILE --new-key": "--key-file and --new-key",
     r"by --person-from (\w+)": r"by \1",
     r"(such as|as in) --[a-z-]+ ": r"\1 ",
     r'GeoPackage, layer "input", 1 file': "A copy of the layer",

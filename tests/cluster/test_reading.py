@@ -29,10 +29,10 @@ def walks(people=6, fixes=30, **options):
 
 def assert_same_trips(here, there):
     assert isinstance(there, SpreadTrips)
-    assert sorted(there.intake.notes) == sorted(here.intake.notes)
-    assert vars(there.intake) | {"notes": ()} == vars(here.intake) | {"notes": ()}
+    assert sorted(there.log.notes) == sorted(here.log.notes)
+    assert vars(there.log) | {"notes": ()} == vars(here.log) | {"notes": ()}
     assert repr(there) == repr(here)
-    for first, second in ((here, there), (here.with_sightings(), there.with_sightings())):
+    for first, second in ((here, there), (here.with_lone_fixes(), there.with_lone_fixes())):
         assert first.dropped == second.dropped
         pd.testing.assert_frame_equal(*(pd.DataFrame(t.index.columns()) for t in (first, second)))
         assert np.array_equal([first.lon, first.lat], [second.lon, second.lat])

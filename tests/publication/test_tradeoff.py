@@ -11,7 +11,7 @@ from trajanon.publication.tradeoff import choice
 
 def settings(*rows):
     table = pd.DataFrame(rows, columns=["k", "size", "utility", "kept"])
-    return table.assign(unbeaten=choice.unbeaten(table))
+    return table.assign(unbeaten=choice.pareto_optimal(table))
 
 
 def test_a_setting_is_beaten_only_by_one_that_is_nowhere_worse():

@@ -83,7 +83,7 @@ def test_the_gap_follows_each_persons_own_interval(minutes):
     dense = track("b", eastward(6), [0, 60, 120, 1_500, 1_560, 1_620])
     trips = read(track("a", eastward(9, 3_000), steps), dense)
     assert (sizes(trips), trips.dropped) == ([6, 3, 3, 3], {})
-    assert "max_gap" not in trips.intake.settings
+    assert "max_gap" not in trips.log.settings
 
 
 def test_a_given_trip_keeps_its_two_ends():

@@ -1,6 +1,5 @@
 """Choosing the cells that the options ask for, and turning any input into visits to them."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from trajanon.areas.voronoi.scale import find_crowd
 from trajanon.areas.zones.reading import read_zones
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.ragged import owners_of
 from trajanon.core.times import Times
 from trajanon.io.fixes import Ids
@@ -28,13 +27,13 @@ _OF_ZONES = (p.ZONE_ID, p.ZONE_NAME, p.ZONE_LAYER)
 
 
 def check_cells(options: Mapping[str, Any]) -> list[str]:
-    """The flag that chooses the cells, if one does."""
-    given = [kind.flag for kind in _KINDS_OF_CELLS if options.get(kind.name) is not None]
+    """The parameter that chooses the cells, if one does."""
+    given = [str(kind) for kind in _KINDS_OF_CELLS if options.get(kind.name) is not None]
     if len(given) > 1:
         raise InputError(f"{' and '.join(given)} each choose the cells. Give one.")
     for detail in _OF_ZONES if options.get("zones") is None else ():
         if options.get(detail.name) is not None:
-            raise InputError(f"{detail.flag} needs --zones. Name the file of polygons too.")
+            raise InputError(f"{detail} needs `zones`. Name the file of polygons too.")
     return given
 
 
@@ -69,27 +68,23 @@ def cells_and_visits(
     """Cells are fitted to single people, because a rare place is just what puts one at risk."""
     only_stops = options.get("visits") == "stops"
     if not isinstance(data, Trips):
-        if needless := check_cells(options) or ["--visits stops"] * only_stops:
+        if needless := check_cells(options) or ['`visits="stops"`'] * only_stops:
             raise InputError(f"{needless[0]} needs fixes, but the input has places. Leave it out.")
         if isinstance(data, Visits):
             return None, data
         return None, _visits_in(data)
 
-    if data.count_sightings() >= len(data) and not check_cells(options):
+    if data.count_lone_fixes() >= len(data) and not check_cells(options):
         raise InputError(
-            "Most fixes stand alone, so no size of cell follows from the trips. Give --max-radius, "
-            "--grid or --zones, or name a --place-column."
+            "Most fixes stand alone, so no size of cell follows from the trips. Give `max_radius`, "
+            "`grid` or `zones`, or name a `place_column`."
         )
-    require_little_erased(data.intake, uses_lone_fixes=True)
-    data = data.with_sightings()
+    require_little_erased(data.log, uses_lone_fixes=True)
+    data = data.with_lone_fixes()
     cells = choose_cells(data, options, min_people=1)
     visits = visits_on(data, cells, options)
-    if absent := (data.intake.people or 0) - visits.people:
-        warnings.warn(
-            f"{absent:,} people are never in any of the places, so they are not assessed.",
-            DataWarning,
-            stacklevel=2,
-        )
+    if absent := (data.log.people or 0) - visits.people:
+        warn(f"{absent:,} people are never in any of the places, so they are not assessed.")
     return cells, visits
 
 
@@ -118,6 +113,6 @@ def _visits_in(sequences: CellSequences) -> Visits:
         Ids(trip, index.trip_names()),
         place,
         time,
-        sequences.intake,
+        sequences.log,
         centres,
     )

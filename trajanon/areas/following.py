@@ -69,7 +69,7 @@ def to_sequences(
         index=trips.index,
         cells=Ragged.from_lengths(values, lengths),
         labels=cell_map.labels(),
-        intake=trips.intake.using({**settings, "interpolate": interpolate}),
+        log=trips.log.using({**settings, "interpolate": interpolate}),
         cell_map=cell_map,
         tessellation=cells if isinstance(cells, Tessellation) else None,
         fixes=int(trips.offsets[-1]),
@@ -115,7 +115,7 @@ def _stops_as_trips(trips: Trips, rules: PointRules) -> tuple[Trips, Ints]:
     is_visit = np.isin(points.kind, (START, END, STOP))
     fix, trip = points.fix[is_visit], points.trip[is_visit]
     columns = (trips.lon[fix], trips.lat[fix], trips.time.take(fix))
-    return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.intake), trip
+    return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.log), trip
 
 
 def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool, with_outside: bool) -> Ragged:

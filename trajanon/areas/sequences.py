@@ -12,7 +12,7 @@ from trajanon.core.errors import InputError
 from trajanon.core.frames import geodataframe, trajectory_collection
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import Ragged, offsets_of
-from trajanon.io.fixes import Intake
+from trajanon.io.fixes import InputLog
 from trajanon.trips.tracks import TripIndex
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class CellSequences:
     index: TripIndex
     cells: Ragged
     labels: pa.Array
-    intake: Intake
+    log: InputLog
     cell_map: CellMap | None = None
     tessellation: Tessellation | None = None
     """What the map's seeds stand on, if they were fitted."""

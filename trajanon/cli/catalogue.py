@@ -31,7 +31,6 @@ def _describe(option: click.Option) -> dict[str, Any]:
         **vars(declared),
         "kind": declared.kind.__name__,
         "flag": (option.secondary_opts or option.opts)[0],
-        "flag_name": None,
     }
     unset = (None, "", (), math.inf, -math.inf)
     return {

@@ -21,6 +21,7 @@ from trajanon.core.errors import (
     TrajanonError,
     VerificationError,
 )
+from trajanon.core.parameters import with_flags
 from trajanon.core.progress import Progress, reporting_to
 
 CHECK_FAILED, BAD_INPUT = 1, 2
@@ -48,9 +49,9 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
     def hold(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         # Other libraries' warnings may quote the data.
         if issubclass(category, LongWorkWarning):
-            print(f"Warning: {message}", file=sys.stderr, flush=True)
+            print(f"Warning: {with_flags(str(message))}", file=sys.stderr, flush=True)
         elif issubclass(category, DataWarning):
-            held[f"Warning: {message}"] = None
+            held[f"Warning: {with_flags(str(message))}"] = None
 
     try:
         with warnings.catch_warnings():
@@ -66,12 +67,12 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
             ):
                 yield
     except TrajanonError as error:
-        _fail(str(error), CHECK_FAILED if isinstance(error, VerificationError) else BAD_INPUT)
+        fail(str(error), CHECK_FAILED if isinstance(error, VerificationError) else BAD_INPUT)
     except MemoryError as error:
         message = "The data does not fit in memory. Use --engine dask, or a shorter period."
-        _fail(" ".join([message, *_costs(error)]), BAD_INPUT)
+        fail(" ".join([message, *_costs(error)]), BAD_INPUT)
     except KeyboardInterrupt as error:
-        _fail(" ".join(["Interrupted.", *_costs(error)]), 128 + signal.SIGINT)
+        fail(" ".join(["Interrupted.", *_costs(error)]), 128 + signal.SIGINT)
     except SystemExit as error:
         if costs := _costs(error):
             click.echo(" ".join(["Error: Stopped.", *costs]), err=True)
@@ -106,8 +107,8 @@ def _costs(error: BaseException) -> list[str]:
     return list(getattr(error, "__notes__", ()))
 
 
-def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {message}", err=True)
+def fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {with_flags(message)}", err=True)
     raise click.exceptions.Exit(status) from None
 
 

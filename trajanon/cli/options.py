@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from trajanon.cli.console import BAD_INPUT, fail
 from trajanon.core.errors import InputError
 from trajanon.core.parameters import Parameter
 
@@ -48,8 +49,7 @@ def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
         try:
             return parameter.check(value)
         except InputError as error:
-            click.echo(f"Error: {error}", err=True)
-            raise click.exceptions.Exit(2) from None
+            fail(str(error), BAD_INPUT)
 
     # To click, a default of None is a value, and a required flag would no longer be missed.
     default = {} if parameter.default is None else {"default": parameter.default}

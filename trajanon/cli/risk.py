@@ -55,7 +55,7 @@ def load_people(
 
 
 def _about(visits: "Visits", chosen: Mapping[str, Any]) -> dict[str, Any]:
-    settings = visits.intake.settings
+    settings = visits.log.settings
     return {
         **p.values_of((p.KNOWLEDGE, *p.ATTACKING), chosen),
         "people": visits.people,
@@ -63,7 +63,7 @@ def _about(visits: "Visits", chosen: Mapping[str, Any]) -> dict[str, Any]:
         "places": len(visits.place.names),
         "max_radius": settings.get("max_radius"),
         "grid": settings.get("grid"),
-        "dropped": dict(visits.intake.dropped),
+        "dropped": dict(visits.log.dropped),
     }
 
 

@@ -246,8 +246,8 @@ class Spread(Parts[_Part]):
         return Spread(self.cluster, [self.held[at] for at in chosen])
 
     def exchanged(self, count: int) -> "Spread[list[Any]]":
-        """Each part is a dict from numbers under `count` to parcels. The result has a part for each
-        number, with its parcels in the order of their senders."""
+        """Each part is a dict from numbers under `count` to portions. The result has a part for each
+        number, with its portions in the order of their senders."""
         import dask
         import dask.dataframe
         from dask.delayed import delayed
@@ -271,20 +271,22 @@ def _opaque(value: Any) -> Any:
     return delayed(_Box(value), traverse=False)
 
 
-def _packed(parcels: _Box, sender: int) -> pd.DataFrame:
-    """A row a parcel, since ids as a column of text would take longer than all the rest."""
-    content = [pickle.dumps(parcel, pickle.HIGHEST_PROTOCOL) for parcel in parcels.value.values()]
+def _packed(portions: _Box, sender: int) -> pd.DataFrame:
+    """A row a portion, since ids as a column of text would take longer than all the rest."""
+    content = [
+        pickle.dumps(portion, pickle.HIGHEST_PROTOCOL) for portion in portions.value.values()
+    ]
     return pd.DataFrame(
         {
-            "receiver": np.array(list(parcels.value), np.int64),
+            "receiver": np.array(list(portions.value), np.int64),
             "sender": np.full(len(content), sender),
             "content": pd.arrays.ArrowExtensionArray(pa.array(content, pa.large_binary())),
         }
     )
 
 
-def _unpacked(parcels: pd.DataFrame) -> _Box:
-    content = pa.array(parcels["content"])
-    order = np.argsort(parcels["sender"].to_numpy()).tolist()
+def _unpacked(portions: pd.DataFrame) -> _Box:
+    content = pa.array(portions["content"])
+    order = np.argsort(portions["sender"].to_numpy()).tolist()
     # They come from `_packed`, on workers that run whatever the scheduler sends in any case.
     return _Box([pickle.loads(content[at].as_buffer()) for at in order])  # nosec B301

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -11,7 +10,7 @@ from trajanon._version import __version__
 from trajanon.core import parameters as p
 from trajanon.core import workers
 from trajanon.core.cluster import Cluster, is_dask_frame
-from trajanon.core.errors import ClusterError, DataWarning, InputError
+from trajanon.core.errors import ClusterError, InputError, warn
 from trajanon.core.extras import import_extra
 from trajanon.core.kernels import CORES
 from trajanon.core.scratch import scratch_folder
@@ -70,11 +69,11 @@ def connect(scheduler: Any, memory_limit: int | None) -> Iterator[Cluster]:
     distributed, dask = import_extra("distributed", "dask"), import_extra("dask", "dask")
     if scheduler is not None and memory_limit is not None:
         raise InputError(
-            "--memory-limit is for a cluster that trajanon starts. With --scheduler, give it to "
+            "`memory_limit` is for a cluster that trajanon starts. With `scheduler`, give it to "
             "each dask worker."
         )
     if not isinstance(scheduler, str | distributed.Client | None):
-        raise InputError("--scheduler must be an address such as tcp://host:8786, or a Client.")
+        raise InputError("`scheduler` must be an address such as tcp://host:8786, or a Client.")
     with ExitStack() as stack:
         if isinstance(scheduler, distributed.Client):
             cluster = _joined(scheduler)
@@ -143,11 +142,9 @@ def _joined(client: Any) -> Cluster:
             f"Not every worker has trajanon {__version__}. Install it on them and on the scheduler."
         )
     if not is_private(client.scheduler.address):
-        warnings.warn(
+        warn(
             "Personal data goes to the cluster unencrypted. Unless the network is yours alone, "
-            "use a tls:// address.",
-            DataWarning,
-            stacklevel=5,
+            "use a tls:// address."
         )
     shares = [(one["memory_limit"] or memory.of_machine()) // one["nthreads"] for one in members]
     return Cluster(client, sum(one["nthreads"] for one in members), min(shares), None)

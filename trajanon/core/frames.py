@@ -31,7 +31,7 @@ def trajectory_collection(
     if (instant == NO_TIME).any():
         raise InputError(
             "MovingPandas needs a time for every point, and some trips have none. "
-            "Use to_geodataframe, or read the trips with a --time-column or --fix-interval."
+            "Use to_geodataframe, or read the trips with a `time_column` or `fix_interval`."
         )
     trip = owners_of(offsets)
     # MovingPandas drops a point that repeats a time, so each comes a microsecond after the last.

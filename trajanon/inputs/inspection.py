@@ -36,24 +36,24 @@ def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     else:
         found = [_extremes(raw)]
     data = clean(raw, options)
-    intake = data.intake
-    people = intake.people if intake.unit == PERSON and isinstance(data, Trips) else data.people
+    log = data.log
+    people = log.people if log.unit == PERSON and isinstance(data, Trips) else data.people
     times = _first_and_last(Times.concatenate([each.times for each in found]))
     start, end = times.as_text().to_pylist() or (None, None)
     lon, lat = np.hstack([(each.lon, each.lat) for each in found])
     return {
-        "rows": intake.rows,
-        "fixes": intake.located,
-        "people": None if intake.unit is None else people,
-        "people_from": None if intake.unit is None else intake.people_from,
+        "rows": log.rows,
+        "fixes": log.located,
+        "people": None if log.unit is None else people,
+        "people_from": None if log.unit is None else log.people_from,
         "trips": None if isinstance(data, Visits) else len(data),
         "start": start,
         "end": end,
         "bbox": _bounds(lon, lat) if len(lon) else None,
-        "dropped": dict(intake.dropped),
+        "dropped": dict(log.dropped),
         "suggested_radius": _radius(data) if isinstance(data, Trips) and len(data) else None,
-        "understood": list(intake.understood),
-        "notes": list(intake.notes),
+        "understood": list(log.understood),
+        "notes": list(log.notes),
     }
 
 

@@ -1,7 +1,6 @@
 """From what the user has to trips, ready sequences or visits."""
 
 import datetime
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from trajanon.core import parameters as p
 from trajanon.core import workers
 from trajanon.core.cluster import Cluster
 from trajanon.core.connection import cluster_for
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.io.fixes import TRIP, Fixes
 from trajanon.io.movement import read_movement
@@ -33,7 +32,7 @@ Loaded = Trips | CellSequences | Visits
 def read(source: Any, options: Mapping[str, Any], needs_people: bool = True) -> Raw:
     first, last = p.values_of(p.SELECTING, options).values()
     if first and last and first > last:
-        raise InputError("--from is after --to, so no day is left. Swap them.")
+        raise InputError("`from_date` is after `to_date`, so no day is left. Swap them.")
     chosen = p.values_of((*p.READING, p.PLACE_COLUMN, p.BY, p.INDEPENDENT), options)
     reading = Reading(**chosen, wants_visits=options.get("wants_visits", False))
     if isinstance(cluster := workers.current.get(), Cluster):
@@ -45,11 +44,11 @@ def clean(raw: Raw, options: Mapping[str, Any]) -> Loaded:
     first, last = p.values_of(p.SELECTING, options).values()
     if isinstance(raw, Visits):
         return visits_within_dates(raw, first, last)
-    by_trip = raw.intake.unit == TRIP
+    by_trip = raw.log.unit == TRIP
     if isinstance(raw, CellSequences):
         if first or last:
             raise InputError(
-                "--from and --to need times of fixes, which ready sequences lack. Leave them out."
+                "`from_date` and `to_date` need times of fixes, which ready sequences lack. Leave them out."
             )
         return replace(raw, index=raw.index.each_trip_a_person()) if by_trip else raw
     cleaning = Cleaning(**p.values_of(p.CLEANING, options))
@@ -57,7 +56,7 @@ def clean(raw: Raw, options: Mapping[str, Any]) -> Loaded:
     if isinstance(raw, SpreadFixes):
         trips = clean_on_workers(raw, cleaning, first, last)
     else:
-        trips = make_trips(raw, cleaning, drop_copies=not raw.intake.is_independent)
+        trips = make_trips(raw, cleaning, drop_copies=not raw.log.is_independent)
         if first or last:
             require_times([trips.index.start])
         trips = within_dates(trips, first, last)
@@ -75,20 +74,20 @@ def load(source: Any, options: Mapping[str, Any]) -> Loaded:
     loaded = read_and_clean(source, options)
     if not len(loaded) and isinstance(loaded, Visits):
         raise InputError(
-            f"No visit is left of the input ({loaded.intake.describe_dropped()}). See with "
+            f"No visit is left of the input ({loaded.log.describe_dropped()}). See with "
             "trajanon inspect how it was understood."
         )
-    if not len(loaded) and not (isinstance(loaded, Trips) and loaded.count_sightings()):
+    if not len(loaded) and not (isinstance(loaded, Trips) and loaded.count_lone_fixes()):
         raise _no_trip(loaded)
-    for note in loaded.intake.notes:
-        warnings.warn(note, DataWarning, stacklevel=4)
+    for note in loaded.log.notes:
+        warn(note)
     return loaded
 
 
 def _no_trip(data: Loaded) -> InputError:
-    return too_much_erased(data.intake) or InputError(
-        f"No trip is left of the input ({data.intake.describe_dropped()}). See with trajanon "
-        "inspect how it was understood. If fixes lie far apart in time, raise --max-gap."
+    return too_much_erased(data.log) or InputError(
+        f"No trip is left of the input ({data.log.describe_dropped()}). See with trajanon "
+        "inspect how it was understood. If fixes lie far apart in time, raise `max_gap`."
     )
 
 
@@ -96,7 +95,7 @@ def only_trips(data: Loaded) -> Trips | CellSequences:
     if isinstance(data, Visits):
         raise InputError(
             "The input holds visits to places, with no coordinates and no trips. Name coordinates "
-            'with --x-column and --y-column, or give a row a trip with a column "cells".'
+            'with `x_column` and `y_column`, or give a row a trip with a column "cells".'
         )
     if not len(data):
         raise _no_trip(data)
@@ -109,7 +108,7 @@ def as_loaded(data: Any, by: str | None = None, timezone: str | None = None) -> 
     if not isinstance(data, Loaded):
         data = load(data, reading)
         warn_of_dropped(data)
-    if data.intake.is_independent:
+    if data.log.is_independent:
         raise InputError(
             "These trips are for trajanon.noise: a track under two ids counts twice in them. Read "
             "them without independent=True."
@@ -121,15 +120,15 @@ def as_loaded(data: Any, by: str | None = None, timezone: str | None = None) -> 
 
 def require_read_with(data: Loaded, **reading: str | None) -> None:
     for name, value in reading.items():
-        if value not in (None, getattr(data.intake, name)):
+        if value not in (None, getattr(data.log, name)):
             raise InputError(f"The data is read already. Give {name}= to the call that reads it.")
 
 
 def warn_of_dropped(data: Loaded) -> None:
-    if count := sum(data.intake.dropped.values()):
+    if count := sum(data.log.dropped.values()):
         fate = "are dropped" if isinstance(data, Visits) else "are in no trip"
-        message = f"{count:,} of {data.intake.rows:,} rows {fate}"
-        warnings.warn(f"{message} ({data.intake.describe_dropped()}).", DataWarning, stacklevel=4)
+        message = f"{count:,} of {data.log.rows:,} rows {fate}"
+        warn(f"{message} ({data.log.describe_dropped()}).")
 
 
 @p.checked(*p.READING, p.BY, *p.SELECTING, *p.CLEANING, p.INDEPENDENT)
@@ -183,8 +182,8 @@ def read_trips(
         trips = read_and_clean(source, given) if independent else only_trips(load(source, given))
     if not isinstance(trips, Trips):
         raise InputError("The input holds ready sequences, not fixes. Use read_sequences.")
-    for note in trips.intake.notes if independent else ():
-        warnings.warn(note, DataWarning, stacklevel=3)
+    for note in trips.log.notes if independent else ():
+        warn(note)
     warn_of_dropped(trips)
     return trips
 
@@ -241,6 +240,6 @@ def read_visits(
     """
     visits = load(source, {**locals(), "wants_visits": True})
     if not isinstance(visits, Visits):
-        raise InputError("The input holds fixes or ready sequences. Name a --place-column.")
+        raise InputError("The input holds fixes or ready sequences. Name a `place_column`.")
     warn_of_dropped(visits)
     return visits

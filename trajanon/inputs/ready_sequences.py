@@ -7,12 +7,12 @@ import pyarrow.compute as pc
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import InputError
 from trajanon.core.ragged import Ragged
-from trajanon.io.fixes import Intake
+from trajanon.io.fixes import InputLog
 from trajanon.io.values.ids import NO_ID, encode_ids
 from trajanon.trips.tracks import TripIndex
 
 
-def to_sequences(index: TripIndex, cells: pa.ChunkedArray, intake: Intake) -> CellSequences:
+def to_sequences(index: TripIndex, cells: pa.ChunkedArray, log: InputLog) -> CellSequences:
     """The rows by person, each person's in their given order. Labels stay as they are."""
     text = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("")
     person = index.person
@@ -31,7 +31,7 @@ def to_sequences(index: TripIndex, cells: pa.ChunkedArray, intake: Intake) -> Ce
         index=index.take(rows),
         cells=Ragged.from_lengths(values, pc.list_value_length(words).to_numpy()),
         labels=found.names.take(order),
-        intake=intake.dropping({"no person": nameless.sum(), "no cells": empty.sum()}),
+        log=log.dropping({"no person": nameless.sum(), "no cells": empty.sum()}),
     )
 
 

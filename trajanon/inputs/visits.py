@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trajanon.core.times import NO_TIME, Times
-from trajanon.io.fixes import Ids, Intake
+from trajanon.io.fixes import Ids, InputLog
 from trajanon.io.options import Reading
 from trajanon.io.positions import read_times
 from trajanon.io.stack import Stack
@@ -20,7 +20,7 @@ def read_row_times(stack: Stack, reading: Reading) -> Times:
 
 
 def to_visits(
-    stacks: Sequence[Stack], person: Ids, trip: Ids | None, reading: Reading, intake: Intake
+    stacks: Sequence[Stack], person: Ids, trip: Ids | None, reading: Reading, log: InputLog
 ) -> Visits:
     """Visits at one time, or without any, stay in their given order."""
     place = concatenate_ids([encode_ids(stack.table[stack.roles.place]) for stack in stacks])
@@ -34,7 +34,7 @@ def to_visits(
         "no time": (given.instant == NO_TIME) & is_timed,
         "unclear at a clock change": (time.instant == NO_TIME) & is_timed,
     }.items():
-        intake = intake.dropping({reason: int((lacking & usable).sum())})
+        log = log.dropping({reason: int((lacking & usable).sum())})
         usable &= ~lacking
     rows = np.flatnonzero(usable)
     rows = rows[np.lexsort((time.instant[rows], person.codes[rows]))]
@@ -44,4 +44,4 @@ def to_visits(
         pairs = person.codes.astype(np.int64) * (len(trip.names) + 1) + trip.codes[rows] + 1
         _, first, codes = np.unique(pairs, return_index=True, return_inverse=True)
         trip = Ids(codes, trip.take(rows[first]).as_text())
-    return Visits(person, trip, in_order_of_id(place.take(rows))[0], time.take(rows), intake)
+    return Visits(person, trip, in_order_of_id(place.take(rows))[0], time.take(rows), log)

@@ -52,7 +52,7 @@ class Counted(str):
 
 
 @dataclass(frozen=True)
-class Intake:
+class InputLog:
     """What was read, how it was understood, and what has been dropped since."""
 
     rows: int
@@ -76,17 +76,17 @@ class Intake:
     erased: Mapping[str, int] = field(default_factory=dict)
     """Of the dropped fixes, those that showed travel and went by a default, by reason."""
 
-    def dropping(self, dropped: Mapping[str, int]) -> "Intake":
+    def dropping(self, dropped: Mapping[str, int]) -> "InputLog":
         totals = dict(self.dropped)
         for reason, count in dropped.items():
             if count:
                 totals[reason] = totals.get(reason, 0) + int(count)
         return replace(self, dropped=dict(sorted(totals.items())))
 
-    def noting(self, note: str) -> "Intake":
+    def noting(self, note: str) -> "InputLog":
         return replace(self, notes=(*self.notes, note))
 
-    def plus(self, part: "Intake") -> "Intake":
+    def plus(self, part: "InputLog") -> "InputLog":
         """With the counts, the notes and the settings of one more partition."""
         notes = {getattr(note, "template", note): note for note in self.notes}
         for note in part.notes:
@@ -102,7 +102,7 @@ class Intake:
             erased=Counter(self.erased) + Counter(part.erased),
         )
 
-    def using(self, settings: Mapping[str, Any]) -> "Intake":
+    def using(self, settings: Mapping[str, Any]) -> "InputLog":
         return replace(self, settings={**self.settings, **settings})
 
     def describe_dropped(self) -> str:
@@ -125,7 +125,7 @@ class Fixes:
     time: Times
     lon: Floats
     lat: Floats
-    intake: Intake
+    log: InputLog
     spans: Spans | None = None
     group: Ids | None = None
 

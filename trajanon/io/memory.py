@@ -31,7 +31,7 @@ _ROWS_SAMPLED = 100
 _UNITS = {"k": 1, "m": 2, "g": 3, "t": 4}
 # Python and the libraries alone take about 400 MB.
 _SMALLEST_LIMIT = 1_000_000_000
-_STREAM = "Stream it with --engine dask, or in Python within trajanon.on_dask()."
+_STREAM = "Stream it with Dask: --engine dask on the command line, or on_dask() in Python."
 _CANNOT_STREAM = "Only fixes and lines are streamed. Use a shorter period, or a larger machine."
 
 stated_limit: ContextVar[int | None] = ContextVar("memory_limit", default=None)
@@ -43,7 +43,7 @@ def parse_limit(text: str | None) -> int | None:
     found = re.fullmatch(r"(\d+\.?\d*) ?([kmgt])(i?)b?", text.strip().lower())
     size = int(float(found[1]) * (1024 if found[3] else 1000) ** _UNITS[found[2]]) if found else 0
     if size < _SMALLEST_LIMIT:
-        raise InputError(f'--memory-limit is "{text}". Give 1GB or more, such as 8GB.')
+        raise InputError(f'`memory_limit` is "{text}". Give 1GB or more, such as 8GB.')
     return size
 
 

@@ -18,7 +18,7 @@ from trajanon.inputs.visits import read_row_times, to_visits
 from trajanon.io import memory
 from trajanon.io.detection import id_names, names, people
 from trajanon.io.detection.identities import Context, Identities, Naming, identify
-from trajanon.io.fixes import PERSON, TRIP, Fixes, Ids, Intake
+from trajanon.io.fixes import PERSON, TRIP, Fixes, Ids, InputLog
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.options import Reading
@@ -55,7 +55,7 @@ def read_movement(
 
 def paths_and_objects(source: Any, reading: Reading) -> tuple[list[Any], list[Any]]:
     if reading.user_column is not None and reading.person_from is not None:
-        raise InputError("--user-column and --person-from both say who the people are. Give one.")
+        raise InputError("`user_column` and `person_from` both say who the people are. Give one.")
     given = list(source) if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("There is no input. Name a file, a folder or a table.")
@@ -118,35 +118,35 @@ def _interpret(
     person, trip = concatenate_ids([ids.person for ids in found]), trips_of(found)
     rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
     understood = [where.understood for where in positions]
-    intake = describe(stacks, [ids.naming for ids in found], understood, rows, reading)
-    intake = with_notes(intake, notes, person, stacks, reading)
+    log = describe(stacks, [ids.naming for ids in found], understood, rows, reading)
+    log = with_notes(log, notes, person, stacks, reading)
     group = None
     if reading.by is not None:
         group = concatenate_ids([encode_ids(stack.table[stack.roles.group]) for stack in stacks])
     if positions:
-        return assemble_fixes(person, trip, group, positions, reading.timezone, intake)
+        return assemble_fixes(person, trip, group, positions, reading.timezone, log)
     trip = trip if all(ids.naming.trip_column for ids in found) else None
     if are_visits:
-        return to_visits(stacks, merge_twins(person), trip, reading, intake)
+        return to_visits(stacks, merge_twins(person), trip, reading, log)
     texts = (to_text(stack.table[stack.roles.cells]) for stack in stacks)
     cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
     given = Times.concatenate([read_row_times(stack, reading) for stack in stacks])
     start = in_zone(given, person.codes, reading.timezone)
     index = TripIndex(person, trip, start, start, group)
-    return to_sequences(index.with_twins_merged(), cells, intake)
+    return to_sequences(index.with_twins_merged(), cells, log)
 
 
 def with_notes(
-    intake: Intake, notes: list[str], person: Ids, layouts: Sequence[Layout], reading: Reading
-) -> Intake:
-    notes = [*notes, *(people.check_ids(person) if intake.unit == PERSON else [])]
+    log: InputLog, notes: list[str], person: Ids, layouts: Sequence[Layout], reading: Reading
+) -> InputLog:
+    notes = [*notes, *(people.check_ids(person) if log.unit == PERSON else [])]
     is_bare = (len(each.roles.axes) == 1 and not each.sheets[0].has_header for each in layouts)
     if reading.axis_order is None and any(is_bare):
         notes.append(
             "The geometry has no header, and is read with the longitude first. If the area is "
-            "wrong, say --axis-order lat-lon."
+            'wrong, say `axis_order="lat-lon"`.'
         )
-    return replace(intake, notes=(*notes, *intake.notes))
+    return replace(log, notes=(*notes, *log.notes))
 
 
 def _identify_fixes(
@@ -162,7 +162,7 @@ def is_timed(layout: Layout, reading: Reading, are_lines: bool, has_times: bool)
     if not (has_times or are_lines or layout.sheets[0].keeps_order):
         raise InputError(
             f"The points of {layout.name} have no times, and its format does not keep their order. "
-            "Name a --time-column, or export them to GeoPackage."
+            "Name a `time_column`, or export them to GeoPackage."
         )
     return bool(layout.roles.time) if reading.independent else has_times
 
@@ -181,7 +181,7 @@ def describe(
     of_positions: Sequence[dict[str, str]],
     rows: int,
     reading: Reading,
-) -> Intake:
+) -> InputLog:
     columns = {names.plain(ids.person_column or ""): ids.person_column for ids in found}
     named_columns = [column for column in columns.values() if column]
     if len(named_columns) > 1:
@@ -193,7 +193,7 @@ def describe(
     if reading.person_from is not None:
         unit, people_from = (
             TRIP if reading.person_from == TRIP else PERSON,
-            f"--person-from {reading.person_from}",
+            f'`person_from="{reading.person_from}"`',
         )
     elif "" in columns:
         unit, people_from = None, "nothing"
@@ -223,7 +223,7 @@ def describe(
                 **(of_positions[at] if of_positions else {}),
             }
         )
-    return Intake(
+    return InputLog(
         rows, people_from, unit, understood=tuple(understood), by=reading.by,
         timezone=reading.timezone, is_independent=reading.independent,
         id_names=id_names.unit_of(named_columns[0]) if named_columns else PERSON,

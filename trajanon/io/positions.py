@@ -60,7 +60,7 @@ class Positions:
 def read_positions(stack: Stack, reading: Reading) -> Positions:
     shapes = _read_shapes(stack, reading)
     offsets = None if shapes.lengths is None else offsets_of(shapes.lengths)
-    remedy = "Mend the file, or check --x-column, --y-column and --decimal"
+    remedy = "Mend the file, or check `x_column`, `y_column` and `decimal`"
     problem = f"holds no point, line or number where one is due. {remedy}"
     stack.tolerate_few(shapes.unreadable, problem, offsets)
     positions = _in_degrees(stack, shapes, reading.independent)
@@ -133,7 +133,7 @@ def _in_degrees(stack: Stack, shapes: Shapes, is_independent: bool) -> Positions
         misfit = systems.in_range(x, y).all() or not systems.mostly_within(x, y, crs)
         refusal = InputError(
             f"The coordinates in {stack.name} do not fit {systems.describe(crs)}. Name the "
-            "right CRS with --crs, or check the order of --x-column and --y-column."
+            "right CRS with `crs`, or check the order of `x_column` and `y_column`."
         )
         tally.tolerate("another CRS", given * misfit, given, 0.5, lambda: refusal)
     unusable = {
@@ -149,16 +149,16 @@ def _in_degrees(stack: Stack, shapes: Shapes, is_independent: bool) -> Positions
 def _not_degrees(stack: Stack, x: Floats, y: Floats) -> InputError:
     axes = stack.roles.axes
     if systems.in_range(y, x).mean() > 0.5:
-        remedy = "Say which comes first, with --axis-order lat-lon or --axis-order lon-lat"
+        remedy = 'Say which comes first, with `axis_order="lat-lon"` or `axis_order="lon-lat"`'
         if len(axes) == 2:
-            remedy = f'Give --x-column "{axes[1]}" --y-column "{axes[0]}"'
+            remedy = f'Give `x_column="{axes[1]}"` `y_column="{axes[0]}"`'
         return InputError(f"Longitude and latitude seem to be swapped in {stack.name}. {remedy}.")
     stated = (
         "no CRS is stated" if stack.crs is None else f"do not fit {systems.describe(stack.crs)}"
     )
     return InputError(
         f"The coordinates in {stack.name} are not degrees, and {stated}. Name their CRS with "
-        "--crs, such as --crs EPSG:25832."
+        '`crs`, such as `crs="EPSG:25832"`.'
     )
 
 
@@ -197,9 +197,9 @@ def _parse(
     if reading.independent and reading.time_format is None and parsed.how not in NOT_GUESSED:
         raise InputError(
             f"The times in {label} seem to be {parsed.how}, but one person's rows could change "
-            "that guess. State it with --time-format."
+            "that guess. State it with `time_format`."
         )
-    remedy = 'Give its pattern, as in --time-format "%d/%m/%Y %H:%M", or another --time-column'
+    remedy = 'Give its pattern, as in `time_format="%d/%m/%Y %H:%M"`, or another `time_column`'
     problem = f"has a time in {label} that cannot be read. {remedy}"
     stack.tolerate_few(parsed.unreadable, problem, offsets)
     if stack.tally.is_chunk and (parsed.times.instant != NO_TIME).any():
@@ -225,7 +225,7 @@ def _time_the_vertices(stack: Stack, positions: Positions, offsets: Ints, readin
         positions.time.instant[timed], positions.time.offset[timed] = times.instant, times.offset
     elif reading.fix_interval is not None:
         if positions.start is None:
-            raise InputError("--fix-interval needs each line's start. Name it with --time-column.")
+            raise InputError("`fix_interval` needs each line's start. Name it with `time_column`.")
         start = positions.start.take(np.repeat(np.arange(len(lengths)), lengths))
         elapsed = positions_in(np.zeros_like(lengths), lengths) * round(
             reading.fix_interval * SECOND

@@ -89,7 +89,7 @@ def choose_layer(
     if not layers:
         raise EmptyFileError(where)
     problem = "has several layers" if wanted is None else f'has no layer "{wanted}"'
-    choices = " or ".join(f'--layer "{name}"' for name in layers[:20])
+    choices = " or ".join(f'`layer="{name}"`' for name in layers[:20])
     raise InputError(f"{where} {problem}. Choose one with {choices}.")
 
 
@@ -97,4 +97,4 @@ def note_on_layers(layers: Sequence[str], chosen: str, wanted: str | None) -> li
     if wanted is not None or len(layers) == 1:
         return []
     others = names.quoted([name for name in layers if name != chosen])
-    return [f'The layer "{chosen}" was read, and not {others}. Choose another with --layer.']
+    return [f'The layer "{chosen}" was read, and not {others}. Choose another with `layer`.']

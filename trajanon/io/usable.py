@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.times import NO_TIME, Times
 from trajanon.core.twins import plain_ids
-from trajanon.io.fixes import Counted, Fixes, Ids, Intake, Spans
+from trajanon.io.fixes import Counted, Fixes, Ids, InputLog, Spans
 from trajanon.io.positions import Positions
 from trajanon.io.values.ids import NO_ID
 from trajanon.io.values.timezones import in_zone
@@ -29,7 +29,7 @@ def assemble_fixes(
     group: Ids | None,
     parts: Sequence[Positions],
     timezone: str | None,
-    intake: Intake,
+    log: InputLog,
 ) -> Fixes:
     """`person`, `trip` and `group` are by row, and a row may be a line of many fixes."""
     spans = None
@@ -57,7 +57,7 @@ def assemble_fixes(
     time = in_zone(given, person.codes, timezone)
     if time is not given:
         drop("unclear at a clock change", (time.instant == NO_TIME) & (given.instant != NO_TIME))
-    notes = list(intake.notes)
+    notes = list(log.notes)
     if (lacks_time := (time.instant == NO_TIME) & usable).any():
         untimed = _in_untimed_track(person, trip, usable, lacks_time)
         drop("no time", lacks_time & ~untimed)
@@ -66,12 +66,12 @@ def assemble_fixes(
             notes.append(Counted.of(_UNTIMED, count))
 
     rows = slice(None) if usable.all() else usable
-    intake = replace(
-        intake.dropping(dropped), notes=tuple(notes), located=int(located), people=int(people)
+    log = replace(
+        log.dropping(dropped), notes=tuple(notes), located=int(located), people=int(people)
     )
     lon, lat = (_joined([getattr(part, axis) for part in parts])[rows] for axis in ("lon", "lat"))
     trip, group = trip and trip.take(rows), group and group.take(rows)
-    return Fixes(person.take(rows), trip, time.take(rows), lon, lat, intake, spans, group)
+    return Fixes(person.take(rows), trip, time.take(rows), lon, lat, log, spans, group)
 
 
 def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -1,12 +1,11 @@
 """Random numbers that nobody can predict, unless a seed is asked for."""
 
 import os
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.core.kernels import Floats
 
 Uniform = Callable[[int], Floats]
@@ -16,8 +15,7 @@ Uniform = Callable[[int], Floats]
 def uniform_source(seed: int | None) -> Uniform:
     if seed is None:
         return _from_the_system
-    message = "Whoever guesses the seed can undo the masking. Leave it out for real data."
-    warnings.warn(message, DataWarning, stacklevel=3)
+    warn("Whoever guesses the seed can undo the masking. Leave it out for real data.")
     return np.random.default_rng(seed).random
 
 

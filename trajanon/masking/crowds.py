@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from trajanon.core.errors import InputError
+from trajanon.core.errors import known_as
 from trajanon.core.kernels import Floats, Ints
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS
@@ -24,7 +24,7 @@ _FARTHER_THAN_ANY_MOVE = 1e8
 
 def read_addresses(source: Any, layer: str | None, points: Table) -> Floats:
     """Distinct places, since many flats in one house do not hide the house."""
-    try:
+    with known_as(layer="address_layer"):
         table = open_table(source, Reading(layer=layer))
         if table.stack.sheets[0].crs is None and not isinstance(source, Table):
             # A table of coordinates is taken to be written as that of the points is.
@@ -33,8 +33,6 @@ def read_addresses(source: Any, layer: str | None, points: Table) -> Floats:
                 own = replace(own, x_column=None, y_column=None)
             table = replace(table, reading=own)
         places = np.column_stack(_inner_points(table).points[:2])
-    except InputError as error:
-        raise InputError(str(error).replace("--layer", "--address-layer")) from None
     return np.unique(places[~np.isnan(places[:, 0])], axis=0)
 
 

@@ -1,6 +1,5 @@
 """Donut masking: each point moves to a random place in a ring around it."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from trajanon.areas.zones.reading import read_zones
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, known_as, warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
@@ -40,17 +39,18 @@ def donut(
     """Move each point by metres on the ground, whatever its CRS. One that cannot is left out."""
     options = p.values_of(p.DONUT, locals())
     if max_distance <= min_distance:
-        raise InputError("--max-distance must be over --min-distance, or the ring has no area.")
+        raise InputError("`max_distance` must be over `min_distance`, or the ring has no area.")
     if k is not None and addresses is None:
-        raise InputError("-k counts addresses. Name a layer of them with --addresses.")
+        raise InputError("`k` counts addresses. Name a layer of them with `addresses`.")
     with reporting_to(progress):
         table = open_table(points, None, keep)
-        kept = table.find(keep, "--keep")
-        refuse_positions(table, kept, "Leave it out of --keep")
+        kept = table.find(keep, "`keep`")
+        refuse_positions(table, kept, "Leave it out of `keep`")
         refuse_identifiers(table, kept)
         warn_of_unique(table, kept)
         homes = None if addresses is None else read_addresses(addresses, address_layer, table)
-        zones = _read_within(within, within_layer)
+        with known_as(zones="within", zone_layer="within_layer"):
+            zones = None if within is None else read_zones(within, None, None, within_layer)
         before = np.column_stack(table.points[:2])
         zone = np.zeros(len(table), np.int64) if zones is None else zones.locate(*before.T)
         problem = np.full(len(table), "", object)
@@ -67,14 +67,6 @@ def donut(
         if k is not None:
             problem[np.minimum(figures["k"], figures["k_informed"]) < k] = "too few addresses"
         return publish(table, kept, after, problem, figures, uniform)
-
-
-def _read_within(source: Any, layer: str | None) -> ZoneMap | None:
-    try:
-        return None if source is None else read_zones(source, None, None, layer)
-    except InputError as error:
-        message = str(error).replace("--zones", "--within").replace("--zone-", "--within-")
-        raise InputError(message) from None
 
 
 def _measure(
@@ -96,8 +88,7 @@ def _measure(
             options["max_distance"] - inset[rows],
         )  # fmt: skip
         if len(rows) and found["k_informed"].max() == 1:
-            message = "No point has another address in its ring. Check that the layers overlap."
-            warnings.warn(message, DataWarning, stacklevel=2)
+            warn("No point has another address in its ring. Check that the layers overlap.")
     figures = {name: np.full(len(before), np.nan) for name in found}
     for name, values in found.items():
         figures[name][rows] = values

@@ -32,8 +32,8 @@ def planar_laplace(
 ) -> MaskResult:
     """Move each place by 2 / `epsilon` metres on average. No draw is ever rejected."""
     table = open_table(points, None, keep)
-    kept = table.find(keep, "--keep")
-    refuse_positions(table, kept, "Leave it out of --keep")
+    kept = table.find(keep, "`keep`")
+    refuse_positions(table, kept, "Leave it out of `keep`")
     refuse_identifiers(table, kept)
     warn_of_unique(table, kept)
     before = np.column_stack(table.points[:2])

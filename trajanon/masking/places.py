@@ -4,14 +4,13 @@ Moved apart, their mean would lead back to it. A place is a peak of density and 
 that peak, so it cannot grow along a street or across an evenly dense layer.
 """
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import bdtrc
 
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.masking.moves import in_space
 
@@ -41,7 +40,7 @@ def find_places(points: Floats, room: float, together: bool) -> Places:
     if not together:
         if shared := int(weight[weight > 1].sum()):
             message = f"{shared:,} points share their place with another, and their mean shows it."
-            warnings.warn(f"{message} Leave out --no-move-together.", DataWarning, stacklevel=3)
+            warn(f"{message} Leave out `move_together=False`.")
         return Places(np.arange(len(points)), np.arange(len(points)))
     xyz, centre = in_space(points[first]), np.full(len(first), _FREE)
     reach = float(np.clip(room, _LEAST_REACH, _MOST_REACH))

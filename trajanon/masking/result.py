@@ -1,7 +1,6 @@
 """Masked points, and their private figures."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.io.sheet import distinct_names
 from trajanon.io.tables.table import Table
@@ -66,7 +65,7 @@ def publish(
         raise InputError(f"No point could be masked ({reasons}). Check the layers and distances.")
     if left_out:
         message = f"{len(table) - len(rows):,} points could not be masked, and are left out"
-        warnings.warn(f"{message} ({reasons}).", DataWarning, stacklevel=2)
+        warn(f"{message} ({reasons}).")
 
     rows = rows[np.argsort(uniform(len(rows)))]
     points = gpd.GeoDataFrame(

@@ -66,7 +66,7 @@ def attribute(
         known = subject.first(inside, known_share * inside.sum())
         victims = {"members": inside & ~known, "others": ~inside & ~own}
         if min(rows.sum() for rows in (own, *victims.values())) < LEAST_ROWS:
-            raise InputError("Too few rows are left to guess. Add rows, or lower --known-share.")
+            raise InputError("Too few rows are left to guess. Add rows, or lower `known_share`.")
         report(_STAGE, 0)
         if subject.is_as_given:
             _check_the_fit(subject)
@@ -117,14 +117,14 @@ class _Adversary:
         cls, subject: Subject, source: Any, target: str, public: Any, sensitive: str | None
     ) -> "_Adversary":
         table, inputs = subject.table, subject.input_names
-        target, known = table.find([target], "--target")[0], table.find(public, "--public")
-        (name,) = table.find([sensitive or target], "--sensitive")
+        target, known = table.find([target], "`target`")[0], table.find(public, "`public`")
+        (name,) = table.find([sensitive or target], "`sensitive`")
         if name in known:
-            raise InputError(f'"{name}" is to be guessed, so it cannot be --public. Leave it out.')
+            raise InputError(f'"{name}" is to be guessed, so it cannot be `public`. Leave it out.')
         frame = inputs_of(table, known, source, set())
         return cls(
             subject,
-            classes_of(table, name, "--sensitive"),
+            classes_of(table, name, "`sensitive`"),
             encoder_for(frame).fit_transform(frame),
             [at for at, each in enumerate(inputs) if each not in known],
             inputs.index(name) if name in inputs else None,

@@ -36,7 +36,7 @@ def open_classifier(model: Any) -> Any:
         found, type
     )
     if not is_one or (hasattr(found, "__sklearn_tags__") and is_regressor(found)):
-        raise InputError("--model is no classifier. Give one that has fit and predict.")
+        raise InputError("`model` is no classifier. Give one that has fit and predict.")
     if any(type(part).__name__ == "FrozenEstimator" for part in _parts(found)):
         raise InputError(
             "The audit trains copies of the classifier, and a FrozenEstimator cannot be trained. "
@@ -104,7 +104,7 @@ class Classifier:
         known = {_spelled(label): label for label in np.asarray(estimator.classes_).tolist()}
         if not set(known) <= set(map(_spelled, classes)):
             raise InputError(
-                "The classifier has classes that the --target column lacks. Name the column that "
+                "The classifier has classes that the `target` column lacks. Name the column that "
                 "it was fitted to, with its classes spelled as they were then."
             )
         labels = np.array([known.get(_spelled(name)) for name in classes], object)
@@ -171,5 +171,5 @@ def _asking(what: str) -> Iterator[None]:
     except Exception as error:
         raise InputError(
             f"The classifier could not be {what} the table ({type(error).__name__}). Name its "
-            "inputs with --features, and put any preparing of them into a Pipeline with it."
+            "inputs with `features`, and put any preparing of them into a Pipeline with it."
         ) from None

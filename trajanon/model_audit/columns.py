@@ -1,6 +1,5 @@
 """A table's columns as a classifier takes them."""
 
-import warnings
 from collections.abc import Sequence, Set
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import Flags
 from trajanon.io.tables.table import Column, Table
 from trajanon.io.tables.values import LOOKS_LIKE_NUMBER, numbers_of
@@ -43,21 +42,20 @@ def _typed(table: Table, name: str, words: Set[str]) -> Any:
         if flags(pc.match_substring_regex(known, LOOKS_LIKE_NUMBER)).all():
             return numbers_of(table, name, column)[column.codes]
         if mostly(known, LOOKS_LIKE_NUMBER):
-            message = f'A few values of "{name}" are no numbers, so all are taken as categories.'
-            warnings.warn(message, DataWarning, stacklevel=6)
+            warn(f'A few values of "{name}" are no numbers, so all are taken as categories.')
     return column.values.take(column.codes).to_pandas().replace("", np.nan)
 
 
-def classes_of(table: Table, name: str, flag: str) -> Column:
+def classes_of(table: Table, name: str, parameter: str) -> Column:
     column = table.encoded(name)
     if (lacking := flags(pc.equal(column.values, ""))[column.codes]).any():
         raise InputError(
-            f"{lacking.sum():,} rows have no value for {flag}; the first is "
+            f"{lacking.sum():,} rows have no value for {parameter}; the first is "
             f"{table.locate(int(lacking.argmax()))}. Leave those rows out."
         )
     if not 2 <= len(column.values) <= _MOST_CLASSES:
         raise InputError(
-            f'{flag} needs 2 to {_MOST_CLASSES} classes, and "{name}" has {len(column.values):,}. '
+            f'{parameter} needs 2 to {_MOST_CLASSES} classes, and "{name}" has {len(column.values):,}. '
             "Name another column, or put its values into groups."
         )
     return column
@@ -68,7 +66,7 @@ def marked(table: Table, name: str) -> Flags:
     answers = [_ANSWERS.get(value.lower().removesuffix(".0")) for value in values.to_pylist()]
     if set(answers) != {True, False}:
         raise InputError(
-            "--member-column must hold 1 where the classifier was trained on a row, and 0 where it "
+            "`member_column` must hold 1 where the classifier was trained on a row, and 0 where it "
             "was not. The audit needs rows of both kinds, and no other value."
         )
     return flags(pa.array(answers))[codes]

@@ -16,7 +16,7 @@ def load_classifier(path: str | os.PathLike[str]) -> Any:
     import skops.io
 
     if not os.access(path, os.R_OK):
-        raise InputError(f"--model must be tree, forest or a file, and {path} cannot be read.")
+        raise InputError(f"`model` must be tree, forest or a file, and {path} cannot be read.")
     try:
         foreign = sorted(set(skops.io.get_untrusted_types(file=path)) - TRUSTED)
         if not foreign:

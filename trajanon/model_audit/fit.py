@@ -1,12 +1,11 @@
 """With wrong inputs or wrong members every attack fails, which would look like safety."""
 
 import math
-import warnings
 from collections.abc import Sequence
 
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 
-_CHECK = "--member-column, and that the inputs are in the order and the units that it was fitted on"
+_CHECK = "`member_column`, and that the inputs are in the order and the units that it was fitted on"
 
 
 def require_a_fair_fit(right: float, of_copies: Sequence[float], members: int) -> None:
@@ -21,8 +20,8 @@ def require_a_fair_fit(right: float, of_copies: Sequence[float], members: int) -
     if right < min(of_copies) - margin:
         raise InputError(
             f"{found} It would look safer than it is. Check {_CHECK}. If all that is right, leave "
-            "out --member-column, to audit a copy."
+            "out `member_column`, to audit a copy."
         )
     # Some learners fit well only by luck, so a poor fit may be their own.
     if right < expected - margin:
-        warnings.warn(f"{found} Trust no low figure: check {_CHECK}.", DataWarning, stacklevel=5)
+        warn(f"{found} Trust no low figure: check {_CHECK}.")

@@ -1,6 +1,5 @@
 """Membership inference: can one tell from a classifier whom it was trained on?"""
 
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from sklearn.metrics import auc, precision_recall_fscore_support, roc_curve
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.core.kernels import Flags, Floats, Ints, without_openmp
 from trajanon.core.progress import Progress, report, reporting_to, stage
 from trajanon.model_audit import scores
@@ -83,10 +82,7 @@ def membership(
     in_turn = np.argsort(subject.turn[rows], kind="stable")
     even = np.concatenate([in_turn[is_member[in_turn] == side][:size] for side in (True, False)])
     if size < 1 / min(_RATES.values()):
-        message = (
-            f"{size:,} outsiders are too few to measure 0.1% of them. Trust that figure little."
-        )
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn(f"{size:,} outsiders are too few to measure 0.1% of them. Trust that figure little.")
     records = _records(subject, rows, found["likelihood-ratio"])
     return MembershipAudit({n: score[even] for n, score in found.items()}, is_member[even], records)
 

@@ -1,6 +1,5 @@
 """What is audited: a classifier, a table, and which of its rows the classifier was trained on."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.progress import stage
 from trajanon.core.twins import merge_twins
@@ -56,9 +55,9 @@ def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) ->
     estimator = open_classifier(options["model"])
     named = ("target", "features", "member_column", "user_column", "public")
     table = open_table(source, None, *map(options.get, named))
-    (target_name,) = table.find([options["target"]], "--target")
+    (target_name,) = table.find([options["target"]], "`target`")
     target, people = (
-        classes_of(table, target_name, "--target"),
+        classes_of(table, target_name, "`target`"),
         table.people(options["user_column"]),
     )
     if people is None:
@@ -81,11 +80,10 @@ def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) ->
     is_as_given = is_fitted(estimator) and options["member_column"] is not None
     if not is_as_given:
         if is_fitted(estimator):
-            message = (
-                "No --member-column says what the classifier was trained on, so a copy with its "
+            warn(
+                "No `member_column` says what the classifier was trained on, so a copy with its "
                 "settings was trained and audited in its place."
             )
-            warnings.warn(message, DataWarning, stacklevel=4)
         with stage("Training the classifier"):
             classifier = classifier.trained_again(
                 inputs[is_member], target.codes[is_member], options["seed"]
@@ -97,7 +95,7 @@ def open_subject(source: Any, options: Mapping[str, Any], usual_share: float) ->
 
 def _require_a_person_a_row(table: Table, target: str, options: Mapping[str, Any]) -> None:
     """Someone with rows on both sides is no outsider, so every attack would seem to fail."""
-    roles = [target, *table.find(filter(None, [options["member_column"]]), "--member-column")]
+    roles = [target, *table.find(filter(None, [options["member_column"]]), "`member_column`")]
     for name in matching(set(table.columns) - set(roles), (*PERSON, BARE_ID)):
         ids = merge_twins(encode_ids(table.given(name)))
         # A column such as "student" or "car" may hold a few answers, and no ids.
@@ -105,7 +103,7 @@ def _require_a_person_a_row(table: Table, target: str, options: Mapping[str, Any
         if holds_ids and (ids.codes != NO_ID).sum() > len(ids.names):
             raise InputError(
                 f"{quoted([name])} seems to name people, and some have several rows, which would "
-                "make the classifier look safer than it is. Give it as --user-column. If each row "
+                "make the classifier look safer than it is. Give it as `user_column`. If each row "
                 "is another person, give a column that numbers the rows."
             )
 
@@ -115,9 +113,9 @@ def _members(table: Table, turn: Ints, options: Mapping[str, Any], usual_share: 
         count = options["members"] or usual_share * len(table)
         is_member = first_people(turn, np.ones(len(table), np.bool_), count)
     elif options["members"] is not None:
-        raise InputError("--members and --member-column both choose the members. Give one.")
+        raise InputError("`members` and `member_column` both choose the members. Give one.")
     else:
-        is_member = marked(table, table.find([options["member_column"]], "--member-column")[0])
+        is_member = marked(table, table.find([options["member_column"]], "`member_column`")[0])
         if both := len(np.intersect1d(turn[is_member], turn[~is_member])):
             raise InputError(
                 f"{both:,} people have rows that were trained on and rows that were not, so they "
@@ -127,7 +125,7 @@ def _members(table: Table, turn: Ints, options: Mapping[str, Any], usual_share: 
     if min(inside, outside) < LEAST_ROWS:
         raise InputError(
             f"The audit needs {LEAST_ROWS} people who were trained on and {LEAST_ROWS} who were "
-            f"not, and has {inside:,} and {outside:,}. Add rows, or change --members."
+            f"not, and has {inside:,} and {outside:,}. Add rows, or change `members`."
         )
     return is_member
 
@@ -137,22 +135,22 @@ def _input_names(
 ) -> list[str]:
     if hasattr(estimator, "feature_names_in_"):
         names = table.find(map(str, estimator.feature_names_in_), "An input of the classifier")
-        if options["features"] and set(table.find(options["features"], "--features")) != set(names):
+        if options["features"] and set(table.find(options["features"], "`features`")) != set(names):
             raise InputError(
-                "The classifier names its own inputs, and they differ. Drop --features."
+                "The classifier names its own inputs, and they differ. Drop `features`."
             )
     elif options["features"] is not None:
-        names = table.find(options["features"], "--features")
+        names = table.find(options["features"], "`features`")
     else:
         roles = [options[name] for name in ("member_column", "user_column") if options[name]]
-        others = {target, table.geometry_column, *table.find(roles, "--user-column")}
+        others = {target, table.geometry_column, *table.find(roles, "`user_column`")}
         names = [name for name in table.columns if name not in others]
         is_unnamed = getattr(estimator, "n_features_in_", 1) > 1
         if is_unnamed and options["member_column"] is not None:
             raise InputError(
                 "The classifier does not name its inputs, and with them in another order it would "
-                "look safe. Give them with --features, in the order that it was fitted on."
+                "look safe. Give them with `features`, in the order that it was fitted on."
             )
     if target in names or not names:
-        raise InputError("The classifier needs inputs other than its target. Check --features.")
+        raise InputError("The classifier needs inputs other than its target. Check `features`.")
     return names

@@ -68,7 +68,7 @@ def reconstruct(
     start = low if bounds is not None else math.floor(low / width) * width
     if (bins := max(math.ceil(round((high - start) / width, 9)), 1)) > _MOST_BINS:
         raise InputError(
-            f"There would be over {_MOST_BINS} bins. Raise --bin-width, or give --bounds."
+            f"There would be over {_MOST_BINS} bins. Raise `bin_width`, or give `bounds`."
         )
     edges = start + width * np.arange(bins + 1.0)
     edges[-1] = edges[-1] if bounds is None else high
@@ -76,7 +76,7 @@ def reconstruct(
     seen = np.histogram(noisy, cells)[0]
     if seen.sum() < 0.99 * len(noisy):
         raise InputError(
-            "Many values lie farther from --bounds than the noise reaches. Check both."
+            "Many values lie farther from `bounds` than the noise reaches. Check both."
         )
     channel = _channel(edges, cells, spread, distribution)
     shares = _most_likely(channel, seen)
@@ -98,10 +98,10 @@ def entropy_privacy(shares: Any, widths: Any) -> float:
 
 
 def values_in(table: Table, column: str) -> Floats:
-    (name,) = table.find([column], "--column")
+    (name,) = table.find([column], "`column`")
     values: Floats = numbers_of(table, name, table.encoded(name))[table.encoded(name).codes]
     if np.isnan(values).all():
-        raise InputError(f'"{name}" holds no number. Name another --column.')
+        raise InputError(f'"{name}" holds no number. Name another `column`.')
     return values
 
 

@@ -62,7 +62,7 @@ def prepare(rows: Rows, asked: Mapping[str, Any]) -> Query:
 def _groups(rows: Rows, asked: Mapping[str, Any]) -> tuple[Ints, list[str]]:
     if (asked["categories"] is None) == (asked["bins"] is None):
         raise InputError(
-            "A histogram needs either --categories or --bins. Those found in the data would give "
+            "A histogram needs either `categories` or `bins`. Those found in the data would give "
             "away who has a rare value."
         )
     if asked["categories"] is not None:
@@ -70,7 +70,7 @@ def _groups(rows: Rows, asked: Mapping[str, Any]) -> tuple[Ints, list[str]]:
         return rows.category(asked["column"], labels), labels
     edges, numbers = sorted(asked["bins"]), rows.numbers(asked["column"])
     if len(edges) < 2:
-        raise InputError("--bins needs two edges or more, such as 0,18,65,120.")
+        raise InputError("`bins` needs two edges or more, such as 0,18,65,120.")
     group = np.searchsorted(edges, numbers, "right") - 1
     labels = [f"[{low:.12g}, {high:.12g})" for low, high in pairwise(edges)]
     return np.where(group < len(labels), group, -1), labels
@@ -107,5 +107,5 @@ def _of_numbers(rows: Rows, meets: Ints, asked: Mapping[str, Any]) -> Query:
 
 def ordered_bounds(bounds: Any) -> tuple[float, float]:
     if len(bounds) != 2 or not 1e-100 < bounds[1] - bounds[0] < 1e100:
-        raise InputError("--bounds must be the lowest and then the highest value, such as 0,120.")
+        raise InputError("`bounds` must be the lowest and then the highest value, such as 0,120.")
     return bounds[0], bounds[1]

@@ -105,9 +105,9 @@ def _slot_of_trips(trips: Trips, options: Mapping[str, Any]) -> Ints:
     parts = clock_parts(start.clock(), options["time_slots"], options["split_weekend"])
     if not parts:
         return slot
-    if not all("times" in layout for layout in trips.intake.understood):
-        raise InputError("Slots need times, and the input has none. Name a --time-column.")
-    require_local_clock(start, trips.intake.timezone, "--time-slots or --split-weekend")
+    if not all("times" in layout for layout in trips.log.understood):
+        raise InputError("Slots need times, and the input has none. Name a `time_column`.")
+    require_local_clock(start, trips.log.timezone, "`time_slots` or `split_weekend`")
     for codes, names in parts:
         slot = slot * len(names) + codes
     return np.where(start.instant == NO_TIME, -1, slot)

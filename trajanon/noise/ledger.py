@@ -57,7 +57,7 @@ class Ledger:
     def require(self, epsilon: float) -> None:
         if exact(epsilon) > self._left:
             raise BudgetError(
-                f"--epsilon is {epsilon:.10g}, but only {self.remaining:.10g} of the budget of "
+                f"`epsilon` is {epsilon:.10g}, but only {self.remaining:.10g} of the budget of "
                 f"{self.budget:.10g} is left. Nothing was spent or written. Ask for less."
             )
 

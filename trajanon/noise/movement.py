@@ -1,6 +1,5 @@
 """Differentially private counts of flows, origin-destination pairs and visits."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,7 +10,7 @@ import pyarrow as pa
 from trajanon.areas.cell_map import OUTSIDE
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.inputs.reading import read_and_clean, require_read_with
 from trajanon.noise.contributions import Keys, exact_counts
@@ -31,7 +30,7 @@ def release_counts(kind: str, data: Any, options: Mapping[str, Any]) -> NoisyRes
     trips = independent_trips(data, options)
     counts, private = exact_counts(trips, keys, options)
 
-    ledger = charge(options["ledger"], epsilon, kind, trips.intake.id_names)
+    ledger = charge(options["ledger"], epsilon, kind, trips.log.id_names)
     ends = ("cell",) if kind == "visits" else ("from_cell", "to_cell")
     cells = np.tile(keys.cells, (len(keys.slots), 1))
     codes = pa.array([*keys.zones.codes.to_pylist(), OUTSIDE])
@@ -43,17 +42,16 @@ def release_counts(kind: str, data: Any, options: Mapping[str, Any]) -> NoisyRes
         }
     )
     public = {
-        **about(kind, epsilon, trips.intake.id_names, most),
+        **about(kind, epsilon, trips.log.id_names, most),
         **p.values_of((p.TITLE, p.PERIOD, p.GRID), options),
-        "timezone": trips.intake.timezone,
+        "timezone": trips.log.timezone,
         "margin": noise.margin(),
         "threshold": noise.threshold(len(keys)),
         "change_margin": noise.change_margin(),
         "change_threshold": noise.change_margin(0.05 / len(keys)) + 1,
     }
     if not counts.any():
-        message = "No trip was counted, so this is only noise. Check the cells, times and dates."
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn("No trip was counted, so this is only noise. Check the cells, times and dates.")
     private |= {"dropped": trips.dropped}
     return NoisyResult(table, public, private, ledger.remaining, keys)
 
@@ -63,22 +61,22 @@ def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
     if not isinstance(data, Trips):
         options = {**options, "independent": True}
         trips = read = read_and_clean(data, options)
-        for note in read.intake.notes:
-            warnings.warn(note, DataWarning, stacklevel=4)
+        for note in read.log.notes:
+            warn(note)
     else:
         require_read_with(data, timezone=options.get("timezone"))
     if not isinstance(trips, Trips):
         raise InputError("Noisy counts are made from fixes or lines, and the input has neither.")
-    if not trips.intake.is_independent:
+    if not trips.log.is_independent:
         raise InputError(
             "These trips were cleaned by comparing people, so one person could change many counts. "
             "Read them with read_trips(..., independent=True)."
         )
-    if trips.intake.unit != "person":
-        raise InputError("The guarantee is for people, not trips. Name a --user-column.")
+    if trips.log.unit != "person":
+        raise InputError("The guarantee is for people, not trips. Name a `user_column`.")
     # A refusal depends on the data. Whoever read the trips has seen the losses, and gets none.
     if trips is not data:
-        require_little_erased(trips.intake)
+        require_little_erased(trips.log)
     return trips
 
 

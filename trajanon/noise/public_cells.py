@@ -23,11 +23,11 @@ def public_cells(options: Mapping[str, Any]) -> ZoneMap:
     if options.get("max_radius") is not None or isinstance(options["zones"], Tessellation):
         raise InputError(FITTED)
     if not check_cells(options):
-        raise InputError("Counts need public cells. Give --zones, or --grid with --bounds.")
+        raise InputError("Counts need public cells. Give `zones`, or `grid` with `bounds`.")
     if options["zones"] is None:
         return _grid(options["grid"], options["bounds"])
     if options["bounds"] is not None:
-        raise InputError("--bounds is for a --grid. Leave it out.")
+        raise InputError("`bounds` is for a `grid`. Leave it out.")
     source, code, name, layer = p.values_of(p.OF_ZONES, options).values()
     return read_zones(source, code, name, layer, must_be_public=True)
 
@@ -35,7 +35,7 @@ def public_cells(options: Mapping[str, Any]) -> ZoneMap:
 def _grid(side: float, bounds: Any) -> ZoneMap:
     if bounds is None:
         raise InputError(
-            "--grid needs --bounds WEST,SOUTH,EAST,NORTH. Bounds that were taken from the data "
+            "`grid` needs `bounds`: west, south, east and north. Bounds taken from the data "
             "would show the farthest trip."
         )
     try:
@@ -48,7 +48,7 @@ def _grid(side: float, bounds: Any) -> ZoneMap:
         -180 <= west < east <= min(180, west + 60) and -89 <= south < north <= min(89, south + 60)
     ):
         raise InputError(
-            "--bounds must be west, south, east and north in degrees, such as -8.7,41.1,-8.5,41.2, "
+            "`bounds` must be west, south, east and north in degrees, such as -8.7,41.1,-8.5,41.2, "
             "and span 60 degrees at most."
         )
     plane = Projection(round((west + east) / 2), round((south + north) / 2))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, respelled, warn
 from trajanon.io.options import Reading
 from trajanon.io.tables.table import open_table
 from trajanon.noise.answers import PARAMETERS, prepare
@@ -82,7 +81,7 @@ def _answer(
     reading = Reading(independent=True)
     rows = Rows(open_table(source, reading, named, options["user_column"]), options)
     queries = [prepare(rows, asked) for asked in plan]
-    remedy = "If that names people, give it as --user-column, with --max-per-person."
+    remedy = "If that names people, give it as `user_column`, with `max_per_person`."
     refuse_repeats(rows.table, options["user_column"], rows.people, remedy)
     noises = [query.noises(exact(epsilon) / len(plan)) for query in queries]
 
@@ -95,8 +94,7 @@ def _answer(
     public = {**about(kind, epsilon, unit, rows.most), "queries": plan}
     private = {"queries": [query.private for query in queries]}
     if not all(query.private["before_cut"] for query in queries):
-        message = "A query counted no row, so its answer is only noise. Check the values' spelling."
-        warnings.warn(message, DataWarning, stacklevel=5)
+        warn("A query counted no row, so its answer is only noise. Check the values' spelling.")
     return NoisyResult(
         table, json.loads(json.dumps(public, default=str)), private, ledger.remaining
     )
@@ -108,10 +106,10 @@ def _read_plan(plan: Any) -> list[dict[str, Any]]:
             plan = json.loads(Path(plan).read_bytes())
         except (OSError, ValueError, RecursionError):
             raise InputError(
-                "--plan cannot be read as JSON. Check its path and its commas."
+                "`plan` cannot be read as JSON. Check its path and its commas."
             ) from None
     if not (isinstance(plan, list | tuple) and plan and all(isinstance(a, Mapping) for a in plan)):
-        raise InputError('--plan must be a list such as [{"query": "count"}].')
+        raise InputError('`plan` must be a list such as [{"query": "count"}].')
     checked = []
     for number, asked in enumerate(plan, 1):
         declared = PARAMETERS.get(str(asked.get("query")), ())
@@ -120,12 +118,12 @@ def _read_plan(plan: Any) -> list[dict[str, Any]]:
             allowed = (
                 f"only {', '.join(known)}" if declared else f"a query of {', '.join(PARAMETERS)}"
             )
-            raise InputError(f"Entry {number} of --plan must have {allowed}.")
+            raise InputError(f"Entry {number} of `plan` must have {allowed}.")
         try:
             values = {each.name: each.check(asked.get(each.name)) for each in declared}
         except InputError as error:
             raise InputError(
-                f"In entry {number} of --plan, {str(error).removeprefix('--')}"
+                f"In entry {number} of `plan`, {respelled(str(error), lambda key, _: key)}"
             ) from None
         checked.append({"query": asked["query"], **values})
     return checked

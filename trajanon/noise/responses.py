@@ -78,21 +78,21 @@ def estimate_shares(table: Any, *, column: str, categories: Any, epsilon: float)
 
 def _answers(table: Table, column: str, categories: Any) -> tuple[list[str], Ints]:
     if len(labels := as_labels(categories)) < 2:
-        raise InputError("--categories needs two answers or more, such as yes,no.")
+        raise InputError("`categories` needs two answers or more, such as yes,no.")
     answers = Rows(table, _ROWS).category(column, labels)
     if (is_other := answers < 0).any():
         raise InputError(
-            f"{is_other.sum():,} answers are not in --categories; the first is "
+            f"{is_other.sum():,} answers are not in `categories`; the first is "
             f"{table.locate(int(is_other.argmax()))}. Add them, or an empty one for none."
         )
     return labels, answers
 
 
 def columns_to_publish(table: Table, column: str, keep: Any) -> tuple[str, list[str]]:
-    (name,), kept = table.find([column], "--column"), table.find(keep, "--keep")
+    (name,), kept = table.find([column], "`column`"), table.find(keep, "`keep`")
     if name in kept:
-        raise InputError("--keep would publish --column as it is. Leave it out there.")
-    refuse_positions(table, kept, "Leave it out of --keep")
+        raise InputError("`keep` would publish `column` as it is. Leave it out there.")
+    refuse_positions(table, kept, "Leave it out of `keep`")
     refuse_identifiers(table, kept)
     refuse_repeats(table, None, None, "If that names people, keep one row for each.")
     warn_of_unique(table, kept)

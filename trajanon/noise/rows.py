@@ -30,18 +30,18 @@ class Rows:
         self.table, self.people = table, table.people(options["user_column"])
         self.most: int = options["max_per_person"] or 1
 
-    def numbers(self, wanted: str, flag: str = "--column") -> Floats:
+    def numbers(self, wanted: str, parameter: str = "`column`") -> Floats:
         """NaN where there is none. The decimal mark is never guessed, as one row could turn it."""
-        (name,) = self.table.find([wanted], flag)
+        (name,) = self.table.find([wanted], parameter)
         codes, values = self.table.encoded(name)
         numbers, unreadable = parse_numbers(pa.chunked_array([values]), self._decimal_mark(name))
         if (unreadable & ~is_unknown(values))[codes].mean() > limits.MOST_UNREADABLE:
-            raise InputError(f'"{name}" is no column of numbers. Check it, or give --decimal.')
+            raise InputError(f'"{name}" is no column of numbers. Check it, or give `decimal`.')
         return np.where(np.isfinite(numbers), numbers, np.nan)[codes]
 
-    def category(self, wanted: str, categories: list[str], flag: str = "--column") -> Ints:
+    def category(self, wanted: str, categories: list[str], parameter: str = "`column`") -> Ints:
         """Each row's place among `categories`, or -1. Failing all else, 65.0 is 65."""
-        (name,) = self.table.find([wanted], flag)
+        (name,) = self.table.find([wanted], parameter)
         (codes, values), known = self.table.encoded(name), pa.array(categories)
         whole_values, whole_known = (
             pc.replace_substring_regex(text, rf"^(-?\d+)[{mark}]0+$", r"\1")
@@ -59,15 +59,15 @@ class Rows:
         for condition in conditions or ():
             if not (parts := _CONDITION.fullmatch(condition)):
                 raise InputError(
-                    "Write each of --where as a column, one of = != < <= > >=, and a value, with "
+                    "Write each of `where` as a column, one of = != < <= > >=, and a value, with "
                     "commas between them. Quote a value that has such a sign: pay='>50K'."
                 )
             name, sign, value = parts.groups()
             value = re.sub(r"""^(["'])(.*)\1$""", r"\2", value)
             if sign in _ORDERS:
-                meets &= _ORDERS[sign](self.numbers(name, "--where"), _number(value))
+                meets &= _ORDERS[sign](self.numbers(name, "`where`"), _number(value))
             else:
-                meets &= (self.category(name, as_labels([value]), "--where") == 0) == (sign == "=")
+                meets &= (self.category(name, as_labels([value]), "`where`") == 0) == (sign == "=")
         return meets
 
     def cut(self, is_counted: Flags, value: Ints) -> tuple[Ints, dict[str, int]]:
@@ -88,7 +88,7 @@ def refuse_repeats(table: Table, user_column: str | None, people: Ids | None, re
             f"{repeat.describe(table)}, and would be less protected. {remedy} If different "
             "people share a value, rename the column."
         )
-    require_no_trips(user_column, "say --per-row")
+    require_no_trips(user_column, "say `per_row=True`")
 
 
 def check_unit(options: Mapping[str, Any]) -> str:
@@ -98,8 +98,8 @@ def check_unit(options: Mapping[str, Any]) -> str:
     if all(is_given) and not options["per_row"]:
         return "person"
     raise InputError(
-        "Say whom the noise protects: give --user-column with --max-per-person, or else "
-        "--per-row if each row is a different person."
+        "Say whom the noise protects: give `user_column` with `max_per_person`, or else "
+        "`per_row` if each row is a different person."
     )
 
 
@@ -114,4 +114,4 @@ def _number(text: str) -> float:
             return number
     except ValueError:
         pass
-    raise InputError("--where compares with < or > only to a number, such as age>=65.")
+    raise InputError("`where` compares with < or > only to a number, such as age>=65.")

@@ -24,10 +24,10 @@ def start_of(path: Path) -> str:
 def check_companion(
     path: Path, is_ours: bool, overwrite: bool, inputs: Iterable[object] = ()
 ) -> None:
-    """--overwrite is consent for the named file, and for what trajanon wrote beside it."""
+    """`overwrite` is consent for the named file, and for what trajanon wrote beside it."""
     check_file(path, overwrite, inputs)
     if os.path.lexists(path) and not is_ours:
         raise InputError(
-            f"{path} was not written by trajanon, and --overwrite would replace it. Move it away, "
+            f"{path} was not written by trajanon, and `overwrite=True` would replace it. Move it away, "
             "or give the output another name."
         )

@@ -32,7 +32,7 @@ def check_file(path: Path, overwrite: bool, inputs: Iterable[object] = ()) -> No
     if any(path.resolve().is_relative_to(os.path.realpath(given)) for given in found):
         raise InputError(f"{path} is an input too. Name a new file.")
     if not overwrite:
-        raise InputError(f"{path} already exists. Name a new file, or add --overwrite.")
+        raise InputError(f"{path} already exists. Name a new file, or add `overwrite=True`.")
     if path.suffix.lower() == ".gpkg" and _count_layers(path) > 1:
         raise InputError(f"{path} holds several layers, which would all be lost. Name a new file.")
 

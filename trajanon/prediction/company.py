@@ -49,7 +49,7 @@ class Company:
         places = in_order_of_id(concatenate_ids([side.place for side in sides]))[0]
         place, cut = places.codes.astype(np.int64), [len(own)]
         person = concatenate_ids([side.person for side in sides]).codes.astype(np.int64)
-        if TRIP in (own.intake.unit, population.intake.unit):
+        if TRIP in (own.log.unit, population.log.unit):
             # A trip's id is only its row, so it is the same trip only if it goes the same way.
             halves = zip(np.split(person, cut), np.split(place, cut), strict=True)
             person = as_one(person, np.concatenate([_routes(*half) for half in halves]))

@@ -1,6 +1,5 @@
 """New people on a model's places, beside the population that they are to hide in."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,7 +12,7 @@ from trajanon.areas.following import Cells, lie_outside
 from trajanon.areas.points import PointRules, find_points
 from trajanon.areas.voronoi.tessellation import Tessellation, VoronoiMap
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.times import Times
 from trajanon.inputs.reading import as_loaded
@@ -24,17 +23,17 @@ from trajanon.trips.tracks import Trips
 from trajanon.trips.visits import Visits
 
 _MOST_LOOKALIKES = 0.25
-_ANOTHER_CITY = "For another city, or other places, give --population input."
+_ANOTHER_CITY = 'For another city, or other places, give `population="input"`.'
 
 
 def company_of(
     data: Any, settings: Mapping[str, Any], learned: Learned, options: Mapping[str, Any]
 ) -> Company:
     loaded, given, cells = as_loaded(data), check_cells(options), learned.cells
-    if (loaded.intake.unit == TRIP) != (learned.population.intake.unit == TRIP):
+    if (loaded.log.unit == TRIP) != (learned.population.log.unit == TRIP):
         raise InputError(
-            f"The model learned the risk of a {learned.population.intake.unit}, and is asked for "
-            f"that of a {loaded.intake.unit}, so its levels may be too low. Give --person-from as "
+            f"The model learned the risk of a {learned.population.log.unit}, and is asked for "
+            f"that of a {loaded.log.unit}, so its levels may be too low. Give `person_from` as "
             "in the training, or train another model."
         )
     options = {**(settings if isinstance(loaded, Trips) else {}), **_of_cells(options, given)}
@@ -49,20 +48,20 @@ def company_of(
             f"The model knows {kinds[0]}, and the input has {kinds[1]}. {_ANOTHER_CITY}"
         )
     if isinstance(loaded, Trips) and cells is not None:
-        own = _on_the_cells(loaded.with_sightings(), cells, options)
+        own = _on_the_cells(loaded.with_lone_fixes(), cells, options)
     else:
         own = to_visits(loaded, {})
     company = Company(own, learned.population)
-    if own.intake.unit != TRIP:
+    if own.log.unit != TRIP:
         company = company.in_place_of(company.namesakes())
     if known := int(company.is_member.sum()):
-        _warn(
+        warn(
             f"{known:,} of the {len(company):,} have the id of someone whom the model was trained "
             "on, and take that person's place. They are no test of the model."
         )
     company = _without_their_doubles(company)
     if _share_of_new_moves(company) > 0.5:
-        _warn(f"Most moves were made by nobody whom the model knows. {_ANOTHER_CITY}")
+        warn(f"Most moves were made by nobody whom the model knows. {_ANOTHER_CITY}")
     return company
 
 
@@ -76,14 +75,13 @@ def _without_their_doubles(company: Company) -> Company:
         raise InputError(
             "The input seems to hold people whom the model was trained on under several ids each, "
             "so they would hide behind themselves. Remove the copies. If they are different "
-            "people, give --population input."
+            'people, give `population="input"`.'
         )
-    message = (
+    warn(
         f"{(doubles >= 0).sum():,} of the {len(company):,} go exactly the way of one person whom "
         "the model was trained on. They are taken for that person, so as not to hide behind "
         "themselves."
     )
-    warnings.warn(message, DataWarning, stacklevel=5)
     return company
 
 
@@ -98,8 +96,8 @@ def _on_the_cells(trips: Trips, cells: Cells, options: Mapping[str, Any]) -> Vis
         visits = _with_new_places(visits, trips, cells)
     if not len(visits):
         raise InputError(f"Nobody is ever in the model's places. {_ANOTHER_CITY}")
-    if absent := (trips.intake.people or 0) - visits.people:
-        _warn(f"{absent:,} people are never in any of the places, so they get no level.")
+    if absent := (trips.log.people or 0) - visits.people:
+        warn(f"{absent:,} people are never in any of the places, so they get no level.")
     return visits
 
 
@@ -146,7 +144,3 @@ def _share_of_new_moves(company: Company) -> float:
         for side in (company.own, company.population)
     )
     return float(np.isin(own, theirs, invert=True).mean()) if len(own) else 0.0
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=5)

@@ -18,7 +18,7 @@ from trajanon.areas.following import Cells
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 from trajanon.core.times import Times
-from trajanon.io.fixes import Ids, Intake
+from trajanon.io.fixes import Ids, InputLog
 from trajanon.output.private_files import check_file, staged_file
 from trajanon.prediction.forest import Forest
 from trajanon.prediction.lstm import Lstm
@@ -69,7 +69,7 @@ class RiskModel:
             "report": self.report,
             "features": learned.features,
             "cells": cells_to_json(learned.cells),
-            "unit": visits.intake.unit,
+            "unit": visits.log.unit,
             "people": visits.person.names.to_pylist(),
             "places": visits.place.names.to_pylist(),
         }
@@ -140,8 +140,8 @@ def _assemble(
         raise ValueError("no places")
     if not all(np.isfinite(array).all() for array in (*weights.values(), *population.values())):
         raise ValueError("no numbers")
-    intake = Intake(len(time.instant), "the model", manifest["unit"])
-    visits = Visits(person, None, place, time, intake, centres)
+    log = InputLog(len(time.instant), "the model", manifest["unit"])
+    visits = Visits(person, None, place, time, log, centres)
     try:
         settings = {each.name: each.check(manifest["settings"][each.name]) for each in p.OF_A_MODEL}
     except InputError:

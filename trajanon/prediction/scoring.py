@@ -1,6 +1,5 @@
 """The predicted risk of new people."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.prediction.company import Company
@@ -57,10 +56,7 @@ def apply(
 def certain_at_least(company: Company, model: RiskModel) -> tuple[Floats, Ints]:
     """A risk and its level that need no model: whoever matches a person was at their places."""
     if thin := model.report["nearly_empty_levels"]:
-        message = (
-            f"The model saw hardly anyone of level {', '.join(map(str, thin))}, and may miss it."
-        )
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warn(f"The model saw hardly anyone of level {', '.join(map(str, thin))}, and may miss it.")
     if model.settings["attack"] == "home-work":
         # It knows two places only, which need not be the rarest.
         risk = np.full(len(company), 1 / (company.population.visits.people + 1))

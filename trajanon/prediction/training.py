@@ -1,6 +1,5 @@
 """Labelling people with their exact risk, and fitting a model to it."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from trajanon.areas.choosing import cells_and_visits, takes_stops
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.extras import import_extra
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, report, reporting_to
@@ -62,7 +61,7 @@ def train(
     if model == "lstm":
         if predicts != "level":
             raise InputError(
-                "The LSTM predicts only levels. Leave out --predicts, or use a forest."
+                "The LSTM predicts only levels. Leave out `predicts`, or use a forest."
             )
         import_extra("torch", "deep")
     with reporting_to(progress), cluster_for(data):
@@ -70,11 +69,11 @@ def train(
         if found.people < max(_LEAST_PEOPLE, folds):
             raise InputError(
                 f"The data holds only {found.people:,} people, too few to learn from. Use trajanon "
-                "risk, which is exact, or check that --user-column names the people."
+                "risk, which is exact, or check that `user_column` names the people."
             )
         risk = 1 / weakest_histories(elements_of(found, chosen), chosen.size, None)[1].size
         learner, names, figures = _fit(found, risk, options)
-    settings = p.values_of(p.OF_A_MODEL, {**options, **found.intake.settings})
+    settings = p.values_of(p.OF_A_MODEL, {**options, **found.log.settings})
     settings["visits"] = None if cells is None else "stops" if takes_stops(options) else "passed"
     return RiskModel(settings, figures, Learned(learner, names, found, cells))
 
@@ -128,11 +127,9 @@ def folds_of(level: Ints, folds: int, seed: int) -> Ints:
 def _figures(level: Ints, predicted: Ints, levels: int) -> dict[str, Any]:
     people = np.bincount(level, minlength=levels)
     if thin := np.flatnonzero(people < _NEARLY_EMPTY).tolist():
-        warnings.warn(
+        warn(
             f"Levels with under {_NEARLY_EMPTY} people: {', '.join(map(str, thin))}. The model can "
-            "hardly learn those, and its figures say little about them.",
-            DataWarning,
-            stacklevel=5,
+            "hardly learn those, and its figures say little about them."
         )
     return {
         "people": len(level),

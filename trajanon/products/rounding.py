@@ -32,7 +32,7 @@ def keys_of_trips(sequences: CellSequences, start: pa.Array, route: pa.Array) ->
     """
     person = sequences.index.person
     who = Ids(person.codes, pc.utf8_ltrim(plain_ids(person.names), "'")).as_text()
-    parts = [who] * (sequences.intake.unit != TRIP) + [start] * (sequences.cell_map is not None)
+    parts = [who] * (sequences.log.unit != TRIP) + [start] * (sequences.cell_map is not None)
     columns = (part.cast(pa.large_binary()) for part in (*parts, route))
     texts = pc.binary_join_element_wise(*columns, pa.scalar(b",", pa.large_binary()))
     return np.fromiter(map(zlib.crc32, texts.to_numpy(zero_copy_only=False)), np.int64, len(texts))

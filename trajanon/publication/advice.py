@@ -19,15 +19,15 @@ _BY_WHAT_THEY_KEEP = ("kam-cut", "kam-rec", "kam-split", "links")
 
 
 def too_few_people(data: Trips | CellSequences, k: int) -> InputError:
-    intake, count = data.intake, data.people
-    if intake.unit == TRIP:
+    log, count = data.log, data.people
+    if log.unit == TRIP:
         return InputError(f"k is {k}, but the data holds only {count:,} trips. Add data.")
     held = f"{count:,} {'person' if count == 1 else 'people'}"
-    if (intake.people or 0) > count:
-        held += f" with a trip, of {intake.people:,} (dropped: {intake.describe_dropped()})"
+    if (log.people or 0) > count:
+        held += f" with a trip, of {log.people:,} (dropped: {log.describe_dropped()})"
     return InputError(
         f"k is {k}, but the data holds only {held}, so nothing could be published. Add data, or "
-        f"check that --user-column names the people ({intake.people_from} was used)."
+        f"check that `user_column` names the people ({log.people_from} was used)."
     )
 
 
@@ -52,10 +52,10 @@ def nothing_to_publish(sequences: CellSequences, slots: Slots, method: Method) -
 
 
 def _cells_too_large(sequences: CellSequences) -> InputError:
-    settings = sequences.intake.settings
+    settings = sequences.log.settings
     smaller = [
-        f"Lower {flag} (now {settings[name]:g} m)"
-        for name, flag in (("max_radius", "--max-radius"), ("grid", "--grid"))
+        f"Lower {parameter} (now {settings[name]:g} m)"
+        for name, parameter in (("max_radius", "`max_radius`"), ("grid", "`grid`"))
         if name in settings
     ]
     return InputError(
@@ -81,7 +81,7 @@ def _method_that_works(sequences: CellSequences, slots: Slots, method: Method) -
         if shares[name] >= 0.5:
             break
     best = max(shares, key=shares.__getitem__)
-    return best and f"Use --method {best}, which keeps {shares[best]:.0%} of the moves."
+    return best and f'Use `method="{best}"`, which keeps {shares[best]:.0%} of the moves.'
 
 
 def on_thin_slots(
@@ -113,7 +113,7 @@ def on_thin_slots(
         )
     trips = sum(slot.trips for slot in figures)
     remedies = _remedies(sequences, slots, method)
-    other = [f"use --method {name}" for name in _later_methods(method) if name != "kam-rec"][:1]
+    other = [f'use `method="{name}"`' for name in _later_methods(method) if name != "kam-rec"][:1]
     if 4 * (nowhere := trips - sum(slot.trips_in_cells for slot in figures)) > trips:
         finding += f" {nowhere:,} of the {trips:,} trips lie in no cell."
         other = []
@@ -125,16 +125,16 @@ def on_thin_slots(
 
 
 def _remedies(sequences: CellSequences, slots: Slots, method: Method) -> list[str]:
-    settings = {**sequences.intake.settings, **slots.settings}
+    settings = {**sequences.log.settings, **slots.settings}
     has_zones = sequences.cell_map is not None and sequences.cell_map.kind() == "zones"
     remedies = {
-        "use fewer --time-slots": "time_slots" in settings,
-        "leave out --split-weekend": "split_weekend" in settings,
-        "merge small groups of --by": "grouped" in settings,
-        f"raise --max-radius (now {settings.get('max_radius', 0):g} m)": "max_radius" in settings,
-        f"raise --grid (now {settings.get('grid', 0):g} m)": "grid" in settings,
+        "use fewer `time_slots`": "time_slots" in settings,
+        "leave out `split_weekend`": "split_weekend" in settings,
+        "merge small groups of `by`": "grouped" in settings,
+        f"raise `max_radius` (now {settings.get('max_radius', 0):g} m)": "max_radius" in settings,
+        f"raise `grid` (now {settings.get('grid', 0):g} m)": "grid" in settings,
         "use larger zones": has_zones,
-        "lower --min-trip-share": method.name == "kam-rec" and method.min_trip_share,
-        "raise --max-repeats": method.max_repeats,
+        "lower `min_trip_share`": method.name == "kam-rec" and method.min_trip_share,
+        "raise `max_repeats`": method.max_repeats,
     }
     return [remedy for remedy, applies in remedies.items() if applies]

@@ -49,7 +49,7 @@ def plot_release(
         _, published = read_sound_release(release)
     if not published.slots_named(slot):
         raise InputError(
-            f"--slot is not in this release. Choose from: {', '.join(published.slots)}."
+            f"`slot` is not in this release. Choose from: {', '.join(published.slots)}."
         )
     return draw_release(published, slot, whole_area)
 

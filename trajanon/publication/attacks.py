@@ -89,7 +89,7 @@ def query_release(
     if slot is not None:
         slots = [entry["slot"] for entry in release.manifest.content["coverage"]]
         if slot not in slots:
-            raise InputError(f"--slot is not in this release. Choose from: {', '.join(slots)}.")
+            raise InputError(f"`slot` is not in this release. Choose from: {', '.join(slots)}.")
         records = records.filter(pc.equal(records["slot"], slot))
         audit = audit and audit.filter(pc.equal(audit["slot"], slot))
     counted = zip(records["cells"].to_pylist(), records["count"].to_pylist(), strict=True)

@@ -1,7 +1,6 @@
 """The main job: from trips to a checked result."""
 
 import unicodedata
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from trajanon.areas.choosing import check_cells, to_cells
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.inputs.reading import as_loaded, only_trips
@@ -85,16 +84,16 @@ def check_options(options: Mapping[str, Any]) -> None:
     for stated in p.CITATION:
         text = (options.get(stated.name) or "").replace("\n", "").replace("\t", "")
         if any(unicodedata.category(mark) in ("Cc", "Cs") for mark in text):
-            raise InputError(f"{stated.flag} holds a character that is not text. Type it anew.")
+            raise InputError(f"{stated} holds a character that is not text. Type it anew.")
 
 
 def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
     """A result that no one has checked yet, for callers that go on to write it."""
     chosen = p.values_of((*p.ANONYMIZING, *p.POINTS), options)
     k = chosen["k"]
-    if chosen["unit"] is not None and data.intake.unit == TRIP:
-        raise InputError("With --person-from trip, the unit is the trip. Leave out --unit.")
-    require_little_erased(data.intake)
+    if chosen["unit"] is not None and data.log.unit == TRIP:
+        raise InputError('With `person_from="trip"`, the unit is the trip. Leave out `unit`.')
+    require_little_erased(data.log)
     if data.people < k:
         raise advice.too_few_people(data, k)
     slots = slots_of(data, chosen)
@@ -105,7 +104,7 @@ def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
 
     method = method_of(chosen)
     if chosen["allow_small_counts"] and not method.allow_small_counts:
-        _warn(f"--allow-small-counts is not used, because {method.name} keeps no more with it.")
+        warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")
     with stage("Anonymizing"), meanwhile(load_libraries):
         trips = as_counted(data, method.name).cells
         records = publish_slots(trips, data.index.person.codes, slots.of_trip, method)
@@ -113,17 +112,17 @@ def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
         raise advice.nothing_to_publish(data, slots, method)
     result = Result(data, slots, records, method, chosen)
     if method.allow_small_counts:
-        _warn(SMALL_COUNTS_WARNING)
+        warn(SMALL_COUNTS_WARNING)
     if result.release.unit in UNIT_WARNINGS:
-        _warn(UNIT_WARNINGS[result.release.unit])
+        warn(UNIT_WARNINGS[result.release.unit])
     if thin := advice.on_thin_slots(data, slots, method, result._slot_figures):
-        _warn(thin)
+        warn(thin)
     return result
 
 
 def slots_of(data: Trips | CellSequences, options: Mapping[str, Any]) -> Slots:
     hours, weekend = options["time_slots"], options["split_weekend"]
-    return find_slots(data.index, hours, weekend, data.intake.timezone)
+    return find_slots(data.index, hours, weekend, data.log.timezone)
 
 
 def method_of(options: Mapping[str, Any]) -> Method:
@@ -135,17 +134,12 @@ def method_of(options: Mapping[str, Any]) -> Method:
     )  # fmt: skip
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=5)
-
-
 def check_given_cells(sequences: CellSequences, k: int, options: Mapping[str, Any]) -> None:
     fitted, radius = sequences.tessellation, options.get("max_radius")
     if (flags := check_cells(options)) and radius is None:
         raise InputError(f"{flags[0]} needs fixes, but the trips are cells already. Leave it out.")
     if radius is not None and (fitted is None or fitted.max_radius != radius):
-        message = "--max-radius is not used, because the trips are sequences of cells already."
-        warnings.warn(message, DataWarning, stacklevel=5)
+        warn("`max_radius` is not used, because the trips are sequences of cells already.")
     if fitted is None:
         return
     if (weakest := fitted.people_per_cell().min()) < k:

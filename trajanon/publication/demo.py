@@ -34,7 +34,7 @@ def synthetic_city(*, people: int = p.PEOPLE.default, seed: int = p.SEED.default
 def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Result, Verification]:
     """Write the city's fixes and their release into one folder."""
     if people < 5 * DEMO_K:
-        raise InputError(f"--people is {people}, but the demo needs at least {5 * DEMO_K}.")
+        raise InputError(f"`people` is {people}, but the demo needs at least {5 * DEMO_K}.")
     replace = overwrite or (
         folder.is_dir() and all(is_desktop_file(f, ()) for f in folder.iterdir())
     )

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import sqlite3
-import warnings
 from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +13,7 @@ import pyarrow as pa
 
 from trajanon._version import __version__
 from trajanon.core.desktop_files import is_desktop_file
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.output.csv_writer import as_spreadsheet_text, write_csv
 from trajanon.output.staging import check_writable
 from trajanon.output.work_folders import clear_abandoned
@@ -48,7 +47,7 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
     if not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a new folder for the release.")
     if not overwrite:
-        raise InputError(f"{folder} already exists. Name a new folder, or add --overwrite.")
+        raise InputError(f"{folder} already exists. Name a new folder, or add `overwrite=True`.")
     clear_abandoned(folder / "public")
     ours, passed_over = {*_OWN_FILES, *also_ours}, []
     for path in folder.rglob("*"):
@@ -57,13 +56,12 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
             passed_over.append(name)
         elif name not in ours:
             raise InputError(
-                f"{folder} holds {name}, which is no part of a release, and --overwrite would "
+                f"{folder} holds {name}, which is no part of a release, and `overwrite=True` would "
                 "delete it. Move it away, or name a new folder."
             )
     if passed_over:
         names = ", ".join(sorted(passed_over))
-        message = f"A file manager's own files in {folder} go with the old release: {names}."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(f"A file manager's own files in {folder} go with the old release: {names}.")
 
 
 def write_public(folder: Path, release: Release) -> None:

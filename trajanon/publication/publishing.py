@@ -47,7 +47,7 @@ def make_release(
     coverage: tuple[Coverage, ...],
     stated: Mapping[str, Any],
 ) -> Release:
-    cell_map, intake = sequences.cell_map, sequences.intake
+    cell_map, log = sequences.cell_map, sequences.log
     used, values = np.unique(rows.cells.values, return_inverse=True)
     # A label or a slot that no record uses may be one person's alone.
     labels = sequences.labels.take(used)
@@ -69,8 +69,8 @@ def make_release(
         method=method.name,
         k=method.k,
         is_rounded=method.is_tabulation,
-        unit=TRIP if intake.unit == TRIP else stated.get("unit") or intake.id_names,
-        settings={**settings, **slots.settings, **intake.settings},
+        unit=TRIP if log.unit == TRIP else stated.get("unit") or log.id_names,
+        settings={**settings, **slots.settings, **log.settings},
         coverage=coverage,
         citation=p.values_of(p.CITATION, stated),
     )

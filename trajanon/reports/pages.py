@@ -6,6 +6,8 @@ from typing import Any
 
 import jinja2
 
+from trajanon.core.parameters import with_flags
+
 
 def asset(name: str) -> str:
     return (files("trajanon.reports") / "templates" / name).read_text("utf-8")
@@ -27,7 +29,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"number": "{:,}".format, "percent": _percent}
+    environment.filters |= {"number": "{:,}".format, "percent": _percent, "flags": with_flags}
     return environment
 
 

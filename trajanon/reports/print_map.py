@@ -1,13 +1,12 @@
 """A release on one sheet of A4: title, flow map, legend and guarantee."""
 
 import textwrap
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.reports import maps
 from trajanon.reports.published import Published
 
@@ -95,11 +94,9 @@ def _warn_of_missing_letters(published: Published) -> None:
     stated = (published.manifest[key] or "" for key in ("title", "source", "licence", "period"))
     letters = set("".join([*stated, *published.names, *published.slots]))
     if any(c.isalpha() and not any(font.get_char_index(ord(c)) for font in fonts) for c in letters):
-        warnings.warn(
+        warn(
             "The map's font lacks some letters, which show as boxes. Add a font that has them to "
-            "font.family in Matplotlib's settings, or print the atlas from a browser.",
-            DataWarning,
-            stacklevel=5,
+            "font.family in Matplotlib's settings, or print the atlas from a browser."
         )
 
 

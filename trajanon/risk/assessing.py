@@ -84,7 +84,7 @@ def is_target(visits: Visits, targets: Iterable[Any] | None) -> Flags | None:
     if unknown := len(wanted) - int(found.sum()):
         raise InputError(
             f"{unknown:,} of the {len(wanted):,} targets have no visit in the data. Ids are text, "
-            f"so check their spelling against {visits.intake.people_from}."
+            f"so check their spelling against {visits.log.people_from}."
         )
     return found
 
@@ -139,7 +139,7 @@ def remove_exposed(visits: Visits, options: Mapping[str, Any]) -> tuple[Visits, 
     if not len(kept):
         raise InputError(
             f"No one is left at a risk of {options['max_risk']:g} or less, after {len(removed)} "
-            "rounds of removal. Raise --max-risk, lower --knowledge, or use larger places."
+            "rounds of removal. Raise `max_risk`, lower `knowledge`, or use larger places."
         )
     if attack.attack == "visit":
         # Finer times than were attacked would undo the result.

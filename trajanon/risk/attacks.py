@@ -32,7 +32,7 @@ class Attack:
     def __post_init__(self) -> None:
         if self.tolerance and self.attack not in _WITH_COUNTS:
             raise InputError(
-                f"--tolerance is for the attacks {', '.join(_WITH_COUNTS)}, and not for "
+                f"`tolerance` is for the attacks {', '.join(_WITH_COUNTS)}, and not for "
                 f"{self.attack}. Leave it out."
             )
 
@@ -101,8 +101,8 @@ def _units(visits: Visits, scope: str) -> Ints:
         return visits.person.codes.astype(np.int64)
     if visits.trip is None:
         raise InputError(
-            "--scope trip needs trips, and these visits have none. Name a --trip-column, or use "
-            "--scope person."
+            '`scope="trip"` needs trips, and these visits have none. Name a `trip_column`, or use '
+            '`scope="person"`.'
         )
     return visits.trip.codes.astype(np.int64)
 
@@ -125,7 +125,7 @@ def _timed_kinds(visits: Visits, precision: str) -> Ints:
     if not visits.is_timed:
         raise InputError(
             "The visit attack needs a time for every visit, and the input lacks some or all. "
-            "Name a --time-column, or use --attack location."
+            'Name a `time_column`, or use `attack="location"`.'
         )
     period = np.unique(cut_times(visits.time, precision).instant, return_inverse=True)[1]
     return _distinct(visits.place.codes, period)

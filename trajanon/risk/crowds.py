@@ -1,11 +1,10 @@
 """The smallest crowd that each target can be narrowed to, by whichever exact way costs less."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trajanon.core.errors import LongWorkWarning
+from trajanon.core.errors import LongWorkWarning, warn
 from trajanon.core.kernels import Flags, Ints, stop_flag
 from trajanon.core.workers import cores, spread, using
 from trajanon.risk.counting import count_crowds, counting_steps
@@ -32,7 +31,7 @@ class Crowds(NamedTuple):
 def smallest_crowds(
     histories: Histories, targets: Ints, knowledge: int, stage: str, approximate: bool = False
 ) -> Crowds:
-    """With `approximate` each search is cut short, and a crowd may then be too large."""
+    """With `approximate=True` each search is cut short, and a crowd may then be too large."""
     index, stand_in = histories.indexed
     distinct, which = np.unique(stand_in[targets], return_inverse=True)
     knowledge = min(knowledge, int(histories.symbols.lengths[targets].max()))
@@ -84,10 +83,9 @@ def _warn_if_long(steps: float) -> None:
     minutes = steps / _STEPS_A_SECOND / cores() / 60
     if minutes * 60 > _LONG_SECONDS:
         time = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
-        warnings.warn(
+        warn(
             f"The exact risk may take {time} or more, and Ctrl-C stops it. It is quicker with "
-            "less --knowledge. trajanon risk also takes --targets, or --approximate for a lower "
+            "less `knowledge`. trajanon risk also takes `targets`, or `approximate=True` for a lower "
             "bound.",
             LongWorkWarning,
-            stacklevel=2,
         )

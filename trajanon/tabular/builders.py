@@ -156,9 +156,9 @@ def parse_kinds(table: Table, given: tuple[str, ...] | None, quasi: list[str]) -
     for item in given or ():
         name, _, kind = item.rpartition("=")
         if not name or kind.strip() not in KINDS:
-            raise InputError(f'--kinds has "{item}". Write COLUMN= and one of {", ".join(KINDS)}.')
-        (column,) = table.find([name], "--kinds")
+            raise InputError(f'`kinds` has "{item}". Write COLUMN= and one of {", ".join(KINDS)}.')
+        (column,) = table.find([name], "`kinds`")
         if column not in quasi:
-            raise InputError(f'--kinds names "{column}", which is not in --quasi. Add it there.')
+            raise InputError(f'`kinds` names "{column}", which is not in `quasi`. Add it there.')
         kinds[column] = kind.strip()
     return kinds

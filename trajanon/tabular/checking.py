@@ -1,13 +1,12 @@
 """Handing a table to the independent check."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import stage
 from trajanon.io.detection import names
 from trajanon.io.tables import no_answers
@@ -64,13 +63,11 @@ def check(
         original = open_table(original, None, quasi, sensitive)
         has_ids = names.matching(original.columns, [names.plain(user_column or "")])
         whole = original, ids_in(original, user_column if has_ids else None)
-    found = examine(table, table.find(quasi, "--quasi"), ids, [whole], options)
+    found = examine(table, table.find(quasi, "`quasi`"), ids, [whole], options)
     if found.suppressed_rows:
-        warnings.warn(
+        warn(
             f"{found.suppressed_rows:,} rows have only stars for quasi-identifiers. They count as "
-            "suppressed, and as no class.",
-            DataWarning,
-            stacklevel=2,
+            "suppressed, and as no class."
         )
     return found
 
@@ -91,9 +88,9 @@ def examine(
     options: Mapping[str, Any],
 ) -> TableCheck:
     """t is the largest against any of `wholes`."""
-    secrets = table.find(options["sensitive"], "--sensitive")
+    secrets = table.find(options["sensitive"], "`sensitive`")
     if both := set(secrets) & set(quasi):
-        raise InputError(f'"{both.pop()}" is in both --quasi and --sensitive. Give it one role.')
+        raise InputError(f'"{both.pop()}" is in both `quasi` and `sensitive`. Give it one role.')
     with stage("Checking"):
         sensitive = [_sensitive(table, name, quasi, wholes, options) for name in secrets]
         hidden = [name for name in quasi if is_position(table, name)]
@@ -114,7 +111,7 @@ def _sensitive(
     table: Table, name: str, quasi: list[str], wholes: list[_WithIds], options: Mapping[str, Any]
 ) -> Sensitive:
     tables = (table, *(whole for whole, _ in wholes))
-    columns = [(each, each.find([name], "--sensitive")[0]) for each in tables]
+    columns = [(each, each.find([name], "`sensitive`")[0]) for each in tables]
     references = []
     for (whole, ids), (_, own_name) in zip(wholes, columns[1:], strict=True):
         values = as_frame(whole, [own_name])[own_name]

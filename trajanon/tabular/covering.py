@@ -1,7 +1,6 @@
 """Which published labels could stand for a value that an attacker knows."""
 
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import ordered_keys, positions_in
 from trajanon.io.stack import crs_of
@@ -56,11 +55,9 @@ def covering_labels(
     strangers = int((~fits & ~is_unknown(labels)).sum())
     # Labels that are not understood match nobody. In a small register, many rightly do not.
     if strangers and (not fits.any() or len(register) >= len(published.codes) / 2):
-        warnings.warn(
+        warn(
             f'{strangers:,} labels of "{column}" fit no value of the register. If they should, the '
-            "result is wrong: spell them alike, or give the --hierarchies of the table.",
-            DataWarning,
-            stacklevel=2,
+            "result is wrong: spell them alike, or give the `hierarchies` of the table."
         )
     pairs.append(_all(np.arange(len(values)), np.flatnonzero(is_starred(labels))))
     # What the register lacks rules out nothing.

@@ -1,7 +1,6 @@
 """From a table to its checked, anonymous form."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError, VerificationError
+from trajanon.core.errors import InputError, VerificationError, warn
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import Progress, quietly, reporting_to, stage
 from trajanon.core.ragged import ordered_keys
@@ -97,20 +96,16 @@ def anonymize(
     summary = summarize(table, roles, problem, recoding, found, options)
     point_out(table, roles.quasi, problem, recoding)
     if method == "optimal" and not recoding.is_proven:
-        _warn(
+        warn(
             "There are too many choices of levels to rule them all out. The result is safe, but a "
-            "better one may exist. Use fewer quasi-identifiers, or --method local."
+            'better one may exist. Use fewer quasi-identifiers, or `method="local"`.'
         )
     if alike := summary["rows_with_one_sensitive_value"]:
-        _warn(
+        warn(
             f"{alike:,} rows are in classes with only one sensitive value, which an attacker "
-            "learns without finding the row. Leave out --l-diversity 1."
+            "learns without finding the row. Leave out `l_diversity=1`."
         )
     return TableResult(frame, summary, found)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def _without_starred_rows(table: Table, roles: Roles) -> Table:
@@ -122,7 +117,7 @@ def _without_starred_rows(table: Table, roles: Roles) -> Table:
             starred &= is_starred(column.values)[column.codes]
     if not starred.any():
         return table
-    _warn(f"{starred.sum():,} rows have only stars for quasi-identifiers, and are left out.")
+    warn(f"{starred.sum():,} rows have only stars for quasi-identifiers, and are left out.")
     return replace(table, rows=table.rows[~starred])
 
 
@@ -145,7 +140,7 @@ def _pose(table: Table, roles: Roles, person: Ints | None, options: Mapping[str,
         strict=True,
     )
     if options["hierarchies"] is not None and all(tree.kind != "given" for tree in trees):
-        _warn("--hierarchies has no file for any of the other columns, so theirs were built.")
+        warn("`hierarchies` has no file for any of the other columns, so theirs were built.")
     least, t = options["l_diversity"] or 0, options["t_closeness"]
     meanings = [meanings_of(table, n, options["missing"]) for n in roles.sensitive if least > 1]
     secrets = [secret_of(table, n, person, options) for n in roles.sensitive if t is not None]
@@ -169,7 +164,7 @@ def _pose(table: Table, roles: Roles, person: Ints | None, options: Mapping[str,
         raise InputError(
             f"Each class needs {least} different sensitive values, but a sensitive column has "
             "fewer values in all. Missing ones do not count, nor those beside one that everyone "
-            "has. Leave the column out, or lower --l-diversity; 1 leaves it unprotected."
+            "has. Leave the column out, or lower `l_diversity`; 1 leaves it unprotected."
         )
     return Problem(items, models, options["metric"], spare)
 
@@ -191,12 +186,12 @@ def _hierarchy(
 def _no_solution(options: Mapping[str, Any]) -> InputError:
     models = [f"k = {options['k']}"]
     models += [f"{m[0]} = {options[m]:g}" for m in ("l_diversity", "t_closeness") if options[m]]
-    other = ", try --method local" if options["method"] == "optimal" else ""
-    less = " --l-diversity 1 leaves the sensitive values unprotected." * (
+    other = ', try `method="local"`' if options["method"] == "optimal" else ""
+    less = " `l_diversity=1` leaves the sensitive values unprotected." * (
         options["l_diversity"] == p.USUAL_DIVERSITY
     )
     return InputError(
         f"No generalization reaches {' and '.join(models)}, short of blanking every "
-        f"quasi-identifier. Let outliers be left out with a higher --max-suppressed{other}, or "
+        f"quasi-identifier. Let outliers be left out with a higher `max_suppressed`{other}, or "
         f"ask for less.{less}"
     )

@@ -41,7 +41,7 @@ def link(
 ) -> pd.DataFrame:
     """A row for each row of `register`: its matches in `table`, and what they give away."""
     if other_quasi is not None and len(other_quasi) != len(quasi):
-        raise InputError("--other-quasi must name as many columns as --quasi, in the same order.")
+        raise InputError("`other_quasi` must name as many columns as `quasi`, in the same order.")
     with reporting_to(progress):
         table = open_table(table, None, quasi, sensitive, user_column)
         roles = {"quasi": quasi, "sensitive": sensitive, "shared_columns": shared_columns}
@@ -50,13 +50,13 @@ def link(
         labels, values, covers = [], [], []
         starred = np.ones(len(table), np.bool_)
         for wanted, other in zip(quasi, other_quasi or quasi, strict=True):
-            (name,) = table.find([wanted], "--quasi")
+            (name,) = table.find([wanted], "`quasi`")
             published = table.encoded(name)
             if name == table.geometry_column:
                 own, known, pairs = covering_areas(table, name, register)
                 starred &= is_unknown(published.values)[own]
             else:
-                (other,) = register.find([other], "--other-quasi" if other_quasi else "--quasi")
+                (other,) = register.find([other], "`other_quasi`" if other_quasi else "`quasi`")
                 column = register.encoded(other)
                 pairs = covering_labels(published, register, other, column, hierarchies, name)
                 own, known = published.codes, column.codes
@@ -64,7 +64,7 @@ def link(
             labels.append(own)
             values.append(known)
             covers.append(pairs)
-        secrets = table.find(sensitive, "--sensitive")
+        secrets = table.find(sensitive, "`sensitive`")
         profile, first = number_keys(ordered_keys(values))
         found = _findings(
             table, labels, starred, secrets, people, [v[first] for v in values], covers
@@ -76,7 +76,7 @@ def link(
         ("probability", np.where(matches > 0, 1 / np.maximum(matches, 1), 0)),
         ("lookalikes", np.bincount(profile)[profile] - 1),
         ("matched_row", found["row"].array.take(profile)),
-        *((n, to_series(register.given(n))) for n in register.find(identifiers, "--identifiers")),
+        *((n, to_series(register.given(n))) for n in register.find(identifiers, "`identifiers`")),
         *((name, found[at].array.take(profile)) for at, name in enumerate(secrets)),
     ]
     names = distinct_names([name for name, _ in columns], "The result")

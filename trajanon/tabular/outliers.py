@@ -1,12 +1,11 @@
 """Naming the rows that were left out, and the few that cost all the others their detail."""
 
 import math
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.ragged import ordered_keys
 from trajanon.io.tables.table import Table
@@ -24,17 +23,17 @@ def point_out(table: Table, quasi: Sequence[str], problem: Problem, recoding: Re
     of_row = problem.items.of_row
     if len(lost := np.flatnonzero(~recoding.is_kept[of_row])):
         is_odd = _is_odd(problem)[of_row[lost]]
-        _warn(
+        warn(
             f"{_rows(len(lost))} left out, so that the others keep more detail: "
             f"{name_lines(table, lost[np.argsort(~is_odd, kind='stable')])}."
         )
     for column, name in enumerate(quasi):
         if len(rows := np.flatnonzero(_holds_back(problem, recoding, column)[of_row])):
             share = math.ceil(100 * (len(rows) + len(lost)) / len(table)) / 100
-            _warn(
+            warn(
                 f'{_rows(len(rows))} too rare for a finer label, and so "{name}" loses detail in '
                 f"the others too: {name_lines(table, rows)}. Mend the table, or give "
-                f"--max-suppressed {share:g}."
+                f"`max_suppressed={share:g}`."
             )
 
 
@@ -83,7 +82,3 @@ def _holds_back(problem: Problem, recoding: Recoding, column: int) -> Flags:
 
 def _rows(count: int) -> str:
     return "1 row is" if count == 1 else f"{count:,} rows are"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=4)

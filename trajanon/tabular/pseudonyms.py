@@ -4,7 +4,6 @@ import base64
 import hmac
 import os
 import secrets
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import stage
 from trajanon.io.stack import crs_of
 from trajanon.io.tables.table import Table, open_table
@@ -48,10 +47,10 @@ def pseudonymize(
 ) -> pd.DataFrame:
     """Tokens for `identifiers`, and stars for `mask`. The same key gives the same tokens."""
     if not identifiers and not mask:
-        raise InputError("There is nothing to replace. Name columns in --identifiers or --mask.")
+        raise InputError("There is nothing to replace. Name columns in `identifiers` or `mask`.")
     table = open_table(table, None, identifiers, mask, drop)
-    tokens, masks = table.find(identifiers, "--identifiers"), table.find(mask, "--mask")
-    named = [*tokens, *masks, *table.find(drop, "--drop")]
+    tokens, masks = table.find(identifiers, "`identifiers`"), table.find(mask, "`mask`")
+    named = [*tokens, *masks, *table.find(drop, "`drop`")]
     if twice := [name for name in named if named.count(name) > 1]:
         raise InputError(f'"{twice[0]}" is named in two lists. Give it one role.')
     key = _make_key(key_file) if new_key else _read_key(key_file) if tokens else b""
@@ -67,7 +66,7 @@ def pseudonymize(
     if new_key:
         with staged_file(Path(key_file), replace=False) as staged:
             staged.write_bytes(key + b"\n")
-    warnings.warn(STILL_PERSONAL, DataWarning, stacklevel=2)
+    warn(STILL_PERSONAL)
     shapes = [name for name, values in columns.items() if isinstance(values, gpd.GeoSeries)]
     return gpd.GeoDataFrame(columns, geometry=shapes[0]) if shapes else pd.DataFrame(columns)
 
@@ -93,16 +92,15 @@ def _unchanged(table: Table, name: str) -> pd.Series:
         return to_series(table.given(name))
     shapes = gpd.GeoSeries(parse_shapes(table.given(name)), crs=crs_of(sheet, table.reading))
     if lost := int(shapes.isna().sum()):
-        message = f"{lost:,} rows have no geometry, or a collection, which is not carried over."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(f"{lost:,} rows have no geometry, or a collection, which is not carried over.")
     return shapes.set_crs("EPSG:4326") if shapes.crs is None and "JSON" in sheet.format else shapes
 
 
 def _make_key(path: Any) -> bytes:
     if path is None:
-        raise InputError("--new-key needs a place for the key. Name a new file with --key-file.")
+        raise InputError("`new_key` needs a place for the key. Name a new file with `key_file`.")
     if os.path.lexists(path):
-        raise InputError("The key file exists, and is never replaced. Leave out --new-key.")
+        raise InputError("The key file exists, and is never replaced. Leave out `new_key=True`.")
     check_file(Path(path), overwrite=False)
     return secrets.token_hex(32).encode()
 
@@ -116,10 +114,12 @@ def _read_key(path: Any) -> bytes:
                 key = file.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
         except (OSError, TypeError, ValueError):
             # The name is not repeated, in case it is the key itself.
-            raise InputError("--key-file cannot be read. Name a file, or add --new-key.") from None
+            raise InputError(
+                "`key_file` cannot be read. Name a file, or add `new_key=True`."
+            ) from None
     if len(key := key.strip()) < _SHORTEST_KEY:
         raise InputError(
             f"The key is missing, or under {_SHORTEST_KEY} characters, so that it could be "
-            f"guessed. Make one with --key-file FILE --new-key, or set {KEY_VARIABLE}."
+            f"guessed. Make one with `key_file` and `new_key=True`, or set {KEY_VARIABLE}."
         )
     return key

@@ -1,12 +1,11 @@
 """The role of each column. One that has none is left out, and that is said."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.io.detection import names
 from trajanon.io.tables.column_signs import Sign, holds_tokens, sign_of
 from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
@@ -26,7 +25,7 @@ class Roles:
 def check_models(options: Mapping[str, Any]) -> None:
     for model in (p.L_DIVERSITY, p.T_CLOSENESS, p.MISSING):
         if options[model.name] is not None and not options["sensitive"]:
-            raise InputError(f"{model.flag} is for a sensitive column. Name it with --sensitive.")
+            raise InputError(f"{model} is for a sensitive column. Name it with `sensitive`.")
 
 
 def with_usual_diversity(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,48 +38,46 @@ def assign_roles(table: Table, options: Mapping[str, Any]) -> Roles:
     point = table.geometry_column or GEOMETRY
     # A table with two columns of coordinates has no column that is the point.
     is_made = GEOMETRY in options["quasi"] and point not in table.columns
-    quasi = table.find([q for q in options["quasi"] if not (is_made and q == GEOMETRY)], "--quasi")
+    quasi = table.find([q for q in options["quasi"] if not (is_made and q == GEOMETRY)], "`quasi`")
     quasi += [point] * is_made
     owner = options["user_column"] and [options["user_column"]]
     named = {
-        "--quasi": [*quasi, *(table.points.columns if is_made else ())],
-        "--sensitive": table.find(options["sensitive"], "--sensitive"),
-        "--keep": table.find(options["keep"], "--keep"),
+        "`quasi`": [*quasi, *(table.points.columns if is_made else ())],
+        "`sensitive`": table.find(options["sensitive"], "`sensitive`"),
+        "`keep`": table.find(options["keep"], "`keep`"),
     }
-    removed = table.find(options["identifiers"], "--identifiers")
-    named["--identifiers or --user-column"] = [*{*removed, *table.find(owner, "--user-column")}]
+    removed = table.find(options["identifiers"], "`identifiers`")
+    named["`identifiers` or `user_column`"] = [*{*removed, *table.find(owner, "`user_column`")}]
     role_of: dict[str, str] = {}
-    for flag, columns in named.items():
+    for parameter, columns in named.items():
         for column in columns:
             if column in role_of:
                 raise InputError(
-                    f'"{column}" is used by both {role_of[column]} and {flag}. Give it one role.'
+                    f'"{column}" is used by both {role_of[column]} and {parameter}. Give it one role.'
                 )
-            role_of[column] = flag
-    as_given = [*named["--sensitive"], *named["--keep"]]
-    refuse_positions(table, as_given, "To publish areas, add geometry to --quasi")
+            role_of[column] = parameter
+    as_given = [*named["`sensitive`"], *named["`keep`"]]
+    refuse_positions(table, as_given, "To publish areas, add geometry to `quasi`")
     refuse_identifiers(table, as_given)
-    _refuse_ids(table, as_given, table.find(options["shared_columns"], "--shared-columns"))
-    warn_of_unique(table, named["--keep"])
+    _refuse_ids(table, as_given, table.find(options["shared_columns"], "`shared_columns`"))
+    warn_of_unique(table, named["`keep`"])
     for detail in (p.GRID, *p.OF_ZONES):
-        needed = "geometry in --quasi" if point not in quasi else "--zones"
+        needed = "geometry in `quasi`" if point not in quasi else "`zones`"
         is_idle = point not in quasi or (detail in p.OF_ZONES and options["zones"] is None)
         if options[detail.name] is not None and is_idle:
-            raise InputError(f"{detail.flag} needs {needed}. Add that, or leave it out.")
+            raise InputError(f"{detail} needs {needed}. Add that, or leave it out.")
     if options["grid"] is not None and options["zones"] is not None:
-        raise InputError("--grid and --zones each choose the areas. Give one.")
+        raise InputError("`grid` and `zones` each choose the areas. Give one.")
 
     if roleless := [column for column in table.columns if column not in role_of]:
-        warnings.warn(
+        warn(
             f"Columns without a role are left out: {names.quoted(roleless)}. "
-            "To publish one, name it in --quasi, --sensitive or --keep.",
-            DataWarning,
-            stacklevel=2,
+            "To publish one, name it in `quasi`, `sensitive` or `keep`."
         )
-    published = {*named["--quasi"], *as_given}
+    published = {*named["`quasi`"], *as_given}
     left_out = [column for column in table.columns if column not in published]
     return Roles(
-        quasi, named["--sensitive"], named["--keep"], left_out, point if point in quasi else None
+        quasi, named["`sensitive`"], named["`keep`"], left_out, point if point in quasi else None
     )
 
 
@@ -90,5 +87,5 @@ def _refuse_ids(table: Table, as_given: list[str], shared: list[str]) -> None:
         if is_id and not holds_tokens(table, column):
             raise InputError(
                 f'"{column}" is a person\'s id, and whoever knows one would find the row. Move it '
-                "to --identifiers or --user-column, or make tokens of it with table pseudonymize."
+                "to `identifiers` or `user_column`, or make tokens of it with table pseudonymize."
             )

@@ -2,14 +2,13 @@
 
 import itertools
 import math
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import DataWarning, InputError, LongWorkWarning
+from trajanon.core.errors import InputError, LongWorkWarning, warn
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import Progress, report, reporting_to
 from trajanon.io.tables.people import people_of
@@ -35,14 +34,13 @@ def assess_risk(
     options = p.values_of(p.TABLE_RISK, locals())
     with reporting_to(progress):
         table = open_table(table, None, quasi, identifiers, user_column)
-        names, people = table.find(quasi, "--quasi"), people_of(table, options)
+        names, people = table.find(quasi, "`quasi`"), people_of(table, options)
         columns = [table.encoded(name) for name in names]
         rows = np.flatnonzero(~np.all([is_starred(c.values)[c.codes] for c in columns], axis=0))
         if not len(rows):
-            raise InputError("Every row has only stars for quasi-identifiers. Check --quasi.")
+            raise InputError("Every row has only stars for quasi-identifiers. Check `quasi`.")
         if len(rows) < len(table):
-            message = f"{len(table) - len(rows):,} rows of stars count as suppressed."
-            warnings.warn(message, DataWarning, stacklevel=2)
+            warn(f"{len(table) - len(rows):,} rows of stars count as suppressed.")
         codes = [column.codes[rows].astype(np.int64) for column in columns]
         person = None if people is None else people.codes[rows]
         most = min(knowledge or len(names), len(names))
@@ -66,8 +64,10 @@ def _smallest_crowds(
     count = len(codes[0])
     total = sum(math.comb(len(codes), size) for size in range(1, most + 1))
     if total * count > _LONG_WORK:
-        message = f"There are {total:,} sets of columns to try. A lower --knowledge is faster."
-        warnings.warn(message, LongWorkWarning, stacklevel=2)
+        warn(
+            f"There are {total:,} sets of columns to try. A lower `knowledge` is faster.",
+            LongWorkWarning,
+        )
 
     def refine(group: Ints, column: Ints) -> tuple[Ints, Ints]:
         return number_keys(group * count + column)

@@ -1,12 +1,11 @@
 """Sensitive columns as the models need them."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.core.kernels import Flags, Ints
 from trajanon.io.tables.hierarchy_files import labels_of, required_hierarchy
 from trajanon.io.tables.no_answers import lacks_answer, meanings
@@ -22,8 +21,7 @@ def meanings_of(table: Table, name: str, missing: Any) -> Ints:
     is_known = ~lacks_answer(values, missing)
     if spelled := [text for text in values.filter(~is_known).to_pylist() if text]:
         shown = ", ".join(f'"{text}"' for text in spelled[:5])
-        message = f'In "{name}", these count as missing, and add no diversity: {shown}.'
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(f'In "{name}", these count as missing, and add no diversity: {shown}.')
     of_row: Ints = _numbered(level_of_labels(meanings(values)).codes, is_known)[codes]
     return of_row
 

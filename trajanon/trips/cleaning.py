@@ -36,7 +36,7 @@ class Selection(NamedTuple):
     dropped: dict[str, int]
     erased: dict[str, int]
     stretches: copies.Stretches
-    sightings: Ints
+    lone_fixes: Ints
     groups: Ints
 
 

@@ -19,10 +19,10 @@ class Draft(NamedTuple):
     """Trips that have not yet been compared across people."""
 
     trips: Trips
-    sightings: Trips
+    lone_fixes: Trips
     rows: Ints
     seen: Ints
-    """These two are the rows of the fixes in the trips and in the sightings."""
+    """These two are the rows of the fixes in the trips and in the lone_fixes."""
     stretches: list[copies.Stretches]
     fixes_of_person: Ints
     are_lines: bool
@@ -38,7 +38,7 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
     marks = [part.mark for part in parts] or [np.empty(0, np.uint64)]
     shared = copies.find_shared(marks, lambda at, some: rank[draft.stretches[at].holders(some)])
     # Where trips are protected, or nobody is named, an id stands for no more than its track.
-    is_second = copies.second_ids(fixes.person.names, rank, shared) & (fixes.intake.unit == PERSON)
+    is_second = copies.second_ids(fixes.person.names, rank, shared) & (fixes.log.unit == PERSON)
     return finish_trips(draft, rank, is_second, shared)
 
 
@@ -63,13 +63,13 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
         groups = np.concatenate([part.groups for part in parts])
         index = replace(index, group=replace(fixes.group, codes=groups))
     settings = {name: value for name, value in asdict(cleaning).items() if value is not None}
-    intake = replace(fixes.intake.dropping(dropped).using(settings), erased=+erased)
-    trips = Trips(index, offsets, lon, lat, Times(instant, offset), intake)
-    seen = np.concatenate([part.sightings for part in parts])
+    log = replace(fixes.log.dropping(dropped).using(settings), erased=+erased)
+    trips = Trips(index, offsets, lon, lat, Times(instant, offset), log)
+    seen = np.concatenate([part.lone_fixes for part in parts])
     places = (np.arange(len(seen) + 1), fixes.lon[seen], fixes.lat[seen], fixes.time.take(seen))
-    sightings = Trips(_index(fixes, seen, seen), *places, replace(intake, dropped={}))
+    lone_fixes = Trips(_index(fixes, seen, seen), *places, replace(log, dropped={}))
     stretches = [part.stretches for part in parts]
-    return Draft(trips, sightings, rows, seen, stretches, np.diff(people), fixes.spans is not None)
+    return Draft(trips, lone_fixes, rows, seen, stretches, np.diff(people), fixes.spans is not None)
 
 
 def finish_trips(draft: Draft, rank: Ints, is_second: Flags, shared: copies.Shared) -> Trips:
@@ -80,12 +80,12 @@ def finish_trips(draft: Draft, rank: Ints, is_second: Flags, shared: copies.Shar
     if draft.are_lines:
         trips = trips.take(np.lexsort((trips.index.start.instant, trips.index.person.codes)))
         trips = trips.without(copies.repeated_lines(trips), "repeated trip")
-    sightings = draft.sightings.take(
+    lone_fixes = draft.lone_fixes.take(
         np.flatnonzero(
-            ~np.isin(draft.seen, copied) & ~is_second[draft.sightings.index.person.codes]
+            ~np.isin(draft.seen, copied) & ~is_second[draft.lone_fixes.index.person.codes]
         )
     )
-    return replace(trips, sightings=sightings).with_twins_merged()
+    return replace(trips, lone_fixes=lone_fixes).with_twins_merged()
 
 
 def _index(fixes: Fixes, first: Ints, last: Ints) -> TripIndex:
@@ -109,9 +109,7 @@ def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
         is_copy.sum(),
         ids,
     )
-    return replace(trips, intake=trips.intake.noting(note)).without(
-        is_copy, "copy under another id"
-    )
+    return replace(trips, log=trips.log.noting(note)).without(is_copy, "copy under another id")
 
 
 def _without_second_ids(trips: Trips, is_second: Flags) -> Trips:
@@ -124,5 +122,5 @@ def _without_second_ids(trips: Trips, is_second: Flags) -> Trips:
         "keep them, give each person one id.",
         len(trips) - len(rest),
     )
-    erased = {**trips.intake.erased, SECOND_ID: rest.intake.dropped[SECOND_ID]}
-    return replace(rest, intake=replace(rest.intake.noting(note), erased=erased))
+    erased = {**trips.log.erased, SECOND_ID: rest.log.dropped[SECOND_ID]}
+    return replace(rest, log=replace(rest.log.noting(note), erased=erased))

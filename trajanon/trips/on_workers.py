@@ -11,7 +11,7 @@ from trajanon.core.cluster import Spread
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.ragged import offsets_of, rows_by_value
 from trajanon.core.times import Times
-from trajanon.io.fixes import PERSON, Intake
+from trajanon.io.fixes import PERSON, InputLog
 from trajanon.io.on_workers.reading import SpreadFixes
 from trajanon.trips import copies
 from trajanon.trips.cleaning import Cleaning
@@ -36,16 +36,16 @@ def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _D
     rank = copies.ranks_of(np.concatenate(fixes))
     owns = [slice(*ends) for ends in pairwise(offsets_of(np.array(list(map(len, fixes)))))]
     shared = copies.Shared(np.empty(0, np.uint64), np.empty(0, np.int64), np.empty((0, 2), int))
-    if not raw.intake.is_independent:
+    if not raw.log.is_independent:
         shared = _shared_marks(marks, [rank[own] for own in owns])
     is_second = copies.second_ids(pa.concat_arrays(list(names)), rank, shared)
-    is_second &= raw.intake.unit == PERSON
+    is_second &= raw.log.unit == PERSON
     each = [(rank[own], is_second[own]) for own in owns]
     finished = drafts.map(_finish, shared, first, last, each=each)
     del drafts, marks
-    trips, intakes = SpreadTrips.of(finished)
-    intake = reduce(Intake.plus, intakes, raw.intake)
-    return trips.changed(intake=raw.with_notes(intake, trips.index.user_ids))
+    trips, logs = SpreadTrips.of(finished)
+    log = reduce(InputLog.plus, logs, raw.log)
+    return trips.changed(log=raw.with_notes(log, trips.index.user_ids))
 
 
 def _sizes(draft: Draft) -> tuple[Ints, pa.Array, Times]:
@@ -77,9 +77,9 @@ def _deal_marks(marks: _Marks, rank: Ints, count: int) -> dict[int, _Marks]:
     return {at: (mark[rows], holder[rows]) for at, rows in rows_by_value(receiver)}
 
 
-def _find_shared(parcels: list[_Marks]) -> copies.Shared:
+def _find_shared(portions: list[_Marks]) -> copies.Shared:
     nothing = np.empty(0, np.uint64), np.empty(0, np.int32)
-    mark, holder = map(np.concatenate, zip(*parcels, nothing, strict=True))
+    mark, holder = map(np.concatenate, zip(*portions, nothing, strict=True))
     return copies.find_shared([mark], lambda _, some: holder[some])
 
 

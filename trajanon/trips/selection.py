@@ -19,10 +19,10 @@ def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date 
     """The trips that start on these days or between them, by the local clock."""
     if first is None and last is None:
         return trips
-    if seen := trips.sightings:
+    if seen := trips.lone_fixes:
         seen = seen.without(seen.index.start.instant == NO_TIME, "no time")
         seen = seen.without(_outside(seen.index.start, first, last), _OUTSIDE)
-        trips = replace(trips, sightings=seen)
+        trips = replace(trips, lone_fixes=seen)
     trips = trips.without(trips.index.start.instant == NO_TIME, "no time")
     return trips.without(_outside(trips.index.start, first, last), _OUTSIDE)
 
@@ -32,7 +32,7 @@ def require_times(starts: Sequence[Times]) -> None:
     instants = Times.concatenate(list(starts)).instant
     if len(instants) and (instants == NO_TIME).all():
         raise InputError(
-            "--from and --to need times, and the trips have none. Name a --time-column."
+            "`from_date` and `to_date` need times, and the trips have none. Name a `time_column`."
         )
 
 
@@ -43,10 +43,10 @@ def visits_within_dates(
         return visits
     if not visits.is_timed:
         raise InputError(
-            "--from and --to need times, and the visits have none. Name a --time-column."
+            "`from_date` and `to_date` need times, and the visits have none. Name a `time_column`."
         )
     outside = _outside(visits.time, first, last)
-    return replace(visits.take(~outside), intake=visits.intake.dropping({_OUTSIDE: outside.sum()}))
+    return replace(visits.take(~outside), log=visits.log.dropping({_OUTSIDE: outside.sum()}))
 
 
 def _outside(times: Times, first: datetime.date | None, last: datetime.date | None) -> Flags:

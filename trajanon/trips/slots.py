@@ -36,7 +36,7 @@ class Slots:
 def minutes_of(hours: Sequence[float]) -> list[int]:
     minutes = sorted({round(hour * 60) % _DAY for hour in hours})
     if len(minutes) < 2:
-        raise InputError("--time-slots needs two different hours or more, such as 7,10,16,20.")
+        raise InputError("`time_slots` needs two different hours or more, such as 7,10,16,20.")
     return minutes
 
 
@@ -47,17 +47,17 @@ def find_slots(
     parts: list[tuple[Ints, list[str]]] = [(group, groups)] if index.group else []
     settings: dict[str, Any] = {"grouped": True} if index.group else {}
     if hours or split_weekend:
-        _check_clock(index.start, timezone, "--time-slots" if hours else "--split-weekend")
+        _check_clock(index.start, timezone, "`time_slots`" if hours else "`split_weekend`")
         day, minute = np.divmod(index.start.clock() // MINUTE, _DAY)
         if split_weekend and day.max(initial=0) < _FIRST_REAL_DAY:
             raise InputError(
-                "--split-weekend needs dates, but the times count from an unknown day. Name a "
-                "--time-column with dates."
+                "`split_weekend` needs dates, but the times count from an unknown day. Name a "
+                "`time_column` with dates."
             )
         if hours and not minute.any() and len(set(day)) > 1:
             raise InputError(
-                "--time-slots needs the time of day, but every trip starts at midnight. Name a "
-                "--time-column with hours, or two as in date,time."
+                "`time_slots` needs the time of day, but every trip starts at midnight. Name a "
+                "`time_column` with hours, or two as in date,time."
             )
         parts += clock_parts(index.start.clock(), hours, split_weekend)
         settings |= {"timezone": timezone} if timezone else {}
@@ -99,24 +99,24 @@ def _groups(index: TripIndex, is_timed: bool) -> tuple[Ints, list[str]]:
     # A negative number is harmless only as long as nothing follows it.
     if risky := sum(bool(_FORMULA.match(name + " " * is_timed)) for name in names):
         raise InputError(
-            f"{risky:,} of the values of --by start with =, +, - or @, so a spreadsheet would run "
+            f"{risky:,} of the values of `by` start with =, +, - or @, so a spreadsheet would run "
             "them as formulas. Rename those groups."
         )
     return groups.codes, names
 
 
-def _check_clock(start: Times, timezone: str | None, flag: str) -> None:
+def _check_clock(start: Times, timezone: str | None, parameter: str) -> None:
     if untimed := int((start.instant == NO_TIME).sum()):
         raise InputError(
-            f"{flag} needs times, and {untimed:,} of the {len(start.instant):,} trips have none. "
-            "Name a --time-column, or leave those trips out."
+            f"{parameter} needs times, and {untimed:,} of the {len(start.instant):,} trips have none. "
+            "Name a `time_column`, or leave those trips out."
         )
-    require_local_clock(start, timezone, flag)
+    require_local_clock(start, timezone, parameter)
 
 
-def require_local_clock(start: Times, timezone: str | None, flag: str) -> None:
+def require_local_clock(start: Times, timezone: str | None, parameter: str) -> None:
     if timezone is None and (start.offset == 0).any():
         raise InputError(
-            f"{flag} goes by the local clock, but the times are in UTC. Name the place's zone, as "
-            "in --timezone Europe/Lisbon."
+            f"{parameter} goes by the local clock, but the times are in UTC. Name the place's zone, as "
+            'in `timezone="Europe/Lisbon"`.'
         )

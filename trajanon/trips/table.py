@@ -12,7 +12,7 @@ from trajanon.core.cluster import Spread
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import offsets_of
 from trajanon.core.times import Times
-from trajanon.io.fixes import Ids, Intake
+from trajanon.io.fixes import Ids, InputLog
 from trajanon.io.values.ids import concatenate_ids
 from trajanon.trips.tracks import ONE_FIX, TripIndex, Trips
 
@@ -21,8 +21,8 @@ from trajanon.trips.tracks import ONE_FIX, TripIndex, Trips
 class _Summary:
     index: TripIndex
     lengths: Ints
-    intake: Intake
-    sightings: int
+    log: InputLog
+    lone_fixes: int
 
 
 class SpreadTrips(Trips):
@@ -36,17 +36,17 @@ class SpreadTrips(Trips):
         vars(self).update(known)
 
     @classmethod
-    def of(cls, parts: Spread[Trips]) -> tuple["SpreadTrips", list[Intake]]:
-        """They still lack an intake, which is to be made of those of the parts."""
+    def of(cls, parts: Spread[Trips]) -> tuple["SpreadTrips", list[InputLog]]:
+        """They still lack a log, which is to be made of those of the parts."""
         parts, found = parts.keep(_summarize, "Collecting trips")
         trips = cls(
             index=_joined([each.index for each in found]),
             offsets=offsets_of(np.concatenate([each.lengths for each in found])),
             _parts=parts,
             _bounds=offsets_of(np.array([len(each.index) for each in found])).tolist(),
-            _lone=sum(each.sightings for each in found),
+            _lone=sum(each.lone_fixes for each in found),
         )
-        return trips, [each.intake for each in found]
+        return trips, [each.log for each in found]
 
     def changed(self, **changes: Any) -> "SpreadTrips":
         known = {name: value for name, value in vars(self).items() if name != "gathered"}
@@ -58,43 +58,43 @@ class SpreadTrips(Trips):
         return getattr(self.gathered, name)
 
     @property
-    def sightings(self) -> Trips | None:
-        return self.gathered.sightings
+    def lone_fixes(self) -> Trips | None:
+        return self.gathered.lone_fixes
 
     @cached_property
     def gathered(self) -> Trips:
         parts = self._parts.gather("Collecting fixes")
         seen = None
         if self._lone:
-            lone = [part.sightings for part in parts if part.sightings is not None]
-            dropped = reduce(Intake.plus, (each.intake for each in lone)).dropped
-            seen = _in_memory(lone, replace(self.intake, dropped=dropped))
-        whole = _in_memory(parts, self.intake)
+            lone = [part.lone_fixes for part in parts if part.lone_fixes is not None]
+            dropped = reduce(InputLog.plus, (each.log for each in lone)).dropped
+            seen = _in_memory(lone, replace(self.log, dropped=dropped))
+        whole = _in_memory(parts, self.log)
         index = replace(whole.index, person=self.index.person, given=self.index.given)
-        return replace(whole, index=index, sightings=seen)
+        return replace(whole, index=index, lone_fixes=seen)
 
     def in_parts(self) -> tuple[Spread[Trips], list[slice]]:
         rows = [slice(*ends) for ends in pairwise(self._bounds)]
         filled = [at for at, each in enumerate(rows) if each.stop > each.start] or [0]
         return self._parts.take(filled), [rows[at] for at in filled]
 
-    def count_sightings(self) -> int:
+    def count_lone_fixes(self) -> int:
         return self._lone
 
     def each_trip_a_person(self) -> "SpreadTrips":
         return self.changed(index=self.index.each_trip_a_person(), _lone=0)
 
-    def with_sightings(self) -> "SpreadTrips":
+    def with_lone_fixes(self) -> "SpreadTrips":
         if not self._lone:
             return self
-        trips, intakes = SpreadTrips.of(self._parts.map(Trips.with_sightings))
-        dropped = reduce(Intake.plus, intakes).dropped
+        trips, logs = SpreadTrips.of(self._parts.map(Trips.with_lone_fixes))
+        dropped = reduce(InputLog.plus, logs).dropped
         dropped = {reason: count for reason, count in dropped.items() if reason != ONE_FIX}
-        return trips.changed(intake=replace(self.intake, dropped=dropped), _lone=0)
+        return trips.changed(log=replace(self.log, dropped=dropped), _lone=0)
 
 
 def _summarize(trips: Trips) -> _Summary:
-    return _Summary(trips.index, np.diff(trips.offsets), trips.intake, trips.count_sightings())
+    return _Summary(trips.index, np.diff(trips.offsets), trips.log, trips.count_lone_fixes())
 
 
 def _joined(parts: list[TripIndex]) -> TripIndex:
@@ -114,12 +114,12 @@ def _joined(parts: list[TripIndex]) -> TripIndex:
     )
 
 
-def _in_memory(parts: list[Trips], intake: Intake) -> Trips:
+def _in_memory(parts: list[Trips], log: InputLog) -> Trips:
     return Trips(
         _joined([part.index for part in parts]),
         offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
         np.concatenate([part.lon for part in parts]),
         np.concatenate([part.lat for part in parts]),
         Times.concatenate([part.time for part in parts]),
-        intake,
+        log,
     )

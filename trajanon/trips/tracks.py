@@ -15,7 +15,7 @@ from trajanon.core.ragged import offsets_of, owners_of, positions_in
 from trajanon.core.times import Times
 from trajanon.core.twins import merge_twins
 from trajanon.core.workers import Parts
-from trajanon.io.fixes import Ids, Intake
+from trajanon.io.fixes import Ids, InputLog
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -100,8 +100,8 @@ class Trips:
     lon: Floats
     lat: Floats
     time: Times
-    intake: Intake
-    sightings: "Trips | None" = None
+    log: InputLog
+    lone_fixes: "Trips | None" = None
     """A fix of each lone check-in or stay. They are in no trip, but they put a person at risk."""
 
     def __len__(self) -> int:
@@ -118,7 +118,7 @@ class Trips:
     @property
     def dropped(self) -> dict[str, int]:
         """How many fixes of the input are in no trip, by reason."""
-        return dict(self.intake.dropped)
+        return dict(self.log.dropped)
 
     def to_geodataframe(self) -> "gpd.GeoDataFrame":
         """A line for each trip, with `user_id`, `trip_id`, `start`, `end` and `fixes`."""
@@ -137,21 +137,21 @@ class Trips:
         fixes = positions_in(self.offsets[rows], lengths)
         columns = (self.lon[fixes], self.lat[fixes], self.time.take(fixes))
         index = self.index.take(rows)
-        return Trips(index, offsets_of(lengths), *columns, self.intake, self.sightings)
+        return Trips(index, offsets_of(lengths), *columns, self.log, self.lone_fixes)
 
-    def with_sightings(self) -> "Trips":
-        """Each sighting becomes a trip of one fix."""
-        if not self.sightings:
+    def with_lone_fixes(self) -> "Trips":
+        """Each lone fix becomes a trip of one fix."""
+        if not self.lone_fixes:
             return self
-        parts = (self, self.sightings)
-        dropped = {why: n for why, n in self.intake.dropped.items() if why != ONE_FIX}
+        parts = (self, self.lone_fixes)
+        dropped = {why: n for why, n in self.log.dropped.items() if why != ONE_FIX}
         joined = Trips(
-            self.index.followed_by(self.sightings.index),
+            self.index.followed_by(self.lone_fixes.index),
             offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
             np.concatenate([part.lon for part in parts]),
             np.concatenate([part.lat for part in parts]),
             Times.concatenate([part.time for part in parts]),
-            replace(self.intake, dropped=dropped).dropping(self.sightings.intake.dropped),
+            replace(self.log, dropped=dropped).dropping(self.lone_fixes.log.dropped),
         )
         return joined.take(np.lexsort((joined.index.start.instant, joined.index.person.codes)))
 
@@ -159,23 +159,23 @@ class Trips:
         """The other trips, with the fixes of these counted as dropped."""
         if not unwanted.any():
             return self
-        intake = self.intake.dropping({reason: np.diff(self.offsets)[unwanted].sum()})
-        return replace(self.take(np.flatnonzero(~unwanted)), intake=intake)
+        log = self.log.dropping({reason: np.diff(self.offsets)[unwanted].sum()})
+        return replace(self.take(np.flatnonzero(~unwanted)), log=log)
 
     def with_twins_merged(self) -> "Trips":
         """For clean trips. Until then twins stay apart, as their tracks may overlap in time."""
         index = self.index.with_twins_merged()
         if index is self.index:
             return self
-        seen = None if self.sightings is None else self.sightings.with_twins_merged()
-        merged = replace(self, index=index, sightings=seen)
+        seen = None if self.lone_fixes is None else self.lone_fixes.with_twins_merged()
+        merged = replace(self, index=index, lone_fixes=seen)
         return merged.take(np.lexsort((index.start.instant, index.person.codes)))
 
-    def count_sightings(self) -> int:
-        return len(self.sightings or ())
+    def count_lone_fixes(self) -> int:
+        return len(self.lone_fixes or ())
 
     def each_trip_a_person(self) -> "Trips":
-        return replace(self, index=self.index.each_trip_a_person(), sightings=None)
+        return replace(self, index=self.index.each_trip_a_person(), lone_fixes=None)
 
     def in_parts(self) -> tuple[Parts["Trips"], list[slice]]:
         """Parts that hold whole people, and their rows. People are numbered only in `index`."""

@@ -12,7 +12,7 @@ import shapely
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.times import NO_TIME, Times
-from trajanon.io.fixes import Ids, Intake
+from trajanon.io.fixes import Ids, InputLog
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -38,7 +38,7 @@ class Visits:
     """A code is one trip of one person, so names may repeat."""
     place: Ids
     time: Times
-    intake: Intake
+    log: InputLog
     centres: Floats | None = None
     """Longitude and latitude of each place."""
 

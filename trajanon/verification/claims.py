@@ -1,13 +1,12 @@
 """Nothing else: the files of public/, and what release.json and README.txt state."""
 
 import hashlib
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from trajanon.core.desktop_files import is_desktop_file
-from trajanon.core.errors import DataWarning
+from trajanon.core.errors import warn
 from trajanon.verification.files import CITATION, Manifest, read_json
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
 
@@ -19,11 +18,9 @@ def check_files(public: Path, manifest: Manifest) -> list[Fault]:
     expected |= {"release.gpkg"} if manifest.has_map else set()
     others = {path.name for path in public.iterdir()} - expected
     if passed_over := {name for name in others if is_desktop_file(public / name, expected)}:
-        warnings.warn(
+        warn(
             f"public/ holds a file manager's own files: {', '.join(sorted(passed_over))}. They are "
-            "no part of the release, and were not checked. Leave them out when you hand it out.",
-            DataWarning,
-            stacklevel=2,
+            "no part of the release, and were not checked. Leave them out when you hand it out."
         )
     extra = sorted(others - passed_over)
     return fault_if_any(NOTHING_ELSE, "public/ holds files that are no part of a release", extra)

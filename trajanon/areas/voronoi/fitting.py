@@ -1,6 +1,5 @@
 """Fitting cells to trips: characteristic points, thinning, groups and seeds."""
 
-import warnings
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from trajanon.areas.voronoi.scale import choose_radius, find_crowd
 from trajanon.areas.voronoi.seeds import fit_seeds
 from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
 from trajanon.areas.voronoi.thinning import Squares, in_company, thin_parts
-from trajanon.core.errors import DataWarning, InputError, NoCellsError
+from trajanon.core.errors import InputError, NoCellsError, warn
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.workers import Parts
@@ -63,15 +62,13 @@ def fit_cells(
     if np.linalg.norm(seeds.xy[:, None] - poles, axis=2).min() <= 1.5 * REACH:
         raise InputError(
             "A cell would reach a pole, where longitude and latitude cannot outline it. "
-            "Lower --max-radius, or leave out the fixes nearest the pole."
+            "Lower `max_radius`, or leave out the fixes nearest the pole."
         )
     if far := int((lattice.projection.stretch(seeds.xy * lattice.step) > _TOLERATED_STRETCH).sum()):
-        warnings.warn(
+        warn(
             f"{far:,} cells lie thousands of kilometres from the busiest area, so they are smaller "
-            "on the ground than --max-radius. The guarantee holds; for true sizes, "
-            "make a release for each region.",
-            DataWarning,
-            stacklevel=2,
+            "on the ground than `max_radius`. The guarantee holds; for true sizes, "
+            "make a release for each region."
         )
     members = Ids(seeds.member, trips.index.person.names)
     settings = {"max_radius": lattice.max_radius, **asdict(rules)}
@@ -94,5 +91,5 @@ def _steps(thinned: Thinned, group: Ints) -> Steps:
 def _no_cells(lattice: Lattice, min_people: int) -> InputError:
     return NoCellsError(
         f"No place was visited by {min_people} people at a radius of {lattice.max_radius:g} m, so "
-        "there is no cell and nothing could be published. Raise --max-radius, lower k, or add data."
+        "there is no cell and nothing could be published. Raise `max_radius`, lower k, or add data."
     )

@@ -10,7 +10,7 @@ import shapely
 
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import Geometries, cut_at_antimeridian
-from trajanon.core.errors import InputError
+from trajanon.core.errors import InputError, known_as
 from trajanon.io.detection import names
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
@@ -23,7 +23,7 @@ from trajanon.io.values.text import to_given_text
 
 FITTED = (
     "Cells that were fitted to the data depend on who is in it, and noise on their counts does not "
-    "hide that. Give public --zones, such as districts, or a --grid with --bounds."
+    "hide that. Give public `zones`, such as districts, or a `grid` with `bounds`."
 )
 # Borders that were drawn twice overlap in slivers. There the lower cell id wins.
 _SLIVER = 0.005
@@ -43,13 +43,11 @@ def read_zones(
         return _to_map(read_object(source, reading), id_column, name_column, must_be_public)
     with find_sources([source]) as (found, _):
         if len(found) > 1:
-            raise InputError(f"--zones names {len(found):,} files. Name one.")
+            raise InputError(f"`zones` names {len(found):,} files. Name one.")
         if found[0].ending in (".kml", ".gpx", ".xml"):
             raise InputError(f"Zones are not read from {found[0].name}. Save it as a GeoPackage.")
-        try:
+        with known_as(layer="zone_layer"):
             sheet = read_sheet(found[0], reading)
-        except InputError as error:
-            raise InputError(str(error).replace("--layer", "--zone-layer")) from None
         return _to_map(sheet, id_column, name_column, must_be_public)
 
 
@@ -64,10 +62,10 @@ def _to_map(
         iter(names.matching(columns, names.GEOMETRY)), ""
     )
     if not geometry or not len(sheet.sample):
-        raise InputError(f"{sheet.name} holds no polygons. Give --zones a layer of polygons.")
+        raise InputError(f"{sheet.name} holds no polygons. Give `zones` a layer of polygons.")
     code, name = (
-        wanted and names.find_named(columns, wanted, flag, sheet.name)
-        for wanted, flag in ((id_column, "--zone-id"), (name_column, "--zone-name"))
+        wanted and names.find_named(columns, wanted, parameter, sheet.name)
+        for wanted, parameter in ((id_column, "`zone_id`"), (name_column, "`zone_name`"))
     )
     table = sheet.load(list(dict.fromkeys(filter(None, (geometry, code, name)))), ())
     shapes = parse_shapes(table[geometry])
@@ -85,7 +83,7 @@ def _to_map(
     is_first = pc.equal(pc.index_in(codes, codes), np.arange(len(codes)))
     _refuse(
         sheet, pc.and_(is_first, pc.not_equal(codes, "")).to_numpy(False),
-        f'have an empty or a repeated "{code}"', "Dissolve them, or name another --zone-id",
+        f'have an empty or a repeated "{code}"', "Dissolve them, or name another `zone_id`",
     )  # fmt: skip
     centroids = shapely.centroid(shapes)
     inside = np.where(

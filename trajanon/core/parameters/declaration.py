@@ -15,6 +15,18 @@ from trajanon.core.errors import InputError
 _Value = TypeVar("_Value")
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+# Python reserves "from", so these two keywords are longer than their flags.
+_FLAG_WORDS = {"from_date": "from", "to_date": "to"}
+
+
+def as_flag(name: str, value: str | None = None) -> str:
+    """The command line's spelling of a parameter, and of a value that is written as in Python."""
+    word = ("no-" if value == "False" else "") + _FLAG_WORDS.get(name, name).replace("_", "-")
+    flag = f"-{word}" if len(word) == 1 else f"--{word}"
+    if value is None or value in ("True", "False"):
+        return flag
+    # A shell needs no quotes around a plain word.
+    return f"{flag} " + re.sub(r'^"([\w/:,.-]+)"$', r"\1", value)
 
 
 @dataclass(frozen=True)
@@ -31,15 +43,16 @@ class Parameter(Generic[_Value]):
     maximum: float = math.inf
     choices: tuple[str, ...] = ()
     required: bool = False
-    flag_name: str = ""
-    """Where the flag's word is one that Python reserves."""
     many: bool = False
     """Whether it is a list of such values, which the command line separates by commas."""
 
+    def __str__(self) -> str:
+        """As a message mentions it."""
+        return f"`{self.name}`"
+
     @property
     def flag(self) -> str:
-        name = self.flag_name or self.name
-        return ("-" if len(name) == 1 else "--") + name.replace("_", "-")
+        return as_flag(self.name)
 
     def check(self, value: Any) -> Any:
         """`value` as a plain Python value, or an error that says what is allowed."""
@@ -52,13 +65,13 @@ class Parameter(Generic[_Value]):
         values = value if isinstance(value, Iterable) else [value]
         if distinct := tuple(dict.fromkeys(map(self._check_one, values))):
             return distinct
-        raise InputError(f"{self.flag} is empty. Give one value or more, or leave it out.")
+        raise InputError(f"{self} is empty. Give one value or more, or leave it out.")
 
     def _from_text(self, text: str) -> Any:
         if self.unit == "hours" and (clock := re.fullmatch(r"(\d\d?):([0-5]\d)", text)):
             return int(clock[1]) + int(clock[2]) / 60
         if self.unit == "hours" and re.fullmatch(r"\d+\.(?!25|00)[0-5]\d", text):
-            raise InputError(f"{self.flag} has {text}. Write hours and minutes as in 6:30.")
+            raise InputError(f"{self} has {text}. Write hours and minutes as in 6:30.")
         with contextlib.suppress(ValueError):
             return self.kind(text) if self.kind in (int, float) else text
         return text
@@ -74,7 +87,7 @@ class Parameter(Generic[_Value]):
                 return datetime.date.fromisoformat(str(value).removesuffix(" 00:00:00"))
         elif isinstance(value, self.kind) and (not self.choices or value in self.choices):
             return value
-        raise InputError(f"{self.flag} is {value!r}, but it must be {self._allowed()}.")
+        raise InputError(f"{self} is {value!r}, but it must be {self._allowed()}.")
 
     def _allowed(self) -> str:
         if self.choices:

@@ -71,11 +71,9 @@ READING = (
 
 FROM_DATE: Parameter[datetime.date | None] = Parameter(
     "from_date", datetime.date, None, "First day", "Use trips that start on this day or later.",
-    flag_name="from",
 )  # fmt: skip
 TO_DATE: Parameter[datetime.date | None] = Parameter(
     "to_date", datetime.date, None, "Last day", "Use trips that start on this day or earlier.",
-    flag_name="to",
 )  # fmt: skip
 SELECTING = (FROM_DATE, TO_DATE)
 
@@ -109,10 +107,10 @@ ENGINE = Parameter(
 )  # fmt: skip
 SCHEDULER: Parameter[str | None] = Parameter(
     "scheduler", str, None, "Dask scheduler",
-    "The address of a Dask cluster, for --engine dask. Without one, this machine is used.",
+    "The address of a Dask cluster, for the engine dask. Without one, this machine is used.",
 )  # fmt: skip
 MEMORY_LIMIT: Parameter[str | None] = Parameter(
     "memory_limit", str, None, "Memory limit",
-    "Such as 8GB. Beyond it, --engine dask spills to disk, and --engine memory refuses the input.",
+    "Such as 8GB. Beyond it, Dask spills to disk, and the engine memory refuses the input.",
 )  # fmt: skip
 RUNNING = (ENGINE, SCHEDULER, MEMORY_LIMIT)

@@ -141,9 +141,12 @@ KNOWN_COLUMNS: Parameter[int | None] = Parameter(
 )  # fmt: skip
 TABLE_RISK = (QUASI, KNOWN_COLUMNS, *OF_THE_PEOPLE)
 
+OTHER_QUASI = _columns(
+    "other_quasi", "Their names in the register", "The register's names for them."
+)
 LINKING = (
     QUASI,
-    _columns("other_quasi", "Their names in the register", "The register's names for them."),
+    OTHER_QUASI,
     replace(SENSITIVE, help="The table's columns that the attacker wants to learn."),
     replace(IDENTIFIERS, help="The register's columns that name people, copied to the result."),
     ROW_OWNER,
@@ -158,13 +161,11 @@ KEY_FILE: Parameter[Any] = Parameter(
 NEW_KEY = Parameter(
     "new_key", bool, False, "Make a new key", "Write a new random key to the key file first."
 )
-PSEUDONYMIZING = (
-    _columns("identifiers", "Identifiers", "The columns whose values become tokens."),
-    _columns("mask", "Columns to mask", "The columns whose characters become stars."),
-    Parameter(
-        "visible", int, 0, "Characters left visible",
-        "How many last characters a mask spares, and never over half.", minimum=0,
-    ),
-    _columns("drop", "Columns to drop", "The columns to leave out."),
-    KEY_FILE, NEW_KEY,
+TO_TOKENS = _columns("identifiers", "Identifiers", "The columns whose values become tokens.")
+MASK = _columns("mask", "Columns to mask", "The columns whose characters become stars.")
+VISIBLE = Parameter(
+    "visible", int, 0, "Characters left visible",
+    "How many last characters a mask spares, and never over half.", minimum=0,
 )  # fmt: skip
+DROP = _columns("drop", "Columns to drop", "The columns to leave out.")
+PSEUDONYMIZING = (TO_TOKENS, MASK, VISIBLE, DROP, KEY_FILE, NEW_KEY)

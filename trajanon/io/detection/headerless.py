@@ -49,17 +49,17 @@ def find_axes(sample: pa.Table, crs: pyproj.CRS | None, where: str) -> tuple[str
     if pairs and not fitting and crs is None:
         raise InputError(
             f"The coordinates in {where} are not degrees, and no CRS is stated. Name it with "
-            "--crs, such as --crs EPSG:25832."
+            '`crs`, such as `crs="EPSG:25832"`.'
         )
     if not fitting:
         raise InputError(
             f"{where} has no header, and no two columns that are clearly coordinates. Give their "
-            "numbers, counted from 1, with --x-column and --y-column."
+            "numbers, counted from 1, with `x_column` and `y_column`."
         )
-    flags = " or ".join(f"--x-column {x} --y-column {y}" for x, y in fitting[:4])
+    choices = " or ".join(f'`x_column="{x}"` `y_column="{y}"`' for x, y in fitting[:4])
     raise InputError(
         f"{where} has no header, and its coordinates fit in more than one order. Say which is the "
-        f"{'easting' if is_metres else 'longitude'}, x: {flags}."
+        f"{'easting' if is_metres else 'longitude'}, x: {choices}."
     )
 
 
@@ -73,8 +73,8 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
 
     rising = [column for column in free if rises(column)]
     if len(rising) > 1:
-        flags = " or ".join(f"--time-column {column}" for column in rising[:4])
-        raise InputError(f"The time in {where} could be in more than one column. Give {flags}.")
+        choices = " or ".join(f'`time_column="{column}"`' for column in rising[:4])
+        raise InputError(f"The time in {where} could be in more than one column. Give {choices}.")
     return tuple(rising)
 
 

@@ -116,7 +116,7 @@ def settle(
         if numbers_rows(plausible[0]):
             raise InputError(
                 f'"{plausible[0]}" has another value in every row of {layout.name}, so it numbers '
-                "the rows and names no person. Name another --user-column, or use --person-from."
+                "the rows and names no person. Name another `user_column`, or use `person_from`."
             )
     else:
         plausible = [

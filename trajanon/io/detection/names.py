@@ -108,13 +108,13 @@ def quoted(columns: Sequence[str], joint: str = ", ") -> str:
     return joint.join(shown) + (", ..." if len(columns) > len(shown) else "")
 
 
-def find_named(columns: Sequence[str], wanted: str, flag: str, where: str) -> str:
+def find_named(columns: Sequence[str], wanted: str, parameter: str, where: str) -> str:
     """The column that the user means, whatever its case."""
     if wanted in columns:
         return wanted
     alike = [column for column in columns if plain(column) == plain(wanted)]
     if len(alike) != 1:
         raise InputError(
-            f'{flag} is "{wanted}", but {where} has no such column. Choose from {quoted(columns)}.'
+            f'{parameter} is "{wanted}", but {where} has no such column. Choose from {quoted(columns)}.'
         )
     return alike[0]

@@ -50,8 +50,8 @@ def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str
     """The person of each file, and notes where that may not be what was meant."""
     if any(sheet.place is None for sheet in sheets):
         raise InputError(
-            f"--person-from {person_from} needs files. For a table in memory, name a column with "
-            "--user-column."
+            f'`person_from="{person_from}"` needs files. For a table in memory, name a column with '
+            "`user_column`."
         )
     root, paths = _below_common_folder(sheets)
     if person_from == "file":
@@ -60,13 +60,13 @@ def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str
         if max(repeats.values()) > 1:
             raise InputError(
                 "Files in different folders have the same name, so one person may have several. "
-                "Put each person's files in one folder, and say --person-from folder. If each "
+                'Put each person\'s files in one folder, and say `person_from="folder"`. If each '
                 "file is a different person, give each a name of its own."
             )
         if len(repeats) > 1 and all(len(n) > 4 and _DATE.fullmatch(n) for n in repeats):
             raise InputError(
                 "The files that would count as people are named like dates, so one person may be "
-                "in all of them. Name the people with --user-column or --person-from folder. If "
+                'in all of them. Name the people with `user_column` or `person_from="folder"`. If '
                 "these are people, put a letter before each name."
             )
         return people, []

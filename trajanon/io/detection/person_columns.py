@@ -27,7 +27,7 @@ _KINDS_OF_VEHICLE = ("vehicletype", "vehicletypeid", "formfactor", "devicetype")
 _SECRETS = frozenset(("hash", "hashed", "token", "name"))
 YES_OR_NO = r"(?i)^(y|n|t|f|yes|no|true|false|ja|nein|oui|non|si|sí|case|control|[-?*.]+)$"
 _LONGEST_IN_A_SHAPEFILE = 10
-_WITHOUT_PEOPLE = "say --person-from trip to protect trips and not people"
+_WITHOUT_PEOPLE = 'say `person_from="trip"` to protect trips and not people'
 
 
 class Pairs(Protocol):
@@ -56,9 +56,9 @@ def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) 
     if len(sure) == 1:
         return sure[0]
     if sure:
-        flags = " or ".join(f'--user-column "{column}"' for column in sure[:10])
+        choices = " or ".join(f'`user_column="{column}"`' for column in sure[:10])
         raise InputError(
-            f"More than one column of {sheet.name} could name the person. Give {flags}."
+            f"More than one column of {sheet.name} could name the person. Give {choices}."
         )
     if doubts:
         return InputError(
@@ -69,7 +69,7 @@ def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) 
     choices = "" if "trip" in sheet.known else f" from {names.quoted(sheet.sample.column_names)}"
     return InputError(
         f"No column of {sheet.name} names the person{reason}, and people are never guessed. Name "
-        f"one with --user-column{choices}; or say --person-from file or --person-from folder if "
+        f'one with `user_column`{choices}; or say `person_from="file"` or `person_from="folder"` if '
         f"each is one person; or {_WITHOUT_PEOPLE}."
     )
 
@@ -77,7 +77,7 @@ def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) 
 def _doubt(column: str, sheet: Sheet) -> str:
     """Why the column may not be the person, and what to do. Empty if there is no doubt."""
     plain, others = names.plain(column), [c for c in sheet.sample.column_names if c != column]
-    if_so = f'If each of its ids is a different person, say --user-column "{column}".'
+    if_so = f'If each of its ids is a different person, say `user_column="{column}"`.'
     if not sheet.has_header:
         return f"It has no header, so column {column} may as well name the trips. {if_so}"
     if plain == names.BARE_ID:
@@ -93,14 +93,14 @@ def _doubt(column: str, sheet: Sheet) -> str:
     if riders:
         return (
             f'"{column}" names a {unit_of(column)}, and one person may use several. If '
-            f'"{riders[0]}" names that person, say --user-column "{riders[0]}". If it does not, '
-            f'--user-column "{column}" protects {unit_of(column)}s.'
+            f'"{riders[0]}" names that person, say `user_column="{riders[0]}"`. If it does not, '
+            f'`user_column="{column}"` protects {unit_of(column)}s.'
         )
     if plain in names.SHARED_VEHICLE or any(_tells_of_sharing(c, column, sheet) for c in others):
         return (
             f'"{column}" may name shared vehicles. A shared bike, scooter or car is no person: one '
             "rider on many of them would pass for a crowd. Name the riders' column with "
-            f'--user-column. If each is one person\'s own, say --user-column "{column}".'
+            f'`user_column`. If each is one person\'s own, say `user_column="{column}"`.'
         )
     return ""
 
@@ -119,7 +119,7 @@ def require_people(
     """Refuse a person column, named or found, that is really the trip's."""
     is_human, is_thing = names_people(column), unit_of(column) != PERSON
     if names_trips(column):
-        people = f'--user-column "{rivals[0]}"' if rivals else "--user-column"
+        people = f'`user_column="{rivals[0]}"`' if rivals else "`user_column`"
         raise InputError(
             f'"{column}" names the trips of {where}, so one commuter would pass for a crowd. Name '
             f"the people with {people}, or {_WITHOUT_PEOPLE}. If each of its ids really is a "
@@ -140,7 +140,7 @@ def require_people(
             continue
         raise InputError(
             f'"{column}" has {ids:,} ids in {where}, and they belong to only {owners:,} in '
-            f'"{rival}", so one person would count several times. Give --user-column "{rival}", '
+            f'"{rival}", so one person would count several times. Give `user_column="{rival}"`, '
             f'or {_WITHOUT_PEOPLE}. If "{rival}" names no people, remove or rename it.'
         )
 
@@ -155,7 +155,7 @@ def require_files_apart(
         if ids < pairs and _holds_ids(rival, found, is_unlikely=False):
             raise InputError(
                 f'An id in "{rival}" is in more than one {person_from}, so one person would count '
-                f'several times. Give --user-column "{rival}" in place of --person-from. If '
+                f'several times. Give `user_column="{rival}"` in place of `person_from`. If '
                 f'"{rival}" names no people, remove or rename it.'
             )
 

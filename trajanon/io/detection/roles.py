@@ -47,7 +47,7 @@ class Roles:
 
 def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading) -> Roles:
     finder = _Finder(sheet, sample, reading)
-    group = finder.given(reading.by, "--by")
+    group = finder.given(reading.by, "`by`")
     if group:
         _check_group(group[0], sample[group[0]], reading)
     roles = finder.find(crs)
@@ -63,17 +63,17 @@ def find_axes(
 
 def _check_group(column: str, values: pa.ChunkedArray, reading: Reading) -> None:
     """Its values are published, so it must not be one that names people, trips or times."""
-    for flag, chosen, known in (
-        ("--user-column", reading.user_column, (*names.PERSON, names.BARE_ID)),
-        ("--trip-column", reading.trip_column, names.TRIP),
+    for parameter, chosen, known in (
+        ("`user_column`", reading.user_column, (*names.PERSON, names.BARE_ID)),
+        ("`trip_column`", reading.trip_column, names.TRIP),
     ):
         if names.matching([column], known if chosen is None else [names.plain(chosen)]):
             raise InputError(
-                f'--by publishes the values of "{column}", which seem to be ids. Name a column of '
-                f"kinds, such as the mode. If it is one, give another column as {flag}."
+                f'`by` publishes the values of "{column}", which seem to be ids. Name a column of '
+                f"kinds, such as the mode. If it is one, give another column as {parameter}."
             )
     if time_columns.kind_of(values) == time_columns.MOMENT:
-        raise InputError(f'--by would publish the times in "{column}". Use --time-slots for that.')
+        raise InputError(f'`by` would publish the times in "{column}". Use `time_slots` for that.')
 
 
 def _is_always(sample: pa.ChunkedArray, pattern: str) -> bool:
@@ -89,10 +89,10 @@ class _Finder:
 
     def find(self, crs: pyproj.CRS | None) -> Roles:
         reading, known = self.reading, self.sheet.known
-        people = self.given(reading.user_column, "--user-column")
-        trip = self.given(reading.trip_column, "--trip-column")
-        time = self.given(reading.time_column, "--time-column", "time" in known)
-        place = self.given(reading.place_column, "--place-column")
+        people = self.given(reading.user_column, "`user_column`")
+        trip = self.given(reading.trip_column, "`trip_column`")
+        time = self.given(reading.time_column, "`time_column`", "time" in known)
+        place = self.given(reading.place_column, "`place_column`")
         has_places = place or (reading.wants_visits and names.matching(self.free, names.PLACE))
         axes = () if has_places else self.axes(crs)
         hemispheres = self._take(self._hemispheres() if len(axes) == 2 else [])
@@ -131,39 +131,43 @@ class _Finder:
         return tuple(columns)
 
     def given(
-        self, wanted: str | None, flag: str, is_fixed: bool = False
+        self, wanted: str | None, parameter: str, is_fixed: bool = False
     ) -> tuple[str, ...] | None:
-        """The columns that a flag names; () if it says "none", and None if it is not given."""
+        """The columns that a parameter names; () if it says "none", and None if it is not given."""
         columns = self.sample.column_names
         if wanted is None:
             return None
-        if wanted == _NONE and wanted not in columns and flag in ("--trip-column", "--time-column"):
+        if (
+            wanted == _NONE
+            and wanted not in columns
+            and parameter in ("`trip_column`", "`time_column`")
+        ):
             return ()
         if is_fixed:
             return None
         if not self.sheet.has_header and wanted.replace(",", "").isalpha():
             raise InputError(
-                f"No header was found in {self.sheet.name}, so give {flag} a column's number, "
-                "counted from 1, or say where the header is with --header-row."
+                f"No header was found in {self.sheet.name}, so give {parameter} a column's number, "
+                "counted from 1, or say where the header is with `header_row`."
             )
-        is_pair = flag == "--time-column" and wanted not in columns
+        is_pair = parameter == "`time_column`" and wanted not in columns
         parts = wanted.split(",", 5) if is_pair else [wanted]
         return self._take(
-            [names.find_named(columns, p.strip(), flag, self.sheet.name) for p in parts]
+            [names.find_named(columns, p.strip(), parameter, self.sheet.name) for p in parts]
         )
 
     def axes(self, crs: pyproj.CRS | None) -> tuple[str, ...]:
         reading, known, where = self.reading, self.sheet.known, self.sheet.name
         if "x" in known:
             return self._take([known["x"], known["y"]])
-        if geometry := self.given(reading.geometry_column, "--geometry-column"):
+        if geometry := self.given(reading.geometry_column, "`geometry_column`"):
             return geometry
         x, y = (
-            self.given(reading.x_column, "--x-column"),
-            self.given(reading.y_column, "--y-column"),
+            self.given(reading.x_column, "`x_column`"),
+            self.given(reading.y_column, "`y_column`"),
         )
         if x and x == y:
-            raise InputError("--x-column and --y-column name the same column. Name one for each.")
+            raise InputError("`x_column` and `y_column` name the same column. Name one for each.")
         if x and y:
             return (*x, *y)
         if "geometry" in known and not (x or y):
@@ -175,17 +179,17 @@ class _Finder:
         if len(xs) == len(ys) == 1:
             return self._take([*xs, *ys])
         if xs and ys:
-            flags = " or ".join(
-                f'--x-column "{x}" --y-column "{y}"' for x, y in zip(xs, ys, strict=False)
+            choices = " or ".join(
+                f'`x_column="{x}"` `y_column="{y}"`' for x, y in zip(xs, ys, strict=False)
             )
-            raise InputError(f"{where} has more than one pair of coordinates. Give {flags}.")
+            raise InputError(f"{where} has more than one pair of coordinates. Give {choices}.")
         if names.matching(self.free, [names.CELLS]):
             return ()
         shapes = [c for c in self.free if self._holds_geometry(c)]
         shapes = names.matching(shapes, names.GEOMETRY)[:1] or shapes
         if len(shapes) > 1:
-            flags = " or ".join(f'--geometry-column "{column}"' for column in shapes[:10])
-            raise InputError(f"{where} has more than one column of geometry. Give {flags}.")
+            choices = " or ".join(f'`geometry_column="{column}"`' for column in shapes[:10])
+            raise InputError(f"{where} has more than one column of geometry. Give {choices}.")
         if shapes:
             return self._take(shapes)
         if not self.sheet.has_header and not reading.independent:
@@ -194,8 +198,8 @@ class _Finder:
             return ()
         missing = "latitudes" if xs else "longitudes" if ys else "coordinates"
         raise InputError(
-            f"No column of {missing} was found in {where}. Name the coordinates with --x-column "
-            f"and --y-column, from {names.quoted(self.sample.column_names)}."
+            f"No column of {missing} was found in {where}. Name the coordinates with `x_column` "
+            f"and `y_column`, from {names.quoted(self.sample.column_names)}."
         )
 
     def _axis(self, known: Sequence[str], stem: str) -> list[str]:
@@ -212,10 +216,10 @@ class _Finder:
     def _place(self) -> str:
         found = names.matching(self.free, names.PLACE[:2]) or names.matching(self.free, names.PLACE)
         if len(found) != 1:
-            flags = " or ".join(f'--place-column "{column}"' for column in found[:10])
+            choices = " or ".join(f'`place_column="{column}"`' for column in found[:10])
             raise InputError(
                 f"No single column of {self.sheet.name} names the place. Give "
-                f"{flags or '--place-column'}."
+                f"{choices or '`place_column`'}."
             )
         return found[0]
 
@@ -280,7 +284,7 @@ class _Finder:
         if self.reading.independent and list(found) != starts + by_name:
             raise InputError(
                 f"The names in {self.sheet.name} do not settle which column has the time, and one "
-                "person's rows could change a guess. Give --time-column."
+                "person's rows could change a guess. Give `time_column`."
             )
         return found
 

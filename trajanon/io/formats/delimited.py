@@ -117,7 +117,7 @@ class _TextTable:
         if is_encoding:
             raise InputError(
                 f"{self.source.name} is not {self.dialect.encoding} throughout. Name its encoding "
-                "with --encoding, or mend the file."
+                "with `encoding`, or mend the file."
             )
         raise self._first_bad_line()
 

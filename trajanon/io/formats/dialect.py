@@ -70,7 +70,7 @@ def find_dialect(source: Source, reading: Reading) -> Dialect:
     if not width:
         raise InputError(
             f"{source.name} is no table: no separator divides its lines. Name one with "
-            "--separator, or leave the file out."
+            "`separator`, or leave the file out."
         )
 
     header, first = find_header(rows, width, reading, source.name)
@@ -121,7 +121,7 @@ def _separator(records: list[str], given: str | None) -> str:
     if given is not None:
         separator = _SPELLED.get(given, given)
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-            raise InputError("--separator must be one character, or the word tab or space.")
+            raise InputError("`separator` must be one character, or the word tab or space.")
         return separator
 
     def agreement(separator: str) -> int:

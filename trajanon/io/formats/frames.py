@@ -65,7 +65,7 @@ def _read_trajectories(trajectories: Sequence[Any], name: str, reading: Reading)
         raise InputError(
             f'The ids in "{id_column}" of {name} look like pieces that MovingPandas has split, and '
             "as people they would void the guarantee. Pass the trajectories before they are split, "
-            "or name the column of real people with --user-column."
+            "or name the column of real people with `user_column`."
         )
     return sheet
 

@@ -24,7 +24,7 @@ def find_header(
     """The header's index in `rows`, or None, and that of the first row of data."""
     if reading.header_row is not None:
         if reading.header_row > len(rows):
-            raise InputError(f"--header-row is past the start of {where}. Count its lines from 1.")
+            raise InputError(f"`header_row` is past the start of {where}. Count its lines from 1.")
         return (reading.header_row - 1 if reading.header_row else None), reading.header_row
 
     if reading.wants_table:
@@ -67,7 +67,7 @@ def _header_of_table(rows: Sequence[Row], width: int, reading: Reading, where: s
     if any(likeness(row)[1] for row in rows[:header]):
         raise InputError(
             f"The named columns are in row {header + 1:,} of {where}, but rows that look like data "
-            "stand above it. If those are titles, say where the header is with --header-row."
+            "stand above it. If those are titles, say where the header is with `header_row`."
         )
     return header
 

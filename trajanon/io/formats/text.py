@@ -19,7 +19,7 @@ def find_encoding(start: bytes, given: str | None, may_guess: bool = True) -> st
         try:
             "".encode(given)
         except (LookupError, ValueError):
-            raise InputError(f'--encoding "{given}" is unknown. Try utf-8 or cp1252.') from None
+            raise InputError(f'`encoding="{given}"` is unknown. Try utf-8 or cp1252.') from None
         return codecs.lookup(given).name
     for mark, encoding in _MARKS.items():
         if start.startswith(mark):

@@ -111,7 +111,7 @@ def parse_stack(
     if len(guesses := _guesses_of_times(facts)) > 1:
         raise InputError(
             f"Some times in {layout.name} and its like seem to be {' and others '.join(guesses)}. "
-            "Spell them all alike, or say which they are with --time-format."
+            "Spell them all alike, or say which they are with `time_format`."
         )
     spellings = {found for each in facts for found in each.tally.times_are_numbers.items()}
     if len(dict(spellings)) < len(spellings):
@@ -303,8 +303,8 @@ def deal_by(keys: pa.Array, names: pa.Array, count: int) -> dict[int, pa.Array]:
     return {at: names.take(rows) for at, rows in rows_by_value(receiver.astype(np.int64))}
 
 
-def _has_repeats(parcels: list[pa.Array]) -> bool:
-    names = pa.chunked_array(parcels, pa.string())
+def _has_repeats(portions: list[pa.Array]) -> bool:
+    names = pa.chunked_array(portions, pa.string())
     return len(names.unique()) < len(names)
 
 

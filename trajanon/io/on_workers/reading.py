@@ -1,6 +1,5 @@
 """From files or Dask DataFrames to partitions that each hold all fixes of a range of people."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,14 +10,14 @@ import pyarrow.compute as pc
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.cluster import Cluster, Spread, is_dask_frame
-from trajanon.core.errors import LongWorkWarning
+from trajanon.core.errors import LongWorkWarning, warn
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import offsets_of, rows_by_value
 from trajanon.core.times import Times
 from trajanon.core.twins import merge_twins, plain_ids
 from trajanon.io import memory, movement
 from trajanon.io.detection.identities import Context, Identities, Naming, name_rows, settle
-from trajanon.io.fixes import Fixes, Ids, Intake
+from trajanon.io.fixes import Fixes, Ids, InputLog
 from trajanon.io.on_workers import outlines
 from trajanon.io.on_workers.chunks import (
     Chunk,
@@ -47,12 +46,12 @@ _SAMPLES_A_CHUNK = 200
 class SpreadFixes:
     parts: Spread[Fixes]
     """In order of person."""
-    intake: Intake
-    with_notes: Callable[[Intake, Ids], Intake]
+    log: InputLog
+    with_notes: Callable[[InputLog, Ids], InputLog]
     """Adds the notes on the input, some of which need everyone's id."""
 
 
-class _Parcel(NamedTuple):
+class _Portion(NamedTuple):
     ids: Identities
     group: Ids | None
     positions: Positions
@@ -102,12 +101,11 @@ def _warn_of_too_many(fixes: int) -> None:
     """No refusal, as the need follows the trips and their cells, which are not known yet."""
     needed = fixes * memory.BYTES_A_FIX_ON_THE_CLIENT
     if needed > memory.of_machine():
-        warnings.warn(
+        warn(
             f"The trips of about {fixes / 1e6:,.0f} million fixes may need {needed / 1e9:,.0f} GB "
             "on this machine, whatever the cluster. If it runs out, use larger cells or a sample "
             "of the people.",
             LongWorkWarning,
-            stacklevel=2,
         )
 
 
@@ -131,7 +129,7 @@ def _by_person(
     layouts = [stack.layout for stack in stacks]
     facts = [each for stack in stacks for each in stack.facts]
     fixes = sum(each.fixes for each in facts)
-    intake = movement.describe(
+    log = movement.describe(
         layouts, namings, [_understood(stack.facts) for stack in stacks], fixes, reading
     )
     kinds = set().union(*(each.kinds_of_times for each in facts))
@@ -145,11 +143,11 @@ def _by_person(
     firsts = _even_cuts(samples, count)
     twins = _find_twins(whose, context, owns)
     dealt = chunks.map(_deal, context, firsts, twins, each=owns).exchanged(len(firsts) + 1)
-    nothing = _empty_parcel(namings, any(each.are_lines for each in facts), reading)
-    partitions = dealt.map(_assemble, nothing, reading.timezone, Intake(0, ""))
+    nothing = _empty_portion(namings, any(each.are_lines for each in facts), reading)
+    partitions = dealt.map(_assemble, nothing, reading.timezone, InputLog(0, ""))
     return SpreadFixes(
         partitions,
-        intake,
+        log,
         lambda whole, person: movement.with_notes(whole, notes, person, layouts, reading),
     )
 
@@ -202,15 +200,15 @@ def _deal_ids(chunk: Rows, own: _Own, context: Context, count: int) -> dict[int,
     return deal_by(plain_ids(names), names, count)
 
 
-def _twins_among(parcels: list[pa.Array]) -> pa.Table:
-    names = pa.chunked_array(parcels, pa.string()).unique().sort()
+def _twins_among(portions: list[pa.Array]) -> pa.Table:
+    names = pa.chunked_array(portions, pa.string()).unique().sort()
     first = merge_twins(Ids(np.arange(len(names)), names)).as_text()
     return pa.table({"id": names, "first": first}).filter(pc.not_equal(names, first))
 
 
 def _deal(
     chunk: Chunk, own: _Own, context: Context, firsts: list[str], twins: pa.Table
-) -> dict[int, _Parcel]:
+) -> dict[int, _Portion]:
     person, trip, naming = _identities(chunk, own, context)
     # Twins are one person, so they go where the first of them goes.
     names = pc.coalesce(twins["first"].take(pc.index_in(person.names, twins["id"])), person.names)
@@ -220,16 +218,16 @@ def _deal(
     lengths = chunk.positions.lengths
     offsets = None if lengths is None else offsets_of(lengths)
 
-    def parcel(rows: Ints) -> _Parcel:
+    def portion(rows: Ints) -> _Portion:
         who = person.take(rows).without_unused()
         ids = Identities(who, trip and trip.take(rows).without_unused(), naming)
         group = chunk.group and chunk.group.take(rows).without_unused()
-        return _Parcel(ids, group, chunk.positions.of_rows(rows, offsets))
+        return _Portion(ids, group, chunk.positions.of_rows(rows, offsets))
 
-    return {at: parcel(rows) for at, rows in rows_by_value(receiver)}
+    return {at: portion(rows) for at, rows in rows_by_value(receiver)}
 
 
-def _empty_parcel(namings: Sequence[Naming], has_lines: bool, reading: Reading) -> _Parcel:
+def _empty_portion(namings: Sequence[Naming], has_lines: bool, reading: Reading) -> _Portion:
     """With it, each partition has all the columns that any has."""
     none = np.empty(0, np.int32)
     nobody = named(none, pa.array([], pa.string()))
@@ -239,19 +237,19 @@ def _empty_parcel(namings: Sequence[Naming], has_lines: bool, reading: Reading) 
         np.empty(0), np.empty(0), Times.unknown(0), unusable, none if has_lines else None
     )
     ids = Identities(nobody, nobody if has_trips else None, namings[0])
-    return _Parcel(ids, None if reading.by is None else nobody, positions)
+    return _Portion(ids, None if reading.by is None else nobody, positions)
 
 
 def _assemble(
-    parcels: list[_Parcel], nothing: _Parcel, timezone: str | None, intake: Intake
+    portions: list[_Portion], nothing: _Portion, timezone: str | None, log: InputLog
 ) -> Fixes:
-    parcels = [*parcels, nothing]
-    found, groups = [each.ids for each in parcels], [each.group for each in parcels if each.group]
+    portions = [*portions, nothing]
+    found, groups = [each.ids for each in portions], [each.group for each in portions if each.group]
     return assemble_fixes(
         concatenate_ids([ids.person for ids in found]),
         movement.trips_of(found),
         concatenate_ids(groups) if groups else None,
-        [each.positions for each in parcels],
+        [each.positions for each in portions],
         timezone,
-        intake,
+        log,
     )

@@ -1,13 +1,12 @@
 """Finding the columns that would give a position, or a person, away. These are guesses."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.io.detection import names
 from trajanon.io.sheet import SAMPLE_ROWS
 from trajanon.io.tables.column_signs import is_known_to_others
@@ -58,11 +57,9 @@ def refuse_identifiers(table: Table, columns: Sequence[str]) -> None:
 def warn_of_unique(table: Table, kept: Sequence[str]) -> None:
     unique = [name for name in kept if len(table.encoded(name).values) > 0.9 * len(table)]
     if unique and len(table) >= _LEAST_FOR_A_SHARE:
-        warnings.warn(
+        warn(
             f"Nearly every row has its own value in {names.quoted(unique)}. Anyone who knows one "
-            "finds the row, so consider leaving it out of --keep.",
-            DataWarning,
-            stacklevel=2,
+            "finds the row, so consider leaving it out of `keep`."
         )
 
 

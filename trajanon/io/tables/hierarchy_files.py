@@ -30,11 +30,11 @@ def find_hierarchy(hierarchies: Any, column: str) -> Any:
         files = sorted(Path(hierarchies).iterdir())
         found = [(f.stem, f) for f in files if f.suffix.lower() in (*TEXT_ENDINGS, ".xlsx")]
     else:
-        raise InputError("--hierarchies is no folder. Name one with files such as age.csv.")
+        raise InputError("`hierarchies` is no folder. Name one with files such as age.csv.")
     alike = [item for name, item in found if name == column]
     alike = alike or [item for name, item in found if names.plain(str(name)) == names.plain(column)]
     if len(alike) > 1:
-        raise InputError(f'--hierarchies has {len(alike)} files for "{column}". Keep one.')
+        raise InputError(f'`hierarchies` has {len(alike)} files for "{column}". Keep one.')
     return alike[0] if alike else None
 
 
@@ -82,7 +82,7 @@ def required_hierarchy(hierarchies: Any, column: str) -> list[pa.Array]:
     """The levels below the root, for distances between the values of a sensitive column."""
     if (source := find_hierarchy(hierarchies, column)) is None:
         raise InputError(
-            f'This --t-distance needs a hierarchy of "{column}". Put its file in --hierarchies.'
+            f'This `t_distance` needs a hierarchy of "{column}". Put its file in `hierarchies`.'
         )
     levels = read_hierarchy(source, column)
     return levels[:-1] if len(levels) > 1 and len(pc.unique(levels[-1])) == 1 else levels

@@ -47,19 +47,19 @@ class Repeat(NamedTuple):
 def people_of(table: Table, options: Mapping[str, Any]) -> Ids | None:
     """Those of `user_column`, or None where each row is a person."""
     people = table.people(options["user_column"])
-    shared = table.find(options["shared_columns"], "--shared-columns")
-    identifiers = table.find(options.get("identifiers"), "--identifiers")
+    shared = table.find(options["shared_columns"], "`shared_columns`")
+    identifiers = table.find(options.get("identifiers"), "`identifiers`")
     repeat = find_repeat(
         table, options["user_column"], people, identifiers=identifiers, shared=shared
     ) or _described_by_quasi(table, people, options, shared)
     if repeat is None:
         require_no_trips(options["user_column"], "leave it out")
         return people
-    apart = "" if people is None else ", which --user-column would count as several people"
+    apart = "" if people is None else ", which `user_column` would count as several people"
     choice = "it" if len(repeat.columns) == 1 else "a column that joins them"
     raise InputError(
-        f"{repeat.describe(table)}{apart}. If that names people, give {choice} as --user-column. "
-        f"If different people share a value, say so with --shared-columns."
+        f"{repeat.describe(table)}{apart}. If that names people, give {choice} as `user_column`. "
+        f"If different people share a value, say so with `shared_columns`."
     )
 
 
@@ -67,7 +67,7 @@ def require_no_trips(user_column: str | None, otherwise: str) -> None:
     if user_column and id_names.names_trips(user_column):
         raise InputError(
             f'"{user_column}" names trips, so one commuter would count as many people. Give the '
-            f"people's column as --user-column or, if each row is a different person, {otherwise}."
+            f"people's column as `user_column` or, if each row is a different person, {otherwise}."
         )
 
 
@@ -75,8 +75,8 @@ def _described_by_quasi(
     table: Table, people: Ids | None, options: Mapping[str, Any], shared: list[str]
 ) -> Repeat | None:
     """An id whose rows agree in all quasi-identifiers. They describe its people, by any name."""
-    quasi = table.find(_with_point_spelled_out(table, options["quasi"]), "--quasi")
-    stated = [*quasi, *shared, *table.find(options.get("sensitive"), "--sensitive")]
+    quasi = table.find(_with_point_spelled_out(table, options["quasi"]), "`quasi`")
+    stated = [*quasi, *shared, *table.find(options.get("sensitive"), "`sensitive`")]
     person = np.arange(len(table)) if people is None else people.codes
 
     @cache
@@ -125,7 +125,7 @@ def find_repeat(
 
     `for_noise`, the user has said that rows are people, and only a name makes a column suspect.
     """
-    (owner,) = table.find([user_column], "--user-column") if user_column else (None,)
+    (owner,) = table.find([user_column], "`user_column`") if user_column else (None,)
     signs = {name: sign_of(table, name, for_noise) for name in table.columns if name not in shared}
     person = np.arange(len(table)) if people is None else people.codes
     if owner and signs.get(owner) is Sign.PERSON_ID and person.max() + 1 < len(table):

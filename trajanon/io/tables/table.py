@@ -3,7 +3,6 @@
 import difflib
 import os
 import unicodedata
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +14,7 @@ import pyarrow.compute as pc
 import pyproj
 
 from trajanon.core.earth import WGS84
-from trajanon.core.errors import DataWarning, InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.ragged import offsets_of
@@ -83,15 +82,15 @@ class Table:
         named = self.reading.geometry_column or self.stack.sheets[0].known.get("geometry")
         return next(iter(names.matching(self.columns, [names.plain(named or GEOMETRY)])), None)
 
-    def find(self, wanted: Iterable[str] | None, flag: str) -> list[str]:
-        """The columns that a flag names."""
-        return list(dict.fromkeys(self._find(name, flag) for name in wanted or ()))
+    def find(self, wanted: Iterable[str] | None, parameter: str) -> list[str]:
+        """The columns that a parameter names."""
+        return list(dict.fromkeys(self._find(name, parameter) for name in wanted or ()))
 
-    def _find(self, wanted: str, flag: str) -> str:
+    def _find(self, wanted: str, parameter: str) -> str:
         if wanted == GEOMETRY and wanted not in self.columns and self.geometry_column:
             return self.geometry_column
         try:
-            return names.find_named(self.columns, " ".join(wanted.split()), flag, self.name)
+            return names.find_named(self.columns, " ".join(wanted.split()), parameter, self.name)
         except InputError:
             named = [names.plain(name) for name in self.reading.named_columns()]
             is_typed = self.stack.sheets[0].format in _TYPED_BY_HAND
@@ -99,9 +98,9 @@ class Table:
                 raise
         # The row that was taken for the header may be a person's, so it is not quoted.
         alike = difflib.get_close_matches(wanted, self.columns, 1, 0.7)
-        remedy = "Check its spelling, or say where the header is with --header-row."
+        remedy = "Check its spelling, or say where the header is with `header_row`."
         raise InputError(
-            f'{flag} is "{wanted}", but {self.name} has no such column. '
+            f'{parameter} is "{wanted}", but {self.name} has no such column. '
             + (f'Is it "{alike[0]}"?' if alike else remedy)
         )
 
@@ -133,13 +132,13 @@ class Table:
         return None if user_column is None else merge_twins(self.ids(user_column))
 
     def ids(self, user_column: str) -> Ids:
-        name = self._find(user_column, "--user-column")
+        name = self._find(user_column, "`user_column`")
         for sheet in self.stack.sheets if len(self.stack.sheets) > 1 else ():
             require_exact(sheet.sample, name)
         ids = encode_ids(self.given(name))
         if (nameless := ids.codes == NO_ID).any():
             raise InputError(
-                f"{nameless.sum():,} rows name no person in --user-column, so people cannot be "
+                f"{nameless.sum():,} rows name no person in `user_column`, so people cannot be "
                 f"counted; the first is {self.locate(int(nameless.argmax()))}. Give them an id."
             )
         return ids
@@ -156,7 +155,7 @@ class Table:
         sheet, crs = self.stack.sheets[0], crs_of(self.stack.sheets[0], self.reading)
         axes = find_axes(sheet, self.stack.table[:SAMPLE_ROWS], crs, self.reading)
         if not axes:
-            raise InputError(f"{self.name} has no points. Name --x-column and --y-column.")
+            raise InputError(f"{self.name} has no points. Name `x_column` and `y_column`.")
         stack = replace(self.stack, roles=Roles((), None, axes), crs=crs)
         found = read_positions(stack, replace(self.reading, time_column="none"))
         if found.lengths is not None:
@@ -214,7 +213,7 @@ def _load(sheets: Sequence[Sheet], reading: Reading) -> Table:
     if not is_filled.all():
         notes.append(f"{(~is_filled).sum():,} wholly empty rows of {first.name} were passed over.")
     for note in notes:
-        warnings.warn(note, DataWarning, stacklevel=2)
+        warn(note)
     bounds = offsets_of(np.array([len(part) for part in parts]))
     stack = Stack(list(sheets), list(range(len(sheets))), Roles((), None, ()), None, table, bounds)
     return Table(stack, reading, np.flatnonzero(is_filled))

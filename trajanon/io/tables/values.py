@@ -21,7 +21,7 @@ LOOKS_LIKE_DATE = (
     rf"{DATE}\.?($|[T ,_]+\d{{1,2}}[:.]\d\d)"
     r"|(?i)^(\d\d?[-. ]+[a-z]{3,9}|[a-z]{3,9}\.? \d\d?)[-., ]+\d{4}"
 )
-_OR_ELSE = "Mend the file, or give a quasi-identifier another kind with --kinds"
+_OR_ELSE = "Mend the file, or give a quasi-identifier another kind with `kinds`"
 
 
 def numbers_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Floats:
@@ -33,7 +33,7 @@ def numbers_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Fl
         has_comma = flags(pc.match_substring(known, ","))
         is_unclear = flags(pc.match_substring_regex(known, r"^[-+]?[1-9]\d{0,2},\d{3}$"))
         if (is_unclear == has_comma).all():
-            problem = "whose comma may mark decimals or thousands. Give the mark with --decimal"
+            problem = "whose comma may mark decimals or thousands. Give the mark with `decimal`"
             _refuse(table, name, column, is_unclear, f"a number {problem}")
     numbers, unreadable = parse_numbers(known, decimal)
     is_odd = unreadable | np.isinf(numbers)
@@ -52,7 +52,7 @@ def dates_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Ints
     except UnreadableError as error:
         row = int((column.codes == error.row).argmax())
         raise InputError(f'{table.locate(row)}, in "{name}", {error}.') from None
-    problem = f"no date. Give --time-format. {_OR_ELSE}"
+    problem = f"no date. Give `time_format`. {_OR_ELSE}"
     _refuse(table, name, column, parsed.unreadable, problem, odd_rows)
     return parsed.times.clock().view("M8[us]")
 

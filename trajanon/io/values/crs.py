@@ -23,7 +23,7 @@ def given_crs(text: str) -> pyproj.CRS:
     except pyproj.exceptions.CRSError:
         crs = None
     if crs is None or not (crs.is_geographic or crs.is_projected):
-        raise InputError(f'--crs "{text}" is no known map CRS. Give a code such as EPSG:25832.')
+        raise InputError(f'`crs="{text}"` is no known map CRS. Give a code such as EPSG:25832.')
     return crs
 
 
@@ -34,8 +34,8 @@ def stored_crs(text: str, where: str) -> pyproj.CRS:
         except InputError:
             pass
     raise InputError(
-        f"The CRS of {where} is unknown, or refers to other files. Name it with --crs, such as "
-        "--crs EPSG:25832."
+        f"The CRS of {where} is unknown, or refers to other files. Name it with `crs`, such as "
+        '`crs="EPSG:25832"`.'
     )
 
 
@@ -69,7 +69,7 @@ def _transform(x: Floats, y: Floats, crs: pyproj.CRS, direction: str) -> tuple[F
         lon, lat = transformer.transform(given[0], given[1], direction=direction)
     except pyproj.exceptions.ProjError:
         raise InputError(
-            "The CRS does not lead to positions on earth. Name it with --crs."
+            "The CRS does not lead to positions on earth. Name it with `crs`."
         ) from None
     finally:
         pyproj.network.set_network_enabled(was_enabled)

@@ -110,7 +110,7 @@ def _from_shapely(shapes: Any, is_given: Flags, layer: str | None, is_mixed: boo
         rarer = min(is_point, is_line, key=np.count_nonzero)
         raise UnreadableError(
             int(rarer.argmax()),
-            "mixes points and lines. Choose with --layer points or --layer lines",
+            'mixes points and lines. Choose with `layer="points"` or `layer="lines"`',
         )
     are_lines = layer == "lines" if is_mixed else "lines" in kinds
     used = is_line if are_lines else is_point

@@ -76,7 +76,7 @@ def check_format(time_format: str | None) -> str | None:
         if "%" in time_format:
             return time_format
     raise InputError(
-        f'--time-format is "{time_format}", but it must be a pattern such as "%d/%m/%Y %H:%M", or '
+        f'`time_format` is "{time_format}", but it must be a pattern such as "%d/%m/%Y %H:%M", or '
         f"one of {', '.join([*_ORDERS, *_UNITS])}."
     )
 
@@ -169,14 +169,14 @@ def from_numbers(numbers: Floats, unit: str | None, from_1970: bool = False) -> 
             raise UnreadableError(
                 int(present[0]),
                 "has times that may be Excel's days or plain seconds. Say which, with "
-                "--time-format excel or --time-format seconds",
+                '`time_format="excel"` or `time_format="seconds"`',
             )
         if len(sample) and usual < _LEAST_EPOCH:
             raise UnreadableError(
                 int(present[0]),
                 "has a small number as its time, which is no date. If those numbers count seconds, "
-                "say --time-format seconds. If not, name another --time-column, or say "
-                "--time-column none to take the rows in their order",
+                'say `time_format="seconds"`. If not, name another `time_column`, or say '
+                '`time_column="none"` to take the rows in their order',
             )
         # From 1973 to 5138, each unit has sizes of its own.
         unit = list(_UNITS)[int(np.searchsorted([1e11, 1e14, 1e17], usual))]
@@ -208,8 +208,8 @@ def _from_text(text: pa.ChunkedArray, time_format: str | None) -> Parsed:
     elif mostly(distinct, CLOCK):
         raise UnreadableError(
             0,
-            "has times of day without a date. Name both columns, as in --time-column date,time; if "
-            'all is on one day, give the pattern, as in --time-format "%H:%M:%S"',
+            'has times of day without a date. Name both columns, as in `time_column="date,time"`; if '
+            'all is on one day, give the pattern, as in `time_format="%H:%M:%S"`',
         )
     else:
         try:
@@ -263,7 +263,7 @@ def _from_numeric_dates(text: pa.Array, order: str | None) -> tuple[pa.Array, st
 
 def _find_order(date: dict[str, Any], rows: Flags, has_dots: bool) -> str:
     day_first, month_first = rows & (date["a"] > 12), rows & (date["b"] > 12)
-    remedy = "Say which, with --time-format day-first or --time-format month-first"
+    remedy = 'Say which, with `time_format="day-first"` or `time_format="month-first"`'
     if day_first.any() and month_first.any():
         rarer = min(day_first, month_first, key=np.count_nonzero)
         raise UnreadableError(
@@ -275,7 +275,7 @@ def _find_order(date: dict[str, Any], rows: Flags, has_dots: bool) -> str:
     if has_dots:
         return "day-first"
     if (date["c"][rows] < 100).any():
-        remedy += " or --time-format year-first"
+        remedy += ' or `time_format="year-first"`'
     elif day_first.any():
         return "day-first"
     elif (date["a"] == date["b"])[rows].all():

@@ -18,14 +18,14 @@ def find_zone(name: str) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(
-            f'--timezone "{name}" is unknown. Give a name such as Europe/Lisbon, or UTC.'
+            f'`timezone="{name}"` is unknown. Give a name such as Europe/Lisbon, or UTC.'
         ) from None
 
 
 def mixed_offsets() -> InputError:
     return InputError(
         "Some times have a UTC offset and others have none, so they cannot be put in "
-        "order. Name the zone of the others with --timezone, such as --timezone UTC."
+        'order. Name the zone of the others with `timezone`, such as `timezone="UTC"`.'
     )
 
 

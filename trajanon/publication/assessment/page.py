@@ -66,7 +66,7 @@ def render_assessment(
         verification=verification,
         hashes=hashes,
         period=_period(sequences),
-        grouped_by=sequences.intake.by,
+        grouped_by=sequences.log.by,
         today=datetime.date.today().isoformat(),
         parameters=[_in_words(name, value) for name, value in says.settings.items() if name != "k"],
         measures=[

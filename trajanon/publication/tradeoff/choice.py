@@ -29,7 +29,7 @@ def score(measures: Mapping[str, Any], goal: str, method: str) -> float:
     return float(np.mean(known)) if known else np.nan
 
 
-def unbeaten(table: pd.DataFrame) -> Flags:
+def pareto_optimal(table: pd.DataFrame) -> Flags:
     """A setting is beaten by one that is better in `k`, `size` or `utility`, and worse in none."""
     merits = np.nan_to_num(np.column_stack([table["k"], -table["size"], table["utility"]]))
     ahead = merits[None] - merits[:, None]

@@ -70,7 +70,7 @@ def tradeoff(
 
 def compare(data: Trips | CellSequences, options: Mapping[str, Any]) -> pd.DataFrame:
     crowds, slots = sorted(options["k"]), slots_of(data, options)
-    require_little_erased(data.intake)
+    require_little_erased(data.log)
     if data.people < crowds[0]:
         raise advice.too_few_people(data, crowds[0])
     with quietly():
@@ -85,11 +85,11 @@ def compare(data: Trips | CellSequences, options: Mapping[str, Any]) -> pd.DataF
         raise InputError("No setting publishes anything. Add data, or try larger cells or lower k.")
     if not (table["utility"][table["kept"] > 0] > 0).any():
         raise InputError(
-            f"No setting is of any use for --goal {options['goal']}. Try larger cells, lower k or "
+            f'No setting is of any use for `goal="{options["goal"]}"`. Try larger cells, lower k or '
             "another goal; origins needs the method ends."
         )
     merits = table.assign(size=table[list(settings[0][0])].sum(axis=1))
-    merits["unbeaten"] = choice.unbeaten(merits)
+    merits["unbeaten"] = choice.pareto_optimal(merits)
     at = list(table.columns).index("utility") + 1
     table.insert(at, "recommended", table.index == choice.recommend(merits))
     table.insert(at, "unbeaten", merits["unbeaten"])
