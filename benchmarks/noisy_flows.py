@@ -15,6 +15,7 @@ from harness import Targets
 
 import trajanon as ta
 from trajanon import noise
+from trajanon.areas.choosing import CellSettings
 from trajanon.noise.public_cells import public_cells
 
 BOUNDS = {"porto": (-8.70, 41.10, -8.55, 41.25), "san_francisco": (-122.52, 37.60, -122.35, 37.82)}
@@ -24,7 +25,7 @@ NO_NOISE = {"epsilon": 1e6, "max_per_person": 10_000}
 
 def measure(path: Path, ledger: Path, targets: Targets) -> None:
     city = path.name.split(".")[0]
-    squares = public_cells({"zones": None, "grid": 2_000, "bounds": BOUNDS[city]})
+    squares = public_cells(CellSettings(grid=2_000), BOUNDS[city])
     zones = gpd.GeoDataFrame({"code": squares.codes.to_pandas()}, geometry=squares.shapes, crs=4326)
     trips = ta.read_trips(path, independent=True)
 

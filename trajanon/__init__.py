@@ -30,7 +30,9 @@ if TYPE_CHECKING:
     )
     from trajanon.areas.voronoi.tessellation import Tessellation
     from trajanon.core.connection import on_dask
+    from trajanon.inputs.inspection import inspect
     from trajanon.inputs.reading import read_sequences, read_trips, read_visits
+    from trajanon.io.options import Input
     from trajanon.publication.atlas import plot_release, write_atlas
     from trajanon.publication.attacks import attack_release, query_release
     from trajanon.publication.building import anonymize
@@ -39,7 +41,7 @@ if TYPE_CHECKING:
     from trajanon.publication.result import Result
     from trajanon.publication.tradeoff.comparing import tradeoff
     from trajanon.risk.assessing import assess_risk, mitigate, rac_curves, risk_views, unicity
-    from trajanon.trips.tracks import Trips
+    from trajanon.trips.table import Trips
     from trajanon.trips.visits import Visits
     from trajanon.verification.folder import verify
     from trajanon.verification.report import Verification
@@ -48,6 +50,7 @@ __all__ = [
     "CellSequences",
     "ClusterError",
     "DataWarning",
+    "Input",
     "InputError",
     "OutputError",
     "Release",
@@ -65,6 +68,7 @@ __all__ = [
     "characteristic_points",
     "generalize",
     "group_points",
+    "inspect",
     "mitigate",
     "on_dask",
     "plot_release",
@@ -85,29 +89,25 @@ __all__ = [
 
 # Imported on first use, so that `trajanon --help` does not wait for numba and pandas.
 _MODULES = {
-    "core.connection": ["on_dask"],
-    "publication.release": ["Release"],
-    "areas.sequences": ["CellSequences"],
-    "areas.voronoi.tessellation": ["Tessellation"],
-    "trips.tracks": ["Trips"],
-    "trips.visits": ["Visits"],
-    "publication.atlas": ["plot_release", "write_atlas"],
-    "publication.demo": ["synthetic_city"],
-    "publication.building": ["anonymize"],
-    "inputs.reading": ["read_sequences", "read_trips", "read_visits"],
-    "publication.attacks": ["attack_release", "query_release"],
-    "publication.result": ["Result"],
-    "risk.assessing": ["assess_risk", "mitigate", "rac_curves", "risk_views", "unicity"],
-    "areas.steps": [
-        "characteristic_points",
-        "generalize",
-        "group_points",
-        "tessellate",
-        "thin_points",
-    ],
-    "publication.tradeoff.comparing": ["tradeoff"],
-    "verification.folder": ["verify"],
-    "verification.report": ["Verification"],
+    "areas.sequences": "CellSequences",
+    "areas.steps": "characteristic_points generalize group_points tessellate thin_points",
+    "areas.voronoi.tessellation": "Tessellation",
+    "core.connection": "on_dask",
+    "inputs.inspection": "inspect",
+    "inputs.reading": "read_sequences read_trips read_visits",
+    "io.options": "Input",
+    "publication.atlas": "plot_release write_atlas",
+    "publication.attacks": "attack_release query_release",
+    "publication.building": "anonymize",
+    "publication.demo": "synthetic_city",
+    "publication.release": "Release",
+    "publication.result": "Result",
+    "publication.tradeoff.comparing": "tradeoff",
+    "risk.assessing": "assess_risk mitigate rac_curves risk_views unicity",
+    "trips.table": "Trips",
+    "trips.visits": "Visits",
+    "verification.folder": "verify",
+    "verification.report": "Verification",
 }
 _PACKAGES = ("masking", "model_audit", "noise", "prediction", "tabular")
 
@@ -116,7 +116,7 @@ def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return import_module(f"trajanon.{name}")
     for module, names in _MODULES.items():
-        if name in names:
+        if name in names.split():
             return getattr(import_module(f"trajanon.{module}"), name)
     raise AttributeError(f"module 'trajanon' has no attribute {name!r}")
 

@@ -21,7 +21,7 @@ _WORTH_CUTTING = 1.4
 
 def make_layout(project: Any, about: dict[str, Any], whole_area: bool) -> Any:
     manifest = about["manifest"]
-    release = ReleaseLayers(Path(about["layers"]), manifest)
+    release = ReleaseLayers(Path(about["layers"]), manifest, about["counted"])
     layout, title = QgsPrintLayout(project), manifest["title"] or "How people move"
     names = (title if number == 1 else f"{title} ({number})" for number in count(1))
     layout.setName(next(n for n in names if not project.layoutManager().layoutByName(n)))
@@ -70,7 +70,7 @@ def _subtitle(release: ReleaseLayers, slot: dict[str, Any]) -> str:
 def _explain(page: Page, about: dict[str, Any], top: float, jumps: set[Any]) -> None:
     manifest = about["manifest"]
     caveats = list(about["caveats"])
-    if any(jumps) and manifest["method"] != "ends":
+    if any(jumps) and about["counted"] == "moves":
         caveats.insert(1, "Grey arrows skip a cell.")
     blocks = (
         (f"The guarantee: k = {manifest['parameters']['k']}", [about["guarantee"]], INK),

@@ -10,9 +10,9 @@ from . import styles
 
 
 class ReleaseLayers:
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+    def __init__(self, path: Path, manifest: dict[str, Any], counted: str) -> None:
         self.path, self.manifest = path, manifest
-        self.counted = "Trips" if manifest["method"] == "ends" else "Moves"
+        self.counted = counted.title()
         self.has_slots = [entry["slot"] for entry in manifest["coverage"]] != ["all"]
         self.counts: dict[str, list[int]] = defaultdict(list)
         self.at_cell: Counter[int] = Counter()

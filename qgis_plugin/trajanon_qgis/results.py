@@ -162,7 +162,8 @@ def _release_layers(folder: Path, feedback: Any) -> tuple[str, list[Any]]:
     group = f"{name} (k = {manifest['parameters']['k']}, {manifest['method']})"
     if not (path := folder / "public" / "release.gpkg").exists():
         return group, [QgsVectorLayer(str(path.with_name("trajectories.csv")), "Routes")]
-    release = ReleaseLayers(path, manifest)
+    counted = "moves" if "moves_kept" in manifest["coverage"][0] else "trips"
+    release = ReleaseLayers(path, manifest, counted)
     slots = release.slots_by_traffic()
     if len(slots) > _MOST_SLOTS:
         feedback.pushInfo(f"Only the flows of the {_MOST_SLOTS} busiest slots are loaded.")

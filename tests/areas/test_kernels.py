@@ -125,7 +125,7 @@ def test_trips_are_followed_through_the_cells_they_cross(random, interpolate):
     metres = random.normal(0, random.choice([300, 3_000]), (6, 2))
     trips = read(track("a", metres, centre=(10, 50)), max_speed=1e5)
     found = to_sequences(trips, Tessellation(cell_map, {}, None, None, None, None), interpolate)
-    xy = cell_map.lattice.locate(trips.lon, trips.lat)
+    xy = cell_map.lattice.locate(trips.gathered().lon, trips.gathered().lat)
     assert found.cells.to_lists() == [naive.cells_visited(xy, cell_map.seeds, REACH, interpolate)]
     assert found.fixes_in_cells == sum(
         naive.cell_at(p, cell_map.seeds, REACH) is not None for p in xy

@@ -15,11 +15,9 @@ from hypothesis import strategies as st
 import trajanon as ta
 from tests.support import MORNING, eastward, track
 from trajanon.core.workers import using
-from trajanon.inputs.inspection import inspect
 from trajanon.io.formats.dialect import Dialect
 from trajanon.io.formats.row_ranges import row_ranges
 from trajanon.io.sources import find_sources
-from trajanon.trips.table import SpreadTrips
 
 
 def walks(people=6, fixes=30, **options):
@@ -28,15 +26,18 @@ def walks(people=6, fixes=30, **options):
 
 
 def assert_same_trips(here, there):
-    assert isinstance(there, SpreadTrips)
+    assert not there.partitions.are_here
     assert sorted(there.log.notes) == sorted(here.log.notes)
     assert vars(there.log) | {"notes": ()} == vars(here.log) | {"notes": ()}
     assert repr(there) == repr(here)
     for first, second in ((here, there), (here.with_lone_fixes(), there.with_lone_fixes())):
         assert first.dropped == second.dropped
         pd.testing.assert_frame_equal(*(pd.DataFrame(t.index.columns()) for t in (first, second)))
-        assert np.array_equal([first.lon, first.lat], [second.lon, second.lat])
-        assert np.array_equal(first.time.instant, second.time.instant)
+        assert np.array_equal(
+            [first.gathered().lon, first.gathered().lat],
+            [second.gathered().lon, second.gathered().lat],
+        )
+        assert np.array_equal(first.gathered().time.instant, second.gathered().time.instant)
 
 
 @pytest.fixture
@@ -83,7 +84,7 @@ def test_dirt_is_dropped_and_counted_alike(alike, on_both, saved):
     copies = [walks(3).assign(user_id=lambda t: mark + t["user_id"]) for mark in "az"]  # noqa: B023
     path = saved(pd.concat([table, table[100:110], *lone, *copies]).sample(frac=1, random_state=0))
     assert alike(path).dropped["copy under another id"] > 0
-    here, there = on_both(lambda: inspect(path, {}))
+    here, there = on_both(lambda: ta.inspect(path))
     assert sorted(there.pop("notes")) == sorted(here.pop("notes"))
     assert there == here
 
@@ -204,7 +205,9 @@ def test_one_chunk_settles_the_decimal_mark_for_all(alike, tmp_path):
         axes = {"x": map(form.format, points.x[rows]), "y": map(form.format, points.y[rows])}
         spelled = table[rows].assign(**{axis: list(text) for axis, text in axes.items()})
         spelled.to_parquet(tmp_path / f"{name}.parquet")
-    assert alike(tmp_path, crs="EPSG:32632").lon == pytest.approx(walks()["lon"], abs=1e-4)
+    assert alike(tmp_path, crs="EPSG:32632").gathered().lon == pytest.approx(
+        walks()["lon"], abs=1e-4
+    )
 
 
 def test_one_chunk_settles_the_digits_of_the_clock_for_all(alike, saved):

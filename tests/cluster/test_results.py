@@ -12,6 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 import shapely
+from hypothesis import settings
 
 import trajanon as ta
 from tests.support import assert_same_release, run
@@ -21,7 +22,6 @@ from trajanon.io import memory
 from trajanon.io.sources import find_sources
 from trajanon.noise.contributions import Keys, exact_counts
 from trajanon.prediction import mobility_features
-from trajanon.trips.table import SpreadTrips
 
 # A test run in the background would hand down its deafness to these.
 HEEDING_SIGNALS = """
@@ -35,7 +35,7 @@ runpy.run_module("trajanon", run_name="__main__")
 @pytest.fixture(autouse=True)
 def fixes_stay_on_the_workers(monkeypatch, request):
     if "dataframe" not in request.node.name:
-        monkeypatch.setattr(SpreadTrips, "gathered", property(lambda _: pytest.fail("gathered")))
+        monkeypatch.setattr(ta.Trips, "gathered", lambda _: pytest.fail("gathered"))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_the_counts_behind_noise_are_the_same(on_both, city_file, tmp_path, monk
     counted = []
 
     def noting(trips, keys: Keys, options):
-        counted.append(exact_counts(trips, keys, options))
+        counted.append(exact_counts(trips, keys, *settings))
         return counted[-1]
 
     monkeypatch.setattr("trajanon.noise.movement.exact_counts", noting)

@@ -21,7 +21,6 @@ import trajanon as ta
 from tests.io import writers
 from tests.io.writers import WRITERS, gpx_text, points, saved, town
 from tests.support import refusal
-from trajanon.inputs.inspection import inspect
 from trajanon.io import limits
 
 TOWN = town()
@@ -274,7 +273,7 @@ def test_broken_input_gives_a_result_or_a_clear_error(name, tmp_path, changes):
         at = int(place * len(content))
         content = content[:at] + b"".join(typed) + content[at + lost :]
     try:
-        found = inspect(saved(tmp_path / name, content), {})
+        found = ta.inspect(saved(tmp_path / name, content))
     except ta.InputError as error:
         message = str(error)
     else:
@@ -320,7 +319,7 @@ def test_json_of_any_shape_gives_a_result_or_a_clear_error(tmp_path, value, key)
     (feature if key in feature else feature["temporalGeometry"])[key] = value
     for document in (value, feature):
         with suppress(ta.InputError):
-            assert inspect(saved(tmp_path / "a.json", json.dumps(document)), {})["rows"] > 0
+            assert ta.inspect(saved(tmp_path / "a.json", json.dumps(document)))["rows"] > 0
 
 
 def test_a_geopackage_whose_schema_is_not_text_is_refused_by_name(tmp_path):
@@ -335,4 +334,4 @@ def test_a_member_of_an_archive_that_has_no_name_is_passed_over(tmp_path):
         archive.writestr("a.csv", SAMPLES["a.csv"])
         archive.writestr("Q.txt", "")
     content = (tmp_path / "a.zip").read_bytes().replace(b"Q.txt", b"\0.txt")
-    assert inspect(saved(tmp_path / "a.zip", content), {})["rows"] == len(FEW)
+    assert ta.inspect(saved(tmp_path / "a.zip", content))["rows"] == len(FEW)

@@ -45,7 +45,7 @@ def test_every_kind_of_bad_row_is_counted(tmp_path):
     }
     assert (found["fixes"], found["people"], found["trips"]) == (len(TOWN) + 8, 10, 18)
     with pytest.warns(ta.DataWarning, match=f"14 of {len(TOWN) + 14} rows"):
-        assert len(ta.read_trips(path).lon) == len(TOWN)
+        assert len(ta.read_trips(path).gathered().lon) == len(TOWN)
 
 
 def test_inspect_speaks_plainly_and_needs_no_person(tmp_path):
@@ -61,11 +61,11 @@ def test_inspect_speaks_plainly_and_needs_no_person(tmp_path):
 def test_tracks_without_times_keep_their_order_and_only_dates_are_refused():
     zigzag = track("a", [(900, 0), (0, 0), (600, 0), (300, 0)]).drop(columns="timestamp")
     with pytest.warns(ta.DataWarning, match="given order"):
-        assert ta.read_trips(zigzag).lon.tolist() == zigzag.lon.tolist()
+        assert ta.read_trips(zigzag).gathered().lon.tolist() == zigzag.lon.tolist()
     assert "need times" in refusal(zigzag, from_date="2024-01-01")
     assert "need times" in refusal(sequences("AB"), to_date="2024-01-01")
     assert (
-        ta.read_trips(TOWN[::-1], time_column="none").lon[0]
+        ta.read_trips(TOWN[::-1], time_column="none").gathered().lon[0]
         == TOWN.lon[TOWN.trip_id == "t00"].iloc[-1]
     )
 
@@ -73,7 +73,7 @@ def test_tracks_without_times_keep_their_order_and_only_dates_are_refused():
 def test_a_track_that_mostly_lacks_times_loses_no_fix():
     fixes = track("a", eastward(7))
     fixes.loc[1:5, "timestamp"] = pd.NaT
-    assert ta.read_trips(fixes).lon.tolist() == fixes.lon.tolist()
+    assert ta.read_trips(fixes).gathered().lon.tolist() == fixes.lon.tolist()
 
 
 def test_dates_select_whole_trips_by_their_local_start():
@@ -86,7 +86,7 @@ def test_dates_select_whole_trips_by_their_local_start():
     assert trips.index.start.as_text().to_pylist() == [
         f"2024-05-0{d}T23:50:00-07:00" for d in (2, 3)
     ]
-    assert (len(trips.lon), trips.dropped) == (40, {"outside the dates": 40})
+    assert (len(trips.gathered().lon), trips.dropped) == (40, {"outside the dates": 40})
     assert len(read(night(1), from_date="2024-05-02", timezone="UTC")) == 1
     assert len(ta.read_trips(lines(TOWN), to_date="2024-05-13")) == 9
     assert "outside the dates" in refusal(TOWN, from_date="2025-01-01")
@@ -95,13 +95,16 @@ def test_dates_select_whole_trips_by_their_local_start():
 
 def test_a_fix_interval_gives_lines_their_times():
     trips = ta.read_trips(lines(TOWN), fix_interval=60)
-    assert trips.time.instant.tolist() == ta.read_trips(TOWN).time.instant.tolist()
+    assert (
+        trips.gathered().time.instant.tolist()
+        == ta.read_trips(TOWN).gathered().time.instant.tolist()
+    )
 
 
 def local_clock(start, count=40):
     fixes = track("a", eastward(count), np.arange(count) * 240, start=pd.Timestamp(start, tz="UTC"))
     clock = fixes.timestamp.dt.tz_convert("Europe/Berlin").dt.tz_localize(None)
-    return fixes.assign(timestamp=clock), ta.read_trips(fixes).time.instant.tolist()
+    return fixes.assign(timestamp=clock), ta.read_trips(fixes).gathered().time.instant.tolist()
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -118,7 +121,7 @@ def local_clock(start, count=40):
 def test_a_trip_across_a_change_of_the_clocks_stays_whole(start, count, step):
     fixes, instants = local_clock(start, count)
     trips = ta.read_trips(fixes[::step], timezone="Europe/Berlin")
-    assert (len(trips), trips.time.instant.tolist()) == (1, instants)
+    assert (len(trips), trips.gathered().time.instant.tolist()) == (1, instants)
 
 
 def test_clock_readings_that_cannot_be_placed_are_counted():

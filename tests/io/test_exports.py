@@ -40,7 +40,10 @@ def collection_of(movingpandas, fixes):
 
 def test_a_collection_made_from_x_and_y_is_read(movingpandas):
     trips = ta.read_trips(collection_of(movingpandas, TOWN))
-    assert (trips.people, trips.lon.tolist()) == (9, ta.read_trips(TOWN).lon.tolist())
+    assert (trips.people, trips.gathered().lon.tolist()) == (
+        9,
+        ta.read_trips(TOWN).gathered().lon.tolist(),
+    )
 
 
 def test_the_pieces_of_a_split_collection_are_not_taken_for_people(movingpandas):

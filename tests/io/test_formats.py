@@ -28,7 +28,7 @@ def test_one_town_in_any_format_gives_the_same_release(name, reference, tmp_path
     result = ta.anonymize(trips, k=3, max_radius=200)
 
     assert set(trips.dropped) <= {"no coordinates"}
-    assert len(trips.lon) == len(TOWN)
+    assert len(trips.gathered().lon) == len(TOWN)
     assert result.summary["kept"]["moves_kept"] > 0.8
     assert_same_release(result, reference[1])
     assert result.audit.user_id.tolist() == reference[1].audit.user_id.tolist()

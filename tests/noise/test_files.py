@@ -41,7 +41,7 @@ def test_no_column_is_chosen_by_its_content(tmp_path, header, extra, message):
 def test_one_blank_hemisphere_moves_nobody_else(tmp_path):
     rows = [f"{row},W,N" for row in ROWS] + ["x,2024-03-04T08:00:00Z,10.2,50.1,?,?"]
     trips = ta.read_trips(write(tmp_path, f"{HEADER},E/W,N/S", rows), independent=True)
-    assert (len(trips), bool((trips.lon < 0).all())) == (3, True)
+    assert (len(trips), bool((trips.gathered().lon < 0).all())) == (3, True)
 
 
 def test_stray_quotes_hide_no_rows(tmp_path):

@@ -10,8 +10,8 @@ from tests.support import run
 from trajanon import InputError, noise
 from trajanon.io.tables.table import open_table
 from trajanon.noise import laplace
-from trajanon.noise.answers import prepare
-from trajanon.noise.rows import Rows
+from trajanon.noise.answers import Question, prepare
+from trajanon.noise.rows import Rows, Unit
 
 TABLE = pd.DataFrame(
     {"who": list("aaabcd"), "age": [10, 10, 10, 70, 300, None], "sex": list("FFFMM?")}
@@ -52,7 +52,7 @@ def test_one_person_moves_no_query_by_more_than_its_sensitivity(rows, query, mos
             [("z", 1.0), *(row for row in rows if row[0] in people)], columns=["id", "v"]
         )
         return prepare(
-            Rows(open_table(table), {"user_column": "id", "max_per_person": most}), asked
+            Rows(open_table(table), Unit("id", most, per_row=False)), Question(**asked)
         ).parts
 
     for whole, fewer in zip(parts("abc"), parts("bc"), strict=True):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import trajanon as ta
 from tests.support import run
-from trajanon.output.csv_writer import as_spreadsheet_text, from_spreadsheet_text, write_csv
+from trajanon.io.values.formulas import as_spreadsheet_text, from_spreadsheet_text
+from trajanon.output.csv_writer import write_csv
 
 
 @given(st.lists(st.text('a ,"\r\né', max_size=4), max_size=5))

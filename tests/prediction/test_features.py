@@ -8,15 +8,19 @@ import trajanon as ta
 from tests.naive import features as naive
 from tests.support import MORNING, run, sequences, track
 from trajanon import prediction
-from trajanon.areas.choosing import to_visits
+from trajanon.areas.choosing import CellSettings
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
+from trajanon.risk.places import PlaceSettings, to_visits
 
 routes = st.text("ABCDE", min_size=1, max_size=7)
 
 
 def visits_of(people):
-    return to_visits(ta.read_sequences(sequences(*people.values(), people=list(people))), {})
+    return to_visits(
+        ta.read_sequences(sequences(*people.values(), people=list(people))),
+        PlaceSettings(CellSettings()),
+    )
 
 
 @settings(max_examples=60)

@@ -1,13 +1,35 @@
+from typing import NamedTuple
+
 import numpy as np
+import pyarrow as pa
 from hypothesis import strategies as st
 
+from trajanon.areas.sequences import CellSequences
+from trajanon.core.ids import Ids
 from trajanon.core.ragged import Ragged
-from trajanon.products.methods import publish
+from trajanon.products.protection import Protection, protect
+from trajanon.products.registry import METHODS
+from trajanon.trips.index import TripIndex
+
+
+class Run(NamedTuple):
+    name: str
+    k: int
+    min_trip_share: float
+    allow_small_counts: bool
+    min_cells: int = 3
 
 
 def pieces_of(trips, people, method):
     """The records of each trip."""
-    records = publish(Ragged.from_lists(trips), np.array(people, np.int32), method)
+    index = TripIndex(Ids(np.array(people, np.int32), None), None, None, None)
+    labels = pa.array(map(str, range(max(map(max, trips)) + 1)))
+    sequences = CellSequences(index, Ragged.from_lists(trips), labels, None)
+    product = METHODS[method.name](
+        method.min_trip_share, method.min_cells, method.allow_small_counts
+    )
+    slot = np.zeros(len(trips), np.int32)
+    records = protect(product, sequences, slot, Protection(method.k)).records
     found = [[] for _ in trips]
     for trip, cells in zip(records.trip, records.cells.to_lists(), strict=True):
         found[trip].append(cells)

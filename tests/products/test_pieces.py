@@ -10,15 +10,14 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.naive import sequences as naive
-from tests.products.strategies import pieces_of, small_cities
+from tests.products.strategies import Run, pieces_of, small_cities
 from trajanon.core.parameters import METHOD
 from trajanon.core.ragged import Ragged
 from trajanon.products.kam.split import kam_split
-from trajanon.products.methods import Method
 
 crowds = st.integers(2, 4)
 methods = st.builds(
-    Method, st.sampled_from(METHOD.choices), crowds, st.just(0.4), st.booleans(), crowds
+    Run, st.sampled_from(METHOD.choices), crowds, st.just(0.4), st.booleans(), crowds
 )
 
 
@@ -41,7 +40,7 @@ def test_pairs_have_their_weighed_counts_and_none_of_k_people_is_missing(city, k
         pairs = pairwise(trip) if name == "links" else [(trip[0], trip[-1])]
         for pair in pairs if len(trip) > 1 else [tuple(trip)]:
             users[pair].append(person)
-    found = pieces_of(*city, Method(name, k, 0.4, False))
+    found = pieces_of(*city, Run(name, k, 0.4, False))
     assert Counter(tuple(piece) for pieces in found for piece in pieces) == {
         pair: naive.weighed(people, k).total()
         for pair, people in users.items()

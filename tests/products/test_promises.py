@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.naive import sequences as naive
-from tests.products.strategies import pieces_of, small_cities
-from trajanon.products.methods import Method
+from tests.products.strategies import Run, pieces_of, small_cities
 
 crowds = st.integers(2, 4)
 shares = st.sampled_from([0, 0.4, 0.75, 1])
-methods = st.builds(Method, st.sampled_from(["kam-cut", "kam-rec"]), crowds, shares, st.booleans())
+methods = st.builds(Run, st.sampled_from(["kam-cut", "kam-rec"]), crowds, shares, st.booleans())
 
 
 def published(trips, people, method):
@@ -51,7 +50,7 @@ def test_a_route_that_k_people_took_is_published_whole(city, method):
 def test_no_run_is_left_that_k_unpublished_people_share(city, k, share):
     # A trip each, so that Weight withholds none.
     trips, people = city[0], range(len(city[0]))
-    records = published(trips, people, Method("kam-rec", k, share, False))
+    records = published(trips, people, Run("kam-rec", k, share, False))
     sharing = {}
     for trip, person, record in zip(trips, people, records, strict=True):
         for length in range(max(2, math.ceil(share * len(trip))), 0 if record else len(trip) + 1):
@@ -62,7 +61,7 @@ def test_no_run_is_left_that_k_unpublished_people_share(city, k, share):
 
 @given(small_cities(), crowds, st.booleans())
 def test_kam_cut_equals_its_naive_twin(city, k, small_counts):
-    method = Method("kam-cut", k, 0.4, small_counts)
+    method = Run("kam-cut", k, 0.4, small_counts)
     expected = [[record] * bool(record) for record in naive.kam_cut(*city, k, small_counts)]
     found = naive.seats(pieces_of(*city, method), city[1])
     assert {r: Counter(who) for r, who in found.items()} == naive.weighed_seats(
@@ -81,14 +80,14 @@ def test_neither_the_order_of_trips_nor_the_ids_change_the_records(city, method,
 
 def test_a_trip_that_flickers_between_two_cells_does_not_stall_the_search():
     trips = [[number + 2, *[0, 1] * (300 + number), number + 50] for number in range(12)]
-    records = published(trips, range(12), Method("kam-rec", 4, 0.4, True))
+    records = published(trips, range(12), Run("kam-rec", 4, 0.4, True))
     assert min(map(len, records)) >= 600
 
 
 def test_false_moves_stay_rare_where_every_trip_takes_its_own_detour():
     detours = [[0, 1, 10 + number, 2, 3] for number in range(200)]
     trips = [[0, 1, 2, 3]] * 2 + detours
-    records = published(trips, range(len(trips)), Method("kam-rec", 2, 0.4, False))
+    records = published(trips, range(len(trips)), Run("kam-rec", 2, 0.4, False))
     kept = sum(map(naive.moves_kept, trips, records))
     assert kept >= 200
     assert kept >= 0.95 * sum(len(record) - 1 for record in records if record)

@@ -10,18 +10,17 @@ from hypothesis import strategies as st
 
 import trajanon as ta
 from tests.naive import sequences as naive
-from tests.products.strategies import pieces_of, small_cities
+from tests.products.strategies import Run, pieces_of, small_cities
 from tests.support import records_of, sequences
 from trajanon.core.parameters import METHOD
 from trajanon.core.ragged import Ragged
 from trajanon.products.kam.excess import place_excess
-from trajanon.products.methods import Method
 from trajanon.products.records import Records
 from trajanon.products.weight import within_weight
 
 crowds = st.integers(2, 4)
 methods = st.builds(
-    Method, st.sampled_from(METHOD.choices), crowds, st.just(0.4), st.booleans(), crowds
+    Run, st.sampled_from(METHOD.choices), crowds, st.just(0.4), st.booleans(), crowds
 )
 
 
@@ -50,7 +49,7 @@ def test_nobody_counts_more_often_than_the_third_most_frequent_traveller(city, m
 
 @given(cities_with_regulars(), crowds, crowds)
 def test_pieces_stay_true_where_the_excess_is_cut_anew(city, k, min_cells):
-    found = pieces_of(*city, Method("kam-split", k, 0.4, False, min_cells))
+    found = pieces_of(*city, Run("kam-split", k, 0.4, False, min_cells))
     for trip, pieces in zip(city[0], found, strict=True):
         moves = iter(pairwise(trip))
         assert all(move in moves for piece in pieces for move in pairwise(piece))

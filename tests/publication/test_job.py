@@ -25,7 +25,7 @@ from tests.support import (
     track,
 )
 from trajanon.products.records import Records
-from trajanon.publication import building as job
+from trajanon.products.routes import KamRec
 
 
 def moved(city, centre):
@@ -164,11 +164,15 @@ def test_a_second_city_on_another_continent_is_warned_of(city):
 
 
 def test_a_faulty_anonymizer_publishes_nothing(city_trips, monkeypatch, tmp_path):
-    monkeypatch.setattr(job, "publish_slots", lambda trips, *_: Records.one_a_trip(trips))
+    monkeypatch.setattr(KamRec, "search", lambda _, trips, *__: Records.one_a_trip(trips))
+    monkeypatch.setattr(
+        "trajanon.products.protection.people_per", lambda row, *_: np.full(len(row), 5)
+    )
+    result = ta.anonymize(city_trips, k=5)
     with pytest.raises(ta.VerificationError, match="Crowd"):
-        ta.anonymize(city_trips, k=5)
+        _ = result.release
     with pytest.raises(ta.VerificationError, match="Crowd"):
-        job.run(city_trips, {"k": 5}).write(tmp_path / "out")
+        result.write(tmp_path / "out")
     assert not list(tmp_path.iterdir())
 
 

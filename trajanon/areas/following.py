@@ -16,11 +16,11 @@ from trajanon.areas.voronoi.walk import voronoi_walker
 from trajanon.areas.zones.walk import rasterize, walk_zones
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import Projection, to_space
-from trajanon.core.errors import InputError
 from trajanon.core.kernels import Flags, Floats, Ints, batches, in_threads
 from trajanon.core.ragged import Ragged
 from trajanon.core.times import SECOND
-from trajanon.trips.tracks import Trips
+from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 
 _MEASURED_FIXES = 100_000
 _STAGE = "Following trips through cells"
@@ -52,18 +52,13 @@ def to_sequences(
     trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None = None
 ) -> CellSequences:
     """With rules for `stops`, a trip visits a cell for each of those and each of its ends."""
-    parts, rows = trips.in_parts()
+    (parts, rows), interpolate = trips.in_parts(), interpolate and trips.has_paths
     step = int(trips.offsets[-1]) // _MEASURED_FIXES + 1
     measured = [slice(-int(trips.offsets[each.start]) % step, None, step) for each in rows]
     # A tessellation also holds who is behind each seed, which no worker needs.
     bare = cells.cell_map if isinstance(cells, Tessellation) else cells
     followed = parts.map(_follow, bare, interpolate, stops, each=measured).gather(_STAGE)
     found, lengths, entered, inside, outside, metres = map(_joined, zip(*followed, strict=True))
-    if isinstance(cells, ZoneMap) and not len(found):
-        raise InputError(
-            "No trip touches any of the zones. Check that both cover the same area, and that the "
-            "CRS of each is right."
-        )
     cell_map, values, settings = _map_of(cells, found)
     return CellSequences(
         index=trips.index,
@@ -76,6 +71,7 @@ def to_sequences(
         fixes_in_cells=int(inside.sum()),
         entered=entered,
         ends_outside=outside,
+        has_paths=trips.has_paths,
         displacement=metres,
     )
 
@@ -85,7 +81,7 @@ def _joined(parts: Sequence[Any]) -> Any:
 
 
 def _follow(
-    trips: Trips, measured: slice, cells: Cells, interpolate: bool, stops: PointRules | None
+    trips: Tracks, measured: slice, cells: Cells, interpolate: bool, stops: PointRules | None
 ) -> _Followed:
     walk = _walker(cells)
     walked, trip = (trips, None) if stops is None else _stops_as_trips(trips, stops)
@@ -109,33 +105,13 @@ def _follow(
     return _Followed(found, lengths, entered, inside, outside, metres)
 
 
-def _stops_as_trips(trips: Trips, rules: PointRules) -> tuple[Trips, Ints]:
+def _stops_as_trips(trips: Tracks, rules: PointRules) -> tuple[Tracks, Ints]:
     """Each trip end and stop as a trip of one fix, so that two in one cell remain two visits."""
     points = find_points(trips, rules)
     is_visit = np.isin(points.kind, (START, END, STOP))
     fix, trip = points.fix[is_visit], points.trip[is_visit]
     columns = (trips.lon[fix], trips.lat[fix], trips.time.take(fix))
-    return Trips(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.log), trip
-
-
-def cells_of_trips(trips: Trips, zones: ZoneMap, interpolate: bool, with_outside: bool) -> Ragged:
-    """Only that, and with no error where no trip touches a zone."""
-    parts = trips.in_parts()[0].map(_cells_of, zones, interpolate, with_outside)
-    return Ragged.concatenate(parts.gather(_STAGE))
-
-
-def _cells_of(trips: Trips, zones: ZoneMap, interpolate: bool, with_outside: bool) -> Ragged:
-    walk = _walker(zones)
-
-    def follow(batch: slice) -> Ragged:
-        fixes, offsets = trips.batch(batch)
-        found, _, lengths, _ = walk(trips.lon[fixes], trips.lat[fixes], offsets, interpolate)
-        return Ragged.from_lengths(found, lengths)
-
-    cells = Ragged.concatenate(in_threads(follow, batches(trips.offsets), _STAGE))
-    if with_outside:
-        return cells.enclosed(len(zones), _ends_outside(trips, walk, cells.lengths))
-    return cells
+    return Tracks(trips.index.take(trip), np.arange(len(fix) + 1), *columns, trips.log), trip
 
 
 def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
@@ -143,7 +119,7 @@ def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
     return outside
 
 
-def _ends_outside(trips: Trips, walk: Walker, visits: Ints) -> Flags:
+def _ends_outside(trips: Tracks, walk: Walker, visits: Ints) -> Flags:
     tips = [trips.offsets[:-1], trips.offsets[1:] - 1]
 
     def cells_at(fixes: Ints) -> Ints:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trajanon.core import parameters as p
 from trajanon.core.earth import to_space
 from trajanon.core.kernels import Floats, Ints, batches, in_threads, kernel
 from trajanon.core.times import SECOND
 from trajanon.core.workers import Parts
-from trajanon.trips.tracks import Trips
+from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 
 KINDS = ("start", "end", "turn", "stop", "straight")
 START, END, TURN, STOP, STRAIGHT = range(len(KINDS))
@@ -22,10 +24,10 @@ _STAGE = "Finding characteristic points"
 class PointRules:
     """In the units of the parameters of the same names."""
 
-    min_angle: float
-    min_stop_duration: float
-    min_distance: float
-    max_distance: float
+    min_angle: float = p.MIN_ANGLE.default
+    min_stop_duration: float = p.MIN_STOP_DURATION.default
+    min_distance: float = p.MIN_DISTANCE.default
+    max_distance: float = p.MAX_DISTANCE.default
 
 
 class Points(NamedTuple):
@@ -51,12 +53,12 @@ def locate_points(trips: Trips, rules: PointRules) -> Parts[Located]:
     return parts.map(_locate, rules, each=people).keep(len, _STAGE)[0]
 
 
-def _locate(trips: Trips, person: Ints, rules: PointRules) -> Located:
+def _locate(trips: Tracks, person: Ints, rules: PointRules) -> Located:
     fix, trip, kind = find_points(trips, rules)
     return Located(trips.lon[fix], trips.lat[fix], person[trip], kind)
 
 
-def find_points(trips: Trips, rules: PointRules) -> Points:
+def find_points(trips: Tracks, rules: PointRules) -> Points:
     def find(batch: slice) -> tuple[Ints, Ints]:
         fixes, offsets = trips.batch(batch)
         kind = _classify(

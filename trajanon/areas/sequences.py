@@ -13,7 +13,7 @@ from trajanon.core.frames import geodataframe, trajectory_collection
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import Ragged, offsets_of
 from trajanon.io.fixes import InputLog
-from trajanon.trips.tracks import TripIndex
+from trajanon.trips.index import TripIndex
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -38,6 +38,7 @@ class CellSequences:
     """For each trip that visits a cell: whether its first fix lies in none, and its last."""
     displacement: Floats | None = None
     """For evenly spread fixes that lie in a cell, the metres to its seed."""
+    has_paths: bool = True
 
     def __len__(self) -> int:
         return len(self.index)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
+from trajanon.areas.choosing import CellSettings, to_cells
 from trajanon.areas.following import to_sequences
 from trajanon.areas.points import KINDS, PointRules, find_points
 from trajanon.areas.sequences import CellSequences
@@ -14,7 +15,9 @@ from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 from trajanon.core.frames import geodataframe
 from trajanon.core.progress import Progress, reporting_to
-from trajanon.trips.tracks import Trips
+from trajanon.core.times import Times
+from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -41,16 +44,23 @@ def characteristic_points(
     seconds within `min_distance` metres) and straight (after `max_distance` metres without one).
     """
     _require(trips, Trips, "read_trips")
-    points = find_points(
-        trips, PointRules(min_angle, min_stop_duration, min_distance, max_distance)
-    )
+    rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
+    parts, rows = trips.in_parts()
+    found = parts.map(_points_of, rules, each=[each.start for each in rows]).gather()
+    times, *arrays = zip(*found, strict=True)
+    trip, kind, lon, lat = map(np.concatenate, arrays)
     columns = {
-        "user_id": trips.index.person.take(points.trip).as_text().to_pandas(),
-        "trip_id": trips.index.trip_names().take(points.trip).to_pandas(),
-        "time": trips.time.take(points.fix).to_pandas(),
-        "kind": np.array(KINDS)[points.kind],
+        "user_id": trips.index.person.take(trip).as_text().to_pandas(),
+        "trip_id": trips.index.trip_names().take(trip).to_pandas(),
+        "time": Times.concatenate(list(times)).to_pandas(),
+        "kind": np.array(KINDS)[kind],
     }
-    return geodataframe(columns, shapely.points(trips.lon[points.fix], trips.lat[points.fix]))
+    return geodataframe(columns, shapely.points(lon, lat))
+
+
+def _points_of(tracks: Tracks, first: int, rules: PointRules) -> tuple[Any, ...]:
+    fix, trip, kind = find_points(tracks, rules)
+    return tracks.time.take(fix), first + trip, kind, tracks.lon[fix], tracks.lat[fix]
 
 
 @p.checked(p.MIN_PEOPLE, p.MAX_RADIUS, *p.POINTS)
@@ -121,19 +131,32 @@ def tessellate(
         return fit_cells(trips, max_radius, min_people, rules)
 
 
-@p.checked(p.INTERPOLATE)
+@p.checked(*p.GENERALIZING)
 def generalize(
     trips: Trips,
-    cells: Tessellation,
+    cells: Tessellation | None = None,
     *,
+    min_people: int = p.CELL_PEOPLE.default,
+    max_radius: float | None = None,
+    grid: float | None = None,
+    zones: Any = None,
+    zone_id: str | None = None,
+    zone_layer: str | None = None,
     interpolate: bool = p.INTERPOLATE.default,
+    min_angle: float = p.MIN_ANGLE.default,
+    min_stop_duration: float = p.MIN_STOP_DURATION.default,
+    min_distance: float = p.MIN_DISTANCE.default,
+    max_distance: float = p.MAX_DISTANCE.default,
     progress: Progress | None = None,
 ) -> CellSequences:
-    """The cells that each trip visits, in order and without consecutive repeats.
-
-    With `interpolate`, the cells that the straight line between two fixes crosses count too.
-    """
+    """The cells that each trip visits, in order and without consecutive repeats."""
     _require(trips, Trips, "read_trips")
-    _require(cells, Tessellation, "tessellate")
+    rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
+    settings = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate, points=rules)
     with reporting_to(progress):
+        if cells is None:
+            return to_cells(trips, settings, min_people)
+        _require(cells, Tessellation, "tessellate")
+        if settings.chosen_by or (rules, min_people) != (PointRules(), p.CELL_PEOPLE.default):
+            raise InputError("The cells are made already. Give them, or the settings to make some.")
         return to_sequences(trips, cells, interpolate)

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, json_option, options
+from trajanon.cli.options import PATH, call, json_option, options
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 
@@ -19,9 +20,7 @@ from trajanon.core.errors import InputError
 )  # fmt: skip
 @options(p.MAP_SLOT, p.WHOLE_AREA, p.OVERWRITE)
 @json_option
-def atlas(
-    folder: Path, maps: tuple[Path, ...], overwrite: bool, as_json: bool, **drawing: Any
-) -> None:
+def atlas(folder: Path, maps: tuple[Path, ...], overwrite: bool, **chosen: Any) -> None:
     """Build public/atlas.html from a release, and maps for print.
 
     Only public/ is read, so all of these may be handed out.
@@ -29,20 +28,19 @@ def atlas(
     with running():
         from trajanon.output.private_files import check_file
         from trajanon.output.staging import check_writable
-        from trajanon.publication.atlas import plot_release, write_atlas
         from trajanon.publication.stored import public_part
         from trajanon.reports.plots import check_plot_name, save_plot
 
-        if any(drawing.values()) and not maps:
+        if (chosen["slot"] or chosen["whole_area"]) and not maps:
             raise InputError("--slot and --whole-area are for a --map. Name one.")
         for path in maps:
             check_plot_name(path)
             check_file(path, overwrite)
         check_writable(public_part(folder) / "atlas.html")
         if maps:
-            figure = plot_release(folder, **drawing)
+            figure = call(ta.plot_release, folder)
             for path in maps:
                 save_plot(figure, path, dpi=300, private=False)
-        page = write_atlas(folder)
+        page = ta.write_atlas(folder)
     content = {"atlas": str(page), "maps": list(map(str, maps))}
-    show_result(as_json, content, "\n".join(f"Wrote {path}" for path in (page, *maps)))
+    show_result(content, "\n".join(f"Wrote {path}" for path in (page, *maps)))

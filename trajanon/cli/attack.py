@@ -6,44 +6,33 @@ from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import CHECK_FAILED, running, show_result
-from trajanon.cli.options import PATH, json_option, options
+from trajanon.cli.options import PATH, call, json_option, options, output_option
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.core import parameters as p
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
-@click.option("-o", "--output", type=PATH, help="A CSV file to write, with a row for each trip.")
+@output_option("A CSV file to write, with a row for each trip.", required=False)
 @options(p.KNOWN_POSITIONS, p.OVERWRITE, *p.RUNNING)
 @json_option
-def attack(
-    folder: Path,
-    output: Path | None,
-    knowledge: tuple[int, ...],
-    overwrite: bool,
-    as_json: bool,
-    **chosen: Any,
-) -> None:
+def attack(folder: Path, output: Path | None, **_: Any) -> None:
     """Run the linking attack on a release, and on the trips behind it.
 
     It needs private/, and fails if any trip's probability of re-identification is over 1/k.
     """
-    with running(chosen):
-        from trajanon.output.private_files import check_file, check_table_name, write_private_table
-        from trajanon.publication.attacks import attack_trips, summarize_attack
-        from trajanon.publication.stored import StoredRelease
+    with running():
+        from trajanon.cli import outputs
 
-        release = StoredRelease(folder)
+        outputs.check(table=output)
+        found = call(ta.attack_release, folder)
+        trips = found.pop("by_trip")
         if output is not None:
-            check_table_name(output)
-            check_file(output, overwrite)
-        trips = attack_trips(release, knowledge)
-        if output is not None:
-            write_private_table(output, trips)
-        found = summarize_attack(trips, knowledge, release.manifest.k)
+            outputs.write_csv_frame(output, trips)
     kept_safe = f"\nKeep safe: {output} (personal data)" if output else ""
-    show_result(as_json, found, _describe_attack(found) + kept_safe)
+    show_result(found, _describe_attack(found) + kept_safe)
     if not found["passed"]:
         raise click.exceptions.Exit(CHECK_FAILED)
 
@@ -84,7 +73,7 @@ def _describe_attack(found: Mapping[str, Any]) -> str:
 @click.argument("places", metavar="PLACE...", nargs=-1, required=True)
 @options(p.SLOT)
 @json_option
-def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool) -> None:
+def query(folder: Path, places: tuple[str, ...], **_: Any) -> None:
     """Show what an attacker learns who knows some places of a trip.
 
     A PLACE is a cell's id, or longitude,latitude. Give them in the order of the trip.
@@ -93,9 +82,7 @@ def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool
     if flags := [place for place in places if place.startswith("--")]:
         raise click.NoSuchOption(flags[0])
     with running():
-        from trajanon.publication.attacks import query_release
-
-        found = query_release(folder, " ".join(places), slot=slot)
+        found = call(ta.query_release, folder, " ".join(places))
     lines = [
         ("Known", " > ".join(found["cells"])),
         ("Matches", f"{found['trips']:,} trips, in {found['records']:,} of the records."),
@@ -112,4 +99,4 @@ def query(folder: Path, places: tuple[str, ...], slot: str | None, as_json: bool
             ("Likely", ", ".join(likely) or "No other cell."),
             *(("Route", f"{r['cells']} ({r['share']:.0%})") for r in found["likely_routes"][:3]),
         ]
-    show_result(as_json, found, as_columns(lines))
+    show_result(found, as_columns(lines))

@@ -16,6 +16,7 @@ import click
 from trajanon.cli.interrupts import no_lost_interrupt
 from trajanon.core.errors import (
     DataWarning,
+    DroppedRowsWarning,
     InputError,
     LongWorkWarning,
     TrajanonError,
@@ -32,7 +33,7 @@ program: ContextVar[Callable[[dict[str, Any]], None] | None] = ContextVar("progr
 
 
 @contextmanager
-def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
+def running() -> Iterator[None]:
     """Show progress and warnings on standard error, and turn errors into one message.
 
     The files that are written within appear together at the end, or not at all.
@@ -50,7 +51,7 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
         # Other libraries' warnings may quote the data.
         if issubclass(category, LongWorkWarning):
             print(f"Warning: {with_flags(str(message))}", file=sys.stderr, flush=True)
-        elif issubclass(category, DataWarning):
+        elif issubclass(category, DataWarning) and category is not DroppedRowsWarning:
             held[f"Warning: {with_flags(str(message))}"] = None
 
     try:
@@ -62,7 +63,7 @@ def running(chosen: Mapping[str, Any] | None = None) -> Iterator[None]:
                 together(),
                 shown as progress,
                 reporting_to(progress),
-                _engine(chosen or {}),
+                _engine(click.get_current_context().params),
                 no_lost_interrupt(),
             ):
                 yield
@@ -91,7 +92,7 @@ def _engine(chosen: Mapping[str, Any]) -> Iterator[None]:
     elif chosen.get("scheduler") is not None:
         raise InputError("--scheduler needs --engine dask. Add that.")
     elif chosen.get("memory_limit") is not None:
-        from trajanon.io import memory
+        from trajanon.core import memory
 
         token = memory.stated_limit.set(memory.parse_limit(chosen["memory_limit"]))
         try:
@@ -150,7 +151,8 @@ def _lines() -> Iterator[Progress]:
     yield show
 
 
-def show_result(as_json: bool, content: Mapping[str, Any], text: str) -> None:
+def show_result(content: Mapping[str, Any], text: str) -> None:
+    as_json, text = click.get_current_context().params.get("as_json"), with_flags(text)
     if send := program.get():
         send({"result": content, "text": text})
     else:

@@ -1,17 +1,27 @@
 """The commands for differential privacy."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, inputs_argument, json_option, layer_output, options
+from trajanon.cli.options import (
+    PATH,
+    call,
+    inputs_argument,
+    json_option,
+    layer_output,
+    movement_input,
+    options,
+    source_argument,
+    table_input,
+)
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
-from trajanon.cli.table import load, source_argument
 from trajanon.core import parameters as p
-from trajanon.core.errors import OutputError
+from trajanon.core.errors import InputError, OutputError
 
 if TYPE_CHECKING:
     from trajanon.noise.ledger import Ledger
@@ -35,28 +45,24 @@ def ledger() -> None:
 @_ledger_argument
 @options(p.BUDGET)
 @json_option
-def create(file: Path, epsilon: float, as_json: bool) -> None:
+def create(file: Path, **_: Any) -> None:
     """Start a budget, for all the releases about the same people."""
     with running():
-        from trajanon.noise.ledger import create_ledger
-
-        made = create_ledger(file, epsilon=epsilon)
-    _show_ledger(made, as_json)
+        made = call(ta.noise.create_ledger, file)
+    _show_ledger(made)
 
 
 @ledger.command()
 @_ledger_argument
 @json_option
-def show(file: Path, as_json: bool) -> None:
+def show(file: Path, **_: Any) -> None:
     """Show the budget, the charges and what is left."""
     with running():
-        from trajanon.noise.ledger import read_ledger
-
-        found = read_ledger(file)
-    _show_ledger(found, as_json)
+        found = ta.noise.read_ledger(file)
+    _show_ledger(found)
 
 
-def _show_ledger(found: "Ledger", as_json: bool) -> None:
+def _show_ledger(found: "Ledger") -> None:
     totals = {name: getattr(found, name) for name in ("budget", "spent", "remaining")}
     text = as_columns([(name.title(), f"{value:.10g}") for name, value in totals.items()])
     if found.charges:
@@ -64,28 +70,26 @@ def _show_ledger(found: "Ledger", as_json: bool) -> None:
         text += "\n\n" + as_table(("Time", "Release", "Protects a", "Epsilon"), rows)
     if any(charge["unit"] != "person" for charge in found.charges):
         text += "\nFor a person with several rows or answers, those charges count several times."
-    show_result(as_json, {**totals, "charges": found.charges}, text)
+    show_result({**totals, "charges": found.charges}, text)
 
 
-def _check_outputs(chosen: Mapping[str, Any], *inputs: Any) -> dict[str, Path]:
+def _check_outputs(chosen: Mapping[str, Any]) -> dict[str, Path]:
     """Before the charge, so that none is made for a result that cannot be written."""
+    from trajanon.cli.outputs import input_files
     from trajanon.noise.files import check_files, files_of
     from trajanon.noise.ledger import NOTHING_SPENT
 
     if chosen["output"] is None:
         return {}
     files = files_of(chosen["output"], chosen.get("reports", False), bool(chosen.get("grid")))
-    others = [chosen.get(name) for name in ("zones", "ledger", "plan")]
     try:
-        check_files(files, chosen["overwrite"], [*inputs, *others])
+        check_files(files, chosen["overwrite"], input_files())
     except OutputError as error:
         raise OutputError(f"{error} {NOTHING_SPENT}") from None
     return files
 
 
-def _show(
-    result: "NoisyResult", files: dict[str, Path], text: str, private: str, as_json: bool
-) -> None:
+def _show(result: "NoisyResult", files: dict[str, Path], text: str, private: str) -> None:
     lines = [("Spent", f"{result.about['epsilon']:.10g}; {result.remaining:.10g} is left.")]
     lines += [("Hand out", ", ".join(map(str, files.values())))] if files else []
     written = {name: str(path) for name, path in files.items()}
@@ -93,7 +97,7 @@ def _show(
     if "value" in result.table:
         content["answers"] = result.table.to_dict("records")
     content["private"] = {"note": _PRIVATE.rstrip(":"), **result.private}
-    show_result(as_json, content, f"{text}\n{as_columns(lines)}\n\n{_PRIVATE}\n{private}")
+    show_result(content, f"{text}\n{as_columns(lines)}\n\n{_PRIVATE}\n{private}")
 
 
 def _add_counter(kind: str, help: str) -> None:
@@ -104,13 +108,15 @@ def _add_counter(kind: str, help: str) -> None:
     @click.option("--max-radius", hidden=True)  # only to say why fitted cells are refused
     @json_option
     @options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
-    def counts(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
-        with running(chosen):
-            from trajanon.noise.movement import release_counts
+    def counts(**chosen: Any) -> None:
+        with running():
+            from trajanon.areas.zones.reading import FITTED
 
-            files = _check_outputs(chosen, *inputs)
-            result = release_counts(kind, list(inputs), chosen)
-            result.write(files["table"], **p.values_for(result.write, chosen))
+            if chosen["max_radius"] is not None:
+                raise InputError(FITTED)
+            files = _check_outputs(chosen)
+            result = call(getattr(ta.noise, kind), movement_input())
+            call(result.write, files["table"])
         about, cut = result.about, result.private
         clear = (result.table["count"] >= about["threshold"]).sum()
         text = (
@@ -126,7 +132,7 @@ def _add_counter(kind: str, help: str) -> None:
             ("Left out", f"{cut['without_key']:,} lack a time, or join cells that do not touch."),
             ("Dropped", describe_dropped(cut["dropped"])),
         ]
-        _show(result, files, text, as_columns(private), as_json)
+        _show(result, files, text, as_columns(private))
 
 
 def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -> None:
@@ -138,14 +144,10 @@ def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -
     @options(*parameters, p.OVERWRITE)
     @json_option
     @options(*p.READING_FILE)
-    def query(source: str, as_json: bool, **chosen: Any) -> None:
-        with running(chosen):
-            from trajanon import noise
-
-            files = _check_outputs(chosen, source)
-            ask: Callable[..., NoisyResult] = getattr(noise, name)
-            table = load(source, {**chosen, "independent": True})
-            result = ask(table, **p.values_of(parameters, chosen))
+    def query(**chosen: Any) -> None:
+        with running():
+            files = _check_outputs(chosen)
+            result = call(getattr(ta.noise, name), table_input())
             if files:
                 result.write(files["table"], overwrite=chosen["overwrite"])
         rows = [
@@ -163,7 +165,7 @@ def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -
             f"Query {number}: " * is_release + line.format(**each)
             for number, each in enumerate(result.private["queries"], 1)
         )
-        _show(result, files, as_table(("Query", "Answer", "95% margin"), rows), private, as_json)
+        _show(result, files, as_table(("Query", "Answer", "95% margin"), rows), private)
 
 
 _add_counter("flows", "Count the moves between zones that touch.")

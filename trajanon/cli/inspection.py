@@ -5,27 +5,33 @@ from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import inputs_argument, json_option, options
+from trajanon.cli.options import (
+    inputs_argument,
+    json_option,
+    movement_input,
+    reading_options,
+)
 from trajanon.cli.summaries import as_columns, describe_dropped
-from trajanon.core import parameters as p
+from trajanon.core.parameters import with_flags
 
 
 @click.command()
 @inputs_argument
 @json_option
-@options(*p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING, *p.RUNNING)
-def inspect(inputs: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+@reading_options
+def inspect(**_: Any) -> None:
     """Show how the input is understood, and what would be dropped.
 
     INPUT is a file, an archive, a folder or a pattern. It needs no person column. The result has
     exact figures, so it is not for publication.
     """
-    with running(chosen):
-        from trajanon.inputs.inspection import inspect as inspect_input
-
-        found = inspect_input(list(inputs), chosen)
-    show_result(as_json, found, _describe(found))
+    with running():
+        found = ta.inspect(movement_input())
+    found["notes"] = list(map(with_flags, found["notes"]))
+    found["people_from"] = found["people_from"] and with_flags(found["people_from"])
+    show_result(found, _describe(found))
 
 
 def _describe(found: Mapping[str, Any]) -> str:

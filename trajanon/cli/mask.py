@@ -5,10 +5,19 @@ from typing import Any
 
 import click
 
+import trajanon as ta
+from trajanon import masking
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, json_option, layer_output, options
+from trajanon.cli.options import (
+    PATH,
+    call,
+    json_option,
+    layer_output,
+    options,
+    source_argument,
+    table_input,
+)
 from trajanon.cli.summaries import as_columns, describe_dropped
-from trajanon.cli.table import load, source_argument
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 
@@ -27,26 +36,21 @@ _FIGURES = {
 @options(p.OVERWRITE)
 @json_option
 @options(*p.READING_FILE, *p.READING_POINTS)
-def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chosen: Any) -> None:
+def mask(output: Path, figures: Path | None, **chosen: Any) -> None:
     """Move each point of a layer to a random place: in a ring around it, or by Laplace noise.
 
     Points at one place move together. The output has the new points and the --keep columns,
     shuffled.
     """
     with running():
-        from trajanon import masking
-        from trajanon.output.private_files import check_table_name
-        from trajanon.output.table_files import check_layer_name, write_csv_frame
+        from trajanon.cli import outputs
 
-        move = masking.donut if chosen["method"] == "donut" else masking.planar_laplace
+        move = ta.masking.donut if chosen["method"] == "donut" else masking.planar_laplace
         _check_flags(p.DONUT if chosen["method"] == "donut" else p.PLANAR_LAPLACE, chosen)
-        check_layer_name(output)
+        outputs.check(layer=output, table=figures)
+        result = call(move, table_input())
         if figures is not None:
-            check_table_name(figures)
-        points = load(source, chosen, output, figures)
-        result = move(points, **p.values_for(move, chosen))
-        if figures is not None:
-            write_csv_frame(figures, result.figures)
+            outputs.write_csv_frame(figures, result.figures)
         result.write(output, overwrite=chosen["overwrite"])
     summary = result.summary
     lines = [
@@ -63,7 +67,7 @@ def mask(source: str, output: Path, figures: Path | None, as_json: bool, **chose
     lines += [("Hand out", f"{output} ({promise})")]
     lines += [("Keep safe", f"{figures} (personal data)")] if figures else []
     content = {"output": str(output), "figures": figures and str(figures), **summary}
-    show_result(as_json, content, as_columns(lines))
+    show_result(content, as_columns(lines))
 
 
 def _check_flags(own: tuple[p.Parameter[Any], ...], chosen: dict[str, Any]) -> None:

@@ -1,19 +1,23 @@
 """The commands that audit a classifier."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, json_option, options, plot_option
+from trajanon.cli.options import (
+    call,
+    json_option,
+    options,
+    output_option,
+    plot_option,
+    source_argument,
+    table_input,
+)
 from trajanon.cli.summaries import as_table
-from trajanon.cli.table import load, source_argument
 from trajanon.core import parameters as p
-
-if TYPE_CHECKING:
-    from trajanon.io.tables.table import Table
 
 
 @click.group("model-audit")
@@ -21,42 +25,24 @@ def model_audit() -> None:
     """Find what a trained classifier gives away, before it is published."""
 
 
-def _load(
-    source: str, chosen: Mapping[str, Any], output: Path | None, plot: Path | None
-) -> "Table":
-    from trajanon.output.private_files import check_table_name
-    from trajanon.reports.plots import check_plot_name
-
-    if output is not None:
-        check_table_name(output)
-    if plot is not None:
-        check_plot_name(plot)
-    return load(source, chosen, output, plot)
-
-
 @model_audit.command()
 @source_argument
-@click.option("-o", "--output", type=PATH, help="A CSV file for each record's exposure.")
+@output_option("A CSV file for each record's exposure.", required=False)
 @options(*p.OF_MEMBERSHIP, p.OVERWRITE)
 @plot_option
 @json_option
 @options(*p.READING_FILE)
-def membership(
-    source: str, output: Path | None, plot: Path | None, as_json: bool, **chosen: Any
-) -> None:
+def membership(output: Path | None, plot: Path | None, **_: Any) -> None:
     """Can one tell whom the classifier was trained on? --plot draws the ROC curves."""
     with running():
-        from trajanon.model_audit import membership
-        from trajanon.output.table_files import write_csv_frame
-        from trajanon.reports.plots import save_privately
+        from trajanon.cli import outputs
 
-        found = membership(
-            _load(source, chosen, output, plot), **p.values_of(p.OF_MEMBERSHIP, chosen)
-        )
+        outputs.check(table=output, plot=plot)
+        found = call(ta.model_audit.membership, table_input())
         if output is not None:
-            write_csv_frame(output, found.records)
+            outputs.write_csv_frame(output, found.records)
         if plot is not None:
-            save_privately(found.plot(), plot)
+            outputs.save_privately(found.plot(), plot)
     everyone = ("all are members", 0.5, 1, 2 / 3, 0.5, 0.01, 0.001)
     rows = [
         (name, *(f"{x:.3f}" for x in figures[:4]), *(f"{x:.1%}" for x in figures[4:]))
@@ -70,26 +56,24 @@ def membership(
     )
     content = {"output": output and str(output), "compared": found.compared}
     text += f"\nKeep safe: {output} (personal data)" if output else ""
-    show_result(as_json, {**content, "attacks": found.attacks.to_dict("records")}, text)
+    show_result({**content, "attacks": found.attacks.to_dict("records")}, text)
 
 
 @model_audit.command()
 @source_argument
-@click.option("-o", "--output", type=PATH, help="A CSV file for the figures.")
+@output_option("A CSV file for the figures.", required=False)
 @options(*p.OF_ATTRIBUTES, p.OVERWRITE)
 @json_option
 @options(*p.READING_FILE)
-def attribute(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None:
+def attribute(output: Path | None, **_: Any) -> None:
     """Does the classifier help to guess a sensitive value from public ones?"""
     with running():
-        from trajanon.model_audit import attribute
-        from trajanon.output.table_files import write_csv_frame
+        from trajanon.cli import outputs
 
-        found = attribute(
-            _load(source, chosen, output, None), **p.values_of(p.OF_ATTRIBUTES, chosen)
-        )
+        outputs.check(table=output)
+        found = call(ta.model_audit.attribute, table_input())
         if output is not None:
-            write_csv_frame(output, found)
+            outputs.write_csv_frame(output, found)
     rows = [
         (
             r.scenario, r.people, f"{r.without:.1%}", f"{r.with_model:.1%}",
@@ -108,4 +92,4 @@ def attribute(source: str, output: Path | None, as_json: bool, **chosen: Any) ->
     )
     content = {"output": output and str(output), "leaks": leaks}
     text = f"{as_table(headings, rows)}\n{verdict}"
-    show_result(as_json, {**content, "scenarios": found.to_dict("records")}, text)
+    show_result({**content, "scenarios": found.to_dict("records")}, text)

@@ -7,19 +7,21 @@ from typing import Any, TypeVar
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import BAD_INPUT, fail
+from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 from trajanon.core.parameters import Parameter
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
+_Command = Callable[..., Any]
+_Decorator = Callable[[_Command], _Command]
 
 PATH = click.Path(path_type=Path)
 
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-layer_output = click.option(
-    "-o", "--output", type=PATH, required=True, help="A .csv, .gpkg, .geojson or .parquet to write."
-)
+source_argument = click.argument("source", metavar="INPUT")
 plot_option = click.option("--plot", type=PATH, help="A plot to write: .png, .svg or .pdf.")
 
 
@@ -29,7 +31,7 @@ class _Declared(click.Option):
         self.declared = declared
 
 
-def options(*parameters: Parameter[Any]) -> Callable[[_Command], _Command]:
+def options(*parameters: Parameter[Any]) -> _Decorator:
     def decorate(command: _Command) -> _Command:
         for parameter in reversed(parameters):
             command = _option(parameter)(command)
@@ -38,7 +40,35 @@ def options(*parameters: Parameter[Any]) -> Callable[[_Command], _Command]:
     return decorate
 
 
-def _option(parameter: Parameter[Any]) -> Callable[[_Command], _Command]:
+def output_option(help: str, required: bool = True) -> _Decorator:
+    return click.option("-o", "--output", type=PATH, required=required, help=help)
+
+
+layer_output: _Decorator = output_option("A .csv, .gpkg, .geojson or .parquet to write.")
+csv_output: _Decorator = output_option("The CSV file to write.")
+reading_options: _Decorator = options(
+    *p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING, *p.RUNNING
+)
+
+
+def call(function: Callable[..., _Result], *arguments: Any, **instead: Any) -> _Result:
+    """A public function, with each of its keywords taken from the command's flag of that name."""
+    flags, declared = click.get_current_context().params, getattr(function, "declared", ())
+    keywords = {each.name: flags[each.name] for each in declared if each.name in flags}
+    return function(*arguments, **{**keywords, **instead})
+
+
+def movement_input() -> "ta.Input":
+    """The command's INPUT..., to be read as its flags say."""
+    return call(ta.Input, list(click.get_current_context().params["inputs"]))
+
+
+def table_input() -> "ta.Input":
+    """The same for a table. Its person column is no matter of reading."""
+    return call(ta.Input, click.get_current_context().params["source"], user_column=None)
+
+
+def _option(parameter: Parameter[Any]) -> _Decorator:
     flag, name = parameter.flag, parameter.name
     about: dict[str, Any] = {"cls": _Declared, "declared": parameter, "help": parameter.help}
     if parameter.kind is bool:

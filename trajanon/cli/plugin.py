@@ -33,13 +33,14 @@ def describe(folder: Path) -> None:
     about = {
         "manifest": release.manifest,
         "layers": None if release.cells is None else str(public / "release.gpkg"),
+        "counted": says.method.counted,
         "guarantee": says.promises["Crowd"],
         "weaknesses": says.weaknesses,
         "caveats": [*says.about, *says.cannot_tell],
         "not_covered": [*says.not_covered, says.not_legal],
         "coverage": release.coverage,
     }
-    console.show_result(True, about, "The public files pass their checks.")
+    console.show_result(about, "The public files pass their checks.")
 
 
 def _send(event: dict[str, Any]) -> None:

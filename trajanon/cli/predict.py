@@ -6,23 +6,25 @@ from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import running, show_result
 from trajanon.cli.options import (
     PATH,
+    call,
+    csv_output,
     inputs_argument,
     json_option,
     layer_output,
     options,
+    output_option,
     plot_option,
+    reading_options,
 )
-from trajanon.cli.risk import load_people, reading_options, targets_of
+from trajanon.cli.risk import people_input, targets_of
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.core import parameters as p
 
 _model_argument = click.argument("file", metavar="MODEL", type=PATH)
-_csv_output = click.option(
-    "-o", "--output", type=PATH, required=True, help="The CSV file to write."
-)
 _MEASURES = {
     "accuracy": "Accuracy",
     "weighted_f": "Weighted F",
@@ -40,37 +42,36 @@ def predict() -> None:
 
 @predict.command()
 @inputs_argument
-@_csv_output
+@csv_output
 @options(*p.FEATURING, p.OVERWRITE)
 @json_option
 @reading_options
-def features(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
+def features(output: Path, **_: Any) -> None:
     """Measure each person's mobility features."""
-    with running(chosen):
-        from trajanon.output.table_files import write_csv_frame
-        from trajanon.prediction import mobility_features
+    with running():
+        from trajanon.cli import outputs
 
-        data = load_people(inputs, chosen, output)
-        table = mobility_features(data, **p.values_of(p.FEATURING, chosen))
-        write_csv_frame(output, table)
+        outputs.check(table=output)
+        table = call(ta.prediction.mobility_features, people_input())
+        outputs.write_csv_frame(output, table)
     names = list(table.columns[1:])
     text = f"{len(names)} features of {len(table):,} people.\nKeep safe: {output} (personal data)"
-    show_result(as_json, {"output": str(output), "people": len(table), "features": names}, text)
+    show_result({"output": str(output), "people": len(table), "features": names}, text)
 
 
 @predict.command()
 @inputs_argument
-@click.option("-o", "--output", type=PATH, required=True, help="The model file to write.")
+@output_option("The model file to write.")
 @options(*p.TRAINING, p.OVERWRITE)
 @json_option
 @reading_options
-def train(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
+def train(output: Path, **chosen: Any) -> None:
     """Fit a model to the exact risks of these people, and measure it on held-out ones."""
-    with running(chosen):
-        from trajanon import prediction
+    with running():
+        from trajanon.cli import outputs
 
-        data = load_people(inputs, chosen, output, is_layer=True)
-        model = prediction.train(data, **p.values_of(p.TRAINING, chosen))
+        outputs.check(output)
+        model = call(ta.prediction.train, people_input())
         model.write(output, overwrite=chosen["overwrite"])
     report = model.report
     rows = [
@@ -92,7 +93,7 @@ def train(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -
     )
     lines.append(("Keep safe", f"{output} (personal data: it holds these people's visits)"))
     text = f"{as_table(('On held-out people', 'Model', 'Random'), rows)}\n\n{as_columns(lines)}"
-    show_result(as_json, {"output": str(output), **model.settings, **report}, text)
+    show_result({"output": str(output), **model.settings, **report}, text)
 
 
 def _describe_levels(people: list[int], settings: Mapping[str, Any]) -> str:
@@ -105,21 +106,20 @@ def _describe_levels(people: list[int], settings: Mapping[str, Any]) -> str:
 @predict.command()
 @_model_argument
 @inputs_argument
-@_csv_output
+@csv_output
 @options(*p.APPLYING, p.OVERWRITE)
 @json_option
 @reading_options
-def apply(file: Path, inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
+def apply(file: Path, output: Path, **_: Any) -> None:
     """Give new people their level of risk: 0 to 4, or from an LSTM 0 or 1."""
-    with running(chosen):
-        from trajanon import prediction
-        from trajanon.output.table_files import write_csv_frame
+    with running():
+        from trajanon.cli import outputs
         from trajanon.prediction.levels import LIMITS
 
-        model = prediction.read_model(file)
-        data = load_people(inputs, {**chosen, "model_file": file}, output)
-        table = prediction.apply(model, data, **p.values_of(p.APPLYING, chosen))
-        write_csv_frame(output, table)
+        outputs.check(table=output)
+        model = ta.prediction.read_model(file)
+        table = call(ta.prediction.apply, model, people_input())
+        outputs.write_csv_frame(output, table)
     levels = range(len(LIMITS[model.settings["model"]]))
     people = [int((table["level"] == level).sum()) for level in levels]
     lines = [
@@ -128,7 +128,7 @@ def apply(file: Path, inputs: tuple[str, ...], output: Path, as_json: bool, **ch
         ("Keep safe", f"{output} (personal data)"),
     ]
     content = {"output": str(output), "people": len(table), "people_by_level": people}
-    show_result(as_json, content, as_columns(lines))
+    show_result(content, as_columns(lines))
 
 
 @predict.command()
@@ -140,25 +140,21 @@ def apply(file: Path, inputs: tuple[str, ...], output: Path, as_json: bool, **ch
 @json_option
 @reading_options
 def explain(
-    file: Path, inputs: tuple[str, ...], output: Path, plot: Path | None, as_json: bool,
+    file: Path, output: Path, plot: Path | None,
     **chosen: Any,
 ) -> None:  # fmt: skip
     """Say why people get their level, as SHAP values by feature, or from an LSTM by place.
 
     --plot draws those of all, or of the one person that --targets names.
     """
-    with running(chosen):
-        from trajanon import prediction
-        from trajanon.output.table_files import check_layer_name, write_frame
-        from trajanon.reports.plots import save_privately
+    with running():
+        from trajanon.cli import outputs
 
-        check_layer_name(output)
-        model, targets = prediction.read_model(file), targets_of(chosen)
-        data = load_people(inputs, {**chosen, "model_file": file}, output, plot, is_layer=True)
-        found = prediction.explain(model, data, targets=targets, **p.values_of(p.APPLYING, chosen))
-        write_frame(output, found.values, private=True)
+        outputs.check(layer=output, plot=plot)
+        found = call(ta.prediction.explain, file, people_input(), targets=targets_of(chosen))
+        outputs.write_frame(output, found.values, private=True)
         if plot is not None:
-            save_privately(found.plot(), plot)
+            outputs.save_privately(found.plot(), plot)
     content = {"output": str(output), "of": found.of, "people": found.values["user_id"].nunique()}
     if found.by_level is None:
         content["overall"] = found.overall.to_dict("records")
@@ -175,4 +171,4 @@ def explain(
     if content["people"] == 1:
         content["level"] = int(found.values["level"].iloc[0])
         text = f"Level {content['level']}.\n{text}"
-    show_result(as_json, content, f"{text}\n{_ESTIMATES}\nKeep safe: {output} (personal data)")
+    show_result(content, f"{text}\n{_ESTIMATES}\nKeep safe: {output} (personal data)")

@@ -1,19 +1,23 @@
 """The commands for single steps. All that they write is personal data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import inputs_argument, json_option, layer_output, options
+from trajanon.cli.options import (
+    call,
+    inputs_argument,
+    json_option,
+    layer_output,
+    movement_input,
+    options,
+)
 from trajanon.core import parameters as p
-from trajanon.core.errors import InputError
-
-if TYPE_CHECKING:
-    from trajanon.trips.tracks import Trips
 
 _reading = options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 
@@ -23,23 +27,15 @@ def step() -> None:
     """Run one step on its own, to look at it."""
 
 
-def _write(make: Callable[["Trips"], Any], what: str, chosen: Mapping[str, Any]) -> None:
-    output: Path = chosen["output"]
-    with running(chosen):
-        from trajanon.inputs.reading import load, only_trips
-        from trajanon.output.private_files import check_file
-        from trajanon.output.table_files import check_layer_name, write_frame
-        from trajanon.trips.tracks import Trips
+def _write(make: Callable[["ta.Trips"], Any], what: str, output: Path) -> None:
+    with running():
+        from trajanon.cli import outputs
 
-        check_layer_name(output)
-        check_file(output, chosen["overwrite"], [*chosen["inputs"], chosen.get("zones")])
-        trips = only_trips(load(list(chosen["inputs"]), chosen))
-        if not isinstance(trips, Trips):
-            raise InputError("The input holds ready sequences, and this step takes fixes.")
-        frame = make(trips)
-        write_frame(output, frame, private=True)
+        outputs.check(layer=output)
+        frame = make(ta.read_trips(movement_input()))
+        outputs.write_frame(output, frame, private=True)
     text = f"Wrote {len(frame):,} {what}.\nKeep safe: {output} (personal data)"
-    show_result(chosen["as_json"], {"output": str(output), "rows": len(frame)}, text)
+    show_result({"output": str(output), "rows": len(frame)}, text)
 
 
 @step.command()
@@ -48,15 +44,9 @@ def _write(make: Callable[["Trips"], Any], what: str, chosen: Mapping[str, Any])
 @options(*p.POINTS, p.OVERWRITE)
 @json_option
 @_reading
-def points(**chosen: Any) -> None:
+def points(output: Path, **_: Any) -> None:
     """Find the characteristic points: starts, ends, turns and stops."""
-
-    def make(trips: "Trips") -> Any:
-        from trajanon.areas.steps import characteristic_points
-
-        return characteristic_points(trips, **p.values_of(p.POINTS, chosen))
-
-    _write(make, "points", chosen)
+    _write(lambda trips: call(ta.characteristic_points, trips), "points", output)
 
 
 @step.command()
@@ -65,39 +55,28 @@ def points(**chosen: Any) -> None:
 @options(p.MIN_PEOPLE, p.MAX_RADIUS, *p.POINTS, p.OVERWRITE)
 @json_option
 @_reading
-def cells(**chosen: Any) -> None:
+def cells(output: Path, **_: Any) -> None:
     """Fit Voronoi cells to the trips, with the number of people behind each."""
-
-    def make(trips: "Trips") -> Any:
-        from trajanon.areas.steps import tessellate
-
-        return tessellate(trips, **p.values_for(tessellate, chosen)).to_geodataframe()
-
-    _write(make, "cells", chosen)
+    _write(lambda trips: call(ta.tessellate, trips).to_geodataframe(), "cells", output)
 
 
 @step.command()
 @inputs_argument
 @layer_output
-@options(p.CELL_PEOPLE, p.MAX_RADIUS, p.GRID, p.ZONES, p.ZONE_ID, p.ZONE_LAYER, p.INTERPOLATE)
-@options(*p.POINTS, p.OVERWRITE)
+@options(*p.GENERALIZING, p.OVERWRITE)
 @json_option
 @_reading
-def generalize(**chosen: Any) -> None:
+def generalize(output: Path, zone_id: str | None, **_: Any) -> None:
     """Write each trip as the cells that it visits. This is not yet anonymous.
 
     With --zone-id, the cells go by those codes, unless a code has a space.
     """
 
-    def make(trips: "Trips") -> Any:
-        from trajanon.areas.choosing import to_cells
-        from trajanon.areas.zones.zone_map import ZoneMap
-
-        sequences = to_cells(trips, chosen, chosen["min_people"])
-        zones = sequences.cell_map
-        is_coded = isinstance(zones, ZoneMap) and chosen["zone_id"] is not None
-        if isinstance(zones, ZoneMap) and is_coded and " " not in "".join(zones.codes.to_pylist()):
-            sequences = replace(sequences, labels=zones.codes)
+    def make(trips: "ta.Trips") -> Any:
+        sequences = call(ta.generalize, trips)
+        codes = getattr(sequences.cell_map, "codes", None) if zone_id is not None else None
+        if codes is not None and " " not in "".join(codes.to_pylist()):
+            sequences = replace(sequences, labels=codes)
         return sequences.to_geodataframe()
 
-    _write(make, "trips", chosen)
+    _write(make, "trips", output)

@@ -38,20 +38,26 @@ def describe_run(
     return text if len(summary["slots"]) == 1 else f"{text}\n\n{_describe_slots(summary)}"
 
 
+def _method_of(summary: Mapping[str, Any]) -> Any:
+    from trajanon.products.registry import METHODS
+
+    return METHODS[summary["method"]]()
+
+
 def _describe_kept(summary: Mapping[str, Any]) -> str:
-    kept, method = summary["kept"], summary["method"]
+    kept, method = summary["kept"], _method_of(summary)
     trips, records = f"{kept['trips_kept']:.1%} of the trips", f"{kept['distinct_records']:,}"
-    if method == "ends":
+    if method.joins_ends:
         return f"The ends of {trips}, in {records} distinct records."
     skips = f" {kept['false_moves']:.1%} of the published moves skip a cell."
     return (
         f"{trips}, whole or in part, and {kept['moves_kept']:.1%} of their moves, in {records} "
-        f"distinct records.{skips if method == 'kam-rec' else ''}"
+        f"distinct records.{skips if method.may_skip_cells else ''}"
     )
 
 
 def _describe_slots(summary: Mapping[str, Any]) -> str:
-    what = "trips" if summary["method"] == "ends" else "moves"
+    what = _method_of(summary).counted
     rows = [
         (
             s["slot"],

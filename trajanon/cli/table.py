@@ -1,52 +1,27 @@
 """The commands for tables."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import CHECK_FAILED, running, show_result
-from trajanon.cli.options import PATH, json_option, layer_output, options, plot_option
+from trajanon.cli.options import (
+    call,
+    csv_output,
+    json_option,
+    layer_output,
+    options,
+    output_option,
+    plot_option,
+    source_argument,
+    table_input,
+)
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.cli.table_summaries import describe_check, describe_table
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
-
-if TYPE_CHECKING:
-    from trajanon.io.tables.table import Table
-
-source_argument = click.argument("source", metavar="INPUT")
-_NAMING = (
-    *("quasi", "sensitive", "identifiers", "keep", "mask", "drop", "user_column", "column"),
-    *("target", "public", "features", "member_column"),
-)
-_FILES = (
-    "zones",
-    "hierarchies",
-    "original",
-    "key_file",
-    "within",
-    "addresses",
-    "register",
-    "ledger",
-    "model",
-)
-
-
-def load(source: str, chosen: Mapping[str, Any], *outputs: Path | None) -> "Table":
-    """Outputs are checked first, so that no work is done in vain."""
-    from trajanon.io.options import Reading
-    from trajanon.io.tables.table import open_table
-    from trajanon.output.private_files import check_file
-
-    paths = [path for path in outputs if path is not None]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("Two results have the same name. Give each its own.")
-    for path in paths:
-        check_file(path, chosen["overwrite"], [source, *map(chosen.get, _FILES)])
-    reading = Reading(**p.values_of((*p.READING_TABLE, p.INDEPENDENT), chosen))
-    return open_table(source, reading, *map(chosen.get, _NAMING))
 
 
 @click.group()
@@ -60,31 +35,31 @@ def table() -> None:
 @options(*p.TABLE_ANONYMIZING, p.OVERWRITE, p.TABLE_REPORTS)
 @json_option
 @options(*p.READING_TABLE)
-def anonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
+def anonymize(output: Path, **chosen: Any) -> None:
     """Generalize a table until k people share each combination of its quasi-identifiers.
 
     Only the columns in --quasi, --sensitive and --keep are published.
     """
     with running():
-        from trajanon import tabular
+        from trajanon.cli import outputs
         from trajanon.tabular.result import check_files, report_beside
 
         check_files(output, chosen["overwrite"], chosen["reports"])
         report = report_beside(output) if chosen["reports"] else None
-        data = load(source, chosen, output, report)
-        result = tabular.anonymize(data, **p.values_for(tabular.anonymize, chosen))
-        result.write(output, **p.values_for(result.write, chosen))
+        outputs.check(output, report)
+        result = call(ta.tabular.anonymize, table_input())
+        call(result.write, output)
     content = {"output": str(output), "report": report and str(report), **result.summary}
-    show_result(as_json, content, describe_table(result.summary, output, report))
+    show_result(content, describe_table(result.summary, output, report))
 
 
 @table.command()
 @source_argument
-@click.option("-o", "--output", type=PATH, help="A CSV file for all the classes at fault.")
+@output_option("A CSV file for all the classes at fault.", required=False)
 @options(*p.TABLE_CHECKING, p.OVERWRITE)
 @json_option
 @options(*p.READING_FILE, p.TIME_FORMAT)
-def check(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None:
+def check(output: Path | None, **chosen: Any) -> None:
     """Measure k, l and t of any table, and list the classes at fault.
 
     It fails if the table misses the -k, --l-diversity or --t-closeness that is given. With
@@ -93,30 +68,27 @@ def check(source: str, output: Path | None, as_json: bool, **chosen: Any) -> Non
     with running():
         import pandas as pd
 
-        from trajanon import tabular
-        from trajanon.output.private_files import check_table_name
-        from trajanon.output.table_files import write_csv_frame
+        from trajanon.cli import outputs
 
-        if output is not None:
-            check_table_name(output)
-        found = tabular.check(load(source, chosen, output), **p.values_for(tabular.check, chosen))
+        outputs.check(table=output)
+        found = call(ta.tabular.check, table_input())
         if output is not None:
             values = pd.DataFrame(found.faults["values"].tolist()).add_prefix("quasi_")
-            write_csv_frame(output, found.faults.drop(columns="values").join(values))
+            outputs.write_csv_frame(output, found.faults.drop(columns="values").join(values))
     content = {"output": output and str(output), **found.to_dict()}
-    show_result(as_json, content, describe_check(content, chosen))
+    show_result(content, describe_check(content, chosen))
     if not found.passed:
         raise click.exceptions.Exit(CHECK_FAILED)
 
 
 @table.command()
 @source_argument
-@click.option("-o", "--output", type=PATH, required=True, help="The CSV file to write.")
+@csv_output
 @options(*p.TABLE_RISK, p.OVERWRITE)
 @plot_option
 @json_option
 @options(*p.READING_FILE)
-def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: Any) -> None:
+def risk(output: Path, plot: Path | None, **_: Any) -> None:
     """Find each row's risk of re-identification, and the columns that cause it.
 
     The output is personal data. --plot draws the RAC curves.
@@ -124,19 +96,13 @@ def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: 
     with running():
         import numpy as np
 
-        from trajanon import tabular
-        from trajanon.output.private_files import check_table_name
-        from trajanon.output.table_files import write_csv_frame
-        from trajanon.reports.plots import check_plot_name, save_privately
+        from trajanon.cli import outputs
         from trajanon.risk.curves import curves_of, summarize
         from trajanon.risk.plots import plot_curves_by_knowledge
 
-        check_table_name(output)
-        if plot is not None:
-            check_plot_name(plot)
-        data = load(source, chosen, output, plot)
-        risks = tabular.assess_risk(data, **p.values_for(tabular.assess_risk, chosen))
-        write_csv_frame(output, risks)
+        outputs.check(table=output, plot=plot)
+        risks = call(ta.tabular.assess_risk, table_input())
+        outputs.write_csv_frame(output, risks)
         of_person, owned = risks.filter(like="risk_"), np.ones(len(risks))
         if "user_id" in risks:
             rows = of_person.groupby(risks["user_id"])
@@ -144,7 +110,7 @@ def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: 
         curves = [curves_of(own.to_numpy(), owned) for _, own in of_person.items()]
         figures = [summarize(own.to_numpy(), owned) for _, own in of_person.items()]
         if plot is not None:
-            save_privately(plot_curves_by_knowledge(curves, "user_id" in risks), plot)
+            outputs.save_privately(plot_curves_by_knowledge(curves, "user_id" in risks), plot)
     lines = [
         (known, f"{f['singled_out']:.1%}", f"{f['mean_risk']:.3f}", f"{f['rac_u_area']:.3f}")
         for known, f in enumerate(figures, 1)
@@ -156,7 +122,6 @@ def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: 
     ]
     content = {"output": str(output), "rows": len(risks), **figures[-1]}
     show_result(
-        as_json,
         {**content, "by_knowledge": by_knowledge},
         f"{text}\nKeep safe: {output} (personal data)",
     )
@@ -165,32 +130,24 @@ def risk(source: str, output: Path, plot: Path | None, as_json: bool, **chosen: 
 @table.command()
 @source_argument
 @click.argument("register", metavar="REGISTER")
-@click.option("-o", "--output", type=PATH, help="A CSV file with a row for each of the register.")
+@output_option("A CSV file with a row for each of the register.", required=False)
 @options(*p.LINKING, p.OVERWRITE)
 @json_option
 @options(*p.READING_FILE, p.TIME_FORMAT)
-def link(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None:
+def link(output: Path | None, **chosen: Any) -> None:
     """Look up the people of a register, such as a list of voters, in a published table.
 
     The output is personal data. The flags that say how to read are for INPUT; the register takes
     only --decimal and --time-format.
     """
     with running():
-        from trajanon import tabular
-        from trajanon.io.options import Reading
-        from trajanon.io.tables.table import open_table
-        from trajanon.output.private_files import check_table_name
-        from trajanon.output.table_files import write_csv_frame
+        from trajanon.cli import outputs
 
+        outputs.check(table=output)
+        options = {name: chosen[name] for name in ("decimal", "time_format")}
+        found = call(ta.tabular.link, table_input(), ta.Input(chosen["register"], **options))
         if output is not None:
-            check_table_name(output)
-        data = load(source, chosen, output)
-        reading = Reading(decimal=chosen["decimal"], time_format=chosen["time_format"])
-        named = (chosen["other_quasi"] or chosen["quasi"], chosen["identifiers"])
-        register = open_table(chosen["register"], reading, *named)
-        found = tabular.link(data, register, **p.values_for(tabular.link, chosen))
-        if output is not None:
-            write_csv_frame(output, found)
+            outputs.write_csv_frame(output, found)
     secrets = found.columns[len(found.columns) - len(chosen["sensitive"] or ()) :]
     counts = {
         "register_rows": len(found),
@@ -209,7 +166,7 @@ def link(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None
     lines += [("Highest risk", f"{highest:.3f}")]
     lines += [("Keep safe", f"{output} (personal data)")] if output else []
     content = {"output": output and str(output), **counts, "highest_probability": highest}
-    show_result(as_json, content, as_columns(lines))
+    show_result(content, as_columns(lines))
 
 
 @table.command()
@@ -218,23 +175,23 @@ def link(source: str, output: Path | None, as_json: bool, **chosen: Any) -> None
 @options(*p.PSEUDONYMIZING, p.OVERWRITE)
 @json_option
 @options(*p.READING_FILE)
-def pseudonymize(source: str, output: Path, as_json: bool, **chosen: Any) -> None:
+def pseudonymize(output: Path, **chosen: Any) -> None:
     """Replace identifiers with keyed tokens, or mask them. The result is still personal data."""
     with running():
-        from trajanon import tabular
-        from trajanon.output.table_files import check_layer_name, write_frame
+        from trajanon.cli import outputs
+        from trajanon.io.tables.table import open_table
         from trajanon.tabular.pseudonyms import STILL_PERSONAL
 
-        check_layer_name(output)
         if chosen["key_file"] and Path(chosen["key_file"]).resolve() == output.resolve():
             raise InputError("The output would replace the key. Give it another name.")
-        data = load(source, chosen, output)
-        frame = tabular.pseudonymize(data, **p.values_for(tabular.pseudonymize, chosen))
-        write_frame(output, frame, private=True)
+        outputs.check(layer=output)
+        data = open_table(table_input(), chosen["identifiers"], chosen["mask"], chosen["drop"])
+        frame = call(ta.tabular.pseudonymize, data)
+        outputs.write_frame(output, frame, private=True)
     done = {role: data.find(chosen[role], "") for role in ("identifiers", "mask", "drop")}
     done["unchanged"] = [c for c in data.columns if not any(c in own for own in done.values())]
     headings = ("Tokens", "Masked", "Dropped", "Unchanged")
     lines = [(h, ", ".join(own)) for h, own in zip(headings, done.values(), strict=True) if own]
     lines += [("Keep safe", f"{output} ({len(frame):,} rows, still personal data)")]
     content = {"output": str(output), "rows": len(frame), **done, "note": STILL_PERSONAL}
-    show_result(as_json, content, as_columns(lines))
+    show_result(content, as_columns(lines))

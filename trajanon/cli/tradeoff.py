@@ -6,8 +6,16 @@ from typing import Any
 
 import click
 
+import trajanon as ta
 from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, inputs_argument, json_option, options
+from trajanon.cli.options import (
+    call,
+    inputs_argument,
+    json_option,
+    movement_input,
+    options,
+    output_option,
+)
 from trajanon.cli.summaries import as_table
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
@@ -17,40 +25,33 @@ _SIZES = (p.MAX_RADIUS, p.GRID)
 
 @click.command()
 @inputs_argument
-@click.option("-o", "--output", type=PATH, required=True, help="The folder for table and plot.")
+@output_option("The folder for table and plot.")
 @options(*p.COMPARING, p.BY, p.OVERWRITE)
 @json_option
 @options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
-def tradeoff(inputs: tuple[str, ...], output: Path, as_json: bool, **chosen: Any) -> None:
+def tradeoff(output: Path, **chosen: Any) -> None:
     """Compare the risk and utility of many settings, and recommend one.
 
     Each combination of the lists is tried. The output has exact figures, so keep it private.
     """
     table_file, plot = output / "tradeoff.csv", output / "tradeoff.png"
-    with running(chosen):
+    with running():
         import pyarrow as pa
 
-        from trajanon.inputs.reading import load, only_trips
-        from trajanon.output.private_files import check_file, write_private_table
-        from trajanon.publication.building import check_options
-        from trajanon.publication.tradeoff.comparing import compare
+        from trajanon.cli import outputs
         from trajanon.publication.tradeoff.plot import plot_tradeoff
-        from trajanon.reports.plots import save_privately
 
         if output.is_file():
             raise InputError(f"{output} is a file. Name a folder.")
-        for path in (table_file, plot):
-            check_file(path, chosen["overwrite"], [*inputs, chosen["zones"]])
-        check_options(chosen)
-        frame = compare(only_trips(load(list(inputs), chosen)), chosen)
-        table = pa.table(frame.round(6))
-        write_private_table(table_file, table)
-        save_privately(plot_tradeoff(frame, chosen["goal"]), plot)
-    rows = table.to_pylist()
+        outputs.check(table=table_file, plot=plot)
+        frame = call(ta.tradeoff, movement_input())
+        outputs.write_csv_frame(table_file, frame.round(6))
+        outputs.save_privately(plot_tradeoff(frame, chosen["goal"]), plot)
+    rows = pa.table(frame.round(6)).to_pylist()
     (best,) = (row for row in rows if row["recommended"])
     content = {"output": str(table_file), "plot": str(plot), "goal": chosen["goal"]}
     text = f"{_describe(rows, best, chosen['goal'])}\nKeep safe: {table_file} and {plot}"
-    show_result(as_json, {**content, "recommended": best, "settings": rows}, text)
+    show_result({**content, "recommended": best, "settings": rows}, text)
 
 
 def _describe(rows: list[dict[str, Any]], best: Mapping[str, Any], goal: str) -> str:
@@ -74,7 +75,7 @@ def _describe(rows: list[dict[str, Any]], best: Mapping[str, Any], goal: str) ->
         "after",
     )
     flags = "".join(f" {size.flag} {best[size.name]:g}" for size in sizes)
-    what = "trips" if best["method"] == "ends" else "moves"
+    what = "trips" if best["moves_kept"] is None else "moves"
     why = f"It has the largest k that keeps half of the {what}, on the finest cells that do."
     if best["kept"] < 0.5:
         why = "None of these keeps half, and this is the most useful. Try larger cells."

@@ -246,8 +246,8 @@ class Spread(Parts[_Part]):
         return Spread(self.cluster, [self.held[at] for at in chosen])
 
     def exchanged(self, count: int) -> "Spread[list[Any]]":
-        """Each part is a dict from numbers under `count` to portions. The result has a part for each
-        number, with its portions in the order of their senders."""
+        """Each part is a dict from numbers under `count` to portions. The result has a part for
+        each number, with its portions in the order of their senders."""
         import dask
         import dask.dataframe
         from dask.delayed import delayed

@@ -4,17 +4,17 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import is_dataclass
 from typing import Any
 
 from trajanon._version import __version__
+from trajanon.core import memory, workers
 from trajanon.core import parameters as p
-from trajanon.core import workers
 from trajanon.core.cluster import Cluster, is_dask_frame
 from trajanon.core.errors import ClusterError, InputError, warn
 from trajanon.core.extras import import_extra
 from trajanon.core.kernels import CORES
 from trajanon.core.scratch import scratch_folder
-from trajanon.io import memory
 
 _PATIENCE = 10
 # Enough for a row group of the size that pyarrow writes.
@@ -51,6 +51,7 @@ def on_dask(scheduler: Any = None, *, memory_limit: str | None = None) -> Iterat
 @contextmanager
 def cluster_for(source: Any) -> Iterator[bool]:
     """A Dask DataFrame needs no `on_dask`. It gives whether a cluster was joined just for this."""
+    source = getattr(source, "source", source) if is_dataclass(source) else source
     given = source if isinstance(source, list | tuple) else [source]
     if workers.current.get() is not None or not any(map(is_dask_frame, given)):
         yield False

@@ -61,6 +61,10 @@ class DataWarning(UserWarning):
     """Rows were dropped, or a result is weaker than it looks."""
 
 
+class DroppedRowsWarning(DataWarning):
+    """Rows of the input are in no trip. The command line says that in its summary instead."""
+
+
 class LongWorkWarning(DataWarning):
     """The work that is about to begin may take very long."""
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.io.fixes import Ids
+from trajanon.core.ids import Ids
 
 _SAME_NUMBER = ((r"^(.*\d)[.,]0+$", r"\1"), (r"^0+(.)", r"\1"), (r"^([^\d.,]*)0+(\d)", r"\1\2"))
 

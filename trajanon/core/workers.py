@@ -30,6 +30,9 @@ class Parts(Generic[_Part]):
         owns = [()] * len(self) if each is None else [(own,) for own in each]
         return Parts([work(part, *own, *shared) for part, own in zip(self.held, owns, strict=True)])
 
+    def take(self, chosen: Sequence[int]) -> "Parts[_Part]":
+        return Parts([self.held[at] for at in chosen])
+
     def gather(self, stage: str | None = None) -> list[_Part]:
         return self.held
 

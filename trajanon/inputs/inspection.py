@@ -1,6 +1,5 @@
 """What trajanon makes of an input, before anything is anonymized."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,12 +9,14 @@ from trajanon.areas.points import PointRules, locate_points
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.scale import suggest_radius
 from trajanon.core import parameters as p
+from trajanon.core.connection import cluster_for
 from trajanon.core.kernels import Floats
 from trajanon.core.times import NO_TIME, Times
-from trajanon.inputs.reading import clean, read
+from trajanon.inputs.loading import clean, read
 from trajanon.io.fixes import PERSON, Fixes
 from trajanon.io.on_workers.reading import SpreadFixes
-from trajanon.trips.tracks import Trips
+from trajanon.io.options import Reading, source_and_reading
+from trajanon.trips.table import Trips
 from trajanon.trips.visits import Visits
 
 # The radius is suggested for a crowd of this size, or of half the people if that is fewer.
@@ -28,14 +29,21 @@ class _Extremes(NamedTuple):
     lat: Floats
 
 
-def inspect(source: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    raw = read(source, options, needs_people=False)
+@p.checked()
+def inspect(data: Any) -> dict[str, Any]:
+    """Show how an input is understood, and what would be dropped. It needs no person column."""
+    with cluster_for(data):
+        return _inspect(*source_and_reading(data))
+
+
+def _inspect(source: Any, reading: Reading) -> dict[str, Any]:
+    raw = read(source, reading, needs_people=False)
     if isinstance(raw, SpreadFixes):
         parts, found = raw.parts.keep(_extremes, "Sorting fixes by person")
         raw = replace(raw, parts=parts)
     else:
         found = [_extremes(raw)]
-    data = clean(raw, options)
+    data = clean(raw, reading)
     log = data.log
     people = log.people if log.unit == PERSON and isinstance(data, Trips) else data.people
     times = _first_and_last(Times.concatenate([each.times for each in found]))
@@ -86,4 +94,4 @@ def _bounds(lon: Floats, lat: Floats) -> list[float]:
 
 def _radius(trips: Trips) -> float:
     crowd = min(_USUAL_K, (trips.people + 1) // 2)
-    return suggest_radius(locate_points(trips, PointRules(**p.values_of(p.POINTS, {}))), crowd)
+    return suggest_radius(locate_points(trips, PointRules()), crowd)

@@ -1,134 +1,16 @@
-"""From what the user has to trips, ready sequences or visits."""
+"""The public functions that read each kind of movement data."""
 
 import datetime
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
-from trajanon.core import workers
-from trajanon.core.cluster import Cluster
-from trajanon.core.connection import cluster_for
-from trajanon.core.errors import InputError, warn
+from trajanon.core.errors import InputError
 from trajanon.core.progress import Progress, reporting_to
-from trajanon.io.fixes import TRIP, Fixes
-from trajanon.io.movement import read_movement
-from trajanon.io.on_workers.reading import SpreadFixes, read_on
-from trajanon.io.options import Reading
-from trajanon.trips.cleaning import Cleaning
-from trajanon.trips.losses import too_much_erased
-from trajanon.trips.making import make_trips
-from trajanon.trips.on_workers import clean_on_workers
-from trajanon.trips.selection import require_times, visits_within_dates, within_dates
-from trajanon.trips.table import SpreadTrips
-from trajanon.trips.tracks import Trips
+from trajanon.inputs.loading import load, only_trips
+from trajanon.io.options import Reading, source_and_reading
+from trajanon.trips.table import Trips
 from trajanon.trips.visits import Visits
-
-Raw = Fixes | SpreadFixes | CellSequences | Visits
-Loaded = Trips | CellSequences | Visits
-
-
-def read(source: Any, options: Mapping[str, Any], needs_people: bool = True) -> Raw:
-    first, last = p.values_of(p.SELECTING, options).values()
-    if first and last and first > last:
-        raise InputError("`from_date` is after `to_date`, so no day is left. Swap them.")
-    chosen = p.values_of((*p.READING, p.PLACE_COLUMN, p.BY, p.INDEPENDENT), options)
-    reading = Reading(**chosen, wants_visits=options.get("wants_visits", False))
-    if isinstance(cluster := workers.current.get(), Cluster):
-        return read_on(cluster, source, reading, needs_people)
-    return read_movement(source, reading, needs_people)
-
-
-def clean(raw: Raw, options: Mapping[str, Any]) -> Loaded:
-    first, last = p.values_of(p.SELECTING, options).values()
-    if isinstance(raw, Visits):
-        return visits_within_dates(raw, first, last)
-    by_trip = raw.log.unit == TRIP
-    if isinstance(raw, CellSequences):
-        if first or last:
-            raise InputError(
-                "`from_date` and `to_date` need times of fixes, which ready sequences lack. Leave them out."
-            )
-        return replace(raw, index=raw.index.each_trip_a_person()) if by_trip else raw
-    cleaning = Cleaning(**p.values_of(p.CLEANING, options))
-    trips: Trips
-    if isinstance(raw, SpreadFixes):
-        trips = clean_on_workers(raw, cleaning, first, last)
-    else:
-        trips = make_trips(raw, cleaning, drop_copies=not raw.log.is_independent)
-        if first or last:
-            require_times([trips.index.start])
-        trips = within_dates(trips, first, last)
-    return trips.each_trip_a_person() if by_trip else trips
-
-
-def read_and_clean(source: Any, options: Mapping[str, Any]) -> Loaded:
-    with cluster_for(source) as ends_here:
-        data = clean(read(source, options), options)
-        return data.gathered if ends_here and isinstance(data, SpreadTrips) else data
-
-
-def load(source: Any, options: Mapping[str, Any]) -> Loaded:
-    """Whichever kind of data `source` holds. Options left out take their defaults."""
-    loaded = read_and_clean(source, options)
-    if not len(loaded) and isinstance(loaded, Visits):
-        raise InputError(
-            f"No visit is left of the input ({loaded.log.describe_dropped()}). See with "
-            "trajanon inspect how it was understood."
-        )
-    if not len(loaded) and not (isinstance(loaded, Trips) and loaded.count_lone_fixes()):
-        raise _no_trip(loaded)
-    for note in loaded.log.notes:
-        warn(note)
-    return loaded
-
-
-def _no_trip(data: Loaded) -> InputError:
-    return too_much_erased(data.log) or InputError(
-        f"No trip is left of the input ({data.log.describe_dropped()}). See with trajanon "
-        "inspect how it was understood. If fixes lie far apart in time, raise `max_gap`."
-    )
-
-
-def only_trips(data: Loaded) -> Trips | CellSequences:
-    if isinstance(data, Visits):
-        raise InputError(
-            "The input holds visits to places, with no coordinates and no trips. Name coordinates "
-            'with `x_column` and `y_column`, or give a row a trip with a column "cells".'
-        )
-    if not len(data):
-        raise _no_trip(data)
-    return data
-
-
-def as_loaded(data: Any, by: str | None = None, timezone: str | None = None) -> Loaded:
-    """For functions that take data as it was read, or else anything to read it from."""
-    reading = {"by": by, "timezone": timezone}
-    if not isinstance(data, Loaded):
-        data = load(data, reading)
-        warn_of_dropped(data)
-    if data.log.is_independent:
-        raise InputError(
-            "These trips are for trajanon.noise: a track under two ids counts twice in them. Read "
-            "them without independent=True."
-        )
-    require_read_with(data, **reading)
-    loaded: Loaded = data
-    return loaded
-
-
-def require_read_with(data: Loaded, **reading: str | None) -> None:
-    for name, value in reading.items():
-        if value not in (None, getattr(data.log, name)):
-            raise InputError(f"The data is read already. Give {name}= to the call that reads it.")
-
-
-def warn_of_dropped(data: Loaded) -> None:
-    if count := sum(data.log.dropped.values()):
-        fate = "are dropped" if isinstance(data, Visits) else "are in no trip"
-        message = f"{count:,} of {data.log.rows:,} rows {fate}"
-        warn(f"{message} ({data.log.describe_dropped()}).")
 
 
 @p.checked(*p.READING, p.BY, *p.SELECTING, *p.CLEANING, p.INDEPENDENT)
@@ -159,7 +41,7 @@ def read_trips(
     max_gap: float | None = None,
     min_stay: float = p.MIN_STAY.default,
     stay_radius: float = p.STAY_RADIUS.default,
-    independent: bool = False,
+    independent: bool = p.INDEPENDENT.default,
     progress: Progress | None = None,
 ) -> Trips:
     """Read GPS fixes, clean them and split them into trips. It warns of what it drops.
@@ -176,15 +58,20 @@ def read_trips(
 
     `trajanon.noise` needs `independent` trips, which were cleaned without comparing people.
     """
-    given = dict(locals())
+    reading = Reading(
+        user_column=user_column, person_from=person_from, trip_column=trip_column,
+        time_column=time_column, x_column=x_column, y_column=y_column,
+        geometry_column=geometry_column, axis_order=axis_order, crs=crs, timezone=timezone,
+        time_format=time_format, fix_interval=fix_interval, layer=layer, separator=separator,
+        decimal=decimal, encoding=encoding, header_row=header_row, by=by, from_date=from_date,
+        to_date=to_date, max_speed=max_speed, max_gap=max_gap, min_stay=min_stay,
+        stay_radius=stay_radius, independent=independent,
+    )  # fmt: skip
     with reporting_to(progress):
-        # For noise, data without a trip must give a result as any other does.
-        trips = read_and_clean(source, given) if independent else only_trips(load(source, given))
+        trips = load(*source_and_reading(source, reading))
+    trips = trips if independent else only_trips(trips)
     if not isinstance(trips, Trips):
         raise InputError("The input holds ready sequences, not fixes. Use read_sequences.")
-    for note in trips.log.notes if independent else ():
-        warn(note)
-    warn_of_dropped(trips)
     return trips
 
 
@@ -209,10 +96,14 @@ def read_sequences(
     `cells` holds labels separated by spaces. They are published as they are, so they must be
     public names, such as those of stations. For time slots, name the `time_column` of the start.
     """
-    sequences = load(source, locals())
+    reading = Reading(
+        user_column=user_column, person_from=person_from, trip_column=trip_column, layer=layer,
+        separator=separator, encoding=encoding, header_row=header_row, time_column=time_column,
+        timezone=timezone, time_format=time_format, by=by,
+    )  # fmt: skip
+    sequences = load(*source_and_reading(source, reading))
     if not isinstance(sequences, CellSequences):
         raise InputError('The input has no column "cells". For GPS fixes, use read_trips.')
-    warn_of_dropped(sequences)
     return sequences
 
 
@@ -238,8 +129,13 @@ def read_visits(
 
     A place is any label, such as a station, a shop or a film. Visits are for assessing risk.
     """
-    visits = load(source, {**locals(), "wants_visits": True})
+    reading = Reading(
+        user_column=user_column, person_from=person_from, place_column=place_column,
+        trip_column=trip_column, time_column=time_column, timezone=timezone,
+        time_format=time_format, layer=layer, separator=separator, encoding=encoding,
+        header_row=header_row, from_date=from_date, to_date=to_date, wants_visits=True,
+    )  # fmt: skip
+    visits = load(*source_and_reading(source, reading))
     if not isinstance(visits, Visits):
         raise InputError("The input holds fixes or ready sequences. Name a `place_column`.")
-    warn_of_dropped(visits)
     return visits

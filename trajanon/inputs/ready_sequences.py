@@ -6,14 +6,22 @@ import pyarrow.compute as pc
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import InputError
+from trajanon.core.ids import in_natural_order
 from trajanon.core.ragged import Ragged
-from trajanon.io.fixes import InputLog
+from trajanon.io.fixes import LabelledRows
 from trajanon.io.values.ids import NO_ID, encode_ids
-from trajanon.trips.tracks import TripIndex
+from trajanon.io.values.text import to_text
+from trajanon.io.values.timezones import in_zone
+from trajanon.trips.index import TripIndex
 
 
-def to_sequences(index: TripIndex, cells: pa.ChunkedArray, log: InputLog) -> CellSequences:
+def as_sequences(given: LabelledRows) -> CellSequences:
     """The rows by person, each person's in their given order. Labels stay as they are."""
+    start, log = in_zone(given.time, given.person.codes, given.log.timezone), given.log
+    index = TripIndex(given.person, given.trip, start, start, given.group).with_twins_merged()
+    cells = pa.chunked_array(
+        [c for part in given.labels for c in to_text(part).chunks], pa.string()
+    )
     text = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("")
     person = index.person
     nameless = person.codes == NO_ID
@@ -23,23 +31,13 @@ def to_sequences(index: TripIndex, cells: pa.ChunkedArray, log: InputLog) -> Cel
     words = pc.utf8_split_whitespace(text.take(rows))
     found = encode_ids(pc.list_flatten(words), as_given=True)
     _check_labels(found.names)
-
-    labels = found.names.to_pylist()
-    order = np.array(sorted(range(len(labels)), key=lambda at: _natural(labels[at])), np.int64)
-    values = np.argsort(order)[found.codes]
+    found = in_natural_order(found)
     return CellSequences(
         index=index.take(rows),
-        cells=Ragged.from_lengths(values, pc.list_value_length(words).to_numpy()),
-        labels=found.names.take(order),
+        cells=Ragged.from_lengths(found.codes, pc.list_value_length(words).to_numpy()),
+        labels=found.names,
         log=log.dropping({"no person": nameless.sum(), "no cells": empty.sum()}),
     )
-
-
-def _natural(label: str) -> tuple[bool, int, str, str]:
-    """Numbers in numeric order, then other labels as text."""
-    is_number = label.isascii() and label.isdigit()
-    digits = label.lstrip("0") if is_number else ""
-    return not is_number, len(digits), digits, label
 
 
 def _check_labels(labels: pa.Array) -> None:

@@ -1,31 +1,21 @@
 """Visits that come as a table of person, place and time, with no coordinates."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from trajanon.core.times import NO_TIME, Times
-from trajanon.io.fixes import Ids, InputLog
-from trajanon.io.options import Reading
-from trajanon.io.positions import read_times
-from trajanon.io.stack import Stack
+from trajanon.core.ids import Ids
+from trajanon.core.times import NO_TIME
+from trajanon.core.twins import merge_twins
+from trajanon.io.fixes import LabelledRows
 from trajanon.io.values.ids import NO_ID, concatenate_ids, encode_ids
 from trajanon.io.values.timezones import in_zone
 from trajanon.trips.visits import Visits, in_order_of_id
 
 
-def read_row_times(stack: Stack, reading: Reading) -> Times:
-    with stack.locating():
-        return read_times(stack, stack.roles.time, reading, {}) or Times.unknown(len(stack.table))
-
-
-def to_visits(
-    stacks: Sequence[Stack], person: Ids, trip: Ids | None, reading: Reading, log: InputLog
-) -> Visits:
+def as_visits(found: LabelledRows) -> Visits:
     """Visits at one time, or without any, stay in their given order."""
-    place = concatenate_ids([encode_ids(stack.table[stack.roles.place]) for stack in stacks])
-    given = Times.concatenate([read_row_times(stack, reading) for stack in stacks])
-    time = in_zone(given, person.codes, reading.timezone)
+    person, trip, given, log = merge_twins(found.person), found.trip, found.time, found.log
+    place = concatenate_ids([encode_ids(column) for column in found.labels])
+    time = in_zone(given, person.codes, log.timezone)
     is_timed = bool((given.instant != NO_TIME).any())
     usable = np.ones(len(place.codes), np.bool_)
     for reason, lacking in {

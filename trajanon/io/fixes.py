@@ -6,36 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
-from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ids import Ids
+from trajanon.core.kernels import Floats
 from trajanon.core.times import Times
 
 PERSON, VEHICLE, DEVICE, TRIP = "person", "vehicle", "device", "trip"
 """The units that a release can protect."""
-
-
-@dataclass(frozen=True, eq=False)
-class Ids:
-    """A text id for each row. `names` is sorted, so codes do not depend on the order of rows."""
-
-    codes: Ints
-    names: pa.Array
-
-    def take(self, rows: Any) -> "Ids":
-        return Ids(self.codes[rows], self.names)
-
-    def without_unused(self) -> "Ids":
-        is_used = np.zeros(len(self.names) + 1, np.bool_)
-        is_used[self.codes] = True
-        code = np.cumsum(is_used, dtype=np.int32) - 1
-        code[-1] = -1
-        return Ids(code[self.codes], self.names.filter(is_used[:-1]))
-
-    def as_text(self) -> pa.Array:
-        """Empty where a row has no id."""
-        return self.names.take(pa.array(self.codes, mask=self.codes < 0)).fill_null("")
 
 
 class Counted(str):
@@ -131,3 +109,17 @@ class Fixes:
 
     def __len__(self) -> int:
         return len(self.lon)
+
+
+class LabelledRows(NamedTuple):
+    """Input without coordinates: each row is a visit to a place, or a trip as a list of cells."""
+
+    person: Ids
+    trip: Ids | None
+    group: Ids | None
+    time: Times
+    """As given, and not yet in any time zone."""
+    labels: list[pa.ChunkedArray]
+    """The column of places or of cells, from each stack."""
+    are_visits: bool
+    log: InputLog

@@ -1,4 +1,4 @@
-"""The one way in: from files or objects to fixes, ready sequences or visits."""
+"""The one way in: from files or objects to fixes or labelled rows: detect, plan, then parse."""
 
 import os
 from collections.abc import Sequence
@@ -8,40 +8,33 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.progress import stage
 from trajanon.core.times import NO_TIME, Times
-from trajanon.core.twins import merge_twins
-from trajanon.inputs.ready_sequences import to_sequences
-from trajanon.inputs.visits import read_row_times, to_visits
 from trajanon.io import memory
 from trajanon.io.detection import id_names, names, people
 from trajanon.io.detection.identities import Context, Identities, Naming, identify
-from trajanon.io.fixes import PERSON, TRIP, Fixes, Ids, InputLog
+from trajanon.io.detection.planning import make_plan, survey
+from trajanon.io.fixes import PERSON, TRIP, Fixes, InputLog, LabelledRows
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.options import Reading
-from trajanon.io.positions import Positions, read_positions
+from trajanon.io.plan import ROW, Plan
+from trajanon.io.positions import Positions, read_positions, read_times
 from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import Source, find_sources
 from trajanon.io.stack import Layout, Stack, lay_out, load
 from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, encode_ids, named
-from trajanon.io.values.text import to_text
-from trajanon.io.values.timezones import in_zone
-from trajanon.trips.tracks import TripIndex
-from trajanon.trips.visits import Visits
 
 
-def read_movement(
-    source: Any, reading: Reading, needs_people: bool = True
-) -> Fixes | CellSequences | Visits:
+def read_movement(source: Any, reading: Reading, needs_people: bool = True) -> Fixes | LabelledRows:
     """`source` is a path, a folder, a pattern or a table in memory, or a list of those.
 
     Unless it `needs_people`, input without them is read too, with tracks in their place.
     """
-    paths, objects = paths_and_objects(source, reading)
+    paths, objects = paths_and_objects(source)
     with stage("Reading"), find_sources(paths) as (sources, passed_over):
         memory.require_room(sources)
         opened = [sheet_or_emptiness(found, reading) for found in sources]
@@ -53,9 +46,7 @@ def read_movement(
     return movement
 
 
-def paths_and_objects(source: Any, reading: Reading) -> tuple[list[Any], list[Any]]:
-    if reading.user_column is not None and reading.person_from is not None:
-        raise InputError("`user_column` and `person_from` both say who the people are. Give one.")
+def paths_and_objects(source: Any) -> tuple[list[Any], list[Any]]:
     given = list(source) if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("There is no input. Name a file, a folder or a table.")
@@ -94,7 +85,7 @@ def no_rows(sheet: Sheet) -> InputError:
 
 def _interpret(
     sheets: Sequence[Sheet], reading: Reading, context: Context, notes: list[str]
-) -> Fixes | CellSequences | Visits:
+) -> Fixes | LabelledRows:
     stacks = [load(layout, len(sheets)) for layout in lay_out(sheets, reading)]
     stacks = [stack for stack in stacks if len(stack.table)]
     if not stacks:
@@ -102,6 +93,7 @@ def _interpret(
     if len({(stack.roles.cells is None, stack.roles.place is None) for stack in stacks}) > 1:
         raise InputError("The input mixes ready sequences, visits or fixes. Give only one kind.")
 
+    plans = [make_plan(stack, [survey(stack, reading)], reading) for stack in stacks]
     are_visits = stacks[0].roles.place is not None
     if not stacks[0].roles.axes:
         found = [
@@ -110,15 +102,14 @@ def _interpret(
         ]
         positions = []
     else:
-        positions = [read_positions(stack, reading) for stack in stacks]
+        positions = list(map(read_positions, stacks, plans))
         found = [
             _identify_fixes(stack, where, reading, context)
             for stack, where in zip(stacks, positions, strict=True)
         ]
     person, trip = concatenate_ids([ids.person for ids in found]), trips_of(found)
     rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
-    understood = [where.understood for where in positions]
-    log = describe(stacks, [ids.naming for ids in found], understood, rows, reading)
+    log = describe(stacks, [ids.naming for ids in found], plans, rows, reading)
     log = with_notes(log, notes, person, stacks, reading)
     group = None
     if reading.by is not None:
@@ -126,14 +117,12 @@ def _interpret(
     if positions:
         return assemble_fixes(person, trip, group, positions, reading.timezone, log)
     trip = trip if all(ids.naming.trip_column for ids in found) else None
-    if are_visits:
-        return to_visits(stacks, merge_twins(person), trip, reading, log)
-    texts = (to_text(stack.table[stack.roles.cells]) for stack in stacks)
-    cells = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
-    given = Times.concatenate([read_row_times(stack, reading) for stack in stacks])
-    start = in_zone(given, person.codes, reading.timezone)
-    index = TripIndex(person, trip, start, start, group)
-    return to_sequences(index.with_twins_merged(), cells, log)
+    times = [
+        read_times(stack, plan, ROW) or Times.unknown(len(stack.table))
+        for stack, plan in zip(stacks, plans, strict=True)
+    ]
+    labels = [stack.table[stack.roles.place or stack.roles.cells] for stack in stacks]
+    return LabelledRows(person, trip, group, Times.concatenate(times), labels, are_visits, log)
 
 
 def with_notes(
@@ -178,7 +167,7 @@ def trips_of(found: Sequence[Identities]) -> Ids | None:
 def describe(
     stacks: Sequence[Layout],
     found: Sequence[Naming],
-    of_positions: Sequence[dict[str, str]],
+    plans: Sequence[Plan],
     rows: int,
     reading: Reading,
 ) -> InputLog:
@@ -201,7 +190,7 @@ def describe(
         people_from = f'the column "{named_columns[0]}"'
 
     understood = []
-    for at, (stack, ids) in enumerate(zip(stacks, found, strict=True)):
+    for stack, ids, plan in zip(stacks, found, plans, strict=True):
         roles, sheet = stack.roles, stack.sheets[0]
         axes = ("x", "y") if len(roles.axes) == 2 else ("geometry",)
         used = {
@@ -220,7 +209,7 @@ def describe(
                 "format": sheet.format,
                 **sheet.dialect,
                 "columns": {role: column for role, column in used.items() if column},
-                **(of_positions[at] if of_positions else {}),
+                **(plan.description() if roles.axes else {}),
             }
         )
     return InputLog(

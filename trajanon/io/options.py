@@ -1,12 +1,14 @@
 """What the user says about the input. Whatever is left out is detected."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from trajanon.core import parameters as p
+from trajanon.core.errors import InputError
 
 
-@dataclass(frozen=True)
-class Reading:
-    """As the parameters of the same names."""
-
+@dataclass(frozen=True, kw_only=True)
+class _Stated:
     user_column: str | None = None
     person_from: str | None = None
     trip_column: str | None = None
@@ -26,18 +28,72 @@ class Reading:
     header_row: int | None = None
     place_column: str | None = None
     by: str | None = None
+    from_date: Any = None
+    to_date: Any = None
+    max_speed: float | None = None
+    max_gap: float | None = None
+    min_stay: float = p.MIN_STAY.default
+    stay_radius: float = p.STAY_RADIUS.default
+
+    def __post_init__(self) -> None:
+        if self.user_column is not None and self.person_from is not None:
+            raise InputError(
+                "`user_column` and `person_from` both say who the people are. Give one."
+            )
+        if self.from_date and self.to_date and self.from_date > self.to_date:
+            raise InputError("`from_date` is after `to_date`, so no day is left. Swap them.")
+
+
+@p.checked(*p.READING, p.PLACE_COLUMN, p.BY, *p.SELECTING, *p.CLEANING)
+@dataclass(frozen=True, eq=False, repr=False)
+class Input(_Stated):
+    """A source together with the way to read it. Any function that takes a source takes this too.
+
+    Nothing is read until then, so that function can check its other arguments first.
+
+    Parameters
+    ----------
+    source : path, DataFrame or list of those
+        As for `read_trips`.
+
+    Examples
+    --------
+    >>> fixes = ta.synthetic_city(people=60).rename(columns={"user_id": "card"})
+    >>> ta.inspect(ta.Input(fixes, user_column="card"))["people"]
+    60
+    """
+
+    source: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(_Stated):
+    """What the user has stated, and what the caller expects to find."""
+
     independent: bool = False
+    """For noise: one person's rows must not change how those of others are read."""
     wants_areas: bool = False
-    """No parameter: it is set where zones are read."""
     wants_visits: bool = False
-    """No parameter: a column of places then counts before coordinates."""
+    """A column of places then counts before coordinates."""
     wants_table: bool = False
-    """No parameter: it is set where the columns may have any names and any meaning."""
+    """The columns may then have any names and any meaning."""
     columns: tuple[str, ...] = ()
-    """No parameter: the columns of such a table that the user has named."""
+    """The columns of such a table that the user has named."""
 
     def named_columns(self) -> list[str]:
         ids = [self.user_column, self.trip_column, self.by]
         places = [self.x_column, self.y_column, self.geometry_column, self.place_column]
         times = (self.time_column or "").split(",")
         return [name for name in (*ids, *places, *times, *self.columns) if name]
+
+
+def source_and_reading(data: Any, usual: Reading | None = None) -> tuple[Any, Reading]:
+    """The two parts of an `Input`. Any other source is read in the `usual` way."""
+    usual = usual or Reading()
+    if not isinstance(data, Input):
+        return data, usual
+    if any(getattr(usual, each.name) != each.default for each in fields(_Stated)):
+        raise InputError("An Input says how it is read. Give it alone, or give just its source.")
+    return data.source, replace(
+        usual, **{each.name: getattr(data, each.name) for each in fields(_Stated)}
+    )

@@ -17,6 +17,10 @@ Loader = Callable[[Sequence[str], Collection[str]], pa.Table]
 """Takes the columns to load, and those of them that should hold numbers."""
 
 
+def row_number(row: int) -> str:
+    return f"row {row + 1:,}"
+
+
 class Divisible(Protocol):
     """A file that can be loaded a range of rows at a time."""
 
@@ -43,7 +47,7 @@ class Sheet:
     keeps_order: bool = True
     is_in_utc: bool = False
     """Whether the format says that times without an offset are UTC."""
-    locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+    locate: Callable[[int], str] = row_number
     dialect: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     divisible: Divisible | None = None

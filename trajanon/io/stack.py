@@ -1,8 +1,9 @@
 """Sheets with the same columns, loaded as one table, so that they are all understood alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,7 @@ from trajanon.io.values.ids import require_exact
 from trajanon.io.values.text import UnreadableError, to_text
 
 SHEETS_SAMPLED = 200
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ class Stack(Layout):
     table: pa.Table
     bounds: Ints
     tally: Tally = field(default_factory=Tally)
+    worked_out: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, key: object, work: Callable[[], _Result]) -> _Result:
+        if key not in self.worked_out:
+            self.worked_out[key] = work()
+        return cast(_Result, self.worked_out[key])
 
     @contextmanager
     def locating(self, offsets: Ints | None = None) -> Iterator[None]:

@@ -25,7 +25,7 @@ _FARTHER_THAN_ANY_MOVE = 1e8
 def read_addresses(source: Any, layer: str | None, points: Table) -> Floats:
     """Distinct places, since many flats in one house do not hide the house."""
     with known_as(layer="address_layer"):
-        table = open_table(source, Reading(layer=layer))
+        table = open_table(source, reading=Reading(layer=layer))
         if table.stack.sheets[0].crs is None and not isinstance(source, Table):
             # A table of coordinates is taken to be written as that of the points is.
             own = replace(points.reading, layer=layer, geometry_column=None)

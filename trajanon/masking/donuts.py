@@ -1,6 +1,5 @@
 """Donut masking: each point moves to a random place in a ring around it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, known_as, warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to
-from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.giveaways import columns_to_keep
 from trajanon.io.tables.table import open_table
 from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, possible_addresses, read_addresses
@@ -32,22 +31,18 @@ def donut(
     addresses: Any = None,
     address_layer: str | None = None,
     k: int | None = None,
-    move_together: bool = True,
+    move_together: bool = p.MOVE_TOGETHER.default,
     seed: int | None = None,
     progress: Progress | None = None,
 ) -> MaskResult:
     """Move each point by metres on the ground, whatever its CRS. One that cannot is left out."""
-    options = p.values_of(p.DONUT, locals())
     if max_distance <= min_distance:
         raise InputError("`max_distance` must be over `min_distance`, or the ring has no area.")
     if k is not None and addresses is None:
         raise InputError("`k` counts addresses. Name a layer of them with `addresses`.")
     with reporting_to(progress):
-        table = open_table(points, None, keep)
-        kept = table.find(keep, "`keep`")
-        refuse_positions(table, kept, "Leave it out of `keep`")
-        refuse_identifiers(table, kept)
-        warn_of_unique(table, kept)
+        table = open_table(points, keep)
+        kept = columns_to_keep(table, keep)
         homes = None if addresses is None else read_addresses(addresses, address_layer, table)
         with known_as(zones="within", zone_layer="within_layer"):
             zones = None if within is None else read_zones(within, None, None, within_layer)
@@ -63,7 +58,7 @@ def donut(
             before[rows], zone[rows], zones, (min_distance, max_distance), move_together, uniform
         )
         problem[(problem == "") & np.isnan(after[:, 0])] = "no room in its polygon"
-        figures = _measure(before, after, inset, zone, zones, homes, options)
+        figures = _measure(before, after, inset, zone, zones, homes, (min_distance, max_distance))
         if k is not None:
             problem[np.minimum(figures["k"], figures["k_informed"]) < k] = "too few addresses"
         return publish(table, kept, after, problem, figures, uniform)
@@ -76,7 +71,7 @@ def _measure(
     zone: Ints,
     zones: ZoneMap | None,
     homes: Floats | None,
-    options: Mapping[str, Any],
+    ring: tuple[float, float],
 ) -> dict[str, Floats]:
     rows = np.flatnonzero(np.isfinite(after[:, 0]))
     found = {"distance": distances(before[rows], after[rows])}
@@ -84,8 +79,8 @@ def _measure(
         of_home = np.zeros(len(homes), np.int64) if zones is None else zones.locate(*homes.T)
         found["k"] = nearer_addresses(homes, before[rows], after[rows])
         found["k_informed"] = possible_addresses(
-            homes, (of_home, zone[rows]), after[rows], options["min_distance"] + inset[rows],
-            options["max_distance"] - inset[rows],
+            homes, (of_home, zone[rows]), after[rows], ring[0] + inset[rows],
+            ring[1] - inset[rows],
         )  # fmt: skip
         if len(rows) and found["k_informed"].max() == 1:
             warn("No point has another address in its ring. Check that the layers overlap.")

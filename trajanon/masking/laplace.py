@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from trajanon.core import parameters as p
-from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.giveaways import (
+    columns_to_keep,
+)
 from trajanon.io.tables.table import open_table
 from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, read_addresses
@@ -27,15 +29,12 @@ def planar_laplace(
     keep: Any = None,
     addresses: Any = None,
     address_layer: str | None = None,
-    move_together: bool = True,
+    move_together: bool = p.MOVE_TOGETHER.default,
     seed: int | None = None,
 ) -> MaskResult:
     """Move each place by 2 / `epsilon` metres on average. No draw is ever rejected."""
-    table = open_table(points, None, keep)
-    kept = table.find(keep, "`keep`")
-    refuse_positions(table, kept, "Leave it out of `keep`")
-    refuse_identifiers(table, kept)
-    warn_of_unique(table, kept)
+    table = open_table(points, keep)
+    kept = columns_to_keep(table, keep)
     before = np.column_stack(table.points[:2])
     problem = np.where(np.isnan(before[:, 0]), "no position", "").astype(object)
     rows, uniform = np.flatnonzero(problem == ""), uniform_source(seed)

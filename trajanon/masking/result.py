@@ -37,7 +37,7 @@ class MaskResult:
         return f"MaskResult({len(self.points):,} points)"
 
     @p.checked(p.OVERWRITE)
-    def write(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def write(self, path: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default) -> None:
         """Write the points. A CSV file gets two columns of coordinates."""
         check_layer_name(Path(path))
         check_file(Path(path), overwrite)

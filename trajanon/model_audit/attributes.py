@@ -21,7 +21,7 @@ from trajanon.model_audit.classifier import Classifier, encoder_for
 from trajanon.model_audit.columns import classes_of, inputs_of
 from trajanon.model_audit.fit import require_a_fair_fit
 from trajanon.model_audit.gains import gain_of
-from trajanon.model_audit.subject import LEAST_ROWS, Subject, open_subject
+from trajanon.model_audit.subject import LEAST_ROWS, AuditSettings, Subject, open_subject
 
 _TRIES = 20
 _COPIES = 3
@@ -57,9 +57,11 @@ def attribute(
     There is a row for each scenario, among the members and among other people. `model` is as for
     `membership`, and is trained on a third of the table. Half of the rest is the adversary's.
     """
-    options = dict(locals())
+    settings = AuditSettings(
+        target, model, features, member_column, members, user_column, seed, public
+    )
     with reporting_to(progress), without_openmp():
-        subject = open_subject(table, options, 1 / 3)
+        subject = open_subject(table, settings, 1 / 3)
         adversary = _Adversary.of(subject, table, target, public, sensitive)
         inside = subject.is_member
         own = subject.first(~inside, (~inside).sum() / 2)

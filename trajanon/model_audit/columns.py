@@ -55,8 +55,8 @@ def classes_of(table: Table, name: str, parameter: str) -> Column:
         )
     if not 2 <= len(column.values) <= _MOST_CLASSES:
         raise InputError(
-            f'{parameter} needs 2 to {_MOST_CLASSES} classes, and "{name}" has {len(column.values):,}. '
-            "Name another column, or put its values into groups."
+            f'{parameter} needs 2 to {_MOST_CLASSES} classes, and "{name}" has '
+            f"{len(column.values):,}. Name another column, or put its values into groups."
         )
     return column
 

@@ -13,7 +13,7 @@ from trajanon.core.progress import Progress, report, reporting_to, stage
 from trajanon.model_audit import scores
 from trajanon.model_audit.fit import require_a_fair_fit
 from trajanon.model_audit.plots import plot_roc
-from trajanon.model_audit.subject import Subject, open_subject
+from trajanon.model_audit.subject import AuditSettings, Subject, open_subject
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,9 +62,9 @@ def membership(
     `model` is "tree", "forest", a scikit-learn-style classifier, or its skops file. A fitted one is
     audited as it is if `member_column` marks its rows. Any other is trained on half of the table.
     """
-    options = dict(locals())
+    settings = AuditSettings(target, model, features, member_column, members, user_column, seed)
     with reporting_to(progress), without_openmp():
-        subject = open_subject(table, options, 1 / 2)
+        subject = open_subject(table, settings, 1 / 2)
         inside = subject.is_member
         rows = np.flatnonzero(inside | subject.first(~inside, inside.sum()))
         is_member, codes = inside[rows], subject.target.codes[rows]

@@ -37,10 +37,15 @@ class Reconstruction:
 
 @p.checked(*p.ADDING)
 def add_noise(
-    table: Any, *, column: str, spread: float, distribution: str = "uniform", keep: Any = None
+    table: Any,
+    *,
+    column: str,
+    spread: float,
+    distribution: str = p.DISTRIBUTION.default,
+    keep: Any = None,
 ) -> pd.DataFrame:
     """The column with noise added, and the `keep` columns, in shuffled rows."""
-    table = open_table(table, None, column, keep)
+    table = open_table(table, column, keep)
     name, kept = columns_to_publish(table, column, keep)
     shares = uniform_source(None)(len(table))
     noise = 2 * shares - 1 if distribution == "uniform" else ndtri(shares.clip(2.0**-54))
@@ -55,12 +60,12 @@ def reconstruct(
     *,
     column: str,
     spread: float,
-    distribution: str = "uniform",
+    distribution: str = p.DISTRIBUTION.default,
     bin_width: float | None = None,
     bounds: Any = None,
 ) -> Reconstruction:
     """The distribution of the true values, from noisy ones alone."""
-    noisy = values_in(open_table(table, None, column), column)
+    noisy = values_in(open_table(table, column), column)
     noisy = noisy[~np.isnan(noisy)]
     reach = spread if distribution == "uniform" else 5 * spread
     low, high = (noisy.min(), noisy.max()) if bounds is None else ordered_bounds(bounds)

@@ -1,7 +1,8 @@
 """Queries on a table: their exact whole numbers, and the answers made from noisy ones."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -27,6 +28,21 @@ Answer = tuple[str, float, float]
 """The group, the value and its 95% margin."""
 
 
+@dataclass(frozen=True)
+class Question:
+    query: str
+    where: Sequence[str] | None = None
+    column: str = ""
+    bounds: Sequence[float] | None = None
+    categories: Sequence[Any] | None = None
+    bins: Sequence[float] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """As an entry of a plan."""
+        own = PARAMETERS[self.query]
+        return {"query": self.query, **{each.name: getattr(self, each.name) for each in own}}
+
+
 class Part(NamedTuple):
     """Whole numbers that one person changes by `sensitivity` at most."""
 
@@ -43,12 +59,12 @@ class Query(NamedTuple):
         return [Laplace(part.sensitivity, epsilon / len(self.parts)) for part in self.parts]
 
 
-def prepare(rows: Rows, asked: Mapping[str, Any]) -> Query:
-    meets = rows.meeting(asked["where"])
-    if asked["query"] in ("sum", "mean"):
+def prepare(rows: Rows, asked: Question) -> Query:
+    meets = rows.meeting(asked.where)
+    if asked.query in ("sum", "mean"):
         return _of_numbers(rows, meets, asked)
     group, labels = np.zeros(len(meets), np.int64), [""]
-    if asked["query"] == "histogram":
+    if asked.query == "histogram":
         group, labels = _groups(rows, asked)
     kept, private = rows.cut(meets & (group >= 0), group.astype(np.int64))
 
@@ -59,16 +75,16 @@ def prepare(rows: Rows, asked: Mapping[str, Any]) -> Query:
     return Query([Part(np.bincount(kept, minlength=len(labels)), rows.most)], answer, private)
 
 
-def _groups(rows: Rows, asked: Mapping[str, Any]) -> tuple[Ints, list[str]]:
-    if (asked["categories"] is None) == (asked["bins"] is None):
+def _groups(rows: Rows, asked: Question) -> tuple[Ints, list[str]]:
+    if (asked.categories is None) == (asked.bins is None):
         raise InputError(
             "A histogram needs either `categories` or `bins`. Those found in the data would give "
             "away who has a rare value."
         )
-    if asked["categories"] is not None:
-        labels = as_labels(asked["categories"])
-        return rows.category(asked["column"], labels), labels
-    edges, numbers = sorted(asked["bins"]), rows.numbers(asked["column"])
+    if asked.categories is not None:
+        labels = as_labels(asked.categories)
+        return rows.category(asked.column, labels), labels
+    edges, numbers = sorted(asked.bins or ()), rows.numbers(asked.column)
     if len(edges) < 2:
         raise InputError("`bins` needs two edges or more, such as 0,18,65,120.")
     group = np.searchsorted(edges, numbers, "right") - 1
@@ -76,12 +92,12 @@ def _groups(rows: Rows, asked: Mapping[str, Any]) -> tuple[Ints, list[str]]:
     return np.where(group < len(labels), group, -1), labels
 
 
-def _of_numbers(rows: Rows, meets: Ints, asked: Mapping[str, Any]) -> Query:
-    low, high = ordered_bounds(asked["bounds"])
+def _of_numbers(rows: Rows, meets: Ints, asked: Question) -> Query:
+    low, high = ordered_bounds(asked.bounds)
     # Around the middle, one person moves a mean's sum least.
-    centre = (low + high) / 2 if asked["query"] == "mean" else 0.0
+    centre = (low + high) / 2 if asked.query == "mean" else 0.0
     step = max(abs(low - centre), abs(high - centre)) / _STEPS
-    numbers = rows.numbers(asked["column"])
+    numbers = rows.numbers(asked.column)
     steps = np.rint((np.nan_to_num(numbers).clip(low, high) - centre) / step).clip(-_STEPS, _STEPS)
     kept, private = rows.cut(meets & ~np.isnan(numbers), steps.astype(np.int64))
     total = Part(np.array([kept.sum()]), rows.most * _STEPS)
@@ -100,7 +116,7 @@ def _of_numbers(rows: Rows, meets: Ints, asked: Mapping[str, Any]) -> Query:
         ends = [mean(total + a, count + b) for a in (-far, far) for b in (-many, many)]
         return [("", mean(total, count), max(abs(end - mean(total, count)) for end in ends))]
 
-    if asked["query"] == "sum":
+    if asked.query == "sum":
         return Query([total], as_sum, private)
     return Query([total, Part(np.array([len(kept)]), rows.most)], as_mean, private)
 

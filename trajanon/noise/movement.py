@@ -1,70 +1,33 @@
 """Differentially private counts of flows, origin-destination pairs and visits."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-
-from trajanon.areas.cell_map import OUTSIDE
+from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import Progress, reporting_to
-from trajanon.inputs.reading import read_and_clean, require_read_with
+from trajanon.inputs.loading import load, reading_with
 from trajanon.noise.contributions import Keys, exact_counts
 from trajanon.noise.laplace import Laplace
 from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.public_cells import public_cells
 from trajanon.noise.result import NoisyResult, about
+from trajanon.products.noisy import NoisyCounts, NoisyEnds, NoisyFlows, NoisyVisits
 from trajanon.trips.losses import require_little_erased
-from trajanon.trips.tracks import Trips
+from trajanon.trips.slots import SlotSettings
+from trajanon.trips.table import Trips
 
 
-def release_counts(kind: str, data: Any, options: Mapping[str, Any]) -> NoisyResult:
-    epsilon, most = options["epsilon"], options["max_per_person"]
-    read_ledger(options["ledger"]).require(epsilon)
-    keys = Keys.of(kind, public_cells(options), options)
-    noise = Laplace(most, exact(epsilon))
-    trips = independent_trips(data, options)
-    counts, private = exact_counts(trips, keys, options)
-
-    ledger = charge(options["ledger"], epsilon, kind, trips.log.id_names)
-    ends = ("cell",) if kind == "visits" else ("from_cell", "to_cell")
-    cells = np.tile(keys.cells, (len(keys.slots), 1))
-    codes = pa.array([*keys.zones.codes.to_pylist(), OUTSIDE])
-    table = pd.DataFrame(
-        {
-            "slot": np.repeat(keys.slots, len(keys.cells)),
-            **{end: codes.take(own).to_pandas() for end, own in zip(ends, cells.T, strict=True)},
-            "count": noise.add_to(counts),
-        }
+def _independent_trips(data: Any, timezone: str | None) -> Trips:
+    source, reading = reading_with(data, None, timezone)
+    if reading.by is not None:
+        raise InputError("Noisy counts have no groups. Leave out `by`.")
+    trips = (
+        source if isinstance(source, Trips) else load(source, replace(reading, independent=True))
     )
-    public = {
-        **about(kind, epsilon, trips.log.id_names, most),
-        **p.values_of((p.TITLE, p.PERIOD, p.GRID), options),
-        "timezone": trips.log.timezone,
-        "margin": noise.margin(),
-        "threshold": noise.threshold(len(keys)),
-        "change_margin": noise.change_margin(),
-        "change_threshold": noise.change_margin(0.05 / len(keys)) + 1,
-    }
-    if not counts.any():
-        warn("No trip was counted, so this is only noise. Check the cells, times and dates.")
-    private |= {"dropped": trips.dropped}
-    return NoisyResult(table, public, private, ledger.remaining, keys)
-
-
-def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
-    trips: object = data
-    if not isinstance(data, Trips):
-        options = {**options, "independent": True}
-        trips = read = read_and_clean(data, options)
-        for note in read.log.notes:
-            warn(note)
-    else:
-        require_read_with(data, timezone=options.get("timezone"))
     if not isinstance(trips, Trips):
         raise InputError("Noisy counts are made from fixes or lines, and the input has neither.")
     if not trips.log.is_independent:
@@ -75,12 +38,12 @@ def independent_trips(data: Any, options: Mapping[str, Any]) -> Trips:
     if trips.log.unit != "person":
         raise InputError("The guarantee is for people, not trips. Name a `user_column`.")
     # A refusal depends on the data. Whoever read the trips has seen the losses, and gets none.
-    if trips is not data:
+    if trips is not source:
         require_little_erased(trips.log)
     return trips
 
 
-def _counter(kind: str, documentation: str) -> Callable[..., NoisyResult]:
+def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
     def counts(
         data: Any,
         *,
@@ -94,21 +57,64 @@ def _counter(kind: str, documentation: str) -> Callable[..., NoisyResult]:
         grid: float | None = None,
         bounds: Any = None,
         time_slots: Any = None,
-        split_weekend: bool = False,
+        split_weekend: bool = p.SPLIT_WEEKEND.default,
         timezone: str | None = None,
-        interpolate: bool = True,
+        interpolate: bool = p.INTERPOLATE.default,
         title: str | None = None,
         period: str | None = None,
         progress: Progress | None = None,
     ) -> NoisyResult:
-        options = p.values_of((*p.COUNTING_MOVEMENT, p.TIMEZONE), locals())
-        with reporting_to(progress), cluster_for(data):
-            return release_counts(kind, data, options)
+        """{summary} It spends epsilon.
 
-    counts.__name__, counts.__qualname__, counts.__doc__ = kind, kind, documentation
+        Parameters
+        ----------
+        data : Trips, Input or source
+            Fixes or lines. Trips must have been read with ``independent=True``.
+
+        Returns
+        -------
+        NoisyResult
+            A count for every possible row. It may be negative.
+
+        Examples
+        --------
+        >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+        >>> result = ta.noise.{name}(
+        ...     ta.synthetic_city(people=60), epsilon=1, max_per_person=5, ledger=ledger,
+        ...     grid=5000, bounds=(-30.2, 29.9, -29.8, 30.1),
+        ... )
+        >>> result.remaining
+        1.0
+        """
+        read_ledger(ledger).require(epsilon)
+        cells = CellSettings(None, grid, zones, zone_id, zone_layer, interpolate, zone_name)
+        slots = SlotSettings(time_slots, split_weekend)
+        keys, noise = (
+            Keys.of(product, public_cells(cells, bounds), slots),
+            Laplace(max_per_person, exact(epsilon)),
+        )
+        with reporting_to(progress), cluster_for(data):
+            trips = _independent_trips(data, timezone)
+            exact_values, private = exact_counts(trips, keys, slots, interpolate, max_per_person)
+            remaining = charge(ledger, epsilon, product.name, trips.log.id_names).remaining
+            table = keys.table(noise.add_to(exact_values))
+        public = {
+            **about(product.name, epsilon, trips.log.id_names, max_per_person),
+            **{"title": title, "period": period, "grid": grid, "timezone": trips.log.timezone},
+            "margin": noise.margin(),
+            "threshold": noise.threshold(len(keys)),
+            "change_margin": noise.change_margin(),
+            "change_threshold": noise.change_margin(0.05 / len(keys)) + 1,
+        }
+        if not exact_values.any():
+            warn("No trip was counted, so this is only noise. Check the cells, times and dates.")
+        return NoisyResult(table, public, {**private, "dropped": trips.dropped}, remaining, keys)
+
+    counts.__name__ = counts.__qualname__ = product.name
+    counts.__doc__ = str(counts.__doc__).format(summary=summary, name=product.name)
     return p.checked(*p.COUNTING_MOVEMENT, p.TIMEZONE)(counts)
 
 
-flows = _counter("flows", "Noisy counts of the moves between cells that touch. It spends epsilon.")
-od = _counter("od", "Noisy counts of the trips by their first and last cell. It spends epsilon.")
-visits = _counter("visits", "Noisy counts of the trips' visits to each cell. It spends epsilon.")
+flows = _counter(NoisyFlows(), "Noisy counts of the moves between cells that touch.")
+od = _counter(NoisyEnds(), "Noisy counts of the trips by their first and last cell.")
+visits = _counter(NoisyVisits(), "Noisy counts of the trips' visits to each cell.")

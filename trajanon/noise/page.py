@@ -8,30 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.kernels import Ints
+from trajanon.noise.contributions import Keys
 from trajanon.reports import maps
 from trajanon.reports.pages import render
 from trajanon.reports.print_map import label_cells
 
 _ASPECT = 1.35
 _MOST_ROWS = 12
-_COUNTED = {
-    "flows": "Moves from cell to cell",
-    "od": "Trips from origin to destination",
-    "visits": "Visits to a cell",
-}
 
 
-def render_noisy_atlas(
-    about: Mapping[str, Any], zones: ZoneMap, slots: list[str], cells: Ints, counts: Ints
-) -> str:
+def render_noisy_atlas(about: Mapping[str, Any], keys: Keys, counts: Ints) -> str:
     """`counts` is by slot and row of `cells`."""
+    zones, slots, cells = keys.zones, keys.slots, keys.cells
     shown = np.where(counts >= about["threshold"], counts, 0)
     on_map = cells.max(axis=1) < len(zones)
     drawn = shown[:, on_map]
     weights = _traffic(cells[on_map], drawn.sum(axis=0), len(zones))
-    sheet = maps.MapSheet(zones.seeds, zones.shapes, weights, _ASPECT, "ends")
+    sheet = maps.MapSheet(zones.seeds, zones.shapes, weights, _ASPECT, joins_ends=True)
     sheet.look_at(sheet.whole)
     names, sections = zones.names.to_pylist(), []
     labels = [*names, "Outside"]
@@ -46,8 +40,9 @@ def render_noisy_atlas(
                 "rows": [([labels[cell] for cell in cells[at]], int(own[at])) for at in top],
             }
         )
-    counted = _COUNTED[about["kind"]]
-    return render("noisy.html", about=about, counted=counted, sections=sections, keys=len(cells))
+    return render(
+        "noisy.html", about=about, product=keys.product, sections=sections, keys=len(cells)
+    )
 
 
 def _traffic(cells: Ints, counts: Ints, zones: int) -> Ints:

@@ -1,35 +1,32 @@
 """The cells of a noisy release. They must be known before anyone looks at the data."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import shapely
 
-from trajanon.areas.choosing import check_cells
+from trajanon.areas.choosing import CellSettings
 from trajanon.areas.voronoi.tessellation import Tessellation
-from trajanon.areas.zones.reading import FITTED, read_zones
+from trajanon.areas.zones.reading import FITTED
 from trajanon.areas.zones.zone_map import ZoneMap
-from trajanon.core import parameters as p
 from trajanon.core.earth import Projection
 from trajanon.core.errors import InputError
 
 _MOST_SQUARES = 100_000
 
 
-def public_cells(options: Mapping[str, Any]) -> ZoneMap:
-    if options.get("max_radius") is not None or isinstance(options["zones"], Tessellation):
+def public_cells(settings: CellSettings, bounds: Any) -> ZoneMap:
+    if isinstance(settings.zones, Tessellation):
         raise InputError(FITTED)
-    if not check_cells(options):
+    if settings.grid is not None:
+        return _grid(settings.grid, bounds)
+    if settings.zones is None:
         raise InputError("Counts need public cells. Give `zones`, or `grid` with `bounds`.")
-    if options["zones"] is None:
-        return _grid(options["grid"], options["bounds"])
-    if options["bounds"] is not None:
+    if bounds is not None:
         raise InputError("`bounds` is for a `grid`. Leave it out.")
-    source, code, name, layer = p.values_of(p.OF_ZONES, options).values()
-    return read_zones(source, code, name, layer, must_be_public=True)
+    return settings.read_zones(must_be_public=True)
 
 
 def _grid(side: float, bounds: Any) -> ZoneMap:

@@ -10,88 +10,85 @@ import pandas as pd
 
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, respelled, warn
-from trajanon.io.options import Reading
 from trajanon.io.tables.table import open_table
-from trajanon.noise.answers import PARAMETERS, prepare
+from trajanon.noise.answers import PARAMETERS, Question, prepare
 from trajanon.noise.ledger import charge, exact, read_ledger
 from trajanon.noise.result import NoisyResult, about
-from trajanon.noise.rows import Rows, check_unit, refuse_repeats
+from trajanon.noise.rows import Rows, Unit, refuse_repeats
 
 
 @p.checked(*p.QUERYING)
 def count(
     table: Any, *, epsilon: float, ledger: Any, user_column: str | None = None,
-    max_per_person: int | None = None, per_row: bool = False, where: Any = None,
+    max_per_person: int | None = None, per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
     """The number of rows, with noise."""
-    return _answer_one("count", locals())
+    unit = Unit(user_column, max_per_person, per_row)
+    return _answer("count", table, [Question("count", where)], epsilon, ledger, unit)
 
 
 @p.checked(p.COLUMN, p.CATEGORIES, p.BINS, *p.QUERYING)
 def histogram(
     table: Any, *, column: str, categories: Any = None, bins: Any = None, epsilon: float,
     ledger: Any, user_column: str | None = None, max_per_person: int | None = None,
-    per_row: bool = False, where: Any = None,
+    per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
     """The rows in each stated category or bin, with noise. Other rows are not counted."""
-    return _answer_one("histogram", locals())
+    asked = Question("histogram", where, column, categories=categories, bins=bins)
+    unit = Unit(user_column, max_per_person, per_row)
+    return _answer("histogram", table, [asked], epsilon, ledger, unit)
 
 
 @p.checked(p.COLUMN, p.BOUNDS, *p.QUERYING)
 def sum(
     table: Any, *, column: str, bounds: Any, epsilon: float, ledger: Any,
-    user_column: str | None = None, max_per_person: int | None = None, per_row: bool = False,
-    where: Any = None,
+    user_column: str | None = None, max_per_person: int | None = None,
+    per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
     """The sum of a column's values, held within `bounds`, with noise."""
-    return _answer_one("sum", locals())
+    unit = Unit(user_column, max_per_person, per_row)
+    return _answer("sum", table, [Question("sum", where, column, bounds)], epsilon, ledger, unit)
 
 
 @p.checked(p.COLUMN, p.BOUNDS, *p.QUERYING)
 def mean(
     table: Any, *, column: str, bounds: Any, epsilon: float, ledger: Any,
-    user_column: str | None = None, max_per_person: int | None = None, per_row: bool = False,
-    where: Any = None,
+    user_column: str | None = None, max_per_person: int | None = None,
+    per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
     """A noisy sum over a noisy count, each for half of `epsilon`."""
-    return _answer_one("mean", locals())
+    unit = Unit(user_column, max_per_person, per_row)
+    return _answer("mean", table, [Question("mean", where, column, bounds)], epsilon, ledger, unit)
 
 
 @p.checked(*p.RELEASING)
 def release(
     table: Any, *, plan: Any, epsilon: float, ledger: Any, user_column: str | None = None,
-    max_per_person: int | None = None, per_row: bool = False,
+    max_per_person: int | None = None, per_row: bool = p.PER_ROW.default,
 ) -> NoisyResult:  # fmt: skip
     """Answer all the queries of `plan`, which share `epsilon` equally, for one charge."""
-    options = p.values_of(p.RELEASING, locals())
-    return _answer("table", table, _read_plan(plan), options)
-
-
-def _answer_one(query: str, given: Mapping[str, Any]) -> NoisyResult:
-    asked = {"query": query, **p.values_of(PARAMETERS[query], given)}
-    return _answer(query, given["table"], [asked], given)
+    unit = Unit(user_column, max_per_person, per_row)
+    return _answer("table", table, _read_plan(plan), epsilon, ledger, unit)
 
 
 def _answer(
-    kind: str, source: Any, plan: list[dict[str, Any]], options: Mapping[str, Any]
+    kind: str, source: Any, plan: list[Question], epsilon: float, ledger: Any, unit: Unit
 ) -> NoisyResult:
-    unit, epsilon = check_unit(options), options["epsilon"]
-    read_ledger(options["ledger"]).require(epsilon)
-    named = [asked["column"] for asked in plan if "column" in asked]
-    reading = Reading(independent=True)
-    rows = Rows(open_table(source, reading, named, options["user_column"]), options)
+    read_ledger(ledger).require(epsilon)
+    named = [asked.column for asked in plan if asked.column]
+    rows = Rows(open_table(source, named, unit.user_column, independent=True), unit)
     queries = [prepare(rows, asked) for asked in plan]
     remedy = "If that names people, give it as `user_column`, with `max_per_person`."
-    refuse_repeats(rows.table, options["user_column"], rows.people, remedy)
+    refuse_repeats(rows.table, unit.user_column, rows.people, remedy)
     noises = [query.noises(exact(epsilon) / len(plan)) for query in queries]
 
-    ledger, lines = charge(options["ledger"], epsilon, kind, unit), []
+    ledger, lines = charge(ledger, epsilon, kind, unit.name), []
     for asked, query, own in zip(plan, queries, noises, strict=True):
         noisy = [noise.add_to(part.exact) for noise, part in zip(own, query.parts, strict=True)]
-        start = (asked["query"], asked.get("column", ""), ",".join(asked["where"] or ()))
+        start = (asked.query, asked.column, ",".join(asked.where or ()))
         lines += [(*start, *answer) for answer in query.answer(noisy, own)]
     table = pd.DataFrame(lines, columns=["query", "column", "where", "group", "value", "margin"])
-    public = {**about(kind, epsilon, unit, rows.most), "queries": plan}
+    public = {**about(kind, epsilon, unit.name, rows.most), "queries": [q.to_dict() for q in plan]}
     private = {"queries": [query.private for query in queries]}
     if not all(query.private["before_cut"] for query in queries):
         warn("A query counted no row, so its answer is only noise. Check the values' spelling.")
@@ -100,7 +97,7 @@ def _answer(
     )
 
 
-def _read_plan(plan: Any) -> list[dict[str, Any]]:
+def _read_plan(plan: Any) -> list[Question]:
     if isinstance(plan, str | os.PathLike):
         try:
             plan = json.loads(Path(plan).read_bytes())
@@ -125,5 +122,5 @@ def _read_plan(plan: Any) -> list[dict[str, Any]]:
             raise InputError(
                 f"In entry {number} of `plan`, {respelled(str(error), lambda key, _: key)}"
             ) from None
-        checked.append({"query": asked["query"], **values})
+        checked.append(Question(asked["query"], **values))
     return checked

@@ -11,15 +11,16 @@ from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import report
-from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.giveaways import (
+    columns_to_keep,
+)
 from trajanon.io.tables.table import Table, open_table
 from trajanon.masking.chance import uniform_source
 from trajanon.noise.laplace import opendp
 from trajanon.noise.ledger import charge, exact
-from trajanon.noise.rows import Rows, as_labels, refuse_repeats
+from trajanon.noise.rows import Rows, Unit, as_labels, refuse_repeats
 from trajanon.output.table_files import to_series
 
-_ROWS = {"user_column": None, "max_per_person": None}
 _Z = 1.959964
 
 
@@ -40,7 +41,7 @@ def randomized_response(
     ledger: Any = None,
 ) -> pd.DataFrame:
     """The column with each answer randomized, and the `keep` columns, in shuffled rows."""
-    table = open_table(table, None, column, keep)
+    table = open_table(table, column, keep)
     labels, answers = _answers(table, column, categories)
     name, kept = columns_to_publish(table, column, keep)
     dp, truth = opendp(), chances(epsilon, len(labels))[0]
@@ -63,7 +64,7 @@ def estimate_shares(table: Any, *, column: str, categories: Any, epsilon: float)
 
     `p` says how well any test can tell two people's answers apart.
     """
-    labels, answers = _answers(open_table(table, None, column), column, categories)
+    labels, answers = _answers(open_table(table, column), column, categories)
     truth, other = chances(epsilon, len(labels))
     count, seen = len(answers), np.bincount(answers, minlength=len(labels))
     # Wilson's interval for the share that was seen.
@@ -79,7 +80,7 @@ def estimate_shares(table: Any, *, column: str, categories: Any, epsilon: float)
 def _answers(table: Table, column: str, categories: Any) -> tuple[list[str], Ints]:
     if len(labels := as_labels(categories)) < 2:
         raise InputError("`categories` needs two answers or more, such as yes,no.")
-    answers = Rows(table, _ROWS).category(column, labels)
+    answers = Rows(table, Unit()).category(column, labels)
     if (is_other := answers < 0).any():
         raise InputError(
             f"{is_other.sum():,} answers are not in `categories`; the first is "
@@ -89,13 +90,11 @@ def _answers(table: Table, column: str, categories: Any) -> tuple[list[str], Int
 
 
 def columns_to_publish(table: Table, column: str, keep: Any) -> tuple[str, list[str]]:
-    (name,), kept = table.find([column], "`column`"), table.find(keep, "`keep`")
-    if name in kept:
+    (name,) = table.find([column], "`column`")
+    if name in table.find(keep, "`keep`"):
         raise InputError("`keep` would publish `column` as it is. Leave it out there.")
-    refuse_positions(table, kept, "Leave it out of `keep`")
-    refuse_identifiers(table, kept)
+    kept = columns_to_keep(table, keep)
     refuse_repeats(table, None, None, "If that names people, keep one row for each.")
-    warn_of_unique(table, kept)
     return name, kept
 
 

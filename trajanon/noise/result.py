@@ -68,7 +68,11 @@ class NoisyResult:
 
     @p.checked(p.OVERWRITE, p.NOISE_REPORTS)
     def write(
-        self, path: str | os.PathLike[str], *, overwrite: bool = False, reports: bool = True
+        self,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = p.OVERWRITE.default,
+        reports: bool = p.REPORTS.default,
     ) -> None:
         """Write the table, and beside it its description, maps and grid: all of them, or none.
 
@@ -91,6 +95,6 @@ class NoisyResult:
                 write_frame(files["cells"], squares, private=False)
             if reports and keys is not None:
                 counts = self.table["count"].to_numpy().reshape(len(keys.slots), -1)
-                page = render_noisy_atlas(self.about, keys.zones, keys.slots, keys.cells, counts)
+                page = render_noisy_atlas(self.about, keys, counts)
                 with staged_file(files["page"], private=False) as staged:
                     staged.write_text(page, "utf-8")

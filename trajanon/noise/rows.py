@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.io import limits
-from trajanon.io.fixes import Ids
 from trajanon.io.tables.people import find_repeat, require_no_trips
 from trajanon.io.tables.table import Table, as_it_reads
 from trajanon.io.values.numbers import parse_numbers
@@ -25,10 +25,30 @@ _CONDITION = re.compile(r"""([^=<>!]+?)\s*(!=|<=|>=|=|<|>)\s*("[^"]*"|'[^']*'|[^
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
+@dataclass(frozen=True)
+class Unit:
+    """Whom the noise protects."""
+
+    user_column: str | None = None
+    max_per_person: int | None = None
+    per_row: bool = True
+
+    def __post_init__(self) -> None:
+        if {self.user_column is None, self.max_per_person is None} != {self.per_row}:
+            raise InputError(
+                "Say whom the noise protects: give `user_column` with `max_per_person`, or else "
+                "`per_row=True` if each row is a different person."
+            )
+
+    @property
+    def name(self) -> str:
+        return "row" if self.per_row else "person"
+
+
 class Rows:
-    def __init__(self, table: Table, options: Mapping[str, Any]) -> None:
-        self.table, self.people = table, table.people(options["user_column"])
-        self.most: int = options["max_per_person"] or 1
+    def __init__(self, table: Table, unit: Unit) -> None:
+        self.table, self.people = table, table.people(unit.user_column)
+        self.most: int = unit.max_per_person or 1
 
     def numbers(self, wanted: str, parameter: str = "`column`") -> Floats:
         """NaN where there is none. The decimal mark is never guessed, as one row could turn it."""
@@ -89,18 +109,6 @@ def refuse_repeats(table: Table, user_column: str | None, people: Ids | None, re
             "people share a value, rename the column."
         )
     require_no_trips(user_column, "say `per_row=True`")
-
-
-def check_unit(options: Mapping[str, Any]) -> str:
-    is_given = [options[name] is not None for name in ("user_column", "max_per_person")]
-    if options["per_row"] and not any(is_given):
-        return "row"
-    if all(is_given) and not options["per_row"]:
-        return "person"
-    raise InputError(
-        "Say whom the noise protects: give `user_column` with `max_per_person`, or else "
-        "`per_row` if each row is a different person."
-    )
 
 
 def as_labels(categories: Any) -> list[str]:

@@ -28,6 +28,6 @@ def check_companion(
     check_file(path, overwrite, inputs)
     if os.path.lexists(path) and not is_ours:
         raise InputError(
-            f"{path} was not written by trajanon, and `overwrite=True` would replace it. Move it away, "
-            "or give the output another name."
+            f"{path} was not written by trajanon, and `overwrite=True` would replace it. Move it "
+            "away, or give the output another name."
         )

@@ -8,46 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.kernels import in_threads
+from trajanon.io.values.formulas import as_spreadsheet_text
 from trajanon.io.values.text import is_numeric, is_text, to_given_text
 
 _ROWS_PER_BATCH = 65_536
-# Apostrophes are passed over, so that text which looks like an escaped form is escaped in turn.
-_START = r"^'*[\s\p{Z}\p{Cc}\p{Cf}]*"
-# Some spreadsheets take the full-width forms for the signs themselves.
-_FORMULA = _START + r"[=+@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}-]"
-_NUMBER = r"[+-][.,]?\d[\d.,'\x{a0}\x{202f}\x{2019}]*([eE][+-]?\d+)?%?|-\d{1,3}( \d{3})+([.,]\d+)?"
-_MARK = r"[+-][-+/?*.]*"
-_HARMLESS = rf"{_START}({_NUMBER}|{_MARK})\s*$"
 # A spreadsheet may split a line at semicolons and tabs too, but not within quotes.
 _NEEDS_QUOTES = r'[,"\r\n]|[;\t]\s*[=+@-]'
-
-
-def as_spreadsheet_text(values: pa.Array) -> pa.Array:
-    """Put an apostrophe before what a spreadsheet would run. Distinct values stay distinct.
-
-    Numbers stay as they are, and so do marks such as - and +/-, which have nothing to compute.
-    """
-    is_formula = _is_formula(values)
-    if is_formula is None:
-        return values
-    return pc.if_else(is_formula, pc.utf8_replace_slice(values, 0, 0, "'"), values)
-
-
-def from_spreadsheet_text(values: pa.Array) -> pa.Array:
-    """The values that `as_spreadsheet_text` was given."""
-    is_marked = pc.starts_with(values, "'")
-    is_formula = _is_formula(values) if pc.any(is_marked).as_py() else None
-    if is_formula is None:
-        return values
-    return pc.if_else(pc.and_(is_marked, is_formula), pc.utf8_slice_codeunits(values, 1), values)
-
-
-def _is_formula(values: pa.Array) -> pa.Array | None:
-    """None if none is."""
-    has_sign = pc.match_substring_regex(values, _FORMULA)
-    if not pc.any(has_sign).as_py():
-        return None
-    return pc.and_not(has_sign, pc.match_substring_regex(values, _HARMLESS))
 
 
 def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:

@@ -12,7 +12,10 @@ import pyarrow as pa
 from trajanon.core.errors import InputError
 from trajanon.output.csv_writer import write_spreadsheet_csv
 from trajanon.output.staging import check_writable, staged
-from trajanon.publication.folder import is_release
+
+
+def is_release(folder: Path) -> bool:
+    return any(os.path.isfile(at / "release.json") for at in (folder, folder / "public"))  # noqa: PTH113
 
 
 def check_file(path: Path, overwrite: bool, inputs: Iterable[object] = ()) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.frames import geodataframe
@@ -69,16 +70,16 @@ def explain(
     progress: Progress | None = None,
 ) -> Explanation:
     """Explain what `apply` gives, for the people whose ids are `targets`, or else for all."""
-    options = dict(locals())
+    cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer)
     with reporting_to(progress), cluster_for(data):
         model, learned = as_model(model)
-        company = company_of(data, model.settings, learned, options)
+        company = company_of(data, model, population, cells)
         rows, own = np.arange(len(company)), company.own.visits
         if (chosen := is_target(own, targets)) is not None:
             rows = rows[chosen[own.person.codes[company.first_visit]]]
         least = certain_at_least(company, model)[1][rows]
         if isinstance(learned.learner, Lstm):
-            routes = routes_for(company, learned, options)
+            routes = routes_for(company, learned, population)
             values = _by_place(learned.learner, company, routes, rows, least)
             return Explanation(
                 values, "the chance of a high risk", company.population.visits.centres

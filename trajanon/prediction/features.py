@@ -8,16 +8,16 @@ import pandas as pd
 import shapely
 from scipy.special import xlogy
 
-from trajanon.areas.choosing import to_visits
+from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.earth import to_space
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.core.times import MINUTE
-from trajanon.inputs.reading import as_loaded
 from trajanon.prediction.company import Company, Side
 from trajanon.risk.attacks import cut_times
+from trajanon.risk.places import PlaceSettings, to_visits
 
 _DAY = 24 * 60 * MINUTE
 _NOWHERE = -1
@@ -41,9 +41,9 @@ def mobility_features(
 
     Features that need distances or days are left out where the input has none.
     """
-    options = dict(locals())
+    cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
     with reporting_to(progress), cluster_for(data):
-        found = to_visits(as_loaded(data), options)
+        found = to_visits(data, PlaceSettings(cells, visits))
         company = Company(found, found)
         table = pd.DataFrame(Features(company, time_precision).values)
     table.insert(0, "user_id", company.ids().to_pandas())

@@ -1,56 +1,62 @@
 """New people on a model's places, beside the population that they are to hide in."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from trajanon.areas.choosing import check_cells, to_visits, visits_on
+from trajanon.areas.choosing import CellSettings
 from trajanon.areas.following import Cells, lie_outside
 from trajanon.areas.points import PointRules, find_points
 from trajanon.areas.voronoi.tessellation import Tessellation, VoronoiMap
-from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, warn
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.times import Times
-from trajanon.inputs.reading import as_loaded
-from trajanon.io.fixes import TRIP, Ids
+from trajanon.inputs.loading import as_loaded
+from trajanon.io.fixes import TRIP
 from trajanon.prediction.company import Company
-from trajanon.prediction.risk_model import Learned
-from trajanon.trips.tracks import Trips
+from trajanon.prediction.risk_model import RiskModel
+from trajanon.risk.places import PlaceSettings, to_visits, visits_on
+from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 from trajanon.trips.visits import Visits
 
 _MOST_LOOKALIKES = 0.25
 _ANOTHER_CITY = 'For another city, or other places, give `population="input"`.'
 
 
-def company_of(
-    data: Any, settings: Mapping[str, Any], learned: Learned, options: Mapping[str, Any]
-) -> Company:
-    loaded, given, cells = as_loaded(data), check_cells(options), learned.cells
+def company_of(data: Any, model: RiskModel, population: str, asked: CellSettings) -> Company:
+    loaded, learned = as_loaded(data), model._learned
+    given, cells = asked.chosen_by, learned.cells
     if (loaded.log.unit == TRIP) != (learned.population.log.unit == TRIP):
         raise InputError(
             f"The model learned the risk of a {learned.population.log.unit}, and is asked for "
             f"that of a {loaded.log.unit}, so its levels may be too low. Give `person_from` as "
             "in the training, or train another model."
         )
-    options = {**(settings if isinstance(loaded, Trips) else {}), **_of_cells(options, given)}
-    if options.pop("population") == "input":
-        own = to_visits(loaded, options)
+    places = PlaceSettings(asked)
+    if isinstance(loaded, Trips):
+        trained = model.settings
+        # Cells that are asked for replace those of the training.
+        own_cells = asked if given else CellSettings(trained["max_radius"], trained["grid"])
+        own_cells = replace(own_cells, interpolate=trained["interpolate"])
+        places = PlaceSettings(own_cells, trained["visits"], trained["attack"])
+    if population == "input":
+        own = to_visits(loaded, places)
         return Company(own, own)
     if given:
-        raise InputError(f"{given[0]} cannot change the model's places. {_ANOTHER_CITY}")
+        raise InputError(f"{given} cannot change the model's places. {_ANOTHER_CITY}")
     if isinstance(loaded, Trips) != (cells is not None):
         kinds = ("fixes", "named places")[:: 1 if cells is not None else -1]
         raise InputError(
             f"The model knows {kinds[0]}, and the input has {kinds[1]}. {_ANOTHER_CITY}"
         )
     if isinstance(loaded, Trips) and cells is not None:
-        own = _on_the_cells(loaded.with_lone_fixes(), cells, options)
+        own = _on_the_cells(loaded.with_lone_fixes(), cells, places)
     else:
-        own = to_visits(loaded, {})
+        own = to_visits(loaded, places)
     company = Company(own, learned.population)
     if own.log.unit != TRIP:
         company = company.in_place_of(company.namesakes())
@@ -85,13 +91,8 @@ def _without_their_doubles(company: Company) -> Company:
     return company
 
 
-def _of_cells(options: Mapping[str, Any], given: list[str]) -> dict[str, Any]:
-    """Cells that are asked for replace those of the training."""
-    return p.values_of(p.APPLYING if given else (p.POPULATION,), options)
-
-
-def _on_the_cells(trips: Trips, cells: Cells, options: Mapping[str, Any]) -> Visits:
-    visits = visits_on(trips, cells, options)
+def _on_the_cells(trips: Trips, cells: Cells, places: PlaceSettings) -> Visits:
+    visits = visits_on(trips, cells, places)
     if isinstance(cells, Tessellation | VoronoiMap):
         visits = _with_new_places(visits, trips, cells)
     if not len(visits):
@@ -128,9 +129,9 @@ def _with_new_places(visits: Visits, trips: Trips, cells: Cells) -> Visits:
     return joined.take(np.lexsort((time.instant, trip_codes)))
 
 
-def _first_outside(trips: Trips, trips_before: int, cells: Cells) -> tuple[Ints, Floats, Times]:
+def _first_outside(trips: Tracks, trips_before: int, cells: Cells) -> tuple[Ints, Floats, Times]:
     """The trips with a characteristic point in no cell, and where and when the first one is."""
-    fix, trip, _ = find_points(trips, PointRules(**p.values_of(p.POINTS, {})))
+    fix, trip, _ = find_points(trips, PointRules())
     outside = lie_outside(trips.lon[fix], trips.lat[fix], cells)
     trip, first = np.unique(trip[outside], return_index=True)
     fix = fix[outside][first]

@@ -127,7 +127,7 @@ def _draw_map(axes: Any, values: pd.DataFrame, all_places: Floats | None, of: st
     # The sheet leaves a margin of a cell, so each place stands for a small one.
     margin = max(np.std(centres[:, 1]) / 10, 0.004)
     cells = shapely.box(*(centres - margin).T, *(centres + margin).T)
-    sheet = MapSheet(centres, cells, places["people"].to_numpy(), 1.2, "")
+    sheet = MapSheet(centres, cells, places["people"].to_numpy(), 1.2, joins_ends=False)
     sheet.look_at(sheet.whole)
     axes.scatter(*sheet.plane(everywhere).T, 5, "0.72", linewidths=0)
     largest = max(places["shap"].abs().max(), 0.01)

@@ -17,8 +17,9 @@ from trajanon._version import __version__
 from trajanon.areas.following import Cells
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.times import Times
-from trajanon.io.fixes import Ids, InputLog
+from trajanon.io.fixes import InputLog
 from trajanon.output.private_files import check_file, staged_file
 from trajanon.prediction.forest import Forest
 from trajanon.prediction.lstm import Lstm
@@ -56,7 +57,7 @@ class RiskModel:
         return f"<RiskModel: {settings['model']} for {settings['attack']}, {people:,} people>"
 
     @p.checked(p.OVERWRITE)
-    def write(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def write(self, path: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default) -> None:
         """Save it, readable by its owner only."""
         check_file(Path(path), overwrite)
         learned, visits = self._learned, self._learned.population

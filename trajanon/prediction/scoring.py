@@ -1,11 +1,11 @@
 """The predicted risk of new people."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import warn
@@ -39,15 +39,15 @@ def apply(
     `model` is a `RiskModel` or its file. Each person is scored as if they alone joined the people
     whom it was trained on, or with `population="input"` among the people of `data`.
     """
-    options = dict(locals())
+    cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer)
     with reporting_to(progress), cluster_for(data):
         model, learned = as_model(model)
-        company = company_of(data, model.settings, learned, options)
+        company = company_of(data, model, population, cells)
         if isinstance(learned.learner, Forest):
             features = Features(company, model.settings["time_precision"])
             level, score = learned.learner.predict(matrix_of(features, learned.features))
         else:
-            level, score = learned.learner.predict(routes_for(company, learned, options))
+            level, score = learned.learner.predict(routes_for(company, learned, population))
     risk, least_level = certain_at_least(company, model)
     table = pd.DataFrame({"user_id": company.ids().to_pandas(), "level": level.clip(least_level)})
     return table.assign(risk=score.clip(risk)) if model.settings["predicts"] == "risk" else table
@@ -65,7 +65,7 @@ def certain_at_least(company: Company, model: RiskModel) -> tuple[Floats, Ints]:
     return risk, level_of(risk, model.settings["model"])
 
 
-def routes_for(company: Company, learned: Learned, options: Mapping[str, Any]) -> Routes:
+def routes_for(company: Company, learned: Learned, population: str) -> Routes:
     """In another city the same label is another place, so only its rarity counts there."""
     known = learned.population.place.names
-    return routes_of(company, known if options["population"] == "training" else known[:0])
+    return routes_of(company, known if population == "training" else known[:0])

@@ -1,18 +1,18 @@
 """Labelling people with their exact risk, and fitting a model to it."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from trajanon.areas.choosing import cells_and_visits, takes_stops
+from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError, warn
 from trajanon.core.extras import import_extra
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, report, reporting_to
-from trajanon.inputs.reading import as_loaded
+from trajanon.inputs.loading import as_loaded
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features
 from trajanon.prediction.forest import Forest
@@ -20,14 +20,21 @@ from trajanon.prediction.inputs import matrix_of, routes_of
 from trajanon.prediction.levels import LIMITS, level_of, measure, measure_chance
 from trajanon.prediction.lstm import Lstm
 from trajanon.prediction.risk_model import Learned, RiskModel
-from trajanon.risk.assessing import attack_of
-from trajanon.risk.attacks import elements_of
+from trajanon.risk.attacks import Attack, elements_of
 from trajanon.risk.people import weakest_histories
+from trajanon.risk.places import PlaceSettings, cells_and_visits
 from trajanon.trips.visits import Visits
 
 _LEAST_PEOPLE = 20
 _NEARLY_EMPTY = 20
 _STAGE = "Training"
+
+
+class _Training(NamedTuple):
+    model: str
+    predicts: str
+    folds: int
+    seed: int
 
 
 @p.checked(*p.TRAINING)
@@ -56,8 +63,10 @@ def train(
 
     Its `report` measures each person with a model that was fitted without them.
     """
-    options = dict(locals())
-    chosen = attack_of(options)
+    chosen = Attack(attack, knowledge, scope, tolerance, time_precision)
+    asked = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
+    places = PlaceSettings(asked, visits, attack)
+    training = _Training(model, predicts, folds, seed)
     if model == "lstm":
         if predicts != "level":
             raise InputError(
@@ -65,29 +74,34 @@ def train(
             )
         import_extra("torch", "deep")
     with reporting_to(progress), cluster_for(data):
-        cells, found = cells_and_visits(as_loaded(data), options)
+        cells, found = cells_and_visits(as_loaded(data), places)
         if found.people < max(_LEAST_PEOPLE, folds):
             raise InputError(
                 f"The data holds only {found.people:,} people, too few to learn from. Use trajanon "
                 "risk, which is exact, or check that `user_column` names the people."
             )
         risk = 1 / weakest_histories(elements_of(found, chosen), chosen.size, None)[1].size
-        learner, names, figures = _fit(found, risk, options)
-    settings = p.values_of(p.OF_A_MODEL, {**options, **found.log.settings})
-    settings["visits"] = None if cells is None else "stops" if takes_stops(options) else "passed"
+        learner, names, figures = _fit(found, risk, training, time_precision)
+    settings = {
+        **vars(chosen),
+        **training._asdict(),
+        **{size: found.log.settings.get(size) for size in ("max_radius", "grid")},
+        "visits": None if cells is None else "stops" if places.takes_stops else "passed",
+        "interpolate": found.log.settings.get("interpolate", interpolate),
+    }
     return RiskModel(settings, figures, Learned(learner, names, found, cells))
 
 
 def _fit(
-    visits: Visits, risk: Floats, options: Mapping[str, Any]
+    visits: Visits, risk: Floats, training: _Training, time_precision: str
 ) -> tuple[Forest | Lstm, list[str], dict[str, Any]]:
-    kind, seed, folds = (options[name] for name in ("model", "seed", "folds"))
+    kind, predicts, folds, seed = training
     company = Company(visits, visits)
     level, everyone = level_of(risk, kind), np.arange(len(risk))
     inputs: Any
     names: list[str] = []
     if kind == "forest":
-        features = Features(company, options["time_precision"])
+        features = Features(company, time_precision)
         inputs = matrix_of(features, names := list(features.values))
     else:
         inputs = routes_of(company, visits.place.names)
@@ -98,7 +112,7 @@ def _fit(
     def fit(rows: Ints, tell: Callable[[float], None]) -> tuple[Any, Any]:
         tell(0)
         if kind == "forest":
-            return Forest.fit(take(rows), risk[rows], options["predicts"], seed)
+            return Forest.fit(take(rows), risk[rows], predicts, seed)
         return Lstm.fit(take(rows), level[rows], len(visits.place.names) + 1, seed, tell), []
 
     def in_round(number: int) -> Callable[[float], None]:
@@ -112,7 +126,7 @@ def _fit(
     learner, importance = fit(everyone, in_round(folds))
 
     figures = _figures(level, predicted, len(LIMITS[kind]))
-    if options["predicts"] == "risk":
+    if predicts == "risk":
         figures["mean_absolute_error"] = float(np.abs(score - risk).mean())
     ranked = sorted(zip(names, map(float, importance), strict=True), key=lambda item: -item[1])
     return learner, names, {**figures, "importance": dict(ranked)}

@@ -9,7 +9,7 @@ from trajanon.core.ragged import Ragged
 from trajanon.products.records import Records
 
 
-class Moves(NamedTuple):
+class MoveCounts(NamedTuple):
     """Cell-to-cell moves: of the trips, of their records, and of both."""
 
     original: int
@@ -21,10 +21,10 @@ class Moves(NamedTuple):
         return self.published - self.kept
 
 
-def count_moves(trips: Ragged, records: Records) -> Moves:
+def count_moves(trips: Ragged, records: Records) -> MoveCounts:
     original = int(np.maximum(trips.lengths - 1, 0).sum())
     published = len(records.cells.values) - len(records)
-    return Moves(original, published, int(kept_per_trip(trips, records).sum()))
+    return MoveCounts(original, published, int(kept_per_trip(trips, records).sum()))
 
 
 def kept_per_trip(trips: Ragged, records: Records) -> Ints:

@@ -1,25 +1,51 @@
-"""Records of two cells: every move, or a trip's two ends."""
+"""The two methods whose records are pairs of cells: every move, or a trip's two ends."""
 
 import numpy as np
 
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import Ragged, number_distinct, owners_of
-from trajanon.products.crowds import people_per
+from trajanon.core.ragged import Ragged, owners_of
+from trajanon.products.method import Method
+from trajanon.products.product import SlottedTrips
 from trajanon.products.records import Records
 
 
-def links(trips: Ragged, person: Ints, k: int) -> Records:
+def moves_of(trips: Ragged) -> Records:
     at = np.flatnonzero(trips.has_successor())
-    return _shared(trips.values[at], trips.values[at + 1], owners_of(trips.offsets)[at], person, k)
+    return _pairs(trips.values[at], trips.values[at + 1], owners_of(trips.offsets)[at])
 
 
-def ends(trips: Ragged, person: Ints, k: int) -> Records:
-    """Trips have two cells or more. A round trip is its first cell twice."""
-    return _shared(*trips.ends(2), np.arange(len(trips)), person, k)
+def ends_of(trips: Ragged, shortest: int) -> Records:
+    """Of the trips that have at least so many cells. A round trip is its first cell twice."""
+    return _pairs(*trips.ends(shortest), np.flatnonzero(trips.lengths >= shortest))
 
 
-def _shared(origin: Ints, target: Ints, trip: Ints, person: Ints, k: int) -> Records:
-    pair, kinds = number_distinct(origin.astype(np.int64) << 32 | target)
-    kept = people_per(pair, person[trip], len(kinds))[pair] >= k
-    cells = np.column_stack([origin[kept], target[kept]]).ravel()
-    return Records(Ragged.from_lengths(cells, np.full(len(cells) // 2, 2)), trip[kept])
+def _pairs(origin: Ints, target: Ints, trip: Ints) -> Records:
+    cells = np.column_stack([origin, target]).ravel()
+    return Records(Ragged.from_lengths(cells, np.full(len(trip), 2)), trip)
+
+
+class Moves(Method):
+    name = "links"
+    about = "Each move from cell to cell is a record. Moves cannot be joined into routes."
+
+    def records(self, trips: SlottedTrips, moving: Ints) -> Records:
+        return moves_of(trips.sequences.cells)
+
+    def what_is_shared(self) -> str:
+        return "share a move"
+
+
+class Ends(Method):
+    name = "ends"
+    about = (
+        "Each trip is published as its first and last cell. A round trip has the same cell twice, "
+        "and a trip within one cell has it once."
+    )
+    joins_ends = has_outside = True
+    needs_paths = False
+
+    def records(self, trips: SlottedTrips, moving: Ints) -> Records:
+        return ends_of(trips.sequences.cells, 2)
+
+    def what_is_shared(self) -> str:
+        return "share both ends of a trip"

@@ -13,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.areas.sequences import CellSequences
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.core.twins import plain_ids
-from trajanon.io.fixes import TRIP, Ids
+from trajanon.io.fixes import TRIP
 
 LARGEST_BASE = 5
 

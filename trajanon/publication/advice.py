@@ -1,21 +1,20 @@
 """What to change when a run keeps little or nothing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import InputError
 from trajanon.core.progress import quietly
 from trajanon.io.fixes import TRIP
-from trajanon.products.methods import Method, publish_slots
 from trajanon.products.moves import count_moves
+from trajanon.products.protection import protect
+from trajanon.products.registry import METHODS
 from trajanon.publication.coverage import SlotFigures
+from trajanon.publication.recipe import Recipe
 from trajanon.trips.slots import Slots
-from trajanon.trips.tracks import Trips
+from trajanon.trips.table import Trips
 
 _MOST_NAMED = 6
-# Each keeps more than the one before it, in shorter records.
-_BY_WHAT_THEY_KEEP = ("kam-cut", "kam-rec", "kam-split", "links")
 
 
 def too_few_people(data: Trips | CellSequences, k: int) -> InputError:
@@ -31,52 +30,38 @@ def too_few_people(data: Trips | CellSequences, k: int) -> InputError:
     )
 
 
-def nothing_to_publish(sequences: CellSequences, slots: Slots, method: Method) -> InputError:
+def nothing_to_publish(sequences: CellSequences, slots: Slots, recipe: Recipe) -> InputError:
     """Also where only one-cell records would be left, which say nothing of how people move."""
     if 2 * (sequences.cells.lengths == 1).sum() > (sequences.cells.lengths > 0).sum():
         return _cells_too_large(sequences)
-    shared = {
-        "kam-cut": "begin a trip with the same two cells",
-        "kam-rec": f"share a route that covers {method.min_trip_share:.0%} of their trips",
-        "kam-split": f"share {method.min_cells} cells in a row",
-        "links": "share a move",
-        "ends": "share both ends of a trip",
-    }[method.name]
+    shared = recipe.method.what_is_shared()
     shared += " in one slot" if len(slots.names) > 1 else ""
-    remedies = ", or ".join([*_remedies(sequences, slots, method), "lower k", "add data"])
-    tried = _method_that_works(sequences, slots, method)
+    remedies = ", or ".join([*_remedies(sequences, slots, recipe), "lower k", "add data"])
+    tried = _method_that_works(sequences, slots, recipe)
     return InputError(
-        f"Nothing could be published: no {method.k} of the {sequences.people:,} people {shared}. "
+        f"Nothing could be published: no {recipe.k} of the {sequences.people:,} people {shared}. "
         + (f"{tried} Or else {remedies}." if tried else f"To publish some, {remedies}.")
     )
 
 
 def _cells_too_large(sequences: CellSequences) -> InputError:
     settings = sequences.log.settings
-    smaller = [
-        f"Lower {parameter} (now {settings[name]:g} m)"
-        for name, parameter in (("max_radius", "`max_radius`"), ("grid", "`grid`"))
-        if name in settings
-    ]
+    sizes = [name for name in ("max_radius", "grid") if name in settings]
+    smaller = [f"Lower `{name}` (now {settings[name]:g} m)" for name in sizes]
     return InputError(
         f"Nothing could be published: most trips stay within one cell, and no move is left to "
         f"show. {smaller[0] if smaller else 'Use smaller cells'}, or lower k, or add data."
     )
 
 
-def _later_methods(method: Method) -> tuple[str, ...]:
-    order = _BY_WHAT_THEY_KEEP
-    return order[order.index(method.name) + 1 :] if method.name in order else ()
-
-
-def _method_that_works(sequences: CellSequences, slots: Slots, method: Method) -> str:
+def _method_that_works(sequences: CellSequences, slots: Slots, recipe: Recipe) -> str:
     """Advice that was tried: the first method that keeps half of the moves, or else the best."""
-    trips, shares = sequences.cells, {"": 0.0}
-    for name in _later_methods(method):
+    method, shares = recipe.method, {"": 0.0}
+    for name in method.keeping_more:
+        other = METHODS[name](method.min_trip_share, method.min_cells, method.allow_small_counts)
         with quietly():
-            other = replace(method, name=name)
-            records = publish_slots(trips, sequences.index.person.codes, slots.of_trip, other)
-        moves = count_moves(trips, records)
+            records = protect(other, sequences, slots.of_trip, recipe.protection).records
+        moves = count_moves(sequences.cells, records)
         shares[name] = moves.kept / max(moves.original, 1)
         if shares[name] >= 0.5:
             break
@@ -85,10 +70,10 @@ def _method_that_works(sequences: CellSequences, slots: Slots, method: Method) -
 
 
 def on_thin_slots(
-    sequences: CellSequences, slots: Slots, method: Method, figures: Sequence[SlotFigures]
+    sequences: CellSequences, slots: Slots, recipe: Recipe, figures: Sequence[SlotFigures]
 ) -> str:
     """A warning, if any slot keeps under half. It names only slots that the release names too."""
-    what = "trips" if method.name == "ends" else "moves"
+    what = recipe.method.counted
     shares = [
         (
             slot.trips_kept / slot.trips if what == "trips" else slot.moves_kept / slot.all_moves,
@@ -112,8 +97,9 @@ def on_thin_slots(
             f"look quieter than they are: {', '.join(shown)}."
         )
     trips = sum(slot.trips for slot in figures)
-    remedies = _remedies(sequences, slots, method)
-    other = [f'use `method="{name}"`' for name in _later_methods(method) if name != "kam-rec"][:1]
+    remedies = _remedies(sequences, slots, recipe)
+    without_gaps = (name for name in recipe.method.keeping_more if not METHODS[name].may_skip_cells)
+    other = [f'use `method="{name}"`' for name in without_gaps][:1]
     if 4 * (nowhere := trips - sum(slot.trips_in_cells for slot in figures)) > trips:
         finding += f" {nowhere:,} of the {trips:,} trips lie in no cell."
         other = []
@@ -124,7 +110,7 @@ def on_thin_slots(
     return f"{finding} To keep more, {advice}. trajanon tradeoff compares settings."
 
 
-def _remedies(sequences: CellSequences, slots: Slots, method: Method) -> list[str]:
+def _remedies(sequences: CellSequences, slots: Slots, recipe: Recipe) -> list[str]:
     settings = {**sequences.log.settings, **slots.settings}
     has_zones = sequences.cell_map is not None and sequences.cell_map.kind() == "zones"
     remedies = {
@@ -134,7 +120,7 @@ def _remedies(sequences: CellSequences, slots: Slots, method: Method) -> list[st
         f"raise `max_radius` (now {settings.get('max_radius', 0):g} m)": "max_radius" in settings,
         f"raise `grid` (now {settings.get('grid', 0):g} m)": "grid" in settings,
         "use larger zones": has_zones,
-        "lower `min_trip_share`": method.name == "kam-rec" and method.min_trip_share,
-        "raise `max_repeats`": method.max_repeats,
+        **dict.fromkeys(recipe.method.remedies(), True),
+        "raise `max_repeats`": recipe.protection.max_repeats,
     }
     return [remedy for remedy, applies in remedies.items() if applies]

@@ -84,7 +84,7 @@ def _read(public: Path) -> Published:
     import pyogrio
 
     manifest = files.read_manifest(public / "release.json")
-    records = files.read_table(public / "trajectories.csv", files.RECORD_COLUMNS)
+    records = files.read_product(public, manifest.method)
     if not manifest.has_map:
         return Published(manifest.content, records)
     cells = pyogrio.read_dataframe(public / "release.gpkg", layer="cells")

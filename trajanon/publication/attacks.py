@@ -14,7 +14,7 @@ from trajanon.areas.cell_map import OUTSIDE
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 from trajanon.core.progress import Progress, reporting_to
-from trajanon.output.csv_writer import from_spreadsheet_text
+from trajanon.io.values.formulas import from_spreadsheet_text
 from trajanon.publication.stored import StoredRelease, publication_of
 from trajanon.risk.linking import distribution, verdict
 from trajanon.risk.query import passes, what_is_learned
@@ -39,11 +39,11 @@ def attack_release(
     """
     release, sizes = StoredRelease(folder), p.KNOWN_POSITIONS.check(knowledge)
     with reporting_to(progress):
-        trips = attack_trips(release, sizes)
-    return {**summarize_attack(trips, sizes, release.manifest.k), "by_trip": trips.to_pandas()}
+        trips = _attack_trips(release, sizes)
+    return {**_summarize(trips, sizes, release.manifest.k), "by_trip": trips.to_pandas()}
 
 
-def attack_trips(release: StoredRelease, sizes: Sequence[int]) -> pa.Table:
+def _attack_trips(release: StoredRelease, sizes: Sequence[int]) -> pa.Table:
     if release.audit is None or not len(release.audit):
         raise InputError(
             "The attack starts from the original trips, which are in private/audit.csv. Name the "
@@ -58,7 +58,7 @@ def attack_trips(release: StoredRelease, sizes: Sequence[int]) -> pa.Table:
     return table.append_column("after_skip", pa.array(publication.by_skipped_cell()))
 
 
-def summarize_attack(trips: pa.Table, sizes: Sequence[int], k: int) -> dict[str, Any]:
+def _summarize(trips: pa.Table, sizes: Sequence[int], k: int) -> dict[str, Any]:
     linking: list[dict[str, Any]] = [
         {
             "knowledge": known,

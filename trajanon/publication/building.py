@@ -1,32 +1,32 @@
-"""The main job: from trips to a checked result."""
+"""The main job: from trips and a recipe to a result."""
 
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from trajanon.areas.choosing import check_cells, to_cells
+from trajanon.areas.choosing import CellSettings, to_cells
+from trajanon.areas.points import PointRules
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
-from trajanon.inputs.reading import as_loaded, only_trips
+from trajanon.inputs.loading import as_loaded, only_trips
 from trajanon.io.fixes import TRIP
-from trajanon.products.methods import Method, publish_slots
+from trajanon.products.protection import Protection, protect
+from trajanon.products.registry import METHODS
 from trajanon.publication import advice
-from trajanon.publication.publishing import as_counted
+from trajanon.publication.folder import manifest_of
+from trajanon.publication.recipe import Citation, Recipe
 from trajanon.publication.result import Result
-from trajanon.publication.statements import SMALL_COUNTS_WARNING, UNIT_WARNINGS
 from trajanon.publication.utility.measures import load_libraries
+from trajanon.reports.statements import Statements
 from trajanon.trips.losses import require_little_erased
-from trajanon.trips.slots import Slots, find_slots, minutes_of
-from trajanon.trips.tracks import Trips
-
-_PAIRS = ("links", "ends")
+from trajanon.trips.slots import Slots, SlotSettings, find_slots
+from trajanon.trips.table import Trips
 
 
 @p.checked(*p.ANONYMIZING, p.BY, p.TIMEZONE, *p.POINTS)
@@ -68,76 +68,59 @@ def anonymize(
     cells of about `max_radius` metres, to a `grid`, or to `zones`. The records are checked before
     they are returned, and the whole folder again by `Result.write`.
     """
-    options = dict(locals())
-    check_options(options)
+    rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
+    recipe = Recipe(
+        (METHODS[method](min_trip_share, min_cells, allow_small_counts),),
+        Protection(k, max_repeats),
+        CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate, zone_name, rules),
+        SlotSettings(p.TIME_SLOTS.check(time_slots), split_weekend),
+        Citation(title, source, licence, period),
+        unit,
+    )
     with reporting_to(progress), cluster_for(data):
-        result = run(only_trips(as_loaded(data, by, timezone)), options)
-        result._check_records()
-    return result
+        return build(only_trips(as_loaded(data, by, timezone)), recipe)
 
 
-def check_options(options: Mapping[str, Any]) -> None:
-    """What can be refused before a long read."""
-    check_cells(options)
-    if options.get("time_slots") is not None:
-        minutes_of(options["time_slots"])
-    for stated in p.CITATION:
-        text = (options.get(stated.name) or "").replace("\n", "").replace("\t", "")
-        if any(unicodedata.category(mark) in ("Cc", "Cs") for mark in text):
-            raise InputError(f"{stated} holds a character that is not text. Type it anew.")
-
-
-def run(data: Trips | CellSequences, options: Mapping[str, Any]) -> Result:
-    """A result that no one has checked yet, for callers that go on to write it."""
-    chosen = p.values_of((*p.ANONYMIZING, *p.POINTS), options)
-    k = chosen["k"]
-    if chosen["unit"] is not None and data.log.unit == TRIP:
+def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
+    if recipe.unit is not None and data.log.unit == TRIP:
         raise InputError('With `person_from="trip"`, the unit is the trip. Leave out `unit`.')
-    require_little_erased(data.log)
-    if data.people < k:
-        raise advice.too_few_people(data, k)
-    slots = slots_of(data, chosen)
-    if isinstance(data, Trips):
-        data = to_cells(data, chosen, k)
-    else:
-        check_given_cells(data, k, chosen)
-
-    method = method_of(chosen)
-    if chosen["allow_small_counts"] and not method.allow_small_counts:
+    slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
+    sequences = on_cells(data, recipe.cells, recipe.k)
+    if method.allow_small_counts and not method.has_own_crowds:
         warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")
     with stage("Anonymizing"), meanwhile(load_libraries):
-        trips = as_counted(data, method.name).cells
-        records = publish_slots(trips, data.index.person.codes, slots.of_trip, method)
-    if not (records.cells.lengths > 1).any():
-        raise advice.nothing_to_publish(data, slots, method)
-    result = Result(data, slots, records, method, chosen)
-    if method.allow_small_counts:
-        warn(SMALL_COUNTS_WARNING)
-    if result.release.unit in UNIT_WARNINGS:
-        warn(UNIT_WARNINGS[result.release.unit])
-    if thin := advice.on_thin_slots(data, slots, method, result._slot_figures):
+        built = [
+            protect(each, sequences, slots.of_trip, recipe.protection) for each in recipe.products
+        ]
+    if not (built[0].records.cells.lengths > 1).any():
+        raise advice.nothing_to_publish(sequences, slots, recipe)
+    result = Result(sequences, slots, built, recipe)
+    for weakness in Statements(manifest_of(result._unchecked)).weaknesses:
+        warn(weakness)
+    if thin := advice.on_thin_slots(sequences, slots, recipe, result._slot_figures):
         warn(thin)
     return result
 
 
-def slots_of(data: Trips | CellSequences, options: Mapping[str, Any]) -> Slots:
-    hours, weekend = options["time_slots"], options["split_weekend"]
-    return find_slots(data.index, hours, weekend, data.log.timezone)
+def slots_of(data: Trips | CellSequences, settings: SlotSettings, k: int) -> Slots:
+    """First it refuses data of which no release can be made."""
+    require_little_erased(data.log)
+    if data.people < k:
+        raise advice.too_few_people(data, k)
+    return find_slots(data.index, settings, data.log.timezone)
 
 
-def method_of(options: Mapping[str, Any]) -> Method:
-    name = options["method"]
-    small_counts = options.get("allow_small_counts", False) and name not in _PAIRS
-    return Method(
-        name, options["k"], options["min_trip_share"], small_counts, options["min_cells"],
-        options["max_repeats"],
-    )  # fmt: skip
+def on_cells(data: Trips | CellSequences, settings: CellSettings, k: int) -> CellSequences:
+    if isinstance(data, Trips):
+        return to_cells(data, settings, k)
+    _check_given_cells(data, k, settings)
+    return data
 
 
-def check_given_cells(sequences: CellSequences, k: int, options: Mapping[str, Any]) -> None:
-    fitted, radius = sequences.tessellation, options.get("max_radius")
-    if (flags := check_cells(options)) and radius is None:
-        raise InputError(f"{flags[0]} needs fixes, but the trips are cells already. Leave it out.")
+def _check_given_cells(sequences: CellSequences, k: int, settings: CellSettings) -> None:
+    fitted, radius = sequences.tessellation, settings.max_radius
+    if (chosen := settings.chosen_by) and radius is None:
+        raise InputError(f"{chosen} needs fixes, but the trips are cells already. Leave it out.")
     if radius is not None and (fitted is None or fitted.max_radius != radius):
         warn("`max_radius` is not used, because the trips are sequences of cells already.")
     if fitted is None:
@@ -145,7 +128,7 @@ def check_given_cells(sequences: CellSequences, k: int, options: Mapping[str, An
     if (weakest := fitted.people_per_cell().min()) < k:
         raise InputError(
             f"k is {k}, but a cell was fitted to only {weakest} people, and its seed would be "
-            f"published. Call tessellate with min_people={k}."
+            f"published. Call tessellate with `min_people={k}`."
         )
     members = fitted.member.names.take(np.unique(fitted.member.codes))
     travellers = sequences.index.person.as_text()

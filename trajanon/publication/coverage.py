@@ -9,7 +9,7 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import Ints
 from trajanon.products import rounding
 from trajanon.products.crowds import people_per
-from trajanon.products.methods import Method
+from trajanon.products.method import Method
 from trajanon.products.moves import kept_per_trip
 from trajanon.products.records import Records
 from trajanon.products.weight import within_weight
@@ -68,19 +68,19 @@ def count_slots(
 
 
 def coverage_of(
-    figures: Sequence[SlotFigures], slot: Ints, keys: Ints, method: Method
+    figures: Sequence[SlotFigures], slot: Ints, keys: Ints, method: Method, k: int
 ) -> tuple[Coverage, ...]:
     """`slot` and `keys` are those of the trips."""
-    base = rounding.base_of(method.k)
+    base = rounding.base_of(k)
     draws = rounding.draws([each.name for each in figures], slot, keys, base)
     return tuple(
-        _rounded(each, draw, base, method.name)
+        _rounded(each, draw, base, method)
         for each, draw in zip(figures, draws, strict=True)
         if each.is_named
     )
 
 
-def _rounded(slot: SlotFigures, draw: Ints, base: int, method: str) -> Coverage:
+def _rounded(slot: SlotFigures, draw: Ints, base: int, method: Method) -> Coverage:
     """A slot's totals share one draw, so that what is kept whole reads as kept whole."""
 
     def total(count: int) -> int:
@@ -93,9 +93,8 @@ def _rounded(slot: SlotFigures, draw: Ints, base: int, method: str) -> Coverage:
 
     trips = total(slot.trips_weighed)
     unit = 10 ** max(len(str(trips)) - 2, 0)
-    # Where a trip is one record with an exact count, anyone can add up the trips that are kept.
-    trips_kept = share(slot.trips_kept, slot.trips, is_public=method in ("kam-cut", "kam-rec"))
-    moves_kept = None if method == "ends" else share(slot.moves_kept, slot.all_moves)
+    trips_kept = share(slot.trips_kept, slot.trips, is_public=method.counts_kept_trips)
+    moves_kept = None if method.joins_ends else share(slot.moves_kept, slot.all_moves)
     return Coverage(slot.name, _nearest(trips, unit) * unit, trips_kept, moves_kept)
 
 

@@ -8,9 +8,8 @@ import pyarrow as pa
 from trajanon.core import parameters as p
 from trajanon.core.desktop_files import is_desktop_file
 from trajanon.core.errors import InputError
-from trajanon.inputs.reading import load, only_trips
 from trajanon.output.staging import staged_folder
-from trajanon.publication.building import run
+from trajanon.publication.building import anonymize
 from trajanon.publication.folder import check_output
 from trajanon.publication.result import Result
 from trajanon.synthetic.city import SOURCE, city_batches, write_city
@@ -41,10 +40,7 @@ def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Res
     check_output(folder, replace, [CITY_FILE])
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)
-        result = run(
-            only_trips(load(staged / CITY_FILE, {})),
-            {"k": DEMO_K, "title": _TITLE, "source": SOURCE},
-        )
+        result = anonymize(staged / CITY_FILE, k=DEMO_K, title=_TITLE, source=SOURCE)
         verification = result._write_into(staged, reports=True)
         check_output(folder, replace, [CITY_FILE])
     return result, verification

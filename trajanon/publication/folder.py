@@ -14,29 +14,18 @@ import pyarrow as pa
 from trajanon._version import __version__
 from trajanon.core.desktop_files import is_desktop_file
 from trajanon.core.errors import InputError, warn
-from trajanon.output.csv_writer import as_spreadsheet_text, write_csv
+from trajanon.io.values.formulas import as_spreadsheet_text
+from trajanon.output.csv_writer import write_csv
 from trajanon.output.staging import check_writable
 from trajanon.output.work_folders import clear_abandoned
+from trajanon.products.registry import PRODUCTS
 from trajanon.publication.readme import describe
 from trajanon.publication.release import Release
 
 FORMAT_VERSION = 2
 
-_OWN_FILES = frozenset(
-    {"public", "private"}
-    | {
-        f"public/{name}"
-        for name in ("trajectories.csv", "release.gpkg", "release.json", "README.txt", "atlas.html")
-    }
-    | {
-        f"private/{name}"
-        for name in ("audit.csv", "seeds.csv", "links.csv", "summary.json", "assessment.html")
-    }
-)
-
-
-def is_release(folder: Path) -> bool:
-    return any(os.path.isfile(at / "release.json") for at in (folder, folder / "public"))  # noqa: PTH113
+_PUBLIC_FILES = ("release.gpkg", "release.json", "README.txt", "atlas.html")
+_PRIVATE_FILES = ("audit.csv", "seeds.csv", "links.csv", "summary.json", "assessment.html")
 
 
 def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ()) -> None:
@@ -49,7 +38,12 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
     if not overwrite:
         raise InputError(f"{folder} already exists. Name a new folder, or add `overwrite=True`.")
     clear_abandoned(folder / "public")
-    ours, passed_over = {*_OWN_FILES, *also_ours}, []
+    public = (*_PUBLIC_FILES, *(product().file for product in PRODUCTS.values()))
+    ours, passed_over = (
+        {"public", "private", *also_ours, *(f"public/{name}" for name in public)},
+        [],
+    )
+    ours |= {f"private/{name}" for name in _PRIVATE_FILES}
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
         if is_desktop_file(path, [Path(own).name for own in ours]):
@@ -67,7 +61,8 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
 def write_public(folder: Path, release: Release) -> None:
     public = folder / "public"
     public.mkdir()
-    write_csv(public / "trajectories.csv", [release.table()])
+    for product, table in release.tables.items():
+        write_csv(public / product.file, [table])
     if release.cell_map is not None:
         _write_layers(public / "release.gpkg", release)
     readme = describe(manifest_of(release)).encode()
@@ -107,8 +102,9 @@ def manifest_of(release: Release) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "software": f"trajanon {__version__}",
-        **release.citation,
+        **vars(release.citation),
         "method": release.method,
+        "products": [product.name for product in release.tables],
         "unit": release.unit,
         "parameters": {"k": release.k, **release.settings},
         "cells": cells,

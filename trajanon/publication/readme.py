@@ -1,23 +1,25 @@
 """README.txt: the columns of a release, its guarantee and its limits, in words."""
 
+import hashlib
+import json
 import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 from trajanon.core.parameters import CITATION
-from trajanon.publication.statements import Statements
+from trajanon.reports.statements import Statements
 
 
 def describe(manifest: Mapping[str, Any]) -> str:
     says = Statements(manifest)
     sections = {
         "Anonymized movement data": [
-            f"Made by trajanon with the method {says.method} and k = {says.k}.",
+            f"Made by trajanon with the method {says.method.name} and k = {says.k}.",
             f"The protected unit is the {says.unit}.",
             *says.about,
             *(_coverage(**slot) for slot in manifest["coverage"]),
         ],
-        "Files": _files(says.kind),
+        "Files": _files(says),
         "The guarantee": [
             *says.weaknesses,
             *(f"- {name}: {text}" for name, text in says.promises.items()),
@@ -34,7 +36,9 @@ def describe(manifest: Mapping[str, Any]) -> str:
         f"{title}\n{'=' * len(title)}\n" + "".join(f"{_wrap(line)}\n" for line in lines)
         for title, lines in sections.items()
     )
-    return "\n".join(filter(None, (stated, *parts)))
+    # By this line, verify knows that the text was written for this release.json.
+    seal = hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+    return "\n".join(filter(None, (stated, *parts, f"Release: {seal}\n")))
 
 
 def _wrap(line: str) -> str:
@@ -52,21 +56,19 @@ def _coverage(slot: str, trips: int, trips_kept: float, moves_kept: float | None
     )
 
 
-def _files(kind: str) -> list[str]:
+def _files(says: Statements) -> list[str]:
     layers = [
         "- release.gpkg: three layers in longitude and latitude (EPSG:4326).",
         "- Layer cells: cell_id; seed_lon and seed_lat, the point that the cell lies around; "
         "visits, the larger of the published moves into and out of the cell, plus its one-cell "
-        "records." + " code and name are the zone's own." * (kind == "zones"),
+        "records." + " code and name are the zone's own." * (says.kind == "zones"),
         "- Layer trajectories: the records, as lines through the seeds.",
         "- Layer flows: slot, from_cell, to_cell and count of each move between two cells that "
         "counts k or more, before any rounding; jump is true where the two cells do not touch.",
     ]
     return [
-        "- trajectories.csv: a row for each distinct record. slot is its time slot or group, or "
-        '"all"; cells is the cells in order, separated by spaces; count is how often it is '
-        "published.",
-        *(layers if kind != "given" else []),
+        *(f"- {product.file}: {product.file_description()}" for product in says.products),
+        *(layers if says.kind != "given" else []),
         "- release.json: the format's version, the method, its parameters and the coverage.",
         "- atlas.html, if it is there: maps and tables of these files, for a web browser.",
     ]

@@ -7,17 +7,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from trajanon.areas.cell_map import CellMap
+from trajanon.areas.cell_map import OUTSIDE, CellMap
+from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import InputError
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged
+from trajanon.io.fixes import TRIP
+from trajanon.products.product import Product
+from trajanon.products.records import Rows
+from trajanon.products.registry import METHODS
+from trajanon.publication.recipe import Citation, Recipe
+from trajanon.trips.slots import Slots
 
 if TYPE_CHECKING:
     import geopandas as gpd
-
-WHOLE_DAY = "all"
-"""The slot of a release that has no time slots or groups."""
 
 
 class Coverage(NamedTuple):
@@ -31,7 +35,7 @@ class Coverage(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Release:
-    """The public part of a result: distinct records with their counts, and the cells."""
+    """The public part of a result: its tables, and the cells that they speak of."""
 
     records: Ragged
     count: Ints
@@ -39,20 +43,24 @@ class Release:
     slots: pa.Array
     labels: pa.Array
     cell_map: CellMap | None
-    method: str
+    tables: Mapping[Product, pa.Table]
+    """Every product, with its public table. The fields above are the first one's."""
     k: int
-    is_rounded: bool
     unit: str
     settings: Mapping[str, Any]
     coverage: tuple[Coverage, ...]
-    citation: Mapping[str, str | None]
+    citation: Citation
 
     def __repr__(self) -> str:
         return f"<Release: {len(self.records):,} distinct records, {self.method}, k={self.k}>"
 
+    @property
+    def method(self) -> str:
+        """The name of the method that made the records."""
+        return next(iter(self.tables)).name
+
     def table(self) -> pa.Table:
-        cells = self.records.as_text(self.labels)
-        return pa.table({"slot": self.slots.take(self.slot), "cells": cells, "count": self.count})
+        return next(iter(self.tables.values()))
 
     @property
     def trajectories(self) -> "gpd.GeoDataFrame":
@@ -65,7 +73,7 @@ class Release:
         """`slot`, `from_cell`, `to_cell` and `count` of each move that k people or more
         made, and `jump` where the two cells do not touch."""
         slot, origin, target, count = self._moves()
-        shown = (count >= self.k) | self.is_rounded
+        shown = (count >= self.k) | METHODS[self.method].is_rounded
         if self.cell_map is not None:
             shown &= np.maximum(origin, target) < len(self.cell_map)
         slot, origin, target, count = slot[shown], origin[shown], target[shown], count[shown]
@@ -108,3 +116,39 @@ class Release:
         keys, which = np.unique(np.ravel_multi_index(moves, shape), return_inverse=True)
         slot, origin, target = np.unravel_index(keys, shape)
         return slot, origin, target, np.bincount(which, self.count[record]).astype(np.int64)
+
+
+def make_release(
+    sequences: CellSequences,
+    slots: Slots,
+    rows: Rows,
+    tables: Mapping[Product, pa.Table],
+    coverage: tuple[Coverage, ...],
+    recipe: Recipe,
+) -> Release:
+    cell_map, log = sequences.cell_map, sequences.log
+    used, values = np.unique(rows.cells.values, return_inverse=True)
+    # A label or a slot that no record uses may be one person's alone.
+    labels = sequences.labels.take(used)
+    used_slots, slot_of_row = np.unique(rows.slot, return_inverse=True)
+    if cell_map is not None:
+        cell_map, places = cell_map.published(used[used < len(cell_map)])
+        values = np.append(places, len(cell_map))[values]
+        labels = pa.concat_arrays([cell_map.labels(), pa.array([OUTSIDE])])
+    settings = recipe.method.stated_settings()
+    if recipe.protection.max_repeats:
+        settings["max_repeats"] = recipe.protection.max_repeats
+    return Release(
+        records=Ragged.from_lengths(values, rows.cells.lengths),
+        count=rows.count,
+        slot=slot_of_row,
+        slots=slots.names.take(used_slots),
+        labels=labels,
+        cell_map=cell_map,
+        tables=tables,
+        k=recipe.k,
+        unit=TRIP if log.unit == TRIP else recipe.unit or log.id_names,
+        settings={**settings, **slots.settings, **log.settings},
+        coverage=coverage,
+        citation=recipe.citation,
+    )

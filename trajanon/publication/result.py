@@ -1,7 +1,7 @@
 """The result of a run: the release, and apart from it the link back to people."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,7 @@ from trajanon.core.errors import VerificationError
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.output.staging import staged_folder
-from trajanon.products.methods import Method
-from trajanon.products.records import Records
+from trajanon.products.protection import Protected
 from trajanon.products.rounding import keys_of_trips
 from trajanon.publication.assessment.risk import assess, write_assessment
 from trajanon.publication.atlas import put_atlas
@@ -29,13 +28,13 @@ from trajanon.publication.folder import (
     write_public,
     write_summary,
 )
-from trajanon.publication.publishing import as_counted, make_release, public_rows
+from trajanon.publication.recipe import Recipe
+from trajanon.publication.release import Release, make_release
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import Links, count_links
 from trajanon.trips.slots import Slots
 from trajanon.verification.files import Manifest
-from trajanon.verification.folder import verify
-from trajanon.verification.records import check_tables
+from trajanon.verification.folder import check_tables, verify
 from trajanon.verification.report import Fault, Verification
 
 
@@ -43,27 +42,34 @@ class Result:
     """What `anonymize` gives. `release` may be handed out; all the rest is personal data."""
 
     def __init__(
-        self,
-        sequences: CellSequences,
-        slots: Slots,
-        records: Records,
-        method: Method,
-        stated: Mapping[str, Any],
+        self, sequences: CellSequences, slots: Slots, built: Sequence[Protected], recipe: Recipe
     ) -> None:
-        self._sequences, self._slots, self._records = sequences, slots, records
-        self._counted = counted = as_counted(sequences, method.name)
+        self._sequences, self._slots, self._built = sequences, slots, built
+        self._method, self._records = recipe.method, built[0].records
+        self._counted = counted = built[0].trips.sequences
         self._original = Original(counted)
         self._starts = sequences.index.start.as_text()
         self._routes = sequences.cells.as_text(sequences.labels)
         keys = keys_of_trips(sequences, self._starts, self._routes)
-        self._slot_figures = count_slots(counted, slots, records, method.k)
-        self._rows = public_rows(records, slots, counted.labels, keys, method)
-        coverage = coverage_of(self._slot_figures, slots.of_trip, keys, method)
-        self.release = make_release(counted, slots, self._rows, method, coverage, stated)
+        rows = {each: each.public_rows(slots.names, keys) for each in built}
+        tables = {each.product: each.public_table(rows[each], slots.names) for each in built}
+        self._rows = rows[built[0]]
+        self._slot_figures = count_slots(counted, slots, self._records, recipe.k)
+        coverage = coverage_of(self._slot_figures, slots.of_trip, keys, recipe.method, recipe.k)
+        self._unchecked = make_release(counted, slots, self._rows, tables, coverage, recipe)
+
+    @cached_property
+    def release(self) -> Release:
+        """The public part. The verifier checks its tables before they are given out."""
+        tables = list(self._unchecked.tables.values())
+        _refuse(check_tables(tables, self._audit, Manifest(manifest_of(self._unchecked))))
+        return self._unchecked
 
     def __repr__(self) -> str:
         trips, moves = self._kept["trips_kept"], self._kept["moves_kept"]
-        return f"<Result: k={self.release.k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
+        return (
+            f"<Result: k={self._unchecked.k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
+        )
 
     @property
     def links(self) -> pd.DataFrame:
@@ -83,7 +89,7 @@ class Result:
     @property
     def summary(self) -> dict[str, Any]:
         """What was read, dropped and kept, in exact figures."""
-        sequences, release = self._sequences, self.release
+        sequences, release = self._sequences, self._unchecked
         return {
             "method": release.method,
             "unit": release.unit,
@@ -130,15 +136,15 @@ class Result:
         with meanwhile(self._write_private, folder, self._link_table()):
             summary = self.summary
             with stage("Writing"):
-                write_public(folder, self.release)
+                write_public(folder, self._unchecked)
         if reports:
-            summary["risk"] = assess(self._counted, self._slots, self._records, self.release.k)
+            summary["risk"] = assess(self._counted, self._slots, self._records, self._unchecked.k)
         write_summary(folder, summary)
         if reports:
             with stage("Drawing the atlas"):
                 put_atlas(folder / "public")
         with stage("Verifying"):
-            verification = verify(folder, k=self.release.k)
+            verification = verify(folder, k=self._unchecked.k)
         _refuse(verification.faults)
         if reports:
             with stage("Writing the assessment"):
@@ -150,11 +156,6 @@ class Result:
         seeds = None if fitted is None else fitted.seed_table()
         write_private(folder, {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": links})
 
-    def _check_records(self) -> None:
-        with stage("Checking the records"):
-            claims = Manifest(manifest_of(self.release))
-            _refuse(check_tables(self.release.table(), self._audit, claims))
-
     @cached_property
     def _kept(self) -> dict[str, float]:
         return self._original.kept(self._records)
@@ -162,12 +163,12 @@ class Result:
     @cached_property
     def _links(self) -> Links:
         trips, slot = self._counted.cells, self._slots.of_trip
-        return count_links(trips, slot, self._rows, self.release.method)
+        return count_links(trips, slot, self._rows, self._method)
 
     @cached_property
     def _utility(self) -> dict[str, Any]:
         with stage("Measuring what is kept"):
-            return self._original.measure(self._records, self._links, self.release.method)
+            return self._original.measure(self._records, self._links, self._method)
 
     def _link_table(self) -> pa.Table:
         links, cell_map, ids = self._links, self._counted.cell_map, self._counted.labels
@@ -186,6 +187,10 @@ class Result:
     @cached_property
     def _audit(self) -> pa.Table:
         index, (first, last) = self._sequences.index, self._sequences.end_labels()
+        counted = {
+            each.product.audit_column: each.records.as_text(each.labels, len(index))
+            for each in self._built
+        }
         return pa.table(
             {
                 "user_id": index.user_ids.as_text(),
@@ -194,9 +199,10 @@ class Result:
                 "end": index.end.as_text(),
                 "slot": self._slots.names.take(self._slots.of_trip),
                 "original": self._routes,
-                "published": self._records.as_text(self._counted.labels, len(index)),
+                "published": counted.pop("published"),
                 "from_cell": first,
                 "to_cell": last,
+                **counted,
             }
         )
 

@@ -8,15 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.areas.cell_map import OUTSIDE
 from trajanon.core.errors import InputError
 from trajanon.core.ragged import Ragged
 from trajanon.io.values.ids import encode_ids
-from trajanon.publication.folder import is_release
+from trajanon.output.private_files import is_release
 from trajanon.risk.linking import Publication
 from trajanon.verification import files
-from trajanon.verification.people import with_people
-from trajanon.verification.records import count_records, list_records
+from trajanon.verification.audit import as_counted, with_outside
+from trajanon.verification.records import count_rows, list_records
 from trajanon.verification.report import DamagedError
 
 
@@ -37,33 +36,20 @@ class StoredRelease:
         audit = Path(folder, "private", "audit.csv")
         try:
             self.manifest = files.read_manifest(self.public / "release.json")
-            self.records = files.read_table(self.public / "trajectories.csv", files.RECORD_COLUMNS)
+            self.records = files.read_product(self.public, self.manifest.method)
             can_read = os.access(audit, os.R_OK)
             self.audit = files.read_table(audit, self.manifest.audit_columns) if can_read else None
             if self.audit is not None:
+                self.audit = with_outside(as_counted(self.audit, self.manifest), self.manifest)
                 _check_agreement(self.records, self.audit, self.manifest)
-                self.audit = _as_counted(self.audit, self.manifest)
         except DamagedError as damage:
             raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
 
 
 def _check_agreement(records: pa.Table, audit: pa.Table, claims: files.Manifest) -> None:
     """An attack on the audit says nothing of a public table that differs from it."""
-    if dict(list_records(records)) != count_records(audit, claims):
+    if dict(list_records(records)) != count_rows(audit, claims.method, claims).counts:
         raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
-
-
-def _as_counted(audit: pa.Table, claims: files.Manifest) -> pa.Table:
-    """With a `person` for each id, and with the ends outside in the trips, as in their records."""
-    audit = with_people(audit, claims)
-    if not claims.has_outside:
-        return audit
-    before, after = (
-        pc.if_else(pc.equal(audit[end], OUTSIDE), text, "")
-        for end, text in (("from_cell", f"{OUTSIDE} "), ("to_cell", f" {OUTSIDE}"))
-    )
-    trips = pc.binary_join_element_wise(before, audit["original"], after, "")
-    return audit.set_column(audit.column_names.index("original"), "original", trips)
 
 
 def publication_of(audit: pa.Table) -> tuple[Publication, Any]:

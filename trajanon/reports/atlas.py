@@ -20,20 +20,15 @@ MOST_ROUTE_NUMBERS = 900_000
 _MOST_CORNERS = 250_000
 _ASPECT = 920 / 640
 _SCRIPTS = ("elements", "release", "map", "layers", "tables", "main")
-_RECORDS = {
-    "kam-rec": ("routes", "trips, whole or in part"),
-    "kam-cut": ("routes", "beginnings of trips"),
-    "kam-split": ("corridors", "pieces of trips"),
-}
 
 
 def render_atlas(published: Published) -> str:
     says = published.says
     flows = _busiest(published.pairs, ["origin", "target"], 1, MOST_FLOWS)
-    routes, are_all = _routes(published) if says.method in _RECORDS else (None, True)
+    routes, are_all = _routes(published) if says.method.route_words else (None, True)
     data = {
-        "method": says.method,
-        "counted": published.counted,
+        "joinsEnds": says.method.joins_ends,
+        "counted": says.method.counted,
         "slots": [slot | published.parts_of(slot["name"]) for slot in published.coverage],
         "bounds": says.settings.get("time_slots"),
         "names": published.names,
@@ -44,7 +39,7 @@ def render_atlas(published: Published) -> str:
         "map": None if published.cells is None else _map(published),
     }
     script = '"use strict";\n' + "".join(asset(f"atlas/{name}.js") for name in _SCRIPTS)
-    ways, records = _RECORDS.get(says.method, (None, None))
+    ways, records = says.method.route_words or (None, None)
     return render(
         "atlas.html",
         published=published,
@@ -99,7 +94,7 @@ def _map(published: Published) -> dict[str, Any]:
     )
     unit = float(np.median(np.sqrt(shapely.area(shapes)))) / 400
     visits = published.cells["visits"].to_numpy()
-    core, everything = frames(seeds, shapes, visits, _ASPECT, published.says.method) / [
+    core, everything = frames(seeds, shapes, visits, _ASPECT, published.says.method.joins_ends) / [
         unit,
         -unit,
         unit,

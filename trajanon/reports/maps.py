@@ -35,12 +35,12 @@ class MapSheet:
     """Cells on the plane, and the part of it that is shown."""
 
     def __init__(
-        self, seeds: Floats, outlines: Any, weights: Ints, aspect: float, method: str
+        self, seeds: Floats, outlines: Any, weights: Ints, aspect: float, joins_ends: bool
     ) -> None:
         self.plane = Mercator(seeds)
         self.seeds, self.shapes = self.plane(seeds), self.plane.outlines(outlines, _MOST_CORNERS)
         self._aspect = aspect
-        self.core, self.whole = frames(self.seeds, self.shapes, weights, aspect, method)
+        self.core, self.whole = frames(self.seeds, self.shapes, weights, aspect, joins_ends)
         self.look_at(self.core)
 
     def look_at(self, frame: Floats) -> None:

@@ -44,7 +44,9 @@ class Mercator:
         return simple
 
 
-def frames(seeds: Floats, shapes: Geometries, weights: Ints, aspect: float, method: str) -> Floats:
+def frames(
+    seeds: Floats, shapes: Geometries, weights: Ints, aspect: float, joins_ends: bool
+) -> Floats:
     """The core and the whole, each as the middle's east and north, and the width.
 
     The whole holds nearly all the weight. Where its cells would be too small to read arrows in,
@@ -62,8 +64,8 @@ def frames(seeds: Floats, shapes: Geometries, weights: Ints, aspect: float, meth
     width = 1.08 * ((high - low + 2 * cell) * [1, aspect]).max()
     whole = [*(low + high) / 2, width]
     # Desire lines cross many cells, and so need more room.
-    readable = cell * _CELLS_ACROSS / (1.7 if method == "ends" else 1)
-    if width <= (1.7 if method == "ends" else 1.2) * readable:
+    readable = cell * _CELLS_ACROSS / (1.7 if joins_ends else 1)
+    if width <= (1.7 if joins_ends else 1.2) * readable:
         return np.array([whole, whole])
     half = readable / 2 / np.array([1, aspect])
     middle = quantile(seeds, 0.5)

@@ -42,12 +42,10 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> "F
         np.bincount(traffic["cell"], traffic[column], len(cells))[: len(cells)]
         for column in ("arriving", "leaving", "staying")
     )
-    is_ends = published.says.method == "ends"
+    is_ends = published.says.method.joins_ends
     values = (leaving if is_ends else np.maximum(arriving, leaving)) + staying
     seeds, outlines = cells[["seed_lon", "seed_lat"]].to_numpy(), cells.geometry.to_numpy()
-    sheet = maps.MapSheet(
-        seeds, outlines, cells["visits"].to_numpy(), _ASPECT, published.says.method
-    )
+    sheet = maps.MapSheet(seeds, outlines, cells["visits"].to_numpy(), _ASPECT, is_ends)
     sheet.look_at(sheet.whole if whole_area else sheet.core)
     axes, limits = figure.add_axes(_MAP), maps.class_limits(values)
     shades = np.take(maps.SHADES, np.searchsorted([1, *limits], values, "right"))
@@ -76,14 +74,16 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> "F
 
 
 def _share_kept(published: Published, chosen: list[int], has_flows: bool) -> str:
-    if not has_flows and published.counted == "moves":
+    if not has_flows and published.says.method.counted == "moves":
         return "No moves"
     slots = pd.DataFrame([published.coverage[at] for at in chosen])
     share = int(20 * np.average(slots["kept"], weights=slots["trips"]) + 0.5) * 5
     whose = (
         "these slots'" if len(chosen) > 1 else "this slot's" if published.says.has_slots else "all"
     )
-    return f"{f'About {share}%' if share else 'Under 5%'} of {whose} {published.counted}"
+    return (
+        f"{f'About {share}%' if share else 'Under 5%'} of {whose} {published.says.method.counted}"
+    )
 
 
 def _warn_of_missing_letters(published: Published) -> None:
@@ -122,7 +122,7 @@ def _write_around(figure: "Figure", published: Published, slot: str | None, kept
 
     manifest, says = published.manifest, published.says
     what = (
-        "Trips from origin to destination" if says.method == "ends" else "Moves from cell to cell"
+        "Trips from origin to destination" if says.method.joins_ends else "Moves from cell to cell"
     )
     which = slot or "all slots added up" if len(published.slots) > 1 else None
     write(0.958, published.title, 72, size=17, weight="bold")
@@ -136,7 +136,7 @@ def _write_around(figure: "Figure", published: Published, slot: str | None, kept
     ]
     write(0.112, " ".join(notes), 215, 5, size=6.8, color="0.2")
     cited = (f"{key.title()}: {manifest[key]}" for key in ("source", "licence") if manifest[key])
-    made = f"Made with trajanon, {says.method}, k = {says.k}"
+    made = f"Made with trajanon, {says.method.name}, k = {says.k}"
     write(0.032, " · ".join((made, *cited)), 205, 2, size=7.2, color="0.4")
 
 
@@ -163,7 +163,7 @@ def _draw_bars(figure: "Figure", published: Published, flows: pd.DataFrame) -> N
         axes.barh(range(len(top)), top["count"], color=maps.FLOW), fmt="{:,.0f}", padding=3
     )
     axes.set_yticks(range(len(top)), labels, parse_math=False)
-    axes.set(xlabel=f"Published {published.counted}, on the busiest links")
+    axes.set(xlabel=f"Published {published.says.method.counted}, on the busiest links")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
 
@@ -189,7 +189,7 @@ class _Legend:
         self._axes.fill(*maps.half_arrows(start, end, np.array([width]), self._hair)[0].T, **style)
 
     def arrows(self, published: Published, kept: str, flows: pd.DataFrame, one: float) -> None:
-        self._line(f"Published {published.counted}", weight="bold")
+        self._line(f"Published {published.says.method.counted}", weight="bold")
         self._line(kept)
         counts = flows["count"]
         samples = (

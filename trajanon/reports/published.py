@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from trajanon.areas.cell_map import OUTSIDE
 from trajanon.core.ragged import Ragged, owners_of
-from trajanon.publication.statements import Statements
+from trajanon.reports.statements import Statements
 
 
 def _kept_in_order(name: str) -> str:
@@ -55,11 +55,6 @@ class Published:
     def title(self) -> str:
         return str(self.manifest["title"] or "Mobility atlas")
 
-    @property
-    def counted(self) -> str:
-        """What a flow counts."""
-        return "trips" if self.says.method == "ends" else "moves"
-
     def parts_of(self, slot: str) -> dict[str, str | None]:
         words, settings = slot.split(" "), self.says.settings
         hours = words.pop() if "time_slots" in settings else None
@@ -100,7 +95,7 @@ class Published:
         """The moves that k people made, with `jump`. Under ends, some lead outside."""
         moves = self.moves[(self.moves["count"] >= self.says.k) | self.says.is_rounded]
         # Both are in order of slot and cells. Between a trip's two ends, a gap is no skip.
-        has_jumps = self._flows is not None and self.says.method != "ends"
+        has_jumps = self._flows is not None and not self.says.method.joins_ends
         jump = self._flows["jump"].to_numpy(bool) if has_jumps else False
         return moves.reset_index(drop=True).assign(jump=jump)
 
@@ -133,6 +128,6 @@ class Published:
             # Format 1 does not state it, but its counts are exact.
             exact = min(int(20 * records / entry["trips"] + 0.5) / 20, 1)
             trips_kept = entry.get("trips_kept", exact)
-            kept = trips_kept if self.counted == "trips" else entry["moves_kept"]
+            kept = trips_kept if self.says.method.joins_ends else entry["moves_kept"]
             found.append({"name": entry["slot"], "trips": entry["trips"], "kept": kept})
         return found

@@ -1,6 +1,6 @@
 """The risk that a data set holds for the people in it. All that this gives is personal data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.areas.choosing import to_visits
+from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError
@@ -18,22 +18,19 @@ from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Flags
 from trajanon.core.progress import Progress, quietly, report, reporting_to
 from trajanon.core.twins import plain_ids
-from trajanon.inputs.reading import as_loaded
+from trajanon.inputs.loading import as_loaded
 from trajanon.io.values.text import as_text
 from trajanon.risk import people
 from trajanon.risk.attacks import Attack, cut_times
 from trajanon.risk.curves import curves_of
+from trajanon.risk.places import PlaceSettings, to_visits
 from trajanon.risk.unicity import estimate_unicity
 from trajanon.risk.views import NO_TIMES, assess_view, frequent_only
-from trajanon.trips.tracks import Trips
-from trajanon.trips.visits import Visits
+from trajanon.trips.table import Trips
+from trajanon.trips.visits import Removal, Visits
 
 _USUAL_GRIDS = (250.0, 500.0, 1000.0, 2000.0)
 _USUAL_PRECISIONS = (NO_TIMES, "day", "hour")
-
-
-def attack_of(options: Mapping[str, Any]) -> Attack:
-    return Attack(**p.values_of((p.KNOWLEDGE, *p.ATTACKING), options))
 
 
 @p.checked(p.KNOWLEDGE, *p.ATTACKING, p.TARGETS, p.APPROXIMATE, *p.PLACES)
@@ -64,12 +61,14 @@ def assess_risk(
 
     Results are exact, unless `approximate` is set: then `risk_is` marks the lower bounds.
     """
-    options = dict(locals())
-    chosen = attack_of(options)
+    chosen = Attack(attack, knowledge, scope, tolerance, time_precision)
+    cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
     with reporting_to(progress), cluster_for(data):
-        found = to_visits(as_loaded(data), options)
+        found = to_visits(data, PlaceSettings(cells, visits, attack))
         table, places = people.risk_table(found, chosen, is_target(found, targets), approximate)
-    return geodataframe(table.to_pandas(), places)
+    risks = geodataframe(table.to_pandas(), places)
+    risks.attrs["read"] = found.summary()
+    return risks
 
 
 def is_target(visits: Visits, targets: Iterable[Any] | None) -> Flags | None:
@@ -128,23 +127,19 @@ def mitigate(
 
     That holds against this one attack. The visits that remain are still personal data.
     """
-    options = dict(locals())
+    chosen = Attack(attack, knowledge, scope, tolerance, time_precision)
+    cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
     with reporting_to(progress), cluster_for(data):
-        return remove_exposed(to_visits(as_loaded(data), options), options)[0]
-
-
-def remove_exposed(visits: Visits, options: Mapping[str, Any]) -> tuple[Visits, list[int]]:
-    attack = attack_of(options)
-    kept, removed = people.mitigate(visits, attack, options["max_risk"])
+        found = to_visits(data, PlaceSettings(cells, visits, attack))
+        kept, removed = people.mitigate(found, chosen, max_risk)
     if not len(kept):
         raise InputError(
-            f"No one is left at a risk of {options['max_risk']:g} or less, after {len(removed)} "
-            "rounds of removal. Raise `max_risk`, lower `knowledge`, or use larger places."
+            f"No one is left at a risk of {max_risk:g} or less, after {len(removed)} rounds of "
+            "removal. Raise `max_risk`, lower `knowledge`, or use larger places."
         )
-    if attack.attack == "visit":
-        # Finer times than were attacked would undo the result.
-        kept = replace(kept, time=cut_times(kept.time, attack.time_precision))
-    return kept, removed
+    # Finer times than were attacked would undo the result.
+    time = cut_times(kept.time, time_precision) if attack == "visit" else kept.time
+    return replace(kept, time=time, removal=Removal(found.summary(), removed))
 
 
 @p.checked(p.KNOWN_POINTS, *p.ATTACKING, p.DRAW_SEED, *p.PLACES)
@@ -171,10 +166,11 @@ def unicity(
     It is estimated from `draws`, with a 95% `margin`. A lucky attacker does better, so it is a
     lower bound on the share of people whose risk is 1.
     """
-    options = dict(locals())
-    chosen, sizes = attack_of({**options, "knowledge": 1}), p.KNOWN_POINTS.check(knowledge)
+    chosen = Attack(attack, 1, scope, tolerance, time_precision)
+    cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
     with reporting_to(progress), cluster_for(data):
-        return estimate_unicity(to_visits(as_loaded(data), options), chosen, sizes, seed)
+        found = to_visits(data, PlaceSettings(cells, visits, attack))
+        return estimate_unicity(found, chosen, p.KNOWN_POINTS.check(knowledge), seed)
 
 
 @p.checked(*p.VIEWS)
@@ -197,18 +193,18 @@ def risk_views(
     A view keeps a person's visits to the squares where they were `min_frequency` times or more.
     Views with times meet the visit attack, and those without meet `attack`.
     """
-    given = dict(locals())
-    options = {each.name: each.check(given[each.name]) for each in p.VIEWS}
+    sides, precisions = p.VIEW_GRIDS.check(grid), p.VIEW_PRECISIONS.check(time_precision)
+    lists = (p.MIN_FREQUENCIES.check(min_frequency), p.VIEW_KNOWLEDGE.check(knowledge))
     with reporting_to(progress), cluster_for(data):
         loaded = as_loaded(data)
-        grids = options["grid"] or (_USUAL_GRIDS if isinstance(loaded, Trips) else (None,))
+        grids = sides or (_USUAL_GRIDS if isinstance(loaded, Trips) else (None,))
         rows: list[dict[str, Any]] = []
         for number, side in enumerate(grids):
             with quietly():
-                whole = to_visits(loaded, {**options, "grid": side})
+                cells = CellSettings(grid=side, interpolate=interpolate)
+                whole = to_visits(loaded, PlaceSettings(cells, visits, attack))
             usual = _USUAL_PRECISIONS if whole.is_timed else (NO_TIMES,)
-            lists = (options["min_frequency"], options["knowledge"])
-            settings = list(product(options["time_precision"] or usual, *lists))
+            settings = list(product(precisions or usual, *lists))
             for at, (precision, least, size) in enumerate(settings):
                 report("Assessing views", (number + at / len(settings)) / len(grids))
                 chosen = Attack(attack, size, scope, 0.0, p.TIME_PRECISION.default)

@@ -85,7 +85,7 @@ def _warn_if_long(steps: float) -> None:
         time = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
         warn(
             f"The exact risk may take {time} or more, and Ctrl-C stops it. It is quicker with "
-            "less `knowledge`. trajanon risk also takes `targets`, or `approximate=True` for a lower "
-            "bound.",
+            "less `knowledge`. trajanon risk also takes `targets`, or `approximate=True` for a "
+            "lower bound.",
             LongWorkWarning,
         )

@@ -1,6 +1,5 @@
 """Points as a quasi-identifier: nested squares, or zones. No point is published as it is."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,29 +9,28 @@ import pyarrow.compute as pc
 import shapely
 
 from trajanon.areas.grid.squares import GridMap, square_ids
-from trajanon.areas.zones.reading import read_zones
 from trajanon.areas.zones.zone_map import ZoneMap
-from trajanon.core import parameters as p
 from trajanon.core.earth import OFF_THE_PLANE, Geometries, Projection
 from trajanon.core.kernels import Ints
 from trajanon.io.tables.hierarchy_files import find_hierarchy, labels_of, read_hierarchy
 from trajanon.io.tables.table import GEOMETRY, Column, Points
 from trajanon.tabular.hierarchy import Hierarchy, level_of_bins, level_of_labels
+from trajanon.tabular.settings import Search
 
 # Doubled three times, it is a kilometre.
 _FINEST_SIDE = 125.0
 _LARGEST_SIDE = 1_100_000
 
 
-def area_hierarchy(points: Points, options: Mapping[str, Any]) -> tuple[Ints, Hierarchy]:
+def area_hierarchy(points: Points, hierarchies: Any, search: Search) -> tuple[Ints, Hierarchy]:
     """Each row's finest area, and the hierarchy of those."""
-    if options["zones"] is None:
-        codes, tree = _squares(points, options["grid"] or _FINEST_SIDE)
+    if search.areas.zones is None:
+        codes, tree = _squares(points, search.areas.grid or _FINEST_SIDE)
     else:
-        zones = read_zones(*p.values_of(p.OF_ZONES, options).values())
+        zones = search.areas.read_zones()
         listed = [zones.codes]
-        if (nesting := find_hierarchy(options["hierarchies"], GEOMETRY)) is not None:
-            listed = read_hierarchy(nesting, GEOMETRY, options["method"] == "local")
+        if (nesting := find_hierarchy(hierarchies, GEOMETRY)) is not None:
+            listed = read_hierarchy(nesting, GEOMETRY, search.is_local)
         codes, tree = _zones(points, zones, listed)
     # An area grows with the square of the distance that a point may be off by.
     return codes, replace(tree, loss=np.sqrt(tree.loss))

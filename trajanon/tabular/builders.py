@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -151,7 +151,7 @@ def _categories(values: pa.Array, rows: Ints) -> Iterator[Column]:
             yield level_of_labels(pc.if_else(is_rare, f"(under {share:.0%} each)", values))
 
 
-def parse_kinds(table: Table, given: tuple[str, ...] | None, quasi: list[str]) -> dict[str, str]:
+def parse_kinds(table: Table, given: Sequence[str] | None, quasi: list[str]) -> dict[str, str]:
     kinds = {}
     for item in given or ():
         name, _, kind = item.rpartition("=")

@@ -1,6 +1,6 @@
 """Handing a table to the independent check."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,12 +12,13 @@ from trajanon.io.detection import names
 from trajanon.io.tables import no_answers
 from trajanon.io.tables.giveaways import is_position
 from trajanon.io.tables.hierarchy_files import labels_of, required_hierarchy
-from trajanon.io.tables.people import people_of
+from trajanon.io.tables.people import NamedColumns, people_of
 from trajanon.io.tables.table import Table, open_table
 from trajanon.io.tables.values import ranks_of
-from trajanon.tabular.roles import check_models, with_usual_diversity
+from trajanon.tabular.settings import Criteria
 from trajanon.verification.tables import (
     NoAnswers,
+    Required,
     Sensitive,
     TableCheck,
     Whole,
@@ -39,10 +40,10 @@ def check(
     user_column: str | None = None,
     shared_columns: Any = None,
     l_diversity: int | None = None,
-    l_kind: str = "distinct",
-    recursive_c: float = 3.0,
+    l_kind: str = p.L_KIND.default,
+    recursive_c: float = p.RECURSIVE_C.default,
     t_closeness: float | None = None,
-    t_distance: str = "equal",
+    t_distance: str = p.T_DISTANCE.default,
     missing: Any = None,
     hierarchies: Any = None,
     original: Any = None,
@@ -51,19 +52,18 @@ def check(
 
     Where any of them is given, a `sensitive` column needs an l of 2 unless another is asked for.
     """
-    options = p.values_of(p.TABLE_CHECKING, locals())
-    check_models(options)
-    if k is not None or t_closeness is not None:
-        options = with_usual_diversity(options)
-    table = open_table(table, None, quasi, sensitive, identifiers, user_column)
-    people_of(table, options)
+    criteria = Criteria(
+        k, l_diversity, l_kind, recursive_c, t_closeness, t_distance, missing, hierarchies
+    ).for_sensitive(sensitive)
+    table = open_table(table, quasi, sensitive, identifiers, user_column)
+    people_of(table, NamedColumns(quasi, sensitive, identifiers, user_column, shared_columns))
     ids = ids_in(table, user_column)
     whole = table, ids
     if original is not None:
-        original = open_table(original, None, quasi, sensitive)
+        original = open_table(original, quasi, sensitive)
         has_ids = names.matching(original.columns, [names.plain(user_column or "")])
         whole = original, ids_in(original, user_column if has_ids else None)
-    found = examine(table, table.find(quasi, "`quasi`"), ids, [whole], options)
+    found = examine(table, table.find(quasi, "`quasi`"), ids, [whole], sensitive, criteria)
     if found.suppressed_rows:
         warn(
             f"{found.suppressed_rows:,} rows have only stars for quasi-identifiers. They count as "
@@ -85,16 +85,24 @@ def examine(
     quasi: list[str],
     ids: pd.Series | None,
     wholes: list[_WithIds],
-    options: Mapping[str, Any],
+    sensitive_names: Sequence[str] | None,
+    criteria: Criteria,
 ) -> TableCheck:
     """t is the largest against any of `wholes`."""
-    secrets = table.find(options["sensitive"], "`sensitive`")
+    secrets = table.find(sensitive_names, "`sensitive`")
     if both := set(secrets) & set(quasi):
         raise InputError(f'"{both.pop()}" is in both `quasi` and `sensitive`. Give it one role.')
     with stage("Checking"):
-        sensitive = [_sensitive(table, name, quasi, wholes, options) for name in secrets]
+        sensitive = [_sensitive(table, name, quasi, wholes, criteria) for name in secrets]
         hidden = [name for name in quasi if is_position(table, name)]
-        return check_table(as_frame(table, quasi), ids, sensitive, options, hidden)
+        asked = Required(
+            criteria.k,
+            criteria.l_diversity,
+            criteria.l_kind,
+            criteria.recursive_c,
+            criteria.t_closeness,
+        )
+        return check_table(as_frame(table, quasi), ids, sensitive, asked, hidden)
 
 
 def as_frame(table: Table, columns: list[str]) -> pd.DataFrame:
@@ -108,7 +116,7 @@ def as_frame(table: Table, columns: list[str]) -> pd.DataFrame:
 
 
 def _sensitive(
-    table: Table, name: str, quasi: list[str], wholes: list[_WithIds], options: Mapping[str, Any]
+    table: Table, name: str, quasi: list[str], wholes: list[_WithIds], criteria: Criteria
 ) -> Sensitive:
     tables = (table, *(whole for whole, _ in wholes))
     columns = [(each, each.find([name], "`sensitive`")[0]) for each in tables]
@@ -121,22 +129,20 @@ def _sensitive(
         references.append(Whole(values, ids))
     numbers: dict[str, float] | None = None
     ancestors: list[dict[str, str]] | None = None
-    if options["t_distance"] == "ordered":
+    if criteria.t_distance == "ordered":
         numbers = {}
         for each, own_name in columns:
             column = each.encoded(own_name)
-            ranks = ranks_of(each, own_name, column, options)
+            ranks = ranks_of(each, own_name, column, criteria.missing, criteria.hierarchies)
             numbers |= zip(column.values.to_pylist(), ranks.tolist(), strict=True)
-    elif options["t_distance"] == "hierarchical":
-        levels = required_hierarchy(options["hierarchies"], name)
+    elif criteria.t_distance == "hierarchical":
+        levels = required_hierarchy(criteria.hierarchies, name)
         for each, own_name in columns:
             texts = each.encoded(own_name).values
-            labels_of(
-                texts.filter(~no_answers.lacks_answer(texts, options["missing"])), levels, name
-            )
+            labels_of(texts.filter(~no_answers.lacks_answer(texts, criteria.missing)), levels, name)
         leaves = levels[0].to_pylist()
         ancestors = [dict(zip(leaves, up.to_pylist(), strict=True)) for up in levels[1:]]
     codes = NoAnswers(
-        no_answers.stated_codes(options["missing"]), no_answers.PHRASES, no_answers.SHORT_FORMS
+        no_answers.stated_codes(criteria.missing), no_answers.PHRASES, no_answers.SHORT_FORMS
     )
     return Sensitive(as_frame(table, [name])[name], references, codes, numbers, ancestors)

@@ -1,19 +1,19 @@
 """From a table to its checked, anonymous form."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, VerificationError, warn
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import Progress, quietly, reporting_to, stage
 from trajanon.core.ragged import ordered_keys
 from trajanon.io.tables.hierarchy_files import find_hierarchy, labels_of, read_hierarchy
-from trajanon.io.tables.people import people_of
+from trajanon.io.tables.people import NamedColumns, people_of
 from trajanon.io.tables.table import Table, open_table
 from trajanon.io.values.text import is_starred
 from trajanon.tabular.areas import area_hierarchy
@@ -28,8 +28,9 @@ from trajanon.tabular.outliers import point_out
 from trajanon.tabular.output import area_column, assemble
 from trajanon.tabular.recoding import Problem
 from trajanon.tabular.result import TableResult
-from trajanon.tabular.roles import Roles, assign_roles, check_models, with_usual_diversity
+from trajanon.tabular.roles import Roles, assign_roles
 from trajanon.tabular.secrets import meanings_of, secret_of
+from trajanon.tabular.settings import Criteria, Search
 from trajanon.tabular.summary import summarize
 
 
@@ -44,14 +45,14 @@ def anonymize(
     keep: Any = None,
     user_column: str | None = None,
     shared_columns: Any = None,
-    method: str = "optimal",
-    metric: str = "loss",
-    max_suppressed: float = 0.01,
+    method: str = p.TABLE_METHOD.default,
+    metric: str = p.METRIC.default,
+    max_suppressed: float = p.MAX_SUPPRESSED.default,
     l_diversity: int | None = None,
-    l_kind: str = "distinct",
-    recursive_c: float = 3.0,
+    l_kind: str = p.L_KIND.default,
+    recursive_c: float = p.RECURSIVE_C.default,
     t_closeness: float | None = None,
-    t_distance: str = "equal",
+    t_distance: str = p.T_DISTANCE.default,
     missing: Any = None,
     hierarchies: Any = None,
     kinds: Any = None,
@@ -63,39 +64,46 @@ def anonymize(
     progress: Progress | None = None,
 ) -> TableResult:
     """Generalize `quasi` until k people share each combination. The result has passed `check`."""
-    options = p.values_of(p.TABLE_ANONYMIZING, locals())
-    check_models(options)
-    options = with_usual_diversity(options)
+    named = NamedColumns(quasi, sensitive, identifiers, user_column, shared_columns, keep)
+    criteria = Criteria(
+        k, l_diversity, l_kind, recursive_c, t_closeness, t_distance, missing, hierarchies
+    ).for_sensitive(sensitive)
+    areas = CellSettings(None, grid, zones, zone_id, zone_layer, zone_name=zone_name)
+    search = Search(method, metric, max_suppressed, kinds, areas)
     with reporting_to(progress):
-        table = open_table(table, None, quasi, sensitive, identifiers, keep, user_column)
-        roles = assign_roles(table, options)
+        table = open_table(table, quasi, sensitive, identifiers, keep, user_column)
+        roles = assign_roles(table, named, areas)
         with stage("Preparing"):
             table = _without_starred_rows(table, roles)
-            people = people_of(table, options)
+            people = people_of(table, named)
             person = None if people is None else people.codes
             _refuse_too_few(table, person, k)
-            problem = _pose(table, roles, person, options)
+            problem = _pose(table, roles, person, criteria, search)
         # Local recoding is greedy, and can miss a way out that the full search finds.
-        recoding = recode_locally(problem) if method == "local" else None
+        recoding = recode_locally(problem) if search.is_local else None
         recoding = recoding or find_optimum(problem)
         if recoding is None:
-            raise _no_solution(options)
+            raise _no_solution(criteria, search)
         frame, rows = assemble(table, roles, problem.items, recoding)
         with quietly():
-            output = open_table(frame, replace(table.reading, geometry_column=None))
+            output = open_table(frame, reading=replace(table.reading, geometry_column=None))
         published = [area_column(table) if name == roles.point else name for name in roles.quasi]
-        measuring = options if t_closeness is not None else {**options, "t_distance": "equal"}
+        measuring = criteria if t_closeness is not None else replace(criteria, t_distance="equal")
         ids = ids_in(table, user_column)
         owners = None if ids is None else ids.take(rows).reset_index(drop=True)
-        found = examine(output, published, owners, [(table, ids), (output, owners)], measuring)
+        found = examine(
+            output, published, owners, [(table, ids), (output, owners)], sensitive, measuring
+        )
     if not found.passed or found.suppressed_rows:
         raise VerificationError(
             f"{len(found.faults):,} classes failed the independent check, so nothing is published. "
             "This is a fault in trajanon; please report it."
         )
-    summary = summarize(table, roles, problem, recoding, found, options)
+    summary = summarize(
+        table, roles, problem, recoding, found, criteria, search, people is not None
+    )
     point_out(table, roles.quasi, problem, recoding)
-    if method == "optimal" and not recoding.is_proven:
+    if not search.is_local and not recoding.is_proven:
         warn(
             "There are too many choices of levels to rule them all out. The result is safe, but a "
             'better one may exist. Use fewer quasi-identifiers, or `method="local"`.'
@@ -132,31 +140,36 @@ def _refuse_too_few(table: Table, person: Ints | None, k: int) -> None:
         )
 
 
-def _pose(table: Table, roles: Roles, person: Ints | None, options: Mapping[str, Any]) -> Problem:
-    kinds = parse_kinds(table, options["kinds"], roles.quasi)
-    spare = min(math.floor(round(options["max_suppressed"] * len(table), 6)), len(table) - 1)
+def _pose(
+    table: Table, roles: Roles, person: Ints | None, criteria: Criteria, search: Search
+) -> Problem:
+    kinds = parse_kinds(table, search.kinds, roles.quasi)
+    spare = min(math.floor(round(search.max_suppressed * len(table), 6)), len(table) - 1)
     codes, trees = zip(
-        *(_hierarchy(table, name, roles, kinds.get(name), spare, options) for name in roles.quasi),
+        *(
+            _hierarchy(table, name, roles, kinds.get(name), spare, criteria, search)
+            for name in roles.quasi
+        ),
         strict=True,
     )
-    if options["hierarchies"] is not None and all(tree.kind != "given" for tree in trees):
+    if criteria.hierarchies is not None and all(tree.kind != "given" for tree in trees):
         warn("`hierarchies` has no file for any of the other columns, so theirs were built.")
-    least, t = options["l_diversity"] or 0, options["t_closeness"]
-    meanings = [meanings_of(table, n, options["missing"]) for n in roles.sensitive if least > 1]
-    secrets = [secret_of(table, n, person, options) for n in roles.sensitive if t is not None]
+    least, t = criteria.l_diversity or 0, criteria.t_closeness
+    meanings = [meanings_of(table, n, criteria.missing) for n in roles.sensitive if least > 1]
+    secrets = [secret_of(table, n, person, criteria) for n in roles.sensitive if t is not None]
     people = len(table) if person is None else int(person.max()) + 1
     if people == len(table):
         person = None
     owners = [] if person is None else [person]
     items = Items.of(trees, codes, [*meanings, *(s.value for s in secrets), *owners])
     models = Models(
-        options["k"],
+        criteria.k or 1,
         None if person is None else person[items.first_row],
         [meaning[items.first_row] for meaning in meanings],
         [replace(secret, value=secret.value[items.first_row]) for secret in secrets],
         least,
-        options["l_kind"],
-        options["recursive_c"],
+        criteria.l_kind,
+        criteria.recursive_c,
         1 if t is None else t,
         parts_people=bool(owners) and len(number_keys(ordered_keys([*owners, *codes]))[1]) > people,
     )
@@ -166,29 +179,34 @@ def _pose(table: Table, roles: Roles, person: Ints | None, options: Mapping[str,
             "fewer values in all. Missing ones do not count, nor those beside one that everyone "
             "has. Leave the column out, or lower `l_diversity`; 1 leaves it unprotected."
         )
-    return Problem(items, models, options["metric"], spare)
+    return Problem(items, models, search.metric, spare)
 
 
 def _hierarchy(
-    table: Table, name: str, roles: Roles, kind: str | None, spare: int, options: Mapping[str, Any]
+    table: Table,
+    name: str,
+    roles: Roles,
+    kind: str | None,
+    spare: int,
+    criteria: Criteria,
+    search: Search,
 ) -> tuple[Ints, Hierarchy]:
     if name == roles.point:
-        return area_hierarchy(table.points, options)
+        return area_hierarchy(table.points, criteria.hierarchies, search)
     column = table.encoded(name)
-    if kind is not None or (source := find_hierarchy(options["hierarchies"], name)) is None:
+    if kind is not None or (source := find_hierarchy(criteria.hierarchies, name)) is None:
         return column.codes, build_hierarchy(table, name, column, kind, spare)
-    levels = labels_of(
-        column.values, read_hierarchy(source, name, options["method"] == "local"), name
-    )
+    levels = labels_of(column.values, read_hierarchy(source, name, search.is_local), name)
     return column.codes, Hierarchy.of("given", list(map(level_of_labels, levels)))
 
 
-def _no_solution(options: Mapping[str, Any]) -> InputError:
-    models = [f"k = {options['k']}"]
-    models += [f"{m[0]} = {options[m]:g}" for m in ("l_diversity", "t_closeness") if options[m]]
-    other = ', try `method="local"`' if options["method"] == "optimal" else ""
+def _no_solution(criteria: Criteria, search: Search) -> InputError:
+    asked = {"l": criteria.l_diversity, "t": criteria.t_closeness}
+    models = [f"k = {criteria.k}"]
+    models += [f"{name} = {value:g}" for name, value in asked.items() if value]
+    other = ', try `method="local"`' if not search.is_local else ""
     less = " `l_diversity=1` leaves the sensitive values unprotected." * (
-        options["l_diversity"] == p.USUAL_DIVERSITY
+        criteria.l_diversity == p.USUAL_DIVERSITY
     )
     return InputError(
         f"No generalization reaches {' and '.join(models)}, short of blanking every "

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import Progress, report, reporting_to
 from trajanon.core.ragged import ordered_keys
-from trajanon.io.fixes import Ids
 from trajanon.io.sheet import distinct_names
 from trajanon.io.tables.no_answers import lacks_answer
-from trajanon.io.tables.people import people_of
+from trajanon.io.tables.people import NamedColumns, people_of
 from trajanon.io.tables.table import Table, open_table
 from trajanon.io.values.text import is_starred, is_unknown
 from trajanon.output.table_files import to_series
@@ -43,10 +43,9 @@ def link(
     if other_quasi is not None and len(other_quasi) != len(quasi):
         raise InputError("`other_quasi` must name as many columns as `quasi`, in the same order.")
     with reporting_to(progress):
-        table = open_table(table, None, quasi, sensitive, user_column)
-        roles = {"quasi": quasi, "sensitive": sensitive, "shared_columns": shared_columns}
-        people = people_of(table, {**roles, "user_column": user_column})
-        register = open_table(register, None, other_quasi or quasi, identifiers)
+        table = open_table(table, quasi, sensitive, user_column)
+        people = people_of(table, NamedColumns(quasi, sensitive, None, user_column, shared_columns))
+        register = open_table(register, other_quasi or quasi, identifiers)
         labels, values, covers = [], [], []
         starred = np.ones(len(table), np.bool_)
         for wanted, other in zip(quasi, other_quasi or quasi, strict=True):

@@ -40,15 +40,15 @@ def pseudonymize(
     *,
     identifiers: Any = None,
     mask: Any = None,
-    visible: int = 0,
+    visible: int = p.VISIBLE.default,
     drop: Any = None,
     key_file: Any = None,
-    new_key: bool = False,
+    new_key: bool = p.NEW_KEY.default,
 ) -> pd.DataFrame:
     """Tokens for `identifiers`, and stars for `mask`. The same key gives the same tokens."""
     if not identifiers and not mask:
         raise InputError("There is nothing to replace. Name columns in `identifiers` or `mask`.")
-    table = open_table(table, None, identifiers, mask, drop)
+    table = open_table(table, identifiers, mask, drop)
     tokens, masks = table.find(identifiers, "`identifiers`"), table.find(mask, "`mask`")
     named = [*tokens, *masks, *table.find(drop, "`drop`")]
     if twice := [name for name in named if named.count(name) > 1]:

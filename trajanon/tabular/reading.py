@@ -24,4 +24,9 @@ def read_table(
     crs: str | None = None,
 ) -> Table:
     """A file, a DataFrame or a GeoDataFrame, for where it must be said how to read it."""
-    return open_table(source, Reading(**p.values_of(p.READING_TABLE, locals())))
+    reading = Reading(
+        layer=layer, separator=separator, encoding=encoding, header_row=header_row, decimal=decimal,
+        time_format=time_format, x_column=x_column, y_column=y_column,
+        geometry_column=geometry_column, axis_order=axis_order, crs=crs,
+    )  # fmt: skip
+    return open_table(source, reading=reading)

@@ -57,7 +57,11 @@ class TableResult:
 
     @p.checked(p.OVERWRITE, p.TABLE_REPORTS)
     def write(
-        self, path: str | os.PathLike[str], *, overwrite: bool = False, reports: bool = True
+        self,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = p.OVERWRITE.default,
+        reports: bool = p.REPORTS.default,
     ) -> None:
         """Write the table, and beside it the confidential report: both, or neither."""
         path = Path(path)

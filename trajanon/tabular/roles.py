@@ -1,14 +1,13 @@
 """The role of each column. One that has none is left out, and that is said."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from trajanon.core import parameters as p
+from trajanon.areas.choosing import CellSettings
 from trajanon.core.errors import InputError, warn
 from trajanon.io.detection import names
 from trajanon.io.tables.column_signs import Sign, holds_tokens, sign_of
 from trajanon.io.tables.giveaways import refuse_identifiers, refuse_positions, warn_of_unique
+from trajanon.io.tables.people import NamedColumns
 from trajanon.io.tables.table import GEOMETRY, Table
 
 
@@ -22,52 +21,35 @@ class Roles:
     """The one of `quasi` that is the table's geometry."""
 
 
-def check_models(options: Mapping[str, Any]) -> None:
-    for model in (p.L_DIVERSITY, p.T_CLOSENESS, p.MISSING):
-        if options[model.name] is not None and not options["sensitive"]:
-            raise InputError(f"{model} is for a sensitive column. Name it with `sensitive`.")
-
-
-def with_usual_diversity(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A sensitive column is protected, unless the user says otherwise."""
-    is_unsaid = options["sensitive"] and options["l_diversity"] is None
-    return {**options, "l_diversity": p.USUAL_DIVERSITY if is_unsaid else options["l_diversity"]}
-
-
-def assign_roles(table: Table, options: Mapping[str, Any]) -> Roles:
+def assign_roles(table: Table, given: NamedColumns, areas: CellSettings) -> Roles:
     point = table.geometry_column or GEOMETRY
     # A table with two columns of coordinates has no column that is the point.
-    is_made = GEOMETRY in options["quasi"] and point not in table.columns
-    quasi = table.find([q for q in options["quasi"] if not (is_made and q == GEOMETRY)], "`quasi`")
+    is_made = GEOMETRY in given.quasi and point not in table.columns
+    quasi = table.find([q for q in given.quasi if not (is_made and q == GEOMETRY)], "`quasi`")
     quasi += [point] * is_made
-    owner = options["user_column"] and [options["user_column"]]
+    owner = [given.user_column] if given.user_column else []
     named = {
         "`quasi`": [*quasi, *(table.points.columns if is_made else ())],
-        "`sensitive`": table.find(options["sensitive"], "`sensitive`"),
-        "`keep`": table.find(options["keep"], "`keep`"),
+        "`sensitive`": table.find(given.sensitive, "`sensitive`"),
+        "`keep`": table.find(given.keep, "`keep`"),
     }
-    removed = table.find(options["identifiers"], "`identifiers`")
+    removed = table.find(given.identifiers, "`identifiers`")
     named["`identifiers` or `user_column`"] = [*{*removed, *table.find(owner, "`user_column`")}]
     role_of: dict[str, str] = {}
     for parameter, columns in named.items():
         for column in columns:
             if column in role_of:
                 raise InputError(
-                    f'"{column}" is used by both {role_of[column]} and {parameter}. Give it one role.'
+                    f'"{column}" is in both {role_of[column]} and {parameter}. Give it one role.'
                 )
             role_of[column] = parameter
     as_given = [*named["`sensitive`"], *named["`keep`"]]
     refuse_positions(table, as_given, "To publish areas, add geometry to `quasi`")
     refuse_identifiers(table, as_given)
-    _refuse_ids(table, as_given, table.find(options["shared_columns"], "`shared_columns`"))
+    _refuse_ids(table, as_given, table.find(given.shared_columns, "`shared_columns`"))
     warn_of_unique(table, named["`keep`"])
-    for detail in (p.GRID, *p.OF_ZONES):
-        needed = "geometry in `quasi`" if point not in quasi else "`zones`"
-        is_idle = point not in quasi or (detail in p.OF_ZONES and options["zones"] is None)
-        if options[detail.name] is not None and is_idle:
-            raise InputError(f"{detail} needs {needed}. Add that, or leave it out.")
-    if options["grid"] is not None and options["zones"] is not None:
-        raise InputError("`grid` and `zones` each choose the areas. Give one.")
+    if areas.chosen_by and point not in quasi:
+        raise InputError(f"{areas.chosen_by} needs geometry in `quasi`. Add that, or leave it out.")
 
     if roleless := [column for column in table.columns if column not in role_of]:
         warn(

@@ -11,7 +11,7 @@ from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, LongWorkWarning, warn
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import Progress, report, reporting_to
-from trajanon.io.tables.people import people_of
+from trajanon.io.tables.people import NamedColumns, people_of
 from trajanon.io.tables.table import open_table
 from trajanon.io.values.text import is_starred
 from trajanon.tabular.items import number_keys
@@ -31,10 +31,10 @@ def assess_risk(
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """A row for each row: `risk`, the fewest columns that give it, and `risk_N` for N known."""
-    options = p.values_of(p.TABLE_RISK, locals())
+    named = NamedColumns(quasi, None, identifiers, user_column, shared_columns)
     with reporting_to(progress):
-        table = open_table(table, None, quasi, identifiers, user_column)
-        names, people = table.find(quasi, "`quasi`"), people_of(table, options)
+        table = open_table(table, quasi, identifiers, user_column)
+        names, people = table.find(quasi, "`quasi`"), people_of(table, named)
         columns = [table.encoded(name) for name in names]
         rows = np.flatnonzero(~np.all([is_starred(c.values)[c.codes] for c in columns], axis=0))
         if not len(rows):

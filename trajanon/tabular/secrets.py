@@ -1,6 +1,5 @@
 """Sensitive columns as the models need them."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from trajanon.io.tables.table import Table
 from trajanon.io.tables.values import ranks_of
 from trajanon.tabular.hierarchy import level_of_labels
 from trajanon.tabular.models import Secret
+from trajanon.tabular.settings import Criteria
 
 
 def meanings_of(table: Table, name: str, missing: Any) -> Ints:
@@ -26,19 +26,19 @@ def meanings_of(table: Table, name: str, missing: Any) -> Ints:
     return of_row
 
 
-def secret_of(table: Table, name: str, person: Ints | None, options: Mapping[str, Any]) -> Secret:
+def secret_of(table: Table, name: str, person: Ints | None, criteria: Criteria) -> Secret:
     """For closeness, with a value for each row."""
-    column, distance = table.encoded(name), options["t_distance"]
+    column, distance = table.encoded(name), criteria.t_distance
     # A reader sees each spelling of a missing value, so each is a value where that is possible.
-    is_known = ~lacks_answer(column.values, options["missing"]) | (distance == "equal")
+    is_known = ~lacks_answer(column.values, criteria.missing) | (distance == "equal")
     order: Ints = np.arange(len(is_known))
     if distance == "ordered":
-        order = ranks_of(table, name, column, options)
+        order = ranks_of(table, name, column, criteria.missing, criteria.hierarchies)
     code = _numbered(order, is_known)
     levels = [np.arange(code.max() + 1)]
     if distance == "hierarchical":
         known = column.values.filter(is_known)
-        coarser = labels_of(known, required_hierarchy(options["hierarchies"], name), name)[1:]
+        coarser = labels_of(known, required_hierarchy(criteria.hierarchies, name), name)[1:]
         levels += [np.append(0, level_of_labels(labels).codes + 1) for labels in coarser]
     value = code[column.codes]
     share = None if person is None else 1 / np.bincount(person)[person]

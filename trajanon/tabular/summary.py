@@ -1,6 +1,5 @@
 """The figures of an anonymized table. They are exact, and so not for publication."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from trajanon.io.tables.table import Table
 from trajanon.tabular.items import number_keys
 from trajanon.tabular.recoding import Problem, Recoding, discernibility
 from trajanon.tabular.roles import Roles
+from trajanon.tabular.settings import Criteria, Search
 from trajanon.verification.tables import TableCheck
 
 _SIZE_STEPS = (1, 2, 3, 5, 10, 20, 50, 100, 1_000)
@@ -24,18 +24,25 @@ def summarize(
     problem: Problem,
     recoding: Recoding,
     found: TableCheck,
-    options: Mapping[str, Any],
+    criteria: Criteria,
+    search: Search,
+    counts_people: bool,
 ) -> dict[str, Any]:
     classes, losses = found.by_class, problem.losses(recoding)
     rows, crowds = classes["rows"].to_numpy(), classes["k"].to_numpy()
     before = _classes_before(table, roles, problem)
-    steps = sorted({*_SIZE_STEPS, options["k"]})
-    asked = (p.TABLE_K, p.TABLE_METHOD, p.METRIC, p.MAX_SUPPRESSED, *p.SENSITIVE_MODELS)
-    is_alike = options["l_diversity"] == 1 and options["l_kind"] == "distinct"
+    steps = sorted({*_SIZE_STEPS, criteria.k or 1})
+    asked = {
+        "method": search.method,
+        "metric": search.metric,
+        "max_suppressed": search.max_suppressed,
+    }
+    asked |= {each.name: getattr(criteria, each.name) for each in p.SENSITIVE_MODELS}
+    is_alike = criteria.l_diversity == 1 and criteria.l_kind == "distinct"
     lost = table.rows[~recoding.is_kept[problem.items.of_row]]
     return {
-        "parameters": {**p.values_of(asked, options), "missing": stated_codes(options["missing"])},
-        "unit": "row" if options["user_column"] is None else "person",
+        "parameters": {"k": criteria.k, **asked, "missing": stated_codes(criteria.missing)},
+        "unit": "person" if counts_people else "row",
         "rows_read": len(table),
         "rows_published": found.rows,
         "suppressed": len(table) - found.rows,
@@ -44,7 +51,7 @@ def summarize(
         **{name: found.to_dict()[name] for name in "klt"},
         "loss": float(losses.mean()),
         "discernibility": discernibility(rows, len(table)),
-        "proven_optimal": recoding.is_proven and options["method"] == "optimal",
+        "proven_optimal": recoding.is_proven and not search.is_local,
         "rows_with_one_sensitive_value": int(rows[classes["l"] == 1].sum()) if is_alike else 0,
         "quasi": [
             {"column": name, "loss": float(loss), **_describe(problem, recoding, at)}

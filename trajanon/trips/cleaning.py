@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trajanon.core import parameters as p
 from trajanon.core.earth import to_space
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import offsets_of, positions_in
@@ -22,10 +23,10 @@ _SAME_PLACE = 200
 class Cleaning:
     """In the units of the parameters of the same names. None follows the data."""
 
-    max_speed: float | None
-    max_gap: float | None
-    min_stay: float
-    stay_radius: float
+    max_speed: float | None = p.MAX_SPEED.default
+    max_gap: float | None = p.MAX_GAP.default
+    min_stay: float = p.MIN_STAY.default
+    stay_radius: float = p.STAY_RADIUS.default
 
 
 class Selection(NamedTuple):

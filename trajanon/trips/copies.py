@@ -14,7 +14,7 @@ import pyarrow as pa
 from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel
 from trajanon.core.times import NO_TIME
 from trajanon.core.twins import plain_ids
-from trajanon.trips.tracks import Trips
+from trajanon.trips.tracks import Tracks
 
 SAME_FIXES = 10
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -166,7 +166,7 @@ def copied_rows(part: Stretches, shared: Shared, rank: Ints) -> Ints:
     return rows
 
 
-def repeated_lines(trips: Trips) -> Flags:
+def repeated_lines(trips: Tracks) -> Flags:
     """Trips without timed fixes that their person has already made at the very same time."""
     index, first = trips.index, trips.offsets[:-1]
     start, end = index.start.instant, index.end.instant

@@ -12,14 +12,15 @@ from trajanon.core.times import Times
 from trajanon.io.fixes import PERSON, Counted, Fixes
 from trajanon.trips import copies, ordering
 from trajanon.trips.cleaning import SECOND_ID, Cleaning, Selection, select
-from trajanon.trips.tracks import TripIndex, Trips
+from trajanon.trips.index import TripIndex
+from trajanon.trips.tracks import Tracks
 
 
 class Draft(NamedTuple):
     """Trips that have not yet been compared across people."""
 
-    trips: Trips
-    lone_fixes: Trips
+    trips: Tracks
+    lone_fixes: Tracks
     rows: Ints
     seen: Ints
     """These two are the rows of the fixes in the trips and in the lone_fixes."""
@@ -28,7 +29,7 @@ class Draft(NamedTuple):
     are_lines: bool
 
 
-def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Trips:
+def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Tracks:
     """Trips that are the same for any order of timed fixes, with every dropped fix counted.
 
     Without `drop_copies`, each person's trips depend on that person's fixes alone.
@@ -64,15 +65,15 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
         index = replace(index, group=replace(fixes.group, codes=groups))
     settings = {name: value for name, value in asdict(cleaning).items() if value is not None}
     log = replace(fixes.log.dropping(dropped).using(settings), erased=+erased)
-    trips = Trips(index, offsets, lon, lat, Times(instant, offset), log)
+    trips = Tracks(index, offsets, lon, lat, Times(instant, offset), log)
     seen = np.concatenate([part.lone_fixes for part in parts])
     places = (np.arange(len(seen) + 1), fixes.lon[seen], fixes.lat[seen], fixes.time.take(seen))
-    lone_fixes = Trips(_index(fixes, seen, seen), *places, replace(log, dropped={}))
+    lone_fixes = Tracks(_index(fixes, seen, seen), *places, replace(log, dropped={}))
     stretches = [part.stretches for part in parts]
     return Draft(trips, lone_fixes, rows, seen, stretches, np.diff(people), fixes.spans is not None)
 
 
-def finish_trips(draft: Draft, rank: Ints, is_second: Flags, shared: copies.Shared) -> Trips:
+def finish_trips(draft: Draft, rank: Ints, is_second: Flags, shared: copies.Shared) -> Tracks:
     copied = np.concatenate(
         in_threads(lambda part: copies.copied_rows(part, shared, rank), draft.stretches)
     )
@@ -97,7 +98,7 @@ def _index(fixes: Fixes, first: Ints, last: Ints) -> TripIndex:
     return TripIndex(fixes.person.take(first), trip, start, end)
 
 
-def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
+def _without_copies(trips: Tracks, rows: Ints, copied: Ints) -> Tracks:
     if not len(copied) or not len(trips):
         return trips
     is_copy = np.logical_or.reduceat(np.isin(rows, copied), trips.offsets[:-1])
@@ -112,7 +113,7 @@ def _without_copies(trips: Trips, rows: Ints, copied: Ints) -> Trips:
     return replace(trips, log=trips.log.noting(note)).without(is_copy, "copy under another id")
 
 
-def _without_second_ids(trips: Trips, is_second: Flags) -> Trips:
+def _without_second_ids(trips: Tracks, is_second: Flags) -> Tracks:
     """With the other trips of such an id, its person would count twice toward a crowd."""
     rest = trips.without(is_second[trips.index.person.codes], SECOND_ID)
     if rest is trips:

@@ -1,7 +1,7 @@
 """Cleaning each partition's fixes. Only the search for copied tracks looks across them."""
 
 import datetime
-from functools import reduce
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,21 +11,21 @@ from trajanon.core.cluster import Spread
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.ragged import offsets_of, rows_by_value
 from trajanon.core.times import Times
-from trajanon.io.fixes import PERSON, InputLog
+from trajanon.io.fixes import PERSON
 from trajanon.io.on_workers.reading import SpreadFixes
 from trajanon.trips import copies
 from trajanon.trips.cleaning import Cleaning
 from trajanon.trips.making import Draft, draft_trips, finish_trips
 from trajanon.trips.selection import require_times, within_dates
-from trajanon.trips.table import SpreadTrips
-from trajanon.trips.tracks import Trips
+from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 
 _Day = datetime.date | None
 _Marks = tuple[Ints, Ints]
 """The marks of stretches, and who has each."""
 
 
-def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> SpreadTrips:
+def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> Trips:
     drafts = raw.parts.map(draft_trips, cleaning)
     # The parsed chunks would else stay on the workers for as long as the caller has `raw`.
     raw.parts.held.clear()
@@ -43,9 +43,8 @@ def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _D
     each = [(rank[own], is_second[own]) for own in owns]
     finished = drafts.map(_finish, shared, first, last, each=each)
     del drafts, marks
-    trips, logs = SpreadTrips.of(finished)
-    log = reduce(InputLog.plus, logs, raw.log)
-    return trips.changed(log=raw.with_notes(log, trips.index.user_ids))
+    trips = Trips.of(finished)
+    return replace(trips, log=raw.with_notes(raw.log.plus(trips.log), trips.index.user_ids))
 
 
 def _sizes(draft: Draft) -> tuple[Ints, pa.Array, Times]:
@@ -85,5 +84,5 @@ def _find_shared(portions: list[_Marks]) -> copies.Shared:
 
 def _finish(
     draft: Draft, own: tuple[Ints, Flags], shared: copies.Shared, first: _Day, last: _Day
-) -> Trips:
+) -> Tracks:
     return within_dates(finish_trips(draft, *own, shared), first, last)

@@ -9,13 +9,13 @@ import numpy as np
 from trajanon.core.errors import InputError
 from trajanon.core.kernels import Flags
 from trajanon.core.times import NO_TIME, Times
-from trajanon.trips.tracks import Trips
+from trajanon.trips.tracks import Tracks
 from trajanon.trips.visits import Visits
 
 _OUTSIDE = "outside the dates"
 
 
-def within_dates(trips: Trips, first: datetime.date | None, last: datetime.date | None) -> Trips:
+def within_dates(trips: Tracks, first: datetime.date | None, last: datetime.date | None) -> Tracks:
     """The trips that start on these days or between them, by the local clock."""
     if first is None and last is None:
         return trips

@@ -9,18 +9,31 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.core.times import MINUTE, NO_TIME, Times
-from trajanon.io.fixes import Ids
 from trajanon.io.values.ids import named
-from trajanon.publication.release import WHOLE_DAY
-from trajanon.trips.tracks import TripIndex
+from trajanon.trips.index import TripIndex
 
 NO_GROUP = "unknown"
 _FORMULA = re.compile(r"[=+@]|-(?!\d+$)")
 _DAY = 24 * 60
 # Seconds from an unknown start, and times of day without a date, come out before 1973.
 _FIRST_REAL_DAY = 3 * 365
+
+
+WHOLE_DAY = "all"
+"""The slot of a release that has no time slots or groups."""
+
+
+@dataclass(frozen=True)
+class SlotSettings:
+    hours: Sequence[float] | None = None
+    split_weekend: bool = False
+
+    def __post_init__(self) -> None:
+        if self.hours is not None:
+            minutes_of(self.hours)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +53,8 @@ def minutes_of(hours: Sequence[float]) -> list[int]:
     return minutes
 
 
-def find_slots(
-    index: TripIndex, hours: Sequence[float] | None, split_weekend: bool, timezone: str | None
-) -> Slots:
+def find_slots(index: TripIndex, chosen: SlotSettings, timezone: str | None) -> Slots:
+    hours, split_weekend = chosen.hours, chosen.split_weekend
     group, groups = _groups(index, bool(hours or split_weekend))
     parts: list[tuple[Ints, list[str]]] = [(group, groups)] if index.group else []
     settings: dict[str, Any] = {"grouped": True} if index.group else {}
@@ -59,7 +71,7 @@ def find_slots(
                 "`time_slots` needs the time of day, but every trip starts at midnight. Name a "
                 "`time_column` with hours, or two as in date,time."
             )
-        parts += clock_parts(index.start.clock(), hours, split_weekend)
+        parts += clock_parts(index.start.clock(), chosen)
         settings |= {"timezone": timezone} if timezone else {}
         settings |= {"split_weekend": True} if split_weekend else {}
         settings |= {"time_slots": [span[:5] for span in parts[-1][1]]} if hours else {}
@@ -75,15 +87,13 @@ def find_slots(
     return Slots(slot.codes, slot.names, group_of_slot, settings)
 
 
-def clock_parts(
-    clock: Ints, hours: Sequence[float] | None, split_weekend: bool
-) -> list[tuple[Ints, list[str]]]:
+def clock_parts(clock: Ints, chosen: SlotSettings) -> list[tuple[Ints, list[str]]]:
     """For the kind of day and for the hours, where asked: each time's code, and all the names."""
     day, minute = np.divmod(clock // MINUTE, _DAY)
     # 1970 began on a Thursday.
-    parts = [((day + 3) % 7 // 5, ["weekday", "weekend"])] if split_weekend else []
-    if hours:
-        bounds = minutes_of(hours)
+    parts = [((day + 3) % 7 // 5, ["weekday", "weekend"])] if chosen.split_weekend else []
+    if chosen.hours:
+        bounds = minutes_of(chosen.hours)
         clocks = ["{:02d}:{:02d}".format(*divmod(bound, 60)) for bound in bounds]
         spans = [f"{a}-{b}" for a, b in zip(clocks, [*clocks[1:], clocks[0]], strict=True)]
         parts.append(((np.searchsorted(bounds, minute, "right") - 1) % len(bounds), spans))
@@ -108,8 +118,8 @@ def _groups(index: TripIndex, is_timed: bool) -> tuple[Ints, list[str]]:
 def _check_clock(start: Times, timezone: str | None, parameter: str) -> None:
     if untimed := int((start.instant == NO_TIME).sum()):
         raise InputError(
-            f"{parameter} needs times, and {untimed:,} of the {len(start.instant):,} trips have none. "
-            "Name a `time_column`, or leave those trips out."
+            f"{parameter} needs times, and {untimed:,} of the {len(start.instant):,} trips have "
+            "none. Name a `time_column`, or leave those trips out."
         )
     require_local_clock(start, timezone, parameter)
 
@@ -117,6 +127,6 @@ def _check_clock(start: Times, timezone: str | None, parameter: str) -> None:
 def require_local_clock(start: Times, timezone: str | None, parameter: str) -> None:
     if timezone is None and (start.offset == 0).any():
         raise InputError(
-            f"{parameter} goes by the local clock, but the times are in UTC. Name the place's zone, as "
-            'in `timezone="Europe/Lisbon"`.'
+            f"{parameter} goes by the local clock, but the times are in UTC. Name the place's "
+            'zone, as in `timezone="Europe/Lisbon"`.'
         )

@@ -1,20 +1,27 @@
-"""Clean trips whose fixes stay on the workers. Whose each is, and when, is known here."""
+"""The table of trips. It is on this machine, while the fixes may stay on a cluster."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import shapely
 
-from trajanon.core.cluster import Spread
+from trajanon.core.frames import geodataframe, trajectory_collection
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import offsets_of
+from trajanon.core.ragged import offsets_of, owners_of
 from trajanon.core.times import Times
-from trajanon.io.fixes import Ids, InputLog
+from trajanon.core.workers import Parts
+from trajanon.io.fixes import InputLog
 from trajanon.io.values.ids import concatenate_ids
-from trajanon.trips.tracks import ONE_FIX, TripIndex, Trips
+from trajanon.trips.index import TripIndex
+from trajanon.trips.tracks import ONE_FIX, Tracks
+
+if TYPE_CHECKING:
+    import geopandas as gpd
 
 
 @dataclass(frozen=True)
@@ -25,47 +32,67 @@ class _Summary:
     lone_fixes: int
 
 
-class SpreadTrips(Trips):
-    """Asking for the fixes themselves, as `to_geodataframe` does, brings them all here."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Trips:
+    """Clean trips of two fixes or more, in order of person and time. This is personal data."""
 
-    _parts: Spread[Trips]
-    _bounds: list[int]
-    _lone: int
-
-    def __init__(self, **known: Any) -> None:
-        vars(self).update(known)
+    index: TripIndex
+    offsets: Ints
+    """Where each trip's fixes begin, among those of all partitions."""
+    log: InputLog
+    partitions: Parts[Tracks]
+    bounds: list[int]
+    """The first trip of each partition, and the end of the last."""
+    lone_fixes: int
+    has_paths: bool = True
+    """If not, only the two ends of each trip are known, and not the way between them."""
 
     @classmethod
-    def of(cls, parts: Spread[Trips]) -> tuple["SpreadTrips", list[InputLog]]:
-        """They still lack a log, which is to be made of those of the parts."""
-        parts, found = parts.keep(_summarize, "Collecting trips")
-        trips = cls(
-            index=_joined([each.index for each in found]),
-            offsets=offsets_of(np.concatenate([each.lengths for each in found])),
-            _parts=parts,
-            _bounds=offsets_of(np.array([len(each.index) for each in found])).tolist(),
-            _lone=sum(each.lone_fixes for each in found),
+    def of(cls, partitions: Parts[Tracks]) -> "Trips":
+        partitions, found = partitions.keep(_summarize, "Collecting trips")
+        return cls(
+            _joined([each.index for each in found]),
+            offsets_of(np.concatenate([each.lengths for each in found])),
+            reduce(InputLog.plus, (each.log for each in found)),
+            partitions,
+            offsets_of(np.array([len(each.index) for each in found])).tolist(),
+            sum(each.lone_fixes for each in found),
         )
-        return trips, [each.log for each in found]
 
-    def changed(self, **changes: Any) -> "SpreadTrips":
-        known = {name: value for name, value in vars(self).items() if name != "gathered"}
-        return SpreadTrips(**{**known, **changes})
+    def __len__(self) -> int:
+        return len(self.index)
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("lon", "lat", "time"):
-            raise AttributeError(name)
-        return getattr(self.gathered, name)
+    def __repr__(self) -> str:
+        return f"<Trips: {len(self):,} trips of {self.people:,} people, {self.offsets[-1]:,} fixes>"
 
     @property
-    def lone_fixes(self) -> Trips | None:
-        return self.gathered.lone_fixes
+    def people(self) -> int:
+        """How many people have a trip."""
+        return self.index.count_people()
 
-    @cached_property
-    def gathered(self) -> Trips:
-        parts = self._parts.gather("Collecting fixes")
-        seen = None
-        if self._lone:
+    @property
+    def dropped(self) -> dict[str, int]:
+        """How many fixes of the input are in no trip, by reason."""
+        return dict(self.log.dropped)
+
+    def to_geodataframe(self) -> "gpd.GeoDataFrame":
+        """A line for each trip, with `user_id`, `trip_id`, `start`, `end` and `fixes`."""
+        fixes = self.gathered()
+        lines = shapely.linestrings(fixes.lon, fixes.lat, indices=owners_of(self.offsets))
+        return geodataframe({**self.index.columns(), "fixes": np.diff(self.offsets)}, lines)
+
+    def to_trajectory_collection(self) -> Any:
+        """A MovingPandas TrajectoryCollection, with a trajectory a trip and the person as its
+        object. It needs times, and gives them in UTC where the offsets are known."""
+        fixes = self.gathered()
+        return trajectory_collection(
+            self.index.ids(), self.offsets, fixes.lon, fixes.lat, fixes.time.instant
+        )
+
+    def gathered(self) -> Tracks:
+        """All fixes on this machine. No step of a job calls this, as they may not fit."""
+        parts, seen = self.partitions.gather("Collecting fixes"), None
+        if self.lone_fixes:
             lone = [part.lone_fixes for part in parts if part.lone_fixes is not None]
             dropped = reduce(InputLog.plus, (each.log for each in lone)).dropped
             seen = _in_memory(lone, replace(self.log, dropped=dropped))
@@ -73,32 +100,32 @@ class SpreadTrips(Trips):
         index = replace(whole.index, person=self.index.person, given=self.index.given)
         return replace(whole, index=index, lone_fixes=seen)
 
-    def in_parts(self) -> tuple[Spread[Trips], list[slice]]:
-        rows = [slice(*ends) for ends in pairwise(self._bounds)]
+    def in_parts(self) -> tuple[Parts[Tracks], list[slice]]:
+        """The partitions that have trips, and their rows. Only `index` numbers all the people."""
+        rows = [slice(*ends) for ends in pairwise(self.bounds)]
         filled = [at for at, each in enumerate(rows) if each.stop > each.start] or [0]
-        return self._parts.take(filled), [rows[at] for at in filled]
+        return self.partitions.take(filled), [rows[at] for at in filled]
 
-    def count_lone_fixes(self) -> int:
-        return self._lone
+    def each_trip_a_person(self) -> "Trips":
+        return replace(self, index=self.index.each_trip_a_person(), lone_fixes=0)
 
-    def each_trip_a_person(self) -> "SpreadTrips":
-        return self.changed(index=self.index.each_trip_a_person(), _lone=0)
-
-    def with_lone_fixes(self) -> "SpreadTrips":
-        if not self._lone:
+    def with_lone_fixes(self) -> "Trips":
+        """Each lone fix becomes a trip of one fix."""
+        if not self.lone_fixes:
             return self
-        trips, logs = SpreadTrips.of(self._parts.map(Trips.with_lone_fixes))
-        dropped = reduce(InputLog.plus, logs).dropped
-        dropped = {reason: count for reason, count in dropped.items() if reason != ONE_FIX}
-        return trips.changed(log=replace(self.log, dropped=dropped), _lone=0)
+        trips = Trips.of(self.partitions.map(Tracks.with_lone_fixes))
+        dropped = {why: count for why, count in trips.log.dropped.items() if why != ONE_FIX}
+        return replace(trips, log=replace(self.log, dropped=dropped), lone_fixes=0)
 
 
-def _summarize(trips: Trips) -> _Summary:
-    return _Summary(trips.index, np.diff(trips.offsets), trips.log, trips.count_lone_fixes())
+def _summarize(trips: Tracks) -> _Summary:
+    return _Summary(trips.index, np.diff(trips.offsets), trips.log, len(trips.lone_fixes or ()))
 
 
 def _joined(parts: list[TripIndex]) -> TripIndex:
     """Their people are in order, and none is in two."""
+    if len(parts) == 1:
+        return parts[0]
     people = [part.person for part in parts]
     firsts = offsets_of(np.array([len(ids.names) for ids in people])).tolist()
     codes = np.concatenate([ids.codes + first for ids, first in zip(people, firsts, strict=False)])
@@ -114,8 +141,8 @@ def _joined(parts: list[TripIndex]) -> TripIndex:
     )
 
 
-def _in_memory(parts: list[Trips], log: InputLog) -> Trips:
-    return Trips(
+def _in_memory(parts: list[Tracks], log: InputLog) -> Tracks:
+    return Tracks(
         _joined([part.index for part in parts]),
         offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
         np.concatenate([part.lon for part in parts]),

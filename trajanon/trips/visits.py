@@ -3,16 +3,17 @@
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import shapely
 
 from trajanon.core.frames import geodataframe
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.times import NO_TIME, Times
-from trajanon.io.fixes import Ids, InputLog
+from trajanon.io.fixes import InputLog
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -41,6 +42,7 @@ class Visits:
     log: InputLog
     centres: Floats | None = None
     """Longitude and latitude of each place."""
+    removal: "Removal | None" = None
 
     def __len__(self) -> int:
         return len(self.place.codes)
@@ -56,6 +58,15 @@ class Visits:
     @property
     def is_timed(self) -> bool:
         return bool((self.time.instant != NO_TIME).all())
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "people": self.people,
+            "visits": len(self),
+            "places": len(self.place.names),
+            **{size: self.log.settings.get(size) for size in ("max_radius", "grid")},
+            "dropped": dict(self.log.dropped),
+        }
 
     def take(self, rows: Any) -> "Visits":
         columns = {name: getattr(self, name) for name in ("person", "trip", "place", "time")}
@@ -81,3 +92,11 @@ class Visits:
             columns["time"] = self.time.to_pandas()
         centres = None if self.centres is None else shapely.points(self.centres)[self.place.codes]
         return geodataframe(columns, centres)
+
+
+class Removal(NamedTuple):
+    """How `mitigate` came to its visits."""
+
+    before: dict[str, Any]
+    """The summary of those that it was given."""
+    people_by_round: list[int]

@@ -5,8 +5,8 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
 from trajanon.verification import counts
+from trajanon.verification.audit import Audit, Slot
 from trajanon.verification.files import Manifest
-from trajanon.verification.records import Audit, Slot
 from trajanon.verification.report import NOTHING_ELSE, ROUNDING, Fault
 from trajanon.verification.slots import SlotRules
 
@@ -15,9 +15,10 @@ _TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 
 def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
     rules = SlotRules(manifest.content["parameters"])
-    groups = {rules.group_of(slot) for slot, _ in audit.counts}
+    records, figures = audit.products[manifest.method], _figures if manifest.is_weighed else _of_1
+    groups = {rules.group_of(slot) for slot, _ in records.counts}
     expected = [
-        {"slot": name, **(_figures(name, slot, manifest) if manifest.is_weighed else _of_1(slot))}
+        {"slot": name, **figures(name, slot, records.moves_kept[name], manifest)}
         for name, slot in sorted(audit.slots.items())
         if len(set(slot.people)) >= manifest.k and rules.group_of(name) in groups
     ]
@@ -40,7 +41,7 @@ def check_totals(manifest: Manifest) -> list[Fault]:
     return [Fault(ROUNDING, "The coverage in release.json has a total that is not rounded.")]
 
 
-def _figures(name: str, slot: Slot, manifest: Manifest) -> dict[str, Any]:
+def _figures(name: str, slot: Slot, moves_kept: int, manifest: Manifest) -> dict[str, Any]:
     def total(count: int) -> int:
         return counts.rounded(count, name, slot.key, counts.base_of(manifest))
 
@@ -48,22 +49,22 @@ def _figures(name: str, slot: Slot, manifest: Manifest) -> dict[str, Any]:
         return 0 if not kept else 1 if total(kept) == total(of) else _share(shown, total(of))
 
     trips, kept = len(slot.people), slot.trips_kept
-    shown = kept if manifest.method in ("kam-cut", "kam-rec") else total(kept)
+    shown = kept if manifest.method.counts_kept_trips else total(kept)
     figures = {
         "trips": _two_figures(total(counts.weighed(Counter(slot.people).values(), manifest.k))),
         "trips_kept": share(kept, shown, trips),
     }
-    if manifest.method != "ends":
+    if not manifest.method.joins_ends:
         moves = slot.moves * trips // (slot.trips_in_cells or 1)
-        figures["moves_kept"] = share(slot.moves_kept, total(slot.moves_kept), moves)
+        figures["moves_kept"] = share(moves_kept, total(moves_kept), moves)
     return figures
 
 
-def _of_1(slot: Slot) -> dict[str, Any]:
+def _of_1(_name: str, slot: Slot, moves_kept: int, _manifest: Manifest) -> dict[str, Any]:
     """In format 1."""
     return {
         "trips": _two_figures(len(slot.people)),
-        "moves_kept": _share(slot.moves_kept, slot.moves),
+        "moves_kept": _share(moves_kept, slot.moves),
     }
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,15 @@ import pyarrow as pa
 import pyarrow.csv
 
 from trajanon.core.errors import InputError
+from trajanon.verification.products.methods import MethodRules, Pieces
+from trajanon.verification.products.registry import METHODS, RULES
+from trajanon.verification.products.rules import TableRules
 from trajanon.verification.report import DamagedError
 
 NEWEST_FORMAT = 2
 OUTSIDE = "outside"
 
 _TEXT = pa.string()
-RECORD_COLUMNS = {"slot": _TEXT, "cells": _TEXT, "count": pa.int64()}
 _AUDIT_COLUMNS = ("user_id", "trip_id", "start", "end", "slot", "original", "published")
 LINK_COLUMNS = {
     "slot": _TEXT, "from_cell": _TEXT, "to_cell": _TEXT, "true_count": pa.int64(),
@@ -35,7 +38,6 @@ _PARAMETERS = {
     "max_distance", "min_cells", "max_repeats", "grid", "grouped", "split_weekend", "time_slots",
     "timezone",
 }  # fmt: skip
-_METHODS = ("kam-cut", "kam-rec", "kam-split", "links", "ends")
 _UNITS = ("person", "vehicle", "device", "trip")
 _SIZES = {"voronoi": "max_radius", "grid": "grid", "zones": ""}
 
@@ -50,26 +52,33 @@ class Manifest:
     def k(self) -> int:
         return int(self.content["parameters"]["k"])
 
-    @property
-    def method(self) -> str:
-        return str(self.content["method"])
+    @cached_property
+    def method(self) -> MethodRules:
+        return METHODS[self.content["method"]](self.content["parameters"])
+
+    @cached_property
+    def products(self) -> list[TableRules]:
+        """The method is the first. Format 1 has no other."""
+        others = self.content.get("products", ())[1:]
+        return [self.method, *(RULES[name](self.content["parameters"]) for name in others)]
 
     @property
     def is_weighed(self) -> bool:
         """Format 1 made no promise of Weight or Rounding, and knew no twin ids and no outside."""
         return bool(self.content["format_version"] > 1)
 
-    @property
-    def is_rounded(self) -> bool:
-        return self.is_weighed and self.method in ("links", "ends")
+    def rounds(self, product: TableRules) -> bool:
+        return self.is_weighed and product.is_rounded
 
     @property
     def has_outside(self) -> bool:
-        return self.is_weighed and self.method == "ends" and self.has_map
+        return self.is_weighed and self.method.joins_ends and self.has_map
 
     @property
     def audit_columns(self) -> dict[str, pa.DataType]:
-        return dict.fromkeys(_AUDIT_COLUMNS + ("from_cell", "to_cell") * self.is_weighed, _TEXT)
+        ends = ("from_cell", "to_cell") * self.is_weighed
+        others = (product.audit_column for product in self.products[1:])
+        return dict.fromkeys((*_AUDIT_COLUMNS, *ends, *others), _TEXT)
 
     @property
     def small_counts(self) -> bool:
@@ -133,15 +142,18 @@ def _is_sound(content: dict[str, Any]) -> bool:
     )
     numbers = dict(parameters)
     bounds, zone = numbers.pop("time_slots", ["00:00", "12:00"]), numbers.pop("timezone", "UTC")
-    shares = {"moves_kept"}
+    method, shares, keys = METHODS[content["method"]], {"moves_kept"}, _KEYS
+    products = content.get("products", [method.name])
     if content["format_version"] != 1:
-        shares = {"trips_kept", *shares} if content["method"] != "ends" else {"trips_kept"}
+        shares = {"trips_kept"} if method.joins_ends else {"trips_kept", *shares}
+        keys = {*keys, "products"}
     return bool(
-        set(content) == _KEYS
+        set(content) == keys
         and content["format_version"] in (1, 2)
         and re.fullmatch(r"trajanon [\w.+]+", content["software"])
         and all(isinstance(content[key], str | None) for key in CITATION)
-        and content["method"] in _METHODS
+        and products[:1] == [method.name]
+        and len({RULES[name](parameters).file for name in products}) == len(products)
         and content["unit"] in _UNITS
         and set(parameters) <= _PARAMETERS
         and all(isinstance(value, int | float) for value in numbers.values())
@@ -149,7 +161,7 @@ def _is_sound(content: dict[str, Any]) -> bool:
         and bounds == sorted(set(bounds))
         and len(bounds) > 1
         and re.fullmatch(r"[\w/+-]{1,60}", zone)
-        and (content["method"] != "kam-split" or "min_cells" in parameters)
+        and (method is not Pieces or "min_cells" in parameters)
         and isinstance(parameters["k"], int)
         and parameters["k"] >= 2
         and isinstance(parameters["allow_small_counts"], bool)
@@ -174,3 +186,8 @@ def read_table(path: Path, columns: dict[str, pa.DataType]) -> pa.Table:
         # Arrow's message would quote the row.
         pass
     raise DamagedError(f"{path.name} is missing, or is not a table of {','.join(columns)}.")
+
+
+def read_product(public: Path, product: TableRules) -> pa.Table:
+    columns = {**dict.fromkeys(("slot", *product.columns), _TEXT), "count": pa.int64()}
+    return read_table(public / product.file, columns)

@@ -1,11 +1,12 @@
 """Verifying a release folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from trajanon.core.errors import InputError
 from trajanon.core.parameters import REQUIRED_K, checked
@@ -21,6 +22,7 @@ from trajanon.verification import (
     records,
     slots,
 )
+from trajanon.verification.audit import Audit, tally
 from trajanon.verification.people import with_people
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 
@@ -73,40 +75,49 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     yield claims.check_files(public, manifest)
     yield claims.check_readme(public, manifest)
     yield claims.check_atlas(public, manifest)
-    table = files.read_table(public / "trajectories.csv", files.RECORD_COLUMNS)
-    rows = records.list_records(table)
-    if not rows:
+    tables = {product: files.read_product(public, product) for product in manifest.products}
+    published = dict(records.list_records(tables[manifest.method]))
+    if not published:
         raise DamagedError("trajectories.csv has no record.")
-    published = dict(rows)
-    yield records.check_order(rows)
-    yield records.check_multiples(published, manifest)
     yield coverage.check_totals(manifest)
-    parameters = manifest.content["parameters"]
-    named = (slot for slot, _ in published)
-    yield slots.check_names(named, manifest.content["coverage"], slots.SlotRules(parameters))
+    named = (slot for table in tables.values() for slot in table["slot"].unique().to_pylist())
+    rules = slots.SlotRules(manifest.content["parameters"])
+    yield slots.check_names(named, manifest.content["coverage"], rules)
 
     people: set[str] = set()
-    crowds = None
-    if private is not None:
+    if private is None:
+        yield from (records.check_product(tables[each], each, manifest, None) for each in tables)
+    else:
         trips = files.read_table(private / "audit.csv", manifest.audit_columns)
         # The links are counted mostly outside Python, so a second core can do that meanwhile.
         with ThreadPoolExecutor(1) as pool:
             true = pool.submit(links.true_links, trips, manifest) if manifest.is_weighed else None
-            audit = records.tally(trips, manifest)
+            audit = tally(trips, manifest)
         people = people.union(*(slot.people for slot in audit.slots.values()))
-        if published == audit.counts:
-            crowds = audit.people
-        yield records.check_truth(audit)
-        yield records.check_counts(published, audit, manifest)
+        yield _check_products(list(tables.values()), audit, manifest)
         yield coverage.check_coverage(manifest, audit)
         yield claims.check_parameters(private, manifest)
-        if true is not None and crowds is not None:
+        if true is not None and published == audit.products[manifest.method].counts:
             stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
             yield links.check_links(stated, true.result(), published)
-    crowds = crowds or records.as_if_all_differ(published, manifest)
-    yield records.check_crowds(crowds, manifest.k, manifest.small_counts)
     if manifest.has_map:
         yield from _check_map(public, private, manifest, published, people)
+
+
+def check_tables(
+    tables: Sequence[pa.Table], audit: pa.Table, manifest: files.Manifest
+) -> list[Fault]:
+    """The promises about each product's table, for a release that is not in a folder yet."""
+    return _check_products(tables, tally(audit, manifest), manifest)
+
+
+def _check_products(
+    tables: Sequence[pa.Table], audit: Audit, manifest: files.Manifest
+) -> list[Fault]:
+    faults = list(audit.faults)
+    for table, (product, counted) in zip(tables, audit.products.items(), strict=True):
+        faults += records.check_product(table, product, manifest, counted)
+    return faults
 
 
 def _check_map(

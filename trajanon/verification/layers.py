@@ -57,7 +57,7 @@ def check_layers(
     flows = sorted(
         (slot, ids[a], ids[b], n)
         for (slot, a, b), n in moves.items()
-        if (n >= manifest.k or manifest.is_rounded) and max(a, b) < len(ids)
+        if (n >= manifest.k or manifest.rounds(manifest.method)) and max(a, b) < len(ids)
     )
     shown = layers["flows"].rows("slot", "from_cell", "to_cell", "count")
     if shown != flows:

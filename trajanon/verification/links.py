@@ -16,7 +16,7 @@ Link = tuple[str, str, str]
 
 
 def true_links(audit: pa.Table, manifest: Manifest) -> dict[Link, int]:
-    return _pairs_of_ends(audit) if manifest.method == "ends" else _moves(audit)
+    return _pairs_of_ends(audit) if manifest.method.joins_ends else _moves(audit)
 
 
 def check_links(

@@ -104,14 +104,22 @@ def starred_rows(quasi: pd.DataFrame) -> Any:
     return np.all([_matches(quasi[name], r"\*+") for name in quasi], axis=0)
 
 
+class Required(NamedTuple):
+    k: int | None
+    l_diversity: int | None
+    l_kind: str
+    recursive_c: float
+    t_closeness: float | None
+
+
 def check_table(
     quasi: pd.DataFrame,
     ids: pd.Series | None,
     sensitive: Sequence[Sensitive],
-    asked: Mapping[str, Any],
+    asked: Required,
     hidden: Sequence[str] = (),
 ) -> TableCheck:
-    """`asked` has the models' parameters. The faults do not show the `hidden` columns."""
+    """The faults do not show the `hidden` columns."""
     is_starred = starred_rows(quasi)
     rows, people = quasi[~is_starred], _people(ids)
     # By codes, as a groupby of categories takes long to set up.
@@ -126,9 +134,9 @@ def check_table(
         distances = [_distance(own_class, weights, s, w) for s in sensitive for w in s.references]
         found["t"] = np.max(distances, axis=0).clip(0, 1)
 
-    misses = pd.DataFrame({"k": found["k"] < (asked["k"] or 0)})
+    misses = pd.DataFrame({"k": found["k"] < (asked.k or 0)})
     if "l" in found:
-        limit = 1 if asked["t_closeness"] is None else asked["t_closeness"]
+        limit = 1 if asked.t_closeness is None else asked.t_closeness
         misses["l"] = found["l"] < _least(asked) - _ROUNDING
         misses["t"] = found["t"] > limit + _ROUNDING
     is_faulty = misses.any(axis=1)
@@ -147,9 +155,9 @@ def check_table(
     )  # fmt: skip
 
 
-def _least(asked: Mapping[str, Any]) -> int:
+def _least(asked: Required) -> int:
     """An l of 1 asks for nothing, not even for one answer."""
-    return 0 if asked["l_diversity"] in (None, 1) else int(asked["l_diversity"])
+    return 0 if asked.l_diversity == 1 else asked.l_diversity or 0
 
 
 def _exposed(
@@ -157,7 +165,7 @@ def _exposed(
     is_starred: Any,
     people: pd.Series | None,
     sensitive: Sequence[Sensitive],
-    asked: Mapping[str, Any],
+    asked: Required,
 ) -> pd.DataFrame | None:
     """The fault of starred rows that still show a secret: whoever fits no class is among them."""
     telling = [s for s in sensitive if is_starred[s.known(s.values).index].any()]
@@ -166,7 +174,7 @@ def _exposed(
     one_class = pd.Series(0, quasi.index[is_starred])
     k = len(one_class) if people is None else people[is_starred].nunique()
     diversity = min(_diversity(one_class, people, s, asked)[0] for s in telling)
-    misses = {"k": k < (asked["k"] or 0), "l": diversity < _least(asked) - _ROUNDING}
+    misses = {"k": k < (asked.k or 0), "l": diversity < _least(asked) - _ROUNDING}
     if not any(misses.values()):
         return None
     fault = {"first_row": one_class.index[0] + 1, "rows": len(one_class), "k": k, "l": diversity}
@@ -222,18 +230,18 @@ def _by_class(amounts: pd.Series, own_class: pd.Series) -> Any:
 
 
 def _diversity(
-    own_class: pd.Series, people: pd.Series | None, column: Sensitive, asked: Mapping[str, Any]
+    own_class: pd.Series, people: pd.Series | None, column: Sensitive, asked: Required
 ) -> Any:
     values = _numbered(column.known(column.values), _meaning, {})
     answered = own_class[own_class.index.isin(values.index)]
     counts = _counts(answered, values, _weights(answered, people))
-    if asked["l_kind"] == "distinct":
+    if asked.l_kind == "distinct":
         found = counts.groupby("own").size()
-    elif asked["l_kind"] == "entropy":
+    elif asked.l_kind == "entropy":
         found = np.exp((-counts["share"] * np.log(counts["share"])).groupby(counts["own"]).sum())
     else:
         ascending = counts.sort_values("rows").groupby("own")["rows"]
-        holds = ascending.transform("max") < asked["recursive_c"] * ascending.cumsum() - _ROUNDING
+        holds = ascending.transform("max") < asked.recursive_c * ascending.cumsum() - _ROUNDING
         found = holds.groupby(counts["own"]).sum()
     if people is not None:
         found = np.minimum(found, _values_for_all(answered, people, values))

@@ -6,14 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trajanon.core.times import NO_OFFSET, NO_TIME
-from trajanon.io.values.iso_times import parse_iso
+from trajanon.io.values.iso_times import parse_iso, parse_uniform_iso
 
 zones = st.none() | st.integers(-900, 900).map(lambda m: timezone(timedelta(minutes=m)))
 moments = st.datetimes(datetime(1000, 1, 2), datetime(9999, 1, 1), timezones=zones)
 
 
 def parse(*texts):
-    return parse_iso(pa.chunked_array([pa.array(["ignored", *texts], pa.string())[1:]]))
+    column = pa.array(["ignored", *texts], pa.string())[1:]
+    return parse_uniform_iso(pa.chunked_array([column])) or parse_iso(column)
 
 
 def expected(moment):
@@ -59,3 +60,12 @@ def test_what_is_no_time_is_none():
         "1614853230",
     ]
     assert (parse(*texts).instant == NO_TIME).all()
+
+
+@given(st.lists(moments, min_size=1, max_size=4))
+def test_the_fast_way_and_the_way_for_any_text_agree(some):
+    column = pa.array([moment.isoformat() for moment in some])
+    slow, fast = parse_iso(column), parse_uniform_iso(pa.chunked_array([column]))
+    assert list(zip(slow.instant, slow.offset, strict=True)) == list(map(expected, some))
+    assert (fast is None) == (len({moment.tzinfo is None for moment in some}) > 1)
+    assert fast is None or fast.as_text() == slow.as_text()

@@ -2,8 +2,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from trajanon.io.detection.time_spelling import TimeSigns, find_spelling
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.times import join_time_columns, parse_times
+
+
+def parse(values):
+    return parse_times(values, find_spelling(TimeSigns.of(values), None))
 
 
 def column(*values):
@@ -38,16 +43,16 @@ def column(*values):
     ],
 )
 def test_times(text, expected):
-    parsed = parse_times(column(text, None), None)
-    assert parsed.times.as_text().to_pylist() == [expected, ""]
-    assert not parsed.unreadable.any()
+    times, unreadable = parse(column(text, None))
+    assert times.as_text().to_pylist() == [expected, ""]
+    assert not unreadable.any()
 
 
 @pytest.mark.parametrize(
     "text", ["Mar 4 09:05", "4 March 2021 09:05 CST", "2021-02-30 09:05", "soon"]
 )
 def test_a_time_is_never_completed_by_a_guess(text):
-    assert parse_times(column(text), None).unreadable.all()
+    assert parse(column(text))[1].all()
 
 
 @pytest.mark.parametrize(
@@ -55,8 +60,8 @@ def test_a_time_is_never_completed_by_a_guess(text):
     [("2021-03-04 00:00:00", "09:05:06"), (20210304, 90506), ("04.03.2021", "1899-12-30 09:05:06")],
 )
 def test_a_date_and_a_time_of_day(date, clock):
-    parsed = parse_times(join_time_columns([column(date), column(clock)], None), None)
-    assert parsed.times.as_text().to_pylist() == ["2021-03-04T09:05:06"]
+    times, _ = parse(join_time_columns([column(date), column(clock)], None))
+    assert times.as_text().to_pylist() == ["2021-03-04T09:05:06"]
 
 
 @pytest.mark.parametrize(

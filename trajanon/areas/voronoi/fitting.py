@@ -12,11 +12,11 @@ from trajanon.areas.voronoi.seeds import fit_seeds
 from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
 from trajanon.areas.voronoi.thinning import Squares, in_company, thin_parts
 from trajanon.core.errors import InputError, NoCellsError, warn
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.workers import Parts
-from trajanon.io.fixes import Ids
-from trajanon.trips.tracks import Trips
+from trajanon.trips.table import Trips
 
 _TOLERATED_STRETCH = 1.05
 _POINTS_DRAWN = 40_000

@@ -11,8 +11,8 @@ import shapely
 
 from trajanon.areas.cell_map import CellMap
 from trajanon.core.earth import Geometries, Projection
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
-from trajanon.io.fixes import Ids
 
 if TYPE_CHECKING:
     import geopandas as gpd

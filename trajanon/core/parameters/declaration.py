@@ -3,20 +3,25 @@
 import contextlib
 import datetime
 import functools
+import inspect
 import math
 import numbers
 import re
-from collections.abc import Callable, Iterable, Mapping
+import textwrap
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, TypeVar
 
 from trajanon.core.errors import InputError
 
 _Value = TypeVar("_Value")
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
+_Public = TypeVar("_Public", bound=Callable[..., Any])
 # Python reserves "from", so these two keywords are longer than their flags.
 _FLAG_WORDS = {"from_date": "from", "to_date": "to"}
+_PROGRESS = (
+    "\nprogress : callable, optional"
+    "\n    It is called with the name of a stage, and the share of that stage that is done."
+)
 
 
 def as_flag(name: str, value: str | None = None) -> str:
@@ -53,6 +58,14 @@ class Parameter(Generic[_Value]):
     @property
     def flag(self) -> str:
         return as_flag(self.name)
+
+    def as_numpydoc(self) -> str:
+        kind = f"list of {self.kind.__name__}" if self.many else self.kind.__name__
+        default = ", optional" if self.default is None else f", default {self.default!r}"
+        is_limited = self.choices or self.minimum > -math.inf
+        allowed = f" {'Each' if self.many else 'It'} is {self._allowed()}." if is_limited else ""
+        help = textwrap.indent(textwrap.fill(self.help + allowed, 84), "    ")
+        return f"\n{self.name} : {kind}{'' if self.required else default}\n{help}"
 
     def check(self, value: Any) -> Any:
         """`value` as a plain Python value, or an error that says what is allowed."""
@@ -103,33 +116,41 @@ class Parameter(Generic[_Value]):
         return f"{number} from {self.minimum:,.10g} to {self.maximum:,.10g}{unit}"
 
 
-def checked(
-    *parameters: Parameter[Any],
-) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
-    """Check a function's keyword arguments against their declarations, before it does any work."""
+def checked(*parameters: Parameter[Any]) -> Callable[[_Public], _Public]:
+    """Declare the keyword arguments of a public function or class.
 
-    def decorate(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    Each is checked before any work is done, and gets its entry in the docstring.
+    """
+
+    def decorate(public: Any) -> Any:
+        public.__doc__ = _with_parameters(public, parameters)
+        public.declared = parameters
+        function = vars(public)["__init__"] if isinstance(public, type) else public
+
         @functools.wraps(function)
-        def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        def call(*args: Any, **kwargs: Any) -> Any:
             for parameter in parameters:
                 if parameter.name in kwargs:
                     kwargs[parameter.name] = parameter.check(kwargs[parameter.name])
             return function(*args, **kwargs)
 
-        call.__dict__["declared"] = parameters
-        return call
+        if not isinstance(public, type):
+            return call
+        public.__init__ = call  # type: ignore[misc]
+        return public
 
     return decorate
 
 
-def values_of(parameters: Iterable[Parameter[Any]], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The value of each of `parameters`, by name: as given, or else its default."""
-    return {each.name: given.get(each.name, each.default) for each in parameters}
-
-
-def values_for(function: Any, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The keyword arguments of a `checked` function."""
-    return values_of(function.declared, given)
+def _with_parameters(public: Any, parameters: Iterable[Parameter[Any]]) -> str:
+    """The docstring's own Parameters section has the positional ones. The declared ones follow."""
+    by_name, names = {each.name: each for each in parameters}, inspect.signature(public).parameters
+    entries = "".join(by_name[name].as_numpydoc() for name in names if name in by_name)
+    entries += _PROGRESS * ("progress" in names)
+    text = inspect.cleandoc(public.__doc__ or "")
+    before, heading, after = text.partition("\n\nReturns\n" if "Returns\n" in text else "\n\nExam")
+    own_heading = "" if "Parameters\n" in before else "\n\nParameters\n----------"
+    return f"{before}{own_heading}{entries}{heading}{after}" if entries else text
 
 
 def text_parameter(name: str, label: str, help: str) -> Parameter[str | None]:

@@ -53,6 +53,7 @@ INTERPOLATE = Parameter(
     "Add the cells that the straight line between two fixes crosses. "
     "Turn it off for check-ins and phone records.",
 )  # fmt: skip
+GENERALIZING = (CELL_PEOPLE, MAX_RADIUS, GRID, ZONES, ZONE_ID, ZONE_LAYER, INTERPOLATE, *POINTS)
 
 K = Parameter(
     "k", int, None, "Crowd size (k)",

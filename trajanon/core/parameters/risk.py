@@ -86,12 +86,13 @@ VIEW_ATTACK = replace(
     ATTACK, default="location", help="The attack on views without times.",
     choices=tuple(attack for attack in ATTACK.choices if attack != "visit"),
 )  # fmt: skip
+VIEW_GRIDS = list_of(GRID, None, "The sides of the squares. Left out, 250, 500, 1000 and 2000.")
+VIEW_PRECISIONS = list_of(
+    TIME_PRECISION, None,
+    "Of none, year, month, week, day, hour, minute and second. Left out, none, day and hour.",
+    choices=("none", *TIME_PRECISION.choices),
+)  # fmt: skip
 VIEWS = (
-    list_of(GRID, None, "The sides of the squares. Left out, 250, 500, 1000 and 2000."),
-    list_of(
-        TIME_PRECISION, None,
-        "Of none, year, month, week, day, hour, minute and second. Left out, none, day and hour.",
-        choices=("none", *TIME_PRECISION.choices),
-    ),
-    MIN_FREQUENCIES, VIEW_KNOWLEDGE, SAFE_RISK, VIEW_ATTACK, SCOPE, VISITS, INTERPOLATE,
+    VIEW_GRIDS, VIEW_PRECISIONS, MIN_FREQUENCIES, VIEW_KNOWLEDGE, SAFE_RISK, VIEW_ATTACK, SCOPE,
+    VISITS, INTERPOLATE,
 )  # fmt: skip

@@ -24,9 +24,10 @@ GOAL = Parameter(
     "What the release should answer, which is what counts as utility. overall is their mean.",
     choices=("overall", "volumes", "corridors", "routes", "origins"),
 )  # fmt: skip
-COMPARING = (
-    CROWDS,
+SIZES = (
     list_of(MAX_RADIUS, None, "The radii to compare. Left out, three are chosen from the data."),
     list_of(GRID, None, "Compare squares of these sides instead."),
-    ZONES, ZONE_ID, ZONE_LAYER, METHODS, GOAL, *SHAPING, INTERPOLATE,
+)
+COMPARING = (
+    CROWDS, *SIZES, ZONES, ZONE_ID, ZONE_LAYER, METHODS, GOAL, *SHAPING, INTERPOLATE,
 )  # fmt: skip

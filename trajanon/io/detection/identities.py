@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.io.detection import names, people, person_columns
-from trajanon.io.fixes import Ids
 from trajanon.io.options import Reading
 from trajanon.io.stack import Layout, Stack
 from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids, joined, named, numbered

@@ -115,6 +115,7 @@ def find_named(columns: Sequence[str], wanted: str, parameter: str, where: str) 
     alike = [column for column in columns if plain(column) == plain(wanted)]
     if len(alike) != 1:
         raise InputError(
-            f'{parameter} is "{wanted}", but {where} has no such column. Choose from {quoted(columns)}.'
+            f'{parameter} is "{wanted}", but {where} has no such column. '
+            f"Choose from {quoted(columns)}."
         )
     return alike[0]

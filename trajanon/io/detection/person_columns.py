@@ -69,8 +69,8 @@ def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) 
     choices = "" if "trip" in sheet.known else f" from {names.quoted(sheet.sample.column_names)}"
     return InputError(
         f"No column of {sheet.name} names the person{reason}, and people are never guessed. Name "
-        f'one with `user_column`{choices}; or say `person_from="file"` or `person_from="folder"` if '
-        f"each is one person; or {_WITHOUT_PEOPLE}."
+        f'one with `user_column`{choices}; or say `person_from="file"` or `person_from="folder"` '
+        f"if each is one person; or {_WITHOUT_PEOPLE}."
     )
 
 

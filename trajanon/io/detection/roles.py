@@ -13,7 +13,7 @@ from trajanon.io.fixes import TRIP
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.geometry import LOOKS_LIKE_GEOMETRY, parse_geometry
-from trajanon.io.values.text import UnreadableError, is_text, mostly, to_text
+from trajanon.io.values.text import is_text, mostly, to_text
 
 _NONE = "none"
 
@@ -35,6 +35,8 @@ class Roles:
     group: str | None = None
     rivals: tuple[str, ...] = ()
     """Unused columns that may name the person, and so may show that the person column does not."""
+    guessed: tuple[str, ...] = ()
+    """The roles that were told from the columns' values, and not from their names."""
 
     def id_columns(self) -> list[str]:
         return list(filter(None, (*self.people, self.trip)))
@@ -52,7 +54,9 @@ def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: 
         _check_group(group[0], sample[group[0]], reading)
     roles = finder.find(crs)
     rivals = person_columns.rivals_of(finder.free) if reading.person_from != TRIP else []
-    return replace(roles, group=group[0] if group else None, rivals=tuple(rivals))
+    return replace(
+        roles, group=group[0] if group else None, rivals=tuple(rivals), guessed=finder.guessed
+    )
 
 
 def find_axes(
@@ -86,6 +90,7 @@ class _Finder:
     def __init__(self, sheet: Sheet, sample: pa.Table, reading: Reading) -> None:
         self.sheet, self.sample, self.reading = sheet, sample, reading
         self.free: list[str] = sample.column_names
+        self.guessed: tuple[str, ...] = ()
 
     def find(self, crs: pyproj.CRS | None) -> Roles:
         reading, known = self.reading, self.sheet.known
@@ -118,9 +123,7 @@ class _Finder:
         if time is None:
             time = self._take(self._time(are_lines)) if not lists else ()
         if people is None:
-            people = self._take(
-                () if reading.independent else headerless.find_person(self.sample, self.free)
-            )
+            people = self._take(headerless.find_person(self.sample, self.free))
         vertex_times = lists[0] if lists else None
         return Roles(
             people, trip[0] if trip else None, axes, time, end, vertex_times, None, hemispheres
@@ -192,7 +195,8 @@ class _Finder:
             raise InputError(f"{where} has more than one column of geometry. Give {choices}.")
         if shapes:
             return self._take(shapes)
-        if not self.sheet.has_header and not reading.independent:
+        if not self.sheet.has_header:
+            self.guessed += ("coordinates",)
             return self._take(headerless.find_axes(self.sample, crs, where))
         if not (xs or ys) and names.matching(self.free, names.PLACE):
             return ()
@@ -225,7 +229,7 @@ class _Finder:
 
     def _hemispheres(self) -> list[str]:
         named = [names.matching(self.free, [name]) for name in names.HEMISPHERES]
-        if self.reading.independent and all(named):
+        if all(named):
             return [columns[0] for columns in named]
         found = [
             [c for c in self.free if _is_always(self.sample[c], pattern)]
@@ -233,11 +237,7 @@ class _Finder:
         ]
         if not all(found):
             return []
-        if self.reading.independent:
-            raise InputError(
-                f"{self.sheet.name} seems to give the hemispheres apart, but one person's rows "
-                'could change that guess. Name those columns "E/W" and "N/S", or leave them out.'
-            )
+        self.guessed += ("hemispheres",)
         # A column of yes and no may hold nothing but N, so the one nearest the other is taken.
         columns, east_west = self.sample.column_names, found[0][0]
         nearest = min(found[1], key=lambda c: abs(columns.index(c) - columns.index(east_west)))
@@ -254,10 +254,9 @@ class _Finder:
         return mostly(to_text(values), LOOKS_LIKE_GEOMETRY)
 
     def _holds_lines(self, column: str) -> bool:
-        try:
-            return parse_geometry(self.sample[column], self.reading.layer).lengths is not None
-        except UnreadableError:
-            return False
+        shapes = parse_geometry(self.sample[column])
+        is_mixed = shapes.must_not_mix and shapes.rows_of_kind(lines=False).any()
+        return shapes.lengths is not None and (not is_mixed or self.reading.layer == "lines")
 
     def _vertex_times(self) -> list[str]:
         named = names.matching(self.free, names.VERTEX_TIMES)
@@ -281,11 +280,7 @@ class _Finder:
         by_name = [
             c for known in (names.DATE, names.TIME) for c in names.matching(self.free, known)
         ]
-        if self.reading.independent and list(found) != starts + by_name:
-            raise InputError(
-                f"The names in {self.sheet.name} do not settle which column has the time, and one "
-                "person's rows could change a guess. Give `time_column`."
-            )
+        self.guessed += ("time",) * (list(found) != starts + by_name)
         return found
 
     def _people(self) -> list[str]:

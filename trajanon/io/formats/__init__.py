@@ -1,7 +1,11 @@
 """A reader for each kind of file. Each gives a `Sheet`, and decides nothing about its meaning."""
 
+from dataclasses import replace
+
 from trajanon.core.errors import InputError
+from trajanon.io.detection.independence import refusal_to_guess
 from trajanon.io.formats import arff, delimited, excel, gis, json_features, parquet, xml_tracks
+from trajanon.io.formats.text import WINDOWS
 from trajanon.io.options import Reading
 from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import Source
@@ -40,4 +44,10 @@ def read_sheet(source: Source, reading: Reading) -> Sheet:
             return read(source, reading)
     if source.ending in _BINARY:
         raise source.damaged(f"is not a {source.ending} file")
-    return _BY_ENDING.get(source.ending, delimited.read)(source, reading)
+    sheet = _BY_ENDING.get(source.ending, delimited.read)(source, reading)
+    if reading.encoding is not None or sheet.dialect.get("encoding") != WINDOWS:
+        return sheet
+    if reading.independent:
+        raise refusal_to_guess(f"The encoding of {source.name}", "State it with `encoding`.")
+    note = f"Text that is not utf-8 was read as {WINDOWS}. If letters look wrong, give `encoding`."
+    return replace(sheet, notes=[*sheet.notes, note])

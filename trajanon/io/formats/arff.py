@@ -5,8 +5,7 @@ import re
 
 import pyarrow as pa
 
-from trajanon.io.formats.dialect import LINE_BREAK
-from trajanon.io.formats.text import find_encoding
+from trajanon.io.formats.text import read_document
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names, loader_of
 from trajanon.io.sources import Source
@@ -15,9 +14,8 @@ _ATTRIBUTE = re.compile(r"""(?i)@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""
 
 
 def read(source: Source, reading: Reading) -> Sheet:
-    content = source.read()
-    text = content.decode(find_encoding(content, reading.encoding), "replace").lstrip("\ufeff")
-    numbered = enumerate(map(str.strip, LINE_BREAK.split(text)), 1)
+    text, encoding = read_document(source, reading.encoding)
+    numbered = enumerate(map(str.strip, text.split("\n")), 1)
     lines = [(number, line) for number, line in numbered if line and line[0] != "%"]
     start = next((at for at, (_, line) in enumerate(lines) if line.lower() == "@data"), 0)
     found = (_ATTRIBUTE.match(line) for _, line in lines[:start])
@@ -39,5 +37,5 @@ def read(source: Source, reading: Reading) -> Sheet:
     table = pa.table([pa.array(column, pa.string()) for column in values], columns)
     return Sheet(
         source.name, source.place, "ARFF", table[:SAMPLE_ROWS], loader_of(table),
-        locate=lambda row: f"line {data[row][0]:,}",
+        locate=lambda row: f"line {data[row][0]:,}", dialect={"encoding": encoding},
     )  # fmt: skip

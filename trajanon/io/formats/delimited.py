@@ -1,11 +1,15 @@
 """CSV and other text tables, and GeoLife's PLT files."""
 
+import codecs
+import csv
 import io
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -15,9 +19,9 @@ import pyarrow.csv
 from trajanon.core.errors import InputError
 from trajanon.core.kernels import one_thread
 from trajanon.io import limits
-from trajanon.io.formats.dialect import BLANKS, Dialect, find_dialect, line_too_long, split_fields
+from trajanon.io.formats.dialect import BLANKS, Dialect, Row, find_dialect, lines_of, rows_of
 from trajanon.io.formats.row_ranges import RowRange, can_be_cut, row_ranges
-from trajanon.io.formats.text import find_encoding
+from trajanon.io.formats.text import open_text
 from trajanon.io.memory import fixes_in
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Loader, Sheet
@@ -78,8 +82,7 @@ class _TextTable:
         part = _TextTable(
             replace(self.source, opener=lambda: io.BytesIO(content), path=None),
             replace(self.dialect, lines_before_data=0) if rows.start else self.dialect,
-            # Another range could lead to another guess.
-            replace(self.reading, encoding=self.dialect.encoding),
+            self.reading,
             rows.lines_before,
         )
         return part.load, part.locate
@@ -94,32 +97,16 @@ class _TextTable:
         wanted = self.dialect.columns if self.reading.independent else wanted
         try:
             table = self._parse(wanted, () if self.reading.decimal == "," else numeric, fast=True)
-        except (pa.ArrowInvalid, UnicodeError):
-            table = self._parse_any(wanted)
+        except pa.ArrowInvalid:
+            try:
+                table = self._parse(wanted, (), fast=False)
+            except pa.ArrowInvalid:
+                # Arrow's own message would quote the row.
+                raise self._first_bad_line() from None
         self._refuse_swallowed_rows(table[self.dialect.columns[-1]])
         for column in table.columns if self.reading.independent else ():
             self._refuse_line_breaks(column)
         return table.select(columns)
-
-    def _parse_any(self, wanted: list[str]) -> pa.Table:
-        try:
-            return self._parse(wanted, (), fast=False)
-        except (pa.ArrowInvalid, UnicodeError) as error:
-            # The error itself is not passed on, since it quotes the row.
-            is_encoding = isinstance(error, UnicodeError)
-        if is_encoding and self.dialect.encoding == "utf-8" and self.reading.encoding is None:
-            # The first accent came later than the part that was looked at.
-            with self.source.open() as file:
-                foreign = b"".join(line for line in file if not line.isascii())[: 1 << 16]
-            if (encoding := find_encoding(foreign, None, not self.reading.independent)) != "utf-8":
-                dialect = replace(self.dialect, encoding=encoding)
-                return replace(self, dialect=dialect)._parse_any(wanted)
-        if is_encoding:
-            raise InputError(
-                f"{self.source.name} is not {self.dialect.encoding} throughout. Name its encoding "
-                "with `encoding`, or mend the file."
-            )
-        raise self._first_bad_line()
 
     def _parse(self, wanted: list[str], numeric: Collection[str], fast: bool) -> pa.Table:
         dialect = self.dialect
@@ -151,54 +138,43 @@ class _TextTable:
         if path is not None and as_it_is:
             return pa.OSFile(str(path))
         content = pa.BufferOutputStream()
-        with self.source.open() as file:
-            if as_it_is:
+        if as_it_is:
+            with self.source.open() as file:
                 shutil.copyfileobj(file, content, 1 << 20)
-            else:
-                with io.TextIOWrapper(file, encoding) as text:
-                    while lines := text.readlines(1 << 20):
-                        tidy = map(_with_single_blanks, lines) if separator == BLANKS else lines
-                        content.write("".join(tidy).encode())
+        elif separator == BLANKS:
+            # Arrow knows no runs of blanks, so each row is written anew with single ones.
+            content.write(b"\n" * self.dialect.lines_before_data)
+            writer = csv.writer(codecs.getwriter("utf-8")(content), delimiter=BLANKS)
+            writer.writerows(row.fields for row in self._rows())
+        else:
+            with open_text(self.source, encoding) as text:
+                while block := text.read(1 << 20):
+                    content.write(block.encode())
         return pa.BufferReader(content.getvalue())
 
-    def _records(self) -> Iterator[tuple[int, str]]:
-        """The rows of data with their line numbers, slowly. It is for messages."""
-        encoding = self.dialect.encoding
-        with self.source.open() as file, io.TextIOWrapper(file, encoding, "replace") as text:
-            record, first = "", 0
-            for number, line in enumerate(iter(lambda: text.readline(limits.LONGEST_LINE), ""), 1):
-                if number <= self.dialect.lines_before_data:
-                    continue
-                record, first = record + line, first or number
-                if len(record) >= limits.LONGEST_LINE:
-                    raise line_too_long(self.source)
-                if not _is_in_quotes(
-                    line if first == number else f'"{line}', self.dialect.separator
-                ):
-                    yield self.lines_before + first, record.rstrip("\n")
-                    record, first = "", 0
-            if record:
-                first += self.lines_before
-                raise self.source.damaged("opens a quote that is never closed", first)
-
-    def _rows(self) -> Iterator[tuple[int, int]]:
-        """The line and the number of fields of each row that Arrow does not skip."""
-        for line, record in self._records():
-            width = len(split_fields(record, self.dialect.separator))
-            if width == len(self.dialect.columns) or not _NO_ROW.match(record):
-                yield line, width
+    def _rows(self) -> Iterator[Row]:
+        """The rows of data that Arrow does not skip, slowly, with their lines in the whole file."""
+        dialect, before = self.dialect, self.lines_before + self.dialect.lines_before_data
+        with closing(lines_of(self.source, dialect.encoding)) as lines:
+            data = islice(lines, dialect.lines_before_data, None)
+            for line, values, is_closed in rows_of(data, dialect.separator, self.source):
+                if not is_closed:
+                    raise self.source.damaged("opens a quote that is never closed", before + line)
+                is_full = len(values) == len(dialect.columns)
+                if is_full or not _NO_ROW.match(dialect.separator.join(values)):
+                    yield Row(before + line, values, is_closed)
 
     @cached_property
     def _has_rows(self) -> bool:
         return any(True for _ in self._rows())
 
     def line_of(self, row: int) -> int:
-        return next((line for at, (line, _) in enumerate(self._rows()) if at == row), row + 1)
+        return next((each.line for each in islice(self._rows(), row, None)), row + 1)
 
     def _first_bad_line(self) -> InputError:
         expected = len(self.dialect.columns)
-        for line, width in self._rows():
-            if width != expected:
+        for line, values, _ in self._rows():
+            if (width := len(values)) != expected:
                 problem = (
                     f"has {width} where {expected} fields are due, so it is cut off or damaged"
                 )
@@ -225,17 +201,6 @@ class _TextTable:
 def _holds_line_break(chunk: pa.Array) -> bool:
     text = chunk.buffers()[2]
     return text is not None and (b"\n" in (content := text.to_pybytes()) or b"\r" in content)
-
-
-def _is_in_quotes(line: str, separator: str) -> bool:
-    mark = re.escape(separator)
-    field = rf'(?:"[^"]*+(?:""[^"]*+)*+"|(?!"))[^{mark}]*+'
-    return '"' in line and not re.fullmatch(rf"{field}(?:{mark}{field})*+", line)
-
-
-def _with_single_blanks(line: str) -> str:
-    fields = re.findall(r'(?:"[^"]*")+|\S+', line) if '"' in line else line.split()
-    return BLANKS.join(fields) + "\n"
 
 
 def _skip_if_no_row(row: Any) -> str:

@@ -1,15 +1,18 @@
 """Working out how a text table is laid out, from its start."""
 
-import codecs
+import csv
 import re
 from collections import Counter
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
+from itertools import islice
+from typing import NamedTuple
 
 from trajanon.core.errors import InputError
 from trajanon.io import limits
 from trajanon.io.formats.header import find_header
-from trajanon.io.formats.text import find_encoding
+from trajanon.io.formats.text import find_encoding, open_text
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, EmptyFileError, distinct_names
 from trajanon.io.sources import Source
@@ -20,10 +23,8 @@ _SEPARATORS = ("\t", ";", "|", ",")
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": BLANKS}
 _FIRST_LOOK = 1 << 16
 _MOST_TITLE_ROWS = 100
-LINE_BREAK = re.compile(r"\r\n|\r|\n")
-_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
-# A quote counts only where a field may begin.
-_RECORD = re.compile(rf'((?:(?<![^\t;|, \r\n]){_QUOTED}|[^"\r\n]++|")*+)(?:\r\n|\r|\n|\Z)')
+# A line of geometry can be far longer than the module's usual limit.
+csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_LINE))
 
 
 @dataclass(frozen=True)
@@ -37,35 +38,52 @@ class Dialect:
     sample: list[list[str]]
 
 
-def split_fields(record: str, separator: str) -> list[str]:
-    if '"' not in record:
-        return record.split() if separator == BLANKS else record.split(separator)
-    fields = _field(separator).findall(record if separator == BLANKS else separator + record)
-    return [unquote(field) for field in fields]
+class Row(NamedTuple):
+    line: int
+    """Where it begins, counted from 1."""
+    fields: list[str]
+    is_closed: bool
+    """False if the text ended within its quotes."""
 
 
-def unquote(field: str) -> str:
-    is_quoted = len(field) > 1 and field[0] == field[-1] == '"'
-    return field[1:-1].replace('""', '"') if is_quoted else field
+def rows_of(lines: Iterable[str], separator: str, source: Source) -> Iterator[Row]:
+    """By the quoting rules of Python's csv module, which are also Arrow's."""
+    has_ended, line = False, 1
+
+    def tidy_lines() -> Iterator[str]:
+        nonlocal has_ended
+        for text in lines:
+            yield text.strip().expandtabs(1) + "\n" if separator == BLANKS else text
+        has_ended = True
+
+    reader = csv.reader(tidy_lines(), delimiter=separator, skipinitialspace=separator == BLANKS)
+    try:
+        for values in reader:
+            yield Row(line, values, not has_ended)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _line_too_long(source) from None
 
 
-@cache
-def _field(separator: str) -> re.Pattern[str]:
-    if separator == BLANKS:
-        return re.compile(rf"{_QUOTED}|\S+")
-    mark = re.escape(separator)
-    return re.compile(rf"{mark}((?:{_QUOTED})?[^{mark}]*)")
+def lines_of(source: Source, encoding: str) -> Generator[str, None, None]:
+    with open_text(source, encoding) as text:
+        while line := text.readline(limits.LONGEST_LINE):
+            if len(line) == limits.LONGEST_LINE:
+                raise _line_too_long(source)
+            yield line
 
 
 def find_dialect(source: Source, reading: Reading) -> Dialect:
-    encoding, records = _first_records(source, reading)
-    filled = [record for record in records if record.strip()]
+    encoding = find_encoding(source, reading.encoding)
+    lines = _first_lines(source, encoding)
+    filled = [line for line in lines if line.strip()]
     if not filled:
         raise EmptyFileError(source.name)
     # A list of ids has no separator, though the ids may have spaces.
-    is_list = reading.wants_table and filled[0].strip(' "') in reading.columns
-    separator = "\t" if is_list else _separator(filled, reading.separator)
-    rows = [split_fields(record, separator) for record in records]
+    is_list = reading.wants_table and filled[0].strip(' "\n') in reading.columns
+    separator = "\t" if is_list else _separator(filled, reading.separator, source)
+    found = list(rows_of(lines, separator, source))
+    rows = [row.fields or [""] for row in found if row.is_closed]
     width = _usual([len(row) for row in rows if len(row) > 1])[0] or int(is_list)
     if not width:
         raise InputError(
@@ -81,33 +99,29 @@ def find_dialect(source: Source, reading: Reading) -> Dialect:
         is_padding = all(not row[-1].strip() for row in spare if len(row) >= width)
         width = width if is_padding and abs(len(named) - width) == 1 else len(named)
     columns = distinct_names([*named, *[""] * width][:width], source.name)
-    lines = sum(len(LINE_BREAK.findall(record)) + 1 for record in records[:first])
+    before = found[first].line - 1 if first < len(found) else len(lines)
     sample = [row for row in rows[first:] if len(row) == width][:SAMPLE_ROWS]
-    has_quotes = any('"' in record for record in records)
-    return Dialect(encoding, separator, columns, header is not None, lines, has_quotes, sample)
+    has_quotes = any('"' in line for line in lines)
+    return Dialect(encoding, separator, columns, header is not None, before, has_quotes, sample)
 
 
-def _first_records(source: Source, reading: Reading) -> tuple[str, list[str]]:
-    with source.open() as file:
-        start = file.read(_FIRST_LOOK)
-        while start.count(b"\n") + start.count(b"\r") < 10 and len(start) <= limits.LONGEST_LINE:
-            if not (more := file.read(3 * len(start))):
+def _first_lines(source: Source, encoding: str) -> list[str]:
+    lines, size = list[str](), 0
+    with closing(lines_of(source, encoding)) as every:
+        for line in islice(every, _MOST_TITLE_ROWS + SAMPLE_ROWS):
+            # Excel's own hint at the separator is no row.
+            lines.append("\n" if re.fullmatch(r"sep=.\n", line) else line.lstrip("\ufeff"))
+            if (size := size + len(line)) > _FIRST_LOOK and len(lines) >= 10:
                 break
-            start += more
-        is_whole = not file.read(1)
-    encoding = find_encoding(start, reading.encoding, not reading.independent)
-    text = codecs.getincrementaldecoder(encoding)("replace").decode(start).lstrip("\ufeff")
-    if "\0" in text.rstrip("\0") or not text.strip("\0"):
-        raise source.damaged("is not text, nor any other format that trajanon reads")
-    found = zip(range(_MOST_TITLE_ROWS + SAMPLE_ROWS), _RECORD.finditer(text), strict=False)
-    records = [match[1] for _, match in found if is_whole or match.end(1) < len(text)]
-    if not records or max(map(len, records)) > limits.LONGEST_LINE:
-        raise line_too_long(source)
-    # Excel's own hint at the separator is no row.
-    return encoding, ["" if re.fullmatch("sep=.", record) else record for record in records]
+    if "\0" in (text := "".join(lines)).rstrip("\0") or text.startswith("\0"):
+        raise InputError(
+            f"{source.name} is not text in {encoding}, nor any other format that trajanon reads. "
+            "If it is text, name its encoding with `encoding`."
+        )
+    return lines
 
 
-def line_too_long(source: Source) -> InputError:
+def _line_too_long(source: Source) -> InputError:
     limit = limits.LONGEST_LINE >> 20
     return source.damaged(f"has a line of over {limit} MB, or a quote that is never closed")
 
@@ -117,7 +131,7 @@ def _usual(widths: list[int]) -> tuple[int, int]:
     return max(Counter(widths).items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _separator(records: list[str], given: str | None) -> str:
+def _separator(lines: list[str], given: str | None, source: Source) -> str:
     if given is not None:
         separator = _SPELLED.get(given, given)
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
@@ -125,8 +139,8 @@ def _separator(records: list[str], given: str | None) -> str:
         return separator
 
     def agreement(separator: str) -> int:
-        holding = (record for record in records[:60] if separator in record)
-        widths = [len(split_fields(record, separator)) for record in holding]
+        rows = (row for line in lines[:60] for row in rows_of([line], separator, source))
+        widths = [len(row.fields) for row in rows]
         return _usual([width for width in widths if width > 1])[1]
 
     best = max(_SEPARATORS, key=agreement)

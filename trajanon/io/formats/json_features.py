@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow as pa
 from trajanon.core.errors import InputError
 from trajanon.io import limits
 from trajanon.io.detection import names
-from trajanon.io.formats.text import find_encoding
+from trajanon.io.formats.text import read_document
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, distinct_names, loader_of
 from trajanon.io.sources import Source
@@ -28,8 +29,9 @@ _TIMES = "datetimes"
 
 
 def read(source: Source, reading: Reading) -> Sheet:
+    text, encoding = read_document(source, reading.encoding)
     try:
-        return _read(source, reading)
+        return replace(_read(source, text, reading), dialect={"encoding": encoding})
     except RecursionError:
         raise source.damaged("is nested too deeply") from None
     except InputError:
@@ -40,10 +42,10 @@ def read(source: Source, reading: Reading) -> Sheet:
         ) from None
 
 
-def _read(source: Source, reading: Reading) -> Sheet:
+def _read(source: Source, text: str, reading: Reading) -> Sheet:
     items: list[Any] = []
     systems: set[str] = set()
-    for document in _documents(source, reading):
+    for document in _documents(source, text):
         is_collection = isinstance(document, dict) and "features" in document
         inside = document["features"] if is_collection else document
         items += inside if isinstance(inside, list) else [inside]
@@ -87,11 +89,8 @@ def _sheet(source: Source, features: list[Any], geometry: pa.Array, systems: set
     )  # fmt: skip
 
 
-def _documents(source: Source, reading: Reading) -> Iterator[Any]:
+def _documents(source: Source, text: str) -> Iterator[Any]:
     """One document, or several in a row as in newline-delimited JSON."""
-    content = source.read()
-    encoding = find_encoding(content, reading.encoding, not reading.independent)
-    text = content.decode(encoding, "surrogateescape").lstrip("\ufeff")
     decoder, at = json.JSONDecoder(), 0
     while (blank := _BETWEEN_DOCUMENTS.match(text, at)) and blank.end() < len(text):
         try:

@@ -1,8 +1,8 @@
-"""Parsing a stack a chunk at a time, with the guesses that all its rows together would give."""
+"""Reading a stack a chunk at a time: all are loaded and surveyed, and then parsed by one plan."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,33 +11,29 @@ import pyarrow as pa
 import pyproj
 
 from trajanon.core.cluster import Cluster, Spread
-from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import NO_OFFSET, NO_TIME
 from trajanon.io import tally
 from trajanon.io.detection.identities import by_sheet
+from trajanon.io.detection.planning import Signs, make_plan, survey
 from trajanon.io.detection.roles import Roles
-from trajanon.io.fixes import Ids
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
-from trajanon.io.on_workers.outlines import Outline, Piece, chunks_of, fixes_at_once
+from trajanon.io.on_workers.outlines import Outline, Piece, chunks_of, fixes_at_once, without_file
 from trajanon.io.options import Reading
-from trajanon.io.positions import NOT_GUESSED, Positions, read_positions
+from trajanon.io.plan import Plan
+from trajanon.io.positions import Positions, read_positions
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Origin, Source, reopened
-from trajanon.io.stack import Layout, load
-from trajanon.io.values.crs import BEYOND_180, is_full_circle
+from trajanon.io.stack import Layout, Stack, load
 from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids
-from trajanon.io.values.numbers import decimal_mark
-from trajanon.io.values.times import EITHER_ORDER, OPEN_ORDER
-
-_ORDERS = {"day-first", "month-first"}
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Whose the rows of a chunk are."""
+    """The ids in each row of a chunk."""
 
     sheets: list[int]
     sizes: Ints
@@ -61,10 +57,8 @@ class Facts(NamedTuple):
     fixes: int
     filled: dict[str, int]
     distinct: dict[str, int]
-    are_lines: bool
     kinds_of_times: set[tuple[int, bool]]
     """Of fixes, of starts and of ends: whether there are times with an offset, and without."""
-    understood: dict[str, str]
     tally: tally.Tally
 
 
@@ -72,25 +66,26 @@ class ParsedStack(NamedTuple):
     """The chunks that have rows, with an entry for each in `rows` and in `facts`."""
 
     layout: Layout
+    plan: Plan
     chunks: Spread[Chunk]
     rows: Spread[Rows]
     facts: list[Facts]
 
 
-class _Rules(NamedTuple):
-    roles: Roles
-    crs: pyproj.CRS | None
-    reading: Reading
-    full_circle: bool | None = None
-    has_lines: bool = False
-    is_mixed: bool = False
-    marks: Mapping[str, str | None] = {}
-    has_seconds: bool = False
+@dataclass(frozen=True, eq=False)
+class _Loaded:
+    """A chunk before its positions and times are parsed."""
+
+    stack: Stack
+    ids: dict[str, Ids]
+    group: Ids | None
+    signs: Signs
 
 
 def parse_stack(
     cluster: Cluster, layout: Layout, outlines: Sequence[Outline], reading: Reading
-) -> ParsedStack:
+) -> ParsedStack | None:
+    """None if the stack has no rows."""
     pieces: Spread[Any] = cluster.parts([])
     own = {number: outlines[number] for number in layout.numbers}
     for chunk in chunks_of(own, fixes_at_once(cluster)):
@@ -98,76 +93,27 @@ def parse_stack(
             pieces = pieces.followed_by(own[chunk].origin.map(_as_pieces, chunk))
         else:
             pieces = pieces.followed_by(cluster.parts([chunk]))
-    rules = _Rules(layout.roles, layout.crs, reading)
-    chunks, rows, found = pieces.map(_parse, rules).keep_with(_rows_of, _facts, "Reading")
-    while (settled := _settle(rules, found)) is not None:
-        del chunks, rows
-        rules = settled
-        chunks, rows, found = pieces.map(_parse, rules).keep_with(_rows_of, _facts, "Reading again")
-    for each in found:
-        if isinstance(each, InputError):
-            raise each
-    facts = [each for each in found if isinstance(each, Facts)]
-    if len(guesses := _guesses_of_times(facts)) > 1:
-        raise InputError(
-            f"Some times in {layout.name} and its like seem to be {' and others '.join(guesses)}. "
-            "Spell them all alike, or say which they are with `time_format`."
-        )
-    spellings = {found for each in facts for found in each.tally.times_are_numbers.items()}
-    if len(dict(spellings)) < len(spellings):
-        raise InputError(
-            f"Some times in {layout.name} and its like are numbers, and others are dates. Spell "
-            "them all alike."
-        )
+    loaded = pieces.map(_load, layout.roles, layout.crs, reading)
+    loaded, signs = loaded.keep(_signs_of, "Reading")
+    filled: Spread[Any] = loaded.take([at for at, each in enumerate(signs) if each is not None])
+    if not len(filled):
+        return None
+    plan = make_plan(layout, [each for each in signs if each is not None], reading)
+    parsed = filled.map(_parse, plan)
+    # Each loaded chunk can then leave its worker as soon as it is parsed.
+    del loaded, filled
+    chunks, rows, facts = parsed.keep_with(_rows_of, _facts, "Parsing")
     tally.judge([each.tally for each in facts])
-    with_rows = [at for at, each in enumerate(found) if each is not None]
-    filled: Spread[Any] = chunks.take(with_rows)
-    return ParsedStack(layout, filled, rows.take(with_rows), facts)
+    return ParsedStack(layout, plan, chunks, rows, facts)
 
 
 def _as_pieces(frame: Any, sheet: int) -> list[Piece]:
     return [Piece(sheet, frame, None)]
 
 
-def _guesses_of_times(facts: Sequence[Facts]) -> list[str]:
-    guesses = {each.understood.get("times") for each in facts if each.kinds_of_times}
-    return sorted(filter(None, guesses - {*NOT_GUESSED, EITHER_ORDER}))
-
-
-def _settle(rules: _Rules, found: Sequence[Facts | InputError | None]) -> _Rules | None:
-    """Rules to read by once more, if a chunk on its own was read otherwise than the whole is."""
-    facts = [each for each in found if isinstance(each, Facts)]
-    orders = _guesses_of_times(facts)
-    if any(isinstance(each, InputError) for each in found):
-        if rules.reading.time_format or len(orders) != 1 or orders[0] not in _ORDERS:
-            return None
-        return rules._replace(reading=replace(rules.reading, time_format=orders[0]))
-    signs = tally.add_up([each.tally for each in facts])
-    marks = _marks(rules.roles, signs)
-    if any(_marks(rules.roles, each.tally.counts) != marks for each in facts):
-        return rules._replace(marks=marks)
-    if signs[tally.SHORT_CLOCK] and signs[tally.LONG_CLOCK] and not rules.has_seconds:
-        return rules._replace(has_seconds=True)
-    if signs["points"] and signs["lines"] and not rules.is_mixed:
-        return rules._replace(is_mixed=True)
-    full_circle = rules.reading.independent or is_full_circle(signs)
-    has_lines = any(each.are_lines for each in facts)
-    for each in facts if rules.full_circle is None else ():
-        turned_otherwise = each.tally.counts[BEYOND_180] and each.tally.full_circle != full_circle
-        if turned_otherwise or each.are_lines != has_lines:
-            return rules._replace(full_circle=full_circle, has_lines=has_lines)
-    return None
-
-
-def _marks(roles: Roles, signs: Counter[str]) -> dict[str, str | None]:
-    def mark(axis: str) -> str | None:
-        return decimal_mark(lambda sign: signs[f"{sign} in {axis}"])
-
-    return {axis: mark(axis) for axis in roles.axes}
-
-
-def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
-    roles, reading = rules.roles, rules.reading
+def _load(
+    pieces: Sequence[Piece], roles: Roles, crs: pyproj.CRS | None, reading: Reading
+) -> _Loaded | None:
     with reopened([piece.origin for piece in pieces if isinstance(piece.origin, Origin)]) as opened:
         files = iter(opened)
         sheets = [
@@ -177,25 +123,38 @@ def _parse(pieces: Sequence[Piece], rules: _Rules) -> Chunk | InputError | None:
             for piece in pieces
         ]
         numbers = [piece.sheet for piece in pieces]
-        stack = load(Layout(sheets, numbers, roles, rules.crs), max(numbers) + 1)
+        stack = load(Layout(sheets, numbers, roles, crs), max(numbers) + 1)
         if not len(stack.table):
             return None
-        settled = rules.full_circle, rules.has_lines, rules.is_mixed, rules.marks, rules.has_seconds
-        stack = replace(stack, tally=tally.Tally(True, *settled))
-        try:
-            positions = read_positions(stack, reading)
-        except InputError as error:
-            if OPEN_ORDER not in str(error):
-                raise
-            # Other chunks may show the order of day and month that this one leaves open.
-            return InputError(str(error))
-    ids = {
-        name: encode_ids(stack.table[name]).without_unused()
-        for name in (*roles.id_columns(), *roles.rivals)
-    }
+        signs = survey(stack, reading, is_part=True)
+    named = (*roles.id_columns(), *roles.rivals)
+    ids = {name: encode_ids(stack.table[name]).without_unused() for name in named}
     group = None if reading.by is None else encode_ids(stack.table[roles.group])
+    closed = [
+        replace(without_file(sheet, 0), locate=partial(_locate, piece, reading))
+        if isinstance(piece.origin, Origin)
+        else without_file(sheet, 0)
+        for piece, sheet in zip(pieces, sheets, strict=True)
+    ]
+    table = stack.table.drop_columns([name for name in ids if name not in roles.axes + roles.time])
+    return _Loaded(replace(stack, sheets=closed, table=table), ids, group, signs)
+
+
+def _locate(piece: Piece, reading: Reading, row: int) -> str:
+    """For a message. The file was closed after loading."""
+    with reopened([piece.origin]) as (source,):
+        return _sheet_of(source, piece.rows, reading).locate(row)
+
+
+def _signs_of(loaded: _Loaded | None) -> Signs | None:
+    return None if loaded is None else loaded.signs
+
+
+def _parse(loaded: _Loaded, plan: Plan) -> Chunk:
+    stack = replace(loaded.stack, tally=tally.Tally(is_chunk=True))
+    positions, sizes = read_positions(stack, plan), np.diff(stack.bounds)
     return Chunk(
-        numbers, np.diff(stack.bounds), ids, positions.lengths, group, positions, stack.tally
+        stack.numbers, sizes, loaded.ids, positions.lengths, loaded.group, positions, stack.tally
     )
 
 
@@ -207,15 +166,11 @@ def _sheet_of(source: Source, rows: Any, reading: Reading) -> Sheet:
     return replace(sheet, load=loader, locate=locate)
 
 
-def _rows_of(chunk: Chunk | InputError | None) -> Any:
-    if not isinstance(chunk, Chunk):
-        return None
+def _rows_of(chunk: Chunk) -> Rows:
     return Rows(chunk.sheets, chunk.sizes, chunk.ids, chunk.lengths)
 
 
-def _facts(chunk: Chunk | InputError | None) -> Facts | InputError | None:
-    if not isinstance(chunk, Chunk):
-        return chunk
+def _facts(chunk: Chunk) -> Facts:
     where, kinds = chunk.positions, set()
     for which, times in enumerate((where.time, where.start, where.end)):
         if times is not None:
@@ -227,9 +182,7 @@ def _facts(chunk: Chunk | InputError | None) -> Facts | InputError | None:
         len(where.lon),
         {name: int(np.count_nonzero(ids.codes != NO_ID)) for name, ids in chunk.ids.items()},
         {name: len(ids.names) for name, ids in chunk.ids.items()},
-        where.lengths is not None,
         kinds,
-        where.understood,
         chunk.tally,
     )
 

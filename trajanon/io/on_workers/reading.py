@@ -8,20 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.areas.sequences import CellSequences
 from trajanon.core.cluster import Cluster, Spread, is_dask_frame
 from trajanon.core.errors import LongWorkWarning, warn
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
+from trajanon.core.memory import of_machine
 from trajanon.core.ragged import offsets_of, rows_by_value
 from trajanon.core.times import Times
 from trajanon.core.twins import merge_twins, plain_ids
 from trajanon.io import memory, movement
 from trajanon.io.detection.identities import Context, Identities, Naming, name_rows, settle
-from trajanon.io.fixes import Fixes, Ids, InputLog
+from trajanon.io.fixes import Fixes, InputLog, LabelledRows
 from trajanon.io.on_workers import outlines
 from trajanon.io.on_workers.chunks import (
     Chunk,
-    Facts,
     ParsedStack,
     Rows,
     SpreadColumns,
@@ -29,15 +29,13 @@ from trajanon.io.on_workers.chunks import (
     parse_stack,
 )
 from trajanon.io.options import Reading
-from trajanon.io.positions import NOT_GUESSED, Positions
+from trajanon.io.positions import Positions
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Origin, find_sources
 from trajanon.io.stack import SHEETS_SAMPLED, alike, lay_out, sampled
 from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, named
-from trajanon.io.values.times import EITHER_ORDER
 from trajanon.io.values.timezones import find_zone, mixed_offsets
-from trajanon.trips.visits import Visits
 
 _SAMPLES_A_CHUNK = 200
 
@@ -67,9 +65,9 @@ class _Own(NamedTuple):
 
 def read_on(
     cluster: Cluster, source: Any, reading: Reading, needs_people: bool
-) -> SpreadFixes | Fixes | CellSequences | Visits:
+) -> SpreadFixes | Fixes | LabelledRows:
     """What is in memory already, or is no fixes, is read here."""
-    paths, objects = movement.paths_and_objects(source, reading)
+    paths, objects = movement.paths_and_objects(source)
     if not paths and not any(map(is_dask_frame, objects)):
         return movement.read_movement(source, reading, needs_people)
     with find_sources(paths) as (sources, passed_over):
@@ -90,8 +88,7 @@ def read_on(
         return movement.read_movement([*paths, *frames], reading, needs_people)
 
     _warn_of_too_many(sum(fixes for each in found for _, fixes in each.ranges))
-    parsed = [parse_stack(cluster, each, found, reading) for each in layouts]
-    parsed = [stack for stack in parsed if stack.facts]
+    parsed = [stack for each in layouts if (stack := parse_stack(cluster, each, found, reading))]
     if not parsed:
         raise movement.no_rows(sheets[0])
     return _by_person(cluster, parsed, reading, context, notes)
@@ -100,7 +97,7 @@ def read_on(
 def _warn_of_too_many(fixes: int) -> None:
     """No refusal, as the need follows the trips and their cells, which are not known yet."""
     needed = fixes * memory.BYTES_A_FIX_ON_THE_CLIENT
-    if needed > memory.of_machine():
+    if needed > of_machine():
         warn(
             f"The trips of about {fixes / 1e6:,.0f} million fixes may need {needed / 1e9:,.0f} GB "
             "on this machine, whatever the cluster. If it runs out, use larger cells or a sample "
@@ -119,8 +116,8 @@ def _by_person(
     chunks: Spread[Chunk] = cluster.parts([])
     whose: Spread[Rows] = cluster.parts([])
     namings, owns = [], list[_Own]()
-    for layout, parts, own_rows, facts in stacks:
-        columns, are_lines = SpreadColumns(layout, own_rows, facts), facts[0].are_lines
+    for layout, plan, parts, own_rows, facts in stacks:
+        columns, are_lines = SpreadColumns(layout, own_rows, facts), plan.are_lines
         has_times = any(which == 0 for each in facts for which, _ in each.kinds_of_times)
         is_timed = movement.is_timed(layout, reading, are_lines, has_times)
         namings.append(settle(layout, columns, reading, context, are_lines, is_timed))
@@ -129,9 +126,7 @@ def _by_person(
     layouts = [stack.layout for stack in stacks]
     facts = [each for stack in stacks for each in stack.facts]
     fixes = sum(each.fixes for each in facts)
-    log = movement.describe(
-        layouts, namings, [_understood(stack.facts) for stack in stacks], fixes, reading
-    )
+    log = movement.describe(layouts, namings, [stack.plan for stack in stacks], fixes, reading)
     kinds = set().union(*(each.kinds_of_times for each in facts))
     if reading.timezone is not None:
         find_zone(reading.timezone)
@@ -143,23 +138,13 @@ def _by_person(
     firsts = _even_cuts(samples, count)
     twins = _find_twins(whose, context, owns)
     dealt = chunks.map(_deal, context, firsts, twins, each=owns).exchanged(len(firsts) + 1)
-    nothing = _empty_portion(namings, any(each.are_lines for each in facts), reading)
+    nothing = _empty_portion(namings, any(each.plan.are_lines for each in stacks), reading)
     partitions = dealt.map(_assemble, nothing, reading.timezone, InputLog(0, ""))
     return SpreadFixes(
         partitions,
         log,
         lambda whole, person: movement.with_notes(whole, notes, person, layouts, reading),
     )
-
-
-def _understood(facts: Sequence[Facts]) -> dict[str, str]:
-    """That of the chunk which had most to go by."""
-
-    def doubt(each: Facts) -> tuple[bool, int]:
-        how, plain = each.understood.get("times"), (EITHER_ORDER, *NOT_GUESSED[::-1])
-        return not each.kinds_of_times, plain.index(how) if how in plain else -1
-
-    return min(facts, key=doubt).understood
 
 
 def _identities(chunk: Rows, own: _Own, context: Context) -> Identities:

@@ -78,3 +78,12 @@ def _follows(table: Table, column: str, points: Points) -> bool:
     terms = np.column_stack([np.ones(len(rows)), lon, lat, lon * lat])
     misfit = numbers - terms @ np.linalg.lstsq(terms, numbers)[0]
     return bool(misfit.std() < 0.01 * numbers.std())
+
+
+def columns_to_keep(table: Table, keep: Sequence[str] | None) -> list[str]:
+    """Those that `keep` names, if they can be published as they are."""
+    kept = table.find(keep, "`keep`")
+    refuse_positions(table, kept, "Leave it out of `keep`")
+    refuse_identifiers(table, kept)
+    warn_of_unique(table, kept)
+    return kept

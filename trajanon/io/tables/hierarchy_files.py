@@ -41,7 +41,7 @@ def find_hierarchy(hierarchies: Any, column: str) -> Any:
 def read_hierarchy(source: Any, column: str, mixes_levels: bool = False) -> list[pa.Array]:
     """The labels of each level, a row for each value. They are checked to form a tree."""
     with quietly():
-        table = open_table(source, Reading(header_row=0))
+        table = open_table(source, reading=Reading(header_row=0))
     levels = [level.values.take(level.codes) for level in map(table.encoded, table.columns)]
     where = f'The hierarchy of "{column}"'
     labels = [level.to_pylist() for level in levels]

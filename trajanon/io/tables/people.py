@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import number_distinct, ordered_keys
 from trajanon.core.twins import merge_twins
 from trajanon.io.detection import id_names, names
-from trajanon.io.fixes import Ids
 from trajanon.io.tables.column_signs import Sign, looks_like_ids, numbers_events, sign_of
 from trajanon.io.tables.no_answers import lacks_answer
 from trajanon.io.tables.table import GEOMETRY, Table
@@ -25,6 +25,17 @@ _ROWS_OF_A_REPEATED_NAME = 1.5
 _NESTED = 0.9
 # Some people move or age between their rows.
 _UNCHANGED = 0.75
+
+
+class NamedColumns(NamedTuple):
+    """As the parameters of the same names."""
+
+    quasi: Sequence[str]
+    sensitive: Sequence[str] | None
+    identifiers: Sequence[str] | None
+    user_column: str | None
+    shared_columns: Sequence[str] | None
+    keep: Sequence[str] | None = None
 
 
 class Repeat(NamedTuple):
@@ -44,16 +55,16 @@ class Repeat(NamedTuple):
         )
 
 
-def people_of(table: Table, options: Mapping[str, Any]) -> Ids | None:
+def people_of(table: Table, named: NamedColumns) -> Ids | None:
     """Those of `user_column`, or None where each row is a person."""
-    people = table.people(options["user_column"])
-    shared = table.find(options["shared_columns"], "`shared_columns`")
-    identifiers = table.find(options.get("identifiers"), "`identifiers`")
+    people = table.people(named.user_column)
+    shared = table.find(named.shared_columns, "`shared_columns`")
+    identifiers = table.find(named.identifiers, "`identifiers`")
     repeat = find_repeat(
-        table, options["user_column"], people, identifiers=identifiers, shared=shared
-    ) or _described_by_quasi(table, people, options, shared)
+        table, named.user_column, people, identifiers=identifiers, shared=shared
+    ) or _described_by_quasi(table, people, named, shared)
     if repeat is None:
-        require_no_trips(options["user_column"], "leave it out")
+        require_no_trips(named.user_column, "leave it out")
         return people
     apart = "" if people is None else ", which `user_column` would count as several people"
     choice = "it" if len(repeat.columns) == 1 else "a column that joins them"
@@ -72,11 +83,11 @@ def require_no_trips(user_column: str | None, otherwise: str) -> None:
 
 
 def _described_by_quasi(
-    table: Table, people: Ids | None, options: Mapping[str, Any], shared: list[str]
+    table: Table, people: Ids | None, named: NamedColumns, shared: list[str]
 ) -> Repeat | None:
     """An id whose rows agree in all quasi-identifiers. They describe its people, by any name."""
-    quasi = table.find(_with_point_spelled_out(table, options["quasi"]), "`quasi`")
-    stated = [*quasi, *shared, *table.find(options.get("sensitive"), "`sensitive`")]
+    quasi = table.find(_with_point_spelled_out(table, named.quasi), "`quasi`")
+    stated = [*quasi, *shared, *table.find(named.sensitive, "`sensitive`")]
     person = np.arange(len(table)) if people is None else people.codes
 
     @cache

@@ -13,28 +13,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyproj
 
+from trajanon.core import parameters as p
 from trajanon.core.earth import WGS84
 from trajanon.core.errors import InputError, warn
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.ragged import offsets_of
 from trajanon.core.twins import merge_twins
 from trajanon.io.detection import names
+from trajanon.io.detection.planning import make_plan, survey
 from trajanon.io.detection.roles import Roles, find_axes
-from trajanon.io.fixes import Ids
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
-from trajanon.io.options import Reading
+from trajanon.io.options import Input, Reading, source_and_reading
 from trajanon.io.positions import read_positions
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet
 from trajanon.io.sources import find_sources
 from trajanon.io.stack import Stack, concatenate_tables, crs_of
+from trajanon.io.values.formulas import from_spreadsheet_text
 from trajanon.io.values.ids import NO_ID, encode_ids, require_exact
 from trajanon.io.values.text import flags, is_text, to_given_text
-from trajanon.output.csv_writer import from_spreadsheet_text
 
 GEOMETRY = "geometry"
 _TYPED_BY_HAND = ("text table", "Excel")
+_NOT_FOR_TABLES = (
+    p.USER_COLUMN, p.PERSON_FROM, p.TRIP_COLUMN, p.TIME_COLUMN, p.TIMEZONE, p.FIX_INTERVAL,
+    p.PLACE_COLUMN, p.BY, *p.SELECTING, *p.CLEANING,
+)  # fmt: skip
 
 
 class Column(NamedTuple):
@@ -156,8 +162,9 @@ class Table:
         axes = find_axes(sheet, self.stack.table[:SAMPLE_ROWS], crs, self.reading)
         if not axes:
             raise InputError(f"{self.name} has no points. Name `x_column` and `y_column`.")
-        stack = replace(self.stack, roles=Roles((), None, axes), crs=crs)
-        found = read_positions(stack, replace(self.reading, time_column="none"))
+        stack = replace(self.stack, roles=Roles((), None, axes), crs=crs, worked_out={})
+        reading = replace(self.reading, time_column="none")
+        found = read_positions(stack, make_plan(stack, [survey(stack, reading)], reading))
         if found.lengths is not None:
             raise InputError(f"{self.name} holds lines, where points are due. Give it points.")
         unusable = np.any(list(found.unusable.values()), axis=0)
@@ -174,13 +181,19 @@ def as_it_reads(text: pa.Array) -> pa.Array:
     return text
 
 
-def open_table(source: Any, reading: Reading | None = None, *named: Any) -> Table:
+def open_table(
+    source: Any, *named: Any, reading: Reading | None = None, independent: bool = False
+) -> Table:
     """The columns that are `named`, singly or in lists, help to find the header."""
     if isinstance(source, Table):
         return source
+    for each in _NOT_FOR_TABLES if isinstance(source, Input) else ():
+        if getattr(source, each.name) != each.default:
+            raise InputError(f"An Input's {each} is for movement data. For a table, leave it out.")
+    source, reading = source_and_reading(source, reading)
     lists = ([item] if isinstance(item, str) else item or () for item in named)
     columns = tuple(name for names_ in lists for name in names_)
-    reading = replace(reading or Reading(), wants_table=True, columns=columns)
+    reading = replace(reading, wants_table=True, columns=columns, independent=independent)
     with stage("Reading"):
         if not isinstance(source, str | os.PathLike):
             return _load([read_object(source, reading)], reading)

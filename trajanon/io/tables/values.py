@@ -1,6 +1,5 @@
 """The distinct values of a table's column, as numbers or as dates."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,13 @@ import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
 from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.io.detection.time_spelling import TimeSigns, find_spelling
 from trajanon.io.tables.hierarchy_files import labels_of, required_hierarchy
 from trajanon.io.tables.no_answers import lacks_answer
 from trajanon.io.tables.table import Column, Table
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import UnreadableError, flags, is_text, is_unknown, mostly
-from trajanon.io.values.times import DATE, check_format, parse_times
+from trajanon.io.values.times import DATE, parse_times
 
 LOOKS_LIKE_NUMBER = r"^[-+\x{2212}]?[.,]?\d[\d.,' \x{a0}\x{202f}\x{2019}]*([eE][-+]?\d+)?$"
 LOOKS_LIKE_DATE = (
@@ -48,25 +48,26 @@ def dates_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Ints
         is_short = flags(pc.match_substring_regex(known, r"^\d\d?([-/.] ?\d\d?){2}\b"))
         _refuse(table, name, column, is_short, "a year of two digits. Write its century too")
     try:
-        parsed = parse_times(known, check_format(table.reading.time_format))
+        spelling = find_spelling(TimeSigns.of(known), table.reading.time_format)
+        times, unreadable = parse_times(known, spelling)
     except UnreadableError as error:
         row = int((column.codes == error.row).argmax())
         raise InputError(f'{table.locate(row)}, in "{name}", {error}.') from None
     problem = f"no date. Give `time_format`. {_OR_ELSE}"
-    _refuse(table, name, column, parsed.unreadable, problem, odd_rows)
-    return parsed.times.clock().view("M8[us]")
+    _refuse(table, name, column, unreadable, problem, odd_rows)
+    return times.clock().view("M8[us]")
 
 
-def ranks_of(table: Table, name: str, column: Column, options: Mapping[str, Any]) -> Floats:
+def ranks_of(table: Table, name: str, column: Column, missing: Any, hierarchies: Any) -> Floats:
     """Numbers in the values' order: their own, their dates', or their rows' in a hierarchy."""
-    is_missing = lacks_answer(column.values, options["missing"])
+    is_missing = lacks_answer(column.values, missing)
     column = column._replace(values=pc.if_else(is_missing, "", column.values))
     known = column.values.filter(~is_unknown(column.values))
     if mostly(known, LOOKS_LIKE_DATE):
         return dates_of(table, name, column).view(np.int64).astype(float)
     if mostly(known, LOOKS_LIKE_NUMBER) or not len(known):
         return numbers_of(table, name, column)
-    levels = required_hierarchy(options["hierarchies"], name)
+    levels = required_hierarchy(hierarchies, name)
     labels_of(column.values, levels, name)
     ranks: Floats = pc.index_in(column.values, levels[0]).fill_null(-1).to_numpy().astype(float)
     return ranks

@@ -88,10 +88,10 @@ def mostly_within(x: Floats, y: Floats, crs: pyproj.CRS) -> bool:
     return bool(2 * near.sum() > len(near))
 
 
-def signs_of_full_circle(lon: Floats, is_chunk: bool) -> dict[str, int]:
-    """Counts that add up over the chunks of a table."""
+def signs_of_full_circle(lon: Floats, is_part: bool) -> dict[str, int]:
+    """Counts that add up over the parts of a table."""
     beyond = (lon > 180) & (lon <= 360)
-    if not (is_chunk or beyond.any()):
+    if not (is_part or beyond.any()):
         return {}
     signs = {
         BEYOND_180: beyond,

@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 import shapely
 
 from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.ragged import offsets_of, positions_in
 from trajanon.io.values import wkb
-from trajanon.io.values.text import UnreadableError, flags, mostly, to_text
+from trajanon.io.values.text import flags, mostly, to_text
 
 POINT = pa.struct({"x": pa.float64(), "y": pa.float64()})
 PATH = pa.list_(pa.list_(pa.float64()))
@@ -36,8 +37,25 @@ class Shapes(NamedTuple):
     """For lines. Points have one vertex a row."""
     epoch: Floats | None = None
     crs: str | None = None
-    kinds: tuple[str, ...] = ()
-    """Whether there are "points" and "lines", in a format that must not mix them."""
+    must_not_mix: bool = False
+    """Whether the format tells points from lines. In another, a point is a line of one vertex."""
+
+    def rows_of_kind(self, lines: bool) -> Flags:
+        lengths = np.ones(len(self.x), np.int64) if self.lengths is None else self.lengths
+        found: Flags = ((lengths > 1) == lines) & ~np.isnan(self.x[offsets_of(lengths)[:-1]])
+        return found
+
+    def as_kind(self, lines: bool) -> "Shapes":
+        """As lines or as points. A row of the other kind is emptied, if they must not mix."""
+        lengths = np.ones(len(self.x), np.int64) if self.lengths is None else self.lengths
+        shapes = self._replace(lengths=lengths if lines else None)
+        if not self.must_not_mix or not (other := self.rows_of_kind(not lines)).any():
+            return shapes
+        sizes = np.where(other, 1, lengths)
+        at, is_emptied = positions_in(offsets_of(lengths)[:-1], sizes), np.repeat(other, sizes)
+        x, y = (np.where(is_emptied, np.nan, axis[at]) for axis in (self.x, self.y))
+        epoch = None if self.epoch is None else self.epoch[at]
+        return Shapes(x, y, self.unreadable[at], sizes if lines else None, epoch, self.crs)
 
 
 def path_of(kind: str, coordinates: Any) -> list[list[float]]:
@@ -54,8 +72,7 @@ def path_of(kind: str, coordinates: Any) -> list[list[float]]:
     ]
 
 
-def parse_geometry(column: pa.ChunkedArray, layer: str | None, is_mixed: bool = False) -> Shapes:
-    """It `is_mixed` if it is known to be part of a column with both points and lines."""
+def parse_geometry(column: pa.ChunkedArray) -> Shapes:
     if isinstance(column.type, pa.BaseExtensionType):
         column = pa.chunked_array(
             [chunk.storage for chunk in column.chunks], column.type.storage_type
@@ -66,24 +83,22 @@ def parse_geometry(column: pa.ChunkedArray, layer: str | None, is_mixed: bool = 
     if column.type == PATH:
         return _from_paths(column.combine_chunks(), np.zeros(len(column), np.bool_))
     if column.type in (pa.binary(), pa.large_binary()):
-        if not is_mixed and (points := wkb.plain_points(column)):
-            return Shapes(*points, np.zeros(len(column), np.bool_), kinds=("points",))
-        return _from_binary(column.to_pylist(), layer, is_mixed)
+        if points := wkb.plain_points(column):
+            return Shapes(*points, np.zeros(len(column), np.bool_), must_not_mix=True)
+        return _from_binary(column.to_pylist())
 
     text = to_text(column)
     if mostly(text, _HEX):
         rows = zip(text.to_pylist(), flags(pc.match_substring_regex(text, _HEX)), strict=True)
         binary = [bytes.fromhex(row) if is_hex else row and b"?" for row, is_hex in rows]
-        return _from_binary(binary, layer, is_mixed)
+        return _from_binary(binary)
     if mostly(text, r"^[\[{]"):
         return _from_json(text.to_pylist())
     # Only points and lines reach GEOS, which follows nested collections as deep as they go.
     simple = pc.if_else(pc.match_substring_regex(text, _WKT), text, None)
     code = re.match(r"(?i)SRID=(\d+);", next(iter(simple.drop_null()[:1].to_pylist()), ""))
     bare = pc.replace_substring_regex(simple, r"(?i)^SRID=\d+;\s*", "").to_numpy()
-    shapes = _from_shapely(
-        _quietly(shapely.from_wkt, bare), flags(text.is_valid()), layer, is_mixed
-    )
+    shapes = _from_shapely(_quietly(shapely.from_wkt, bare), flags(text.is_valid()))
     return shapes._replace(crs=f"EPSG:{code[1]}" if code else None)
 
 
@@ -93,32 +108,18 @@ def _quietly(parse: Any, values: Any) -> Any:
         return parse(values, on_invalid="ignore")
 
 
-def _from_binary(rows: list[bytes | None], layer: str | None, is_mixed: bool) -> Shapes:
+def _from_binary(rows: list[bytes | None]) -> Shapes:
     flat = np.array([row if row and wkb.is_flat(row) else None for row in rows], object)
     shapes = _quietly(shapely.from_wkb, flat)
-    found = _from_shapely(shapes, np.array([bool(row) for row in rows], np.bool_), layer, is_mixed)
+    found = _from_shapely(shapes, np.array([bool(row) for row in rows], np.bool_))
     code = int(shapely.get_srid(shapes).max(initial=0))
     return found._replace(crs=f"EPSG:{code}" if code > 0 else None)
 
 
-def _from_shapely(shapes: Any, is_given: Flags, layer: str | None, is_mixed: bool) -> Shapes:
-    sizes = shapely.get_num_coordinates(shapes)
-    is_point, is_line = sizes == 1, sizes > 1
-    kinds = tuple(kind for kind, rows in (("points", is_point), ("lines", is_line)) if rows.any())
-    is_mixed |= len(kinds) == 2
-    if is_mixed and layer not in ("points", "lines"):
-        rarer = min(is_point, is_line, key=np.count_nonzero)
-        raise UnreadableError(
-            int(rarer.argmax()),
-            'mixes points and lines. Choose with `layer="points"` or `layer="lines"`',
-        )
-    are_lines = layer == "lines" if is_mixed else "lines" in kinds
-    used = is_line if are_lines else is_point
-    unreadable = is_given & shapely.is_missing(shapes)
-    vertices = shapely.get_coordinates(shapes[used], include_m=True)
-    return _assemble(vertices, np.where(used, sizes, 0), unreadable, are_lines)._replace(
-        kinds=kinds
-    )
+def _from_shapely(shapes: Any, is_given: Flags) -> Shapes:
+    sizes, unreadable = shapely.get_num_coordinates(shapes), is_given & shapely.is_missing(shapes)
+    vertices = shapely.get_coordinates(shapes, include_m=True)
+    return _assemble(vertices, sizes, unreadable, (sizes > 1).any())._replace(must_not_mix=True)
 
 
 def _from_json(rows: list[str | None]) -> Shapes:

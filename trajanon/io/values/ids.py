@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints, in_threads
-from trajanon.io.fixes import Ids
 from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, to_text
 
 NO_ID = -1

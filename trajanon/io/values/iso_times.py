@@ -1,113 +1,62 @@
-"""A fast reader for ISO 8601 times that, unlike Arrow's and pandas', keeps each one's offset."""
+"""ISO 8601 times, each with its own offset from UTC. Arrow and pandas would drop the offsets."""
+
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from trajanon.core.kernels import Ints, in_threads, kernel, lean_kernel
-from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
-from trajanon.io.values.text import chunks_with_rows
+from trajanon.core.kernels import Ints, in_threads
+from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, Times
+from trajanon.io.values.text import chunks_with_rows, flags
 
-_ZERO, _DASH, _PLUS, _COLON, _DOT, _COMMA, _SPACE, _T, _Z = b"0-+:., TZ"
-_BAD = -1_000_000
+_OFFSET = r"(?:(?P<utc>Z)|(?P<sign>[-+])(?P<hours>[01]\d|2[0-3])(?::?(?P<minutes>[0-5]\d))?)"
+_ISO = rf"^(?P<clock>\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)?)(?: ?{_OFFSET})?$"
 
 
-def parse_iso(texts: pa.ChunkedArray) -> Times:
-    """`2021-03-04[T10:20[:30[.5]][Z|+01[[:]00]]]`; any other text gives no time."""
+def parse_uniform_iso(texts: pa.ChunkedArray) -> Times | None:
+    """The fast way. None unless all are sound, and either all or none have an offset."""
     times = Times(np.empty(len(texts), np.int64), np.empty(len(texts), np.int16))
-    in_threads(lambda part: _parse_chunk(part[0], times.take(part[1])), chunks_with_rows(texts))
-    return times
+    are_cast = in_threads(lambda at: _cast(at[0], times.take(at[1])), chunks_with_rows(texts))
+    return times if all(are_cast) else None
 
 
-def _parse_chunk(chunk: pa.Array, times: Times) -> None:
-    chunk = chunk.cast(pa.string()).fill_null("")
-    _, offsets, data = chunk.buffers()
-    times.instant[:], times.offset[:] = NO_TIME, NO_OFFSET
-    if len(chunk) and data is not None:
-        bounds = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
-        text = np.frombuffer(data, np.uint8)
-        # Arrow's buffers are writable or not by their origin, and numba would compile for each.
-        bounds.flags.writeable = text.flags.writeable = False
-        _parse(text, bounds, times.instant, times.offset)
+def _cast(chunk: pa.Array, times: Times) -> bool:
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            # Arrow goes through all rows even after an error, so the first is tried alone.
+            chunk[:1].cast(pa.timestamp("us", zone))
+            instant = chunk.cast(pa.timestamp("us", zone)).cast(pa.int64())
+            times.instant[:] = instant.fill_null(NO_TIME).to_numpy()
+            times.offset[:] = NO_OFFSET if zone is None else 0
+            if zone and not pc.all(pc.ends_with(chunk, "Z")).as_py():
+                ends = pc.binary_slice(chunk.cast(pa.binary()).fill_null(b"Z"), -6, 1 << 30)
+                ends = ends.dictionary_encode()
+                offsets = _offsets(
+                    pc.extract_regex(ends.dictionary.cast(pa.string()), f"{_OFFSET}$")
+                )
+                times.offset[:] = offsets[ends.indices.to_numpy()]
+            return True
+    return False
 
 
-@lean_kernel
-def _two_digits(text: Ints, at: int, end: int) -> int:
-    if at + 2 > end:
-        return _BAD
-    tens, ones = int(text[at]) - _ZERO, int(text[at + 1]) - _ZERO
-    return 10 * tens + ones if 0 <= tens <= 9 and 0 <= ones <= 9 else _BAD
+def parse_iso(texts: pa.Array) -> Times:
+    """`2021-03-04[T10:20[:30[.5]][Z|+01[[:]00]]]`; any other text gives no time."""
+    found = pc.extract_regex(texts, _ISO)
+    clock = pc.replace_substring_regex(pc.struct_field(found, "clock"), r"[.,](\d{1,6})\d*", r".\1")
+    local = pd.to_datetime(clock.to_pandas(), format="ISO8601", errors="coerce")
+    instant, offset = local.to_numpy("datetime64[us]").view(np.int64), _offsets(found)
+    is_moved = (instant != NO_TIME) & (offset != NO_OFFSET)
+    return Times(instant - is_moved * offset.astype(np.int64) * MINUTE, offset)
 
 
-@kernel
-def _day_number(year: int, month: int, day: int) -> int:
-    """Days since 1970. Years are counted from March, so that the leap day comes last."""
-    year, month = (year, month - 3) if month > 2 else (year - 1, month + 9)
-    leap_days = year // 4 - year // 100 + year // 400
-    return 365 * year + leap_days + (153 * month + 2) // 5 + day - 719_469
-
-
-@lean_kernel
-def _parse_date(text: Ints, at: int, end: int) -> int:
-    if end - at < 10 or text[at + 4] != _DASH or text[at + 7] != _DASH:
-        return NO_TIME
-    year = 100 * _two_digits(text, at, end) + _two_digits(text, at + 2, end)
-    month, day = _two_digits(text, at + 5, end), _two_digits(text, at + 8, end)
-    if year < 1 or not 1 <= month <= 12 or day < 1:
-        return NO_TIME
-    number = _day_number(year, month, day)
-    if day > 28 and number >= _day_number(year + month // 12, month % 12 + 1, 1):
-        return NO_TIME
-    return number * 24 * 60 * MINUTE
-
-
-@lean_kernel
-def _parse_clock(text: Ints, at: int, end: int) -> tuple[int, int]:
-    """Microseconds since midnight, or a negative number, and where the clock's text ends."""
-    hour, minute = _two_digits(text, at + 1, end), _two_digits(text, at + 4, end)
-    if not (0 <= hour < 24 and 0 <= minute < 60) or text[at + 3] != _COLON:
-        return _BAD, at
-    if text[at] != _T and text[at] != _SPACE:
-        return _BAD, at
-    clock, at = (60 * hour + minute) * MINUTE, at + 6
-    if at < end and text[at] == _COLON:
-        second = _two_digits(text, at + 1, end)
-        if not 0 <= second <= 60:
-            return _BAD, at
-        clock, at = clock + second * SECOND, at + 3
-        if at < end and (text[at] == _DOT or text[at] == _COMMA):
-            unit, at = SECOND // 10, at + 1
-            while at < end and _ZERO <= text[at] <= _ZERO + 9:
-                clock, unit, at = clock + (int(text[at]) - _ZERO) * unit, unit // 10, at + 1
-    return clock, at
-
-
-@lean_kernel
-def _parse_offset(text: Ints, at: int, end: int) -> int:
-    if at == end:
-        return NO_OFFSET
-    if text[at] == _SPACE and at + 1 < end:
-        at += 1
-    if text[at] == _Z and at + 1 == end:
-        return 0
-    hours, minutes = _two_digits(text, at + 1, end), _two_digits(text, end - 2, end)
-    if end - at == 3:
-        minutes = 0
-    elif end - at != 5 and not (end - at == 6 and text[at + 3] == _COLON):
-        return _BAD
-    if not (0 <= hours <= 23 and 0 <= minutes < 60) or (text[at] != _PLUS and text[at] != _DASH):
-        return _BAD
-    return (60 * hours + minutes) * (1 if text[at] == _PLUS else -1)
-
-
-@lean_kernel
-def _parse(text: Ints, bounds: Ints, instant: Ints, offset: Ints) -> None:
-    for row in range(len(instant)):
-        at, end = bounds[row], bounds[row + 1]
-        date = _parse_date(text, at, end)
-        if date == NO_TIME:
-            continue
-        clock, after = (0, end) if at + 10 == end else _parse_clock(text, at + 10, end)
-        minutes = _parse_offset(text, after, end)
-        if clock >= 0 and minutes != _BAD:
-            instant[row] = date + clock - (0 if minutes == NO_OFFSET else minutes * MINUTE)
-            offset[row] = minutes
+def _offsets(found: pa.StructArray) -> Ints:
+    """In minutes, from the groups of `_OFFSET`."""
+    utc, sign, hours, minutes = (
+        pc.struct_field(found, name).fill_null("") for name in ("utc", "sign", "hours", "minutes")
+    )
+    size = [pc.utf8_lpad(part, 1, "0").cast(pa.int16()).to_numpy() for part in (hours, minutes)]
+    signed = (60 * size[0] + size[1]) * np.where(flags(pc.equal(sign, "-")), -1, 1)
+    has_none = flags(pc.equal(sign, "")) & flags(pc.equal(utc, ""))
+    return np.where(has_none, NO_OFFSET, signed).astype(np.int16)

@@ -1,5 +1,6 @@
 """Numbers as people write them: with a decimal comma, grouped thousands, or a hemisphere."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from trajanon.core.kernels import Flags, Floats, in_threads
 from trajanon.io.values.text import chunks_with_rows, flags, is_numeric, to_text
 
+EITHER_MARK = ".,"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _HEMISPHERE = r"^[NESW] ?([\d.,]+)°?$|^([\d.,]+)°? ?[NESW]$|^([-+]?[\d.,]+)°$"
 _SPACE = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
@@ -22,7 +24,10 @@ _SIGNS = {
 
 
 def parse_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[Floats, Flags]:
-    """The numbers, NaN where there is none, and which of those rows hold something else."""
+    """The numbers, NaN where there is none, and which of those rows hold something else.
+
+    Without a `decimal` mark, the column's own is found. EITHER_MARK takes both for decimal.
+    """
     if is_numeric(column):
         numbers = np.empty(len(column))
         in_threads(lambda part: _copy(part[0], numbers[part[1]]), chunks_with_rows(column))
@@ -41,7 +46,7 @@ def number_text(column: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray
     """Each value in the form that a program writes, if it is a number at all."""
     text = _digits_and_marks(column)
     mark = decimal or decimal_mark(lambda sign: _count(text, sign))
-    if mark is None:
+    if mark == EITHER_MARK:
         return pc.replace_substring(text, ",", ".")
     group = "," if mark == "." else "."
     is_grouped = pc.match_substring_regex(
@@ -64,19 +69,20 @@ def _digits_and_marks(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return text
 
 
-def decimal_mark(count: Callable[[str], int]) -> str | None:
-    """From the count of each sign. None if nothing is grouped, so that either mark is decimal."""
+def decimal_mark(count: Callable[[str], int]) -> str:
+    """From the count of each sign. Where nothing is grouped, either mark is decimal."""
     if not count("grouped"):
-        return None
+        return EITHER_MARK
     return "," if count("comma") > count("point") else "."
 
 
-def signs_of_mark(column: pa.ChunkedArray) -> dict[str, int]:
-    """For `decimal_mark`, once those of all parts of a column are added up."""
+def signs_of_mark(column: pa.ChunkedArray, is_part: bool) -> Counter[str]:
+    """For `decimal_mark`. If the column `is_part` of a longer one, the signs of all add up."""
     if is_numeric(column):
-        return {}
+        return Counter()
     text = _digits_and_marks(column)
-    return {sign: _count(text, sign) for sign in _SIGNS}
+    is_telling = is_part or _count(text, "grouped")
+    return Counter({sign: _count(text, sign) for sign in _SIGNS if is_telling})
 
 
 def _count(text: pa.ChunkedArray, sign: str) -> int:

@@ -21,7 +21,7 @@ _KINDS = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "Mu
 def parse_shapes(column: pa.ChunkedArray) -> Geometries:
     """None for a collection, so that GEOS never follows a nested one, and for what is no shape."""
     if pa.types.is_struct(getattr(column.type, "storage_type", column.type)):
-        points = parse_geometry(column, None)
+        points = parse_geometry(column)
         found: Geometries = shapely.points(points.x, points.y)
         found[np.isnan(points.x)] = None
         return found

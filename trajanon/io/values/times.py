@@ -1,8 +1,8 @@
-"""Times in any usual spelling. What could be read in two ways is refused."""
+"""Parsing times in any usual spelling, once it is known which spelling a column has."""
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
 import dateutil.parser
@@ -11,34 +11,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.errors import InputError
-from trajanon.core.kernels import Flags, Floats
+from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
-from trajanon.io.values.iso_times import parse_iso
+from trajanon.io.values.iso_times import parse_iso, parse_uniform_iso
 from trajanon.io.values.numbers import parse_numbers
-from trajanon.io.values.text import UnreadableError, flags, is_numeric, is_text, mostly, to_text
+from trajanon.io.values.text import UnreadableError, flags, is_text, mostly, to_text
 
 _DAY = 24 * 60 * MINUTE
-_UNITS = {
+UNITS = {
     "seconds": SECOND,
     "milliseconds": 1e3,
     "microseconds": 1,
     "nanoseconds": 1e-3,
     "excel": _DAY,
 }
-_SHORT = {
-    "s": "seconds",
-    "%s": "seconds",
-    "ms": "milliseconds",
-    "us": "microseconds",
-    "ns": "nanoseconds",
-}
-EITHER_ORDER = "day-first or month-first"
-OPEN_ORDER = "has dates that can be read in more than one order"
-_ORDERS = {"day-first": "cba", "month-first": "cab", "year-first": "abc"}
+ORDERS = {"day-first": "cba", "month-first": "cab", "year-first": "abc"}
 _EXCEL_DAY_ZERO = -25_569 * _DAY
-# Smaller numbers count from some start of their own, and not from 1970.
-_LEAST_EPOCH = 1e8
 _YEAR_1, _YEAR_9999 = -62_135_510_400 * SECOND, 253_402_128_000 * SECOND
 
 CLOCK = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([AP]\.?M\.?)?\s*(Z|UTC|GMT|[-+][\d:]+)?$"
@@ -50,6 +38,7 @@ _COMPACT = (
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T _]?([0-2]\d):?([0-5]\d):?([0-5]\d)?(Z|[-+][\d:]+)?)?$"
 )
 _COMPACT_MILLISECONDS = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_]?(\d\d)(\d\d)(\d\d)(\d{3}Z?)$"
+COMPACT = f"{_COMPACT}|{_COMPACT_MILLISECONDS}"
 _NUMERIC_DATE = (
     r"(?i)^(?P<a>\d{1,4})(?P<mark>[-/.]) ?(?P<b>\d{1,2})[-/.] ?(?P<c>\d{1,4})\.?"
     r"(?:[T ,_]+(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
@@ -57,28 +46,17 @@ _NUMERIC_DATE = (
 )
 
 
-class Parsed(NamedTuple):
-    times: Times
-    unreadable: Flags
-    how: str
-    are_numbers: bool = False
+class TimeSpelling(NamedTuple):
+    """How a column writes its times."""
 
-
-def check_format(time_format: str | None) -> str | None:
-    time_format = _SHORT.get(time_format or "", time_format)
-    if time_format is None or time_format in (*_UNITS, *_ORDERS):
-        return time_format
-    try:
-        datetime.strptime(datetime.now(UTC).strftime(time_format), time_format)
-    except (ValueError, re.error):
-        pass
-    else:
-        if "%" in time_format:
-            return time_format
-    raise InputError(
-        f'`time_format` is "{time_format}", but it must be a pattern such as "%d/%m/%Y %H:%M", or '
-        f"one of {', '.join([*_ORDERS, *_UNITS])}."
-    )
+    format: str | None
+    """A unit of numbers, an order of day and month, or a pattern. None if the year comes first."""
+    description: str
+    is_guess: bool = False
+    """Whether the format was inferred from the values, and not stated."""
+    counts_from_1970: bool = True
+    refusal: str = ""
+    """Why the column cannot be read. It is raised at the column's first time."""
 
 
 def digits_of_clock(times: pa.ChunkedArray) -> int:
@@ -108,36 +86,19 @@ def join_time_columns(
     return pc.binary_join_element_wise(days, times, " ")
 
 
-def parse_times(
-    column: pa.ChunkedArray, time_format: str | None, from_1970: bool = False
-) -> Parsed:
-    nothing = np.zeros(len(column), np.bool_)
-    if pa.types.is_timestamp(column.type):
-        return Parsed(_from_timestamps(column), nothing, "stored as times")
-    if is_numeric(column):
-        start = to_text(column.drop_null()[:1000])
-    else:
-        if is_text(column) and time_format is None:
-            times = parse_iso(column)
-            if not (times.instant == NO_TIME).any():
-                return Parsed(times, nothing, "ISO 8601")
-        column = to_text(column)
-        start = column.drop_null()[:1000]
-
-    if time_format is None and mostly(start, _COMPACT_MILLISECONDS):
-        spelled = r"\1-\2-\3T\4:\5:\6.\7"
-        return _from_text(
-            pc.replace_substring_regex(to_text(column), _COMPACT_MILLISECONDS, spelled), None
-        )
-    is_number = mostly(start, r"^[-+]?[\d ,]*[.,]?\d+([eE][-+]?\d+)?$") and not mostly(
-        start, _COMPACT
-    )
-    if time_format in _UNITS or (is_number and time_format is None):
+def parse_times(column: pa.ChunkedArray, spelling: TimeSpelling) -> tuple[Times, Flags]:
+    """The times, and the rows that hold something else."""
+    are_numbers, nothing = spelling.format in UNITS, np.zeros(len(column), np.bool_)
+    if spelling.refusal and (is_given := flags(to_text(column).is_valid())).any():
+        raise UnreadableError(int(is_given.argmax()), spelling.refusal)
+    if pa.types.is_timestamp(column.type) and not (are_numbers and spelling.is_guess):
+        return _from_timestamps(column), nothing
+    if are_numbers:
         numbers, unreadable = parse_numbers(column, None)
-        times, how = from_numbers(numbers, time_format, from_1970)
-        unreadable = unreadable | (~np.isnan(numbers) & (times.instant == NO_TIME))
-        return Parsed(times, unreadable, how, are_numbers=True)
-    return _from_text(to_text(column), time_format)
+        times = _from_numbers(numbers, str(spelling.format), spelling.counts_from_1970)
+        return times, unreadable | (~np.isnan(numbers) & (times.instant == NO_TIME))
+    uniform = parse_uniform_iso(column) if is_text(column) and spelling.format is None else None
+    return _from_text(to_text(column), spelling) if uniform is None else (uniform, nothing)
 
 
 def _from_timestamps(column: pa.ChunkedArray) -> Times:
@@ -155,74 +116,35 @@ def _from_timestamps(column: pa.ChunkedArray) -> Times:
     return times
 
 
-def from_numbers(numbers: Floats, unit: str | None, from_1970: bool = False) -> tuple[Times, str]:
-    """Unless they are known to count `from_1970`, their size tells."""
-    present = np.flatnonzero(np.isfinite(numbers))
-    sample = numbers[present[:: max(len(present) // 10_000, 1)]]
-    usual = float(np.median(np.abs(sample))) if len(sample) else 0.0
-    if unit not in _UNITS:
-        if (
-            20_000 < usual < 80_000
-            and np.ptp(np.percentile(sample, [1, 99])) < 4_000
-            and (sample % 1).any()
-        ):
-            raise UnreadableError(
-                int(present[0]),
-                "has times that may be Excel's days or plain seconds. Say which, with "
-                '`time_format="excel"` or `time_format="seconds"`',
-            )
-        if len(sample) and usual < _LEAST_EPOCH:
-            raise UnreadableError(
-                int(present[0]),
-                "has a small number as its time, which is no date. If those numbers count seconds, "
-                'say `time_format="seconds"`. If not, name another `time_column`, or say '
-                '`time_column="none"` to take the rows in their order',
-            )
-        # From 1973 to 5138, each unit has sizes of its own.
-        unit = list(_UNITS)[int(np.searchsorted([1e11, 1e14, 1e17], usual))]
+def _from_numbers(numbers: Floats, unit: str, counts_from_1970: bool) -> Times:
     with np.errstate(over="ignore"):
-        instant = np.rint(numbers * _UNITS[unit])
+        instant = np.rint(numbers * UNITS[unit])
     if unit == "excel":
         instant = np.round(instant + _EXCEL_DAY_ZERO, -3)
-    is_utc = unit != "excel" and (from_1970 or usual * _UNITS[unit] >= _LEAST_EPOCH * SECOND)
     is_time = (instant >= _YEAR_1) & (instant <= _YEAR_9999)
-    offset = np.full(len(numbers), 0 if is_utc else NO_OFFSET, np.int16)
-    times = Times(np.where(is_time, instant, NO_TIME).astype(np.int64), offset)
-    return (
-        times,
-        "Excel days"
-        if unit == "excel"
-        else f"{unit} since {1970 if is_utc else 'an unknown start'}",
-    )
+    offset = np.full(len(numbers), 0 if counts_from_1970 else NO_OFFSET, np.int16)
+    return Times(np.where(is_time, instant, NO_TIME).astype(np.int64), offset)
 
 
-def _from_text(text: pa.ChunkedArray, time_format: str | None) -> Parsed:
+def _from_text(text: pa.ChunkedArray, spelling: TimeSpelling) -> tuple[Times, Flags]:
     """Each distinct text is spelled again as ISO 8601, and then read as that."""
-    distinct = pc.unique(text)
+    distinct, pattern = pc.unique(text), spelling.format or ""
     which = pc.index_in(text, distinct).to_numpy()
-    if time_format is not None and time_format not in _ORDERS:
-        iso, how = (
-            _one_by_one(distinct, lambda value: datetime.strptime(value, time_format)),
-            time_format,
-        )
-    elif mostly(distinct, CLOCK):
-        raise UnreadableError(
-            0,
-            'has times of day without a date. Name both columns, as in `time_column="date,time"`; if '
-            'all is on one day, give the pattern, as in `time_format="%H:%M:%S"`',
-        )
+    if "%" in pattern:
+        iso = _one_by_one(distinct, lambda value: datetime.strptime(value, pattern))
     else:
         try:
-            iso, how = _from_numeric_dates(distinct, time_format)
+            iso = _from_numeric_dates(distinct, spelling)
         except UnreadableError as error:
             raise UnreadableError(int((which == error.row).argmax()), str(error)) from None
         with_names = pc.if_else(pc.match_substring_regex(distinct, _MONTH_NAME), distinct, None)
         iso = pc.coalesce(iso, _one_by_one(with_names, _with_month_name))
-    times = parse_iso(pa.chunked_array([iso])).take(which)
-    return Parsed(times, flags(text.is_valid()) & (times.instant == NO_TIME), how)
+    times = parse_iso(iso).take(which)
+    return times, flags(text.is_valid()) & (times.instant == NO_TIME)
 
 
-def _from_numeric_dates(text: pa.Array, order: str | None) -> tuple[pa.Array, str]:
+def _from_numeric_dates(text: pa.Array, spelling: TimeSpelling) -> pa.Array:
+    text = pc.replace_substring_regex(text, _COMPACT_MILLISECONDS, r"\1-\2-\3T\4:\5:\6.\7")
     text = pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
     found = pc.extract_regex(
         pc.replace_substring_regex(text, r" ::$|:(Z|[-+][\d:]+|)$", r"\1"), _NUMERIC_DATE
@@ -237,14 +159,10 @@ def _from_numeric_dates(text: pa.Array, order: str | None) -> tuple[pa.Array, st
 
     date = {name: number(name) for name in "abc"}
     year_first = flags(pc.greater(pc.utf8_length(part("a")), 2))
-    open_rows = flags(found.is_valid()) & ~year_first
-    if order is None and open_rows.any():
-        order = _find_order(
-            date, open_rows, bool(flags(pc.equal(part("mark"), "."))[open_rows].all())
-        )
+    _require_order(date, flags(found.is_valid()) & ~year_first, spelling)
     year, month, day = (
         np.where(year_first, date[usual], date[name])
-        for usual, name in zip("abc", _ORDERS.get(order or "year-first", "cba"), strict=True)
+        for usual, name in zip("abc", ORDERS.get(spelling.format or "", "cba"), strict=True)
     )
     year = np.where(year < 100, (year + 31) % 100 + 1969, year)
     hour, half = number("hour"), pc.utf8_upper(part("half"))
@@ -258,29 +176,20 @@ def _from_numeric_dates(text: pa.Array, order: str | None) -> tuple[pa.Array, st
     zone = pc.if_else(pc.and_(pc.equal(offset, ""), pc.not_equal(part("utc"), "")), "Z", offset)
     pieces = [padded(year, 4), "-", padded(month), "-", padded(day), "T", padded(hour), ":"]
     pieces += [part("minute", "00"), ":", part("second", "00"), zone]
-    return pc.binary_join_element_wise(*pieces, ""), order or "dates in text"
+    return pc.binary_join_element_wise(*pieces, "")
 
 
-def _find_order(date: dict[str, Any], rows: Flags, has_dots: bool) -> str:
-    day_first, month_first = rows & (date["a"] > 12), rows & (date["b"] > 12)
+def _require_order(date: dict[str, Ints], rows: Flags, spelling: TimeSpelling) -> None:
+    """`rows` do not begin with a whole year. They need an order, and must agree with it."""
     remedy = 'Say which, with `time_format="day-first"` or `time_format="month-first"`'
-    if day_first.any() and month_first.any():
-        rarer = min(day_first, month_first, key=np.count_nonzero)
-        raise UnreadableError(
-            int(rarer.argmax()), f"mixes day-first and month-first dates. {remedy}"
-        )
-    if month_first.any():
-        return "month-first"
-    # No one writes the month first with dots.
-    if has_dots:
-        return "day-first"
-    if (date["c"][rows] < 100).any():
-        remedy += ' or `time_format="year-first"`'
-    elif day_first.any():
-        return "day-first"
-    elif (date["a"] == date["b"])[rows].all():
-        return EITHER_ORDER
-    raise UnreadableError(int(rows.argmax()), f"{OPEN_ORDER}. {remedy}")
+    if spelling.format is None and rows.any():
+        remedy += ' or `time_format="year-first"`' * bool((date["c"][rows] < 100).any())
+        problem = f"has dates that can be read in more than one order. {remedy}"
+        raise UnreadableError(int(rows.argmax()), problem)
+    month = date["a" if spelling.format == "month-first" else "b"]
+    if spelling.is_guess and (other := rows & (month > 12)).any():
+        problem = f"mixes day-first and month-first dates. {remedy}"
+        raise UnreadableError(int(other.argmax()), problem)
 
 
 def _one_by_one(text: pa.Array, parse: Callable[[str], datetime]) -> pa.Array:

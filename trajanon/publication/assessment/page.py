@@ -11,9 +11,9 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.times import NO_TIME
 from trajanon.publication.assessment.step_maps import StepMaps
-from trajanon.publication.statements import Statements
 from trajanon.publication.utility.volumes import Links
 from trajanon.reports.pages import render
+from trajanon.reports.statements import Statements
 from trajanon.verification.report import Verification
 
 _SHARE, _SCORE, _METRES = "{:.1%}", "{:.2f}", "{:,.0f} m"
@@ -77,7 +77,7 @@ def render_assessment(
         links=list(
             zip(*names, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
         ),
-        pictures=_pictures(sequences, pairs, says.method),
+        pictures=_pictures(sequences, pairs, says.method.joins_ends),
     )
 
 
@@ -96,14 +96,12 @@ def _in_words(name: str, value: Any) -> str:
     return f"{name} {value if isinstance(value, str) else ', '.join(value)}"
 
 
-def _pictures(sequences: CellSequences, pairs: pd.DataFrame, method: str) -> dict[str, Any]:
+def _pictures(sequences: CellSequences, pairs: pd.DataFrame, joins_ends: bool) -> dict[str, Any]:
     cell_map, fitted = sequences.cell_map, sequences.tessellation
     if cell_map is None:
         return {}
-    maps = StepMaps(sequences, cell_map, method)
-    touch = method == "ends" or cell_map.touch(
-        pairs["origin"].to_numpy(), pairs["target"].to_numpy()
-    )
+    maps = StepMaps(sequences, cell_map, joins_ends)
+    touch = joins_ends or cell_map.touch(pairs["origin"].to_numpy(), pairs["target"].to_numpy())
     true, published, widest = maps.flows(pairs.assign(jump=np.logical_not(touch)))
     pictures = {"cells": maps.cells(), "true": true, "published": published, "widest": widest}
     if fitted is not None:

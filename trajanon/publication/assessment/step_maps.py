@@ -21,10 +21,10 @@ _ASPECT, _INCHES, _DPI = 1.15, 5.2, 170
 class StepMaps:
     """Each is a PNG as a data URL, and all show the same busy core."""
 
-    def __init__(self, sequences: CellSequences, cell_map: CellMap, method: str) -> None:
+    def __init__(self, sequences: CellSequences, cell_map: CellMap, joins_ends: bool) -> None:
         self._visits = cell_visits(sequences.cells, len(cell_map))[: len(cell_map)]
         seeds = cell_map.seeds_in_degrees()
-        self._sheet = maps.MapSheet(seeds, cell_map.outlines(), self._visits, _ASPECT, method)
+        self._sheet = maps.MapSheet(seeds, cell_map.outlines(), self._visits, _ASPECT, joins_ends)
 
     def points(self, steps: Steps) -> str:
         from matplotlib.lines import Line2D

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from trajanon.core.kernels import Flags
+from trajanon.products.method import Method
 
 ENOUGH_KEPT = 0.5
 
 
-def score(measures: Mapping[str, Any], goal: str, method: str) -> float:
+def score(measures: Mapping[str, Any], goal: str, method: Method) -> float:
     """From 0 to 1, where 1 is what the original trips would give. NaN if it has no meaning."""
     flow_error = measures["flow_error"]
     # Other methods' records do not end where the trips did, however alike the totals look.
@@ -21,7 +22,7 @@ def score(measures: Mapping[str, Any], goal: str, method: str) -> float:
         "routes": measures["cluster_f"],
         "origins": 0.0,
     }
-    if method == "ends":
+    if method.joins_ends:
         scores = {**dict.fromkeys(scores, 0.0), "origins": 1 - measures["od_divergence"]}
     known = [
         value for name, value in scores.items() if value is not None and goal in (name, "overall")

@@ -1,13 +1,14 @@
 """Risk against utility, over many settings. The figures are exact, so they are private."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trajanon.areas.choosing import check_cells, to_cells
+from trajanon.areas.choosing import CellSettings
 from trajanon.areas.points import PointRules, locate_points
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.scale import suggest_radius
@@ -16,19 +17,18 @@ from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError, NoCellsError
 from trajanon.core.progress import Progress, quietly, report, reporting_to
 from trajanon.core.ragged import Ragged
-from trajanon.inputs.reading import as_loaded, only_trips
-from trajanon.products.methods import publish_slots
+from trajanon.inputs.loading import as_loaded, only_trips
+from trajanon.products.method import Method
+from trajanon.products.protection import Protection, protect
 from trajanon.products.records import Records
-from trajanon.publication import advice
-from trajanon.publication.building import check_given_cells, check_options, method_of, slots_of
-from trajanon.publication.publishing import as_counted
+from trajanon.products.registry import METHODS
+from trajanon.publication.building import on_cells, slots_of
 from trajanon.publication.tradeoff import choice
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import count_links
 from trajanon.risk.linking import Publication
-from trajanon.trips.losses import require_little_erased
-from trajanon.trips.slots import Slots
-from trajanon.trips.tracks import Trips
+from trajanon.trips.slots import Slots, SlotSettings
+from trajanon.trips.table import Trips
 
 KNOWN = 2
 """Positions that the attacker knows. More would match no record of links or ends at all."""
@@ -62,33 +62,39 @@ def tradeoff(
     `utility` is the score for the `goal`, and the measures behind it follow. `unbeaten` marks the
     settings that no other beats in k, size of cell and utility, and `recommended` one of those.
     """
-    options = dict(locals())
-    check_options(options)
+    radii, sides = (p.SIZES[at].check(sizes) for at, sizes in enumerate((max_radius, grid)))
+    kinds = [
+        CellSettings(radius, side, zones, zone_id, zone_layer, interpolate)
+        for radius, side in product(sorted(radii or [None]), sorted(sides or [None]))
+    ]
+    methods = [METHODS[name](min_trip_share, min_cells) for name in p.METHODS.check(method)]
+    crowds = [Protection(each, max_repeats) for each in sorted(p.CROWDS.check(k))]
+    chosen_slots = SlotSettings(p.TIME_SLOTS.check(time_slots), split_weekend)
     with reporting_to(progress), cluster_for(data):
-        return compare(only_trips(as_loaded(data, by, timezone)), options)
+        trips = only_trips(as_loaded(data, by, timezone))
+        slots = slots_of(trips, chosen_slots, crowds[0].k)
+        with quietly():
+            settings = list(product(_with_sizes(trips, kinds, crowds[-1].k), crowds))
+        rows: list[dict[str, Any]] = []
+        for cells, crowd in settings:
+            sizes = {"max_radius": cells.max_radius, "grid": cells.grid}
+            about = {"k": crowd.k, **{name: size for name, size in sizes.items() if size}}
+            for row in _assess(trips, slots, cells, crowd, methods, goal):
+                rows.append({"method": row["method"], **about, **row})
+                report(_STAGE, len(rows) / len(settings) / len(methods))
+    return _with_choice(rows, goal)
 
 
-def compare(data: Trips | CellSequences, options: Mapping[str, Any]) -> pd.DataFrame:
-    crowds, slots = sorted(options["k"]), slots_of(data, options)
-    require_little_erased(data.log)
-    if data.people < crowds[0]:
-        raise advice.too_few_people(data, crowds[0])
-    with quietly():
-        settings = list(product(_sizes(data, options, crowds[-1]), crowds))
-    rows: list[dict[str, Any]] = []
-    for size, k in settings:
-        for row in _assess(data, slots, {**options, **size, "k": k}):
-            rows.append({"method": row["method"], "k": k, **size, **row})
-            report(_STAGE, len(rows) / len(settings) / len(options["method"]))
+def _with_choice(rows: list[dict[str, Any]], goal: str) -> pd.DataFrame:
     table = pd.DataFrame(rows).apply(lambda c: c if c.name == "method" else pd.to_numeric(c))
     if not table["kept"].any():
         raise InputError("No setting publishes anything. Add data, or try larger cells or lower k.")
     if not (table["utility"][table["kept"] > 0] > 0).any():
         raise InputError(
-            f'No setting is of any use for `goal="{options["goal"]}"`. Try larger cells, lower k or '
-            "another goal; origins needs the method ends."
+            f'No setting is of any use for `goal="{goal}"`. Try larger cells, lower k or another '
+            "goal; origins needs the method ends."
         )
-    merits = table.assign(size=table[list(settings[0][0])].sum(axis=1))
+    merits = table.assign(size=table.filter(["max_radius", "grid"]).sum(axis=1))
     merits["unbeaten"] = choice.pareto_optimal(merits)
     at = list(table.columns).index("utility") + 1
     table.insert(at, "recommended", table.index == choice.recommend(merits))
@@ -96,36 +102,31 @@ def compare(data: Trips | CellSequences, options: Mapping[str, Any]) -> pd.DataF
     return table
 
 
-def _sizes(data: Trips | CellSequences, options: Mapping[str, Any], k: int) -> list[dict[str, Any]]:
-    flags = check_cells(options)
-    if isinstance(data, CellSequences):
-        if flags:
-            raise InputError(f"{flags[0]} needs fixes, but the trips are cells. Leave it out.")
-        return [{}]
-    if not flags:
-        points = locate_points(data, PointRules(**p.values_of(p.POINTS, options)))
-        crowd = min(k, (data.people + 1) // 2)
-        radius = suggest_radius(points, crowd)
-        return [
-            {"max_radius": max(radius * factor, p.MAX_RADIUS.minimum)} for factor in (0.5, 1, 2)
-        ]
-    sized = [name for name in ("max_radius", "grid") if options[name] is not None]
-    return [{name: size} for name in sized for size in sorted(options[name])] or [{}]
+def _with_sizes(
+    data: Trips | CellSequences, kinds: list[CellSettings], k: int
+) -> list[CellSettings]:
+    """Where the user has chosen no cells, three radii follow from the trips."""
+    chosen = kinds[0].chosen_by
+    if isinstance(data, CellSequences) and chosen:
+        raise InputError(f"{chosen} needs fixes, but the trips are cells. Leave it out.")
+    if isinstance(data, CellSequences) or chosen:
+        return kinds
+    radius = suggest_radius(locate_points(data, PointRules()), min(k, (data.people + 1) // 2))
+    radii = (max(radius * factor, p.MAX_RADIUS.minimum) for factor in (0.5, 1, 2))
+    return [replace(kinds[0], max_radius=each) for each in radii]
 
 
 def _assess(
-    data: Trips | CellSequences, slots: Slots, options: Mapping[str, Any]
-) -> Iterator[dict[str, Any]]:
+    data: Trips | CellSequences, slots: Slots, cells: CellSettings, crowd: Protection,
+    methods: list[Method], goal: str,
+) -> Iterator[dict[str, Any]]:  # fmt: skip
     """A row for each method, on cells that they share."""
-    k = options["k"]
     try:
         with quietly():
-            if isinstance(data, CellSequences):
-                check_given_cells(data, k, {})
-            sequences = to_cells(data, options, k) if isinstance(data, Trips) else data
+            sequences = on_cells(data, cells, crowd.k)
     except NoCellsError:
-        for name in options["method"]:
-            yield {"method": name, "risk_bound": 1 / k, "kept": 0.0, "utility": 0.0}
+        for method in methods:
+            yield {"method": method.name, "risk_bound": 1 / crowd.k, "kept": 0.0, "utility": 0.0}
         return
     person, slot = sequences.index.person.codes, slots.of_trip
     original = Original(sequences)
@@ -135,20 +136,20 @@ def _assess(
 
     with quietly():
         before = attacked(sequences.cells, Records.one_a_trip(sequences.cells)).before(KNOWN)
-    for name in options["method"]:
+    for method in methods:
         with quietly():
-            counted = as_counted(sequences, name)
+            built = protect(method, sequences, slot, crowd)
+            counted, records = built.trips.sequences, built.records
             trips = counted.cells
-            records = publish_slots(trips, person, slot, method_of({**options, "method": name}))
-            links = count_links(trips, slot, records.tabulate(slot)[0], name)
+            links = count_links(trips, slot, records.tabulate(slot)[0], method)
             measured = original if counted is sequences else Original(counted)
-            measures = measured.measure(records, links, name)
+            measures = measured.measure(records, links, method)
             after = attacked(trips, records).after(KNOWN)
         yield {
-            "method": name,
-            "risk_bound": 1 / k,
-            "kept": measures["trips_kept" if name == "ends" else "moves_kept"],
-            "utility": choice.score(measures, options["goal"], name),
+            "method": method.name,
+            "risk_bound": 1 / crowd.k,
+            "kept": measures[f"{method.counted}_kept"],
+            "utility": choice.score(measures, goal, method),
             "mean_risk_before": float(before.mean()),
             "mean_risk_after": float(after.mean()),
             "highest_risk_after": float(np.max(after)),

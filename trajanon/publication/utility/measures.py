@@ -8,6 +8,7 @@ import numpy as np
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import Ints
+from trajanon.products.method import Method
 from trajanon.products.moves import count_moves
 from trajanon.products.records import Records
 from trajanon.publication.utility import clusters, patterns, regions, volumes
@@ -47,7 +48,7 @@ class Original:
             "mean_cells": len(shown.values) / max(len(records), 1),
         }
 
-    def measure(self, records: Records, links: volumes.Links, method: str) -> dict[str, Any]:
+    def measure(self, records: Records, links: volumes.Links, method: Method) -> dict[str, Any]:
         """None stands for a measure that the data gives no meaning to."""
         trips, shown = self._trips, records.cells
         measures: dict[str, Any] = {
@@ -57,7 +58,7 @@ class Original:
             "flow_error": volumes.relative_error(links.true, links.published),
             "od_divergence": patterns.divergence(*map(patterns.end_pairs, (trips, shown))),
         }
-        if method == "ends":
+        if method.joins_ends:
             return {name: value if name in _OF_ENDS else None for name, value in measures.items()}
         visits = volumes.cell_visits(shown, len(self._visits))
         routes = clusters.longest_records(records, self._sample)

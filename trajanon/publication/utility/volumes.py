@@ -6,6 +6,8 @@ import numpy as np
 
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged, number_distinct
+from trajanon.products.method import Method
+from trajanon.products.pairs import ends_of
 from trajanon.products.records import Rows
 
 
@@ -19,12 +21,11 @@ class Links(NamedTuple):
     published: Ints
 
 
-def count_links(trips: Ragged, slot: Ints, rows: Rows, method: str) -> Links:
+def count_links(trips: Ragged, slot: Ints, rows: Rows, method: Method) -> Links:
     """Under ends, a link is a trip's pair of first and last cell."""
-    if method == "ends":
-        trips = Ragged.from_lengths(np.column_stack(trips.ends(2)).ravel(), 2 * (trips.lengths > 1))
-    size = int(trips.values.max(initial=0)) + 1
-    shape = (int(slot.max()) + 1, size, size)
+    size, slots = int(trips.values.max(initial=0)) + 1, int(slot.max()) + 1
+    if method.joins_ends:
+        trips, slot = (ends := ends_of(trips, 2)).cells, slot[ends.trip]
 
     def moves(cells: Ragged, slot_of_row: Ints) -> Ints:
         keys: Ints = np.repeat(slot_of_row.astype(np.int64) * size, cells.lengths)
@@ -38,8 +39,8 @@ def count_links(trips: Ragged, slot: Ints, rows: Rows, method: str) -> Links:
     true = np.bincount(which[: len(real)], minlength=len(keys))
     counts = np.repeat(rows.count, rows.cells.lengths - 1)
     published = np.bincount(which[len(real) :], counts, len(keys)).astype(np.int64)
-    slots, origin, target = np.unravel_index(keys, shape)
-    return Links(slots, origin, target, true, published)
+    slot, origin, target = np.unravel_index(keys, (slots, size, size))
+    return Links(slot, origin, target, true, published)
 
 
 def count_both(before: Ints, after: Ints) -> tuple[Ints, Ints, Ints]:

@@ -1,7 +1,7 @@
 // The release's numbers, added up over the slots that the reader has picked.
 
 const data = JSON.parse($("data").textContent);
-const isEnds = data.method === "ends";
+const isEnds = data.joinsEnds;
 const PARTS = ["group", "days", "hours"].filter((part) => data.slots[0][part] !== null);
 const state = { group: "", days: "", hours: "", layer: "flows", cell: null, picked: null };
 

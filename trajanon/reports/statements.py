@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from trajanon.io.fixes import DEVICE, PERSON, TRIP, VEHICLE
+from trajanon.products.registry import METHODS, PRODUCTS
 
 SMALL_COUNTS_WARNING = (
     "Small counts are allowed, which weakens the guarantee: a record may stand for fewer than k "
@@ -41,23 +42,6 @@ _CANNOT_TELL = (
     "There are no speeds, travel times or volumes of single streets.",
 )
 
-_METHODS = {
-    "kam-cut": "Each trip is published as its longest start that a crowd shares, or not at all.",
-    "kam-rec": (
-        "Each trip is published whole, as its best part that a crowd shares, or not at all. "
-        "A part may skip cells, so a flow can be larger than the real one."
-    ),
-    "kam-split": (
-        "Each trip is published as gap-free pieces that a crowd shares. A trip may give several, "
-        "so counts are of pieces and not of trips."
-    ),
-    "links": "Each move from cell to cell is a record. Moves cannot be joined into routes.",
-    "ends": (
-        "Each trip is published as its first and last cell. A round trip has the same cell twice, "
-        "and a trip within one cell has it once."
-    ),
-}
-
 
 class Statements:
     """They follow from release.json alone."""
@@ -65,17 +49,18 @@ class Statements:
     not_legal = "This is a technical guarantee, and no statement of compliance with any law."
 
     def __init__(self, manifest: Mapping[str, Any]) -> None:
-        self.method, self.unit = manifest["method"], manifest["unit"]
+        self.method, self.unit = METHODS[manifest["method"]](), manifest["unit"]
+        self.products = [PRODUCTS[name]() for name in manifest.get("products", [self.method.name])]
         self.kind, self.settings = manifest["cells"]["kind"], manifest["parameters"]
         self.k, self.units = self.settings["k"], PLURALS[self.unit]
         self.has_slots = bool({"time_slots", "split_weekend", "grouped"} & set(self.settings))
         self.is_weighed = manifest["format_version"] > 1
-        self.is_rounded = self.is_weighed and self.method in ("links", "ends")
+        self.is_rounded = self.is_weighed and self.method.is_rounded
         self.not_covered = _NOT_COVERED + _NOT_COVERED_IN_FORMAT_1 * (not self.is_weighed)
 
     @property
     def about(self) -> list[str]:
-        settings, lines = self.settings, [_METHODS[self.method]]
+        settings, lines = self.settings, [self.method.about]
         if "max_repeats" in settings:
             lines.append(
                 f"One {self.unit} adds at most {settings['max_repeats']} to a record's count, so "
@@ -86,9 +71,9 @@ class Statements:
                 "Counts and totals understate the most frequent travellers. The shares that are "
                 "published are of all trips."
             )
-        if self.method in ("links", "ends") and self.has_slots:
+        if self.method.is_rounded and self.has_slots:
             lines.append("A sum over slots lacks those in which a count was withheld.")
-        if self.method == "ends" and self.kind in ("zones", "voronoi"):
+        if self.method.joins_ends and self.kind in ("zones", "voronoi"):
             lines.append(
                 'An end that lies in no cell is "outside".'
                 if self.is_weighed
@@ -127,6 +112,8 @@ class Statements:
             f"{units}, each with the same weight. The cells follow from the seeds alone."
         )
         rounded = "Every count and total" if self.is_rounded else "Each slot's total of trips"
+        if others := [each.file for each in self.products[1:] if each.is_rounded]:
+            rounded += f", and every count in {', '.join(others)},"
         of_counts = {
             "Weight": f"In any record's count, no {self.unit} counts more often than the "
             f"{'second' if k == 2 else 'third'} most frequent one in it. The excess is withheld.",
@@ -147,4 +134,4 @@ class Statements:
 
     @property
     def cannot_tell(self) -> list[str]:
-        return [_NOT_ROUTES if self.method == "ends" else _NOT_ENDS, *_CANNOT_TELL]
+        return [_NOT_ROUTES if self.method.joins_ends else _NOT_ENDS, *_CANNOT_TELL]

@@ -1,0 +1,153 @@
+"""How a column writes its times. What could be read in two ways is refused."""
+
+import re
+from collections import Counter
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.core.errors import InputError
+from trajanon.core.kernels import Floats
+from trajanon.core.times import SECOND
+from trajanon.io import limits
+from trajanon.io.values.numbers import parse_numbers
+from trajanon.io.values.text import is_text, mostly, to_text
+from trajanon.io.values.times import CLOCK, COMPACT, ORDERS, UNITS, TimeSpelling
+
+LEAST_EPOCH = 1e8
+"""Smaller numbers count from some start of their own, and not from 1970."""
+_SAMPLE = 1_000
+_EITHER = "day-first or month-first"
+_SHORT = {
+    "s": "seconds", "%s": "seconds", "ms": "milliseconds", "us": "microseconds",
+    "ns": "nanoseconds",
+}  # fmt: skip
+_NUMBER = r"^[-+]?[\d ,]*[.,]?\d+([eE][-+]?\d+)?$"
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{1,4})($|[.Tt ,_])")
+_ONLY_CLOCKS = (
+    'has times of day without a date. Name both columns, as in `time_column="date,time"`; if all '
+    'is on one day, give the pattern, as in `time_format="%H:%M:%S"`'
+)
+_EXCEL_OR_SECONDS = (
+    "has times that may be Excel's days or plain seconds. Say which, with "
+    '`time_format="excel"` or `time_format="seconds"`'
+)
+_SMALL_NUMBER = (
+    "has a small number as its time, which is no date. If those numbers count seconds, say "
+    '`time_format="seconds"`. If not, name another `time_column`, or say `time_column="none"` to '
+    "take the rows in their order"
+)
+
+
+class TimeSigns(NamedTuple):
+    """What some rows show of their spelling. The signs of all parts of a column add up."""
+
+    sample: list[str]
+    counts: Counter[str]
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> "TimeSigns":
+        if pa.types.is_timestamp(column.type):
+            return cls([], Counter({"stored": 1}))
+        some = to_text(_spread(column)).drop_null()
+        if len(some) < min(len(column), _SAMPLE) // 2:
+            some = _spread(to_text(column).drop_null())
+        return cls(some.to_pylist(), _signs_of_order(column) if is_text(column) else Counter())
+
+    def plus(self, other: "TimeSigns") -> "TimeSigns":
+        return TimeSigns(self.sample + other.sample, self.counts + other.counts)
+
+
+def _spread(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Chunk by chunk, as taking from the whole column would copy it first."""
+    step = len(column) // _SAMPLE + 1
+    return pa.chunked_array(
+        [c.take(np.arange(0, len(c), step)) for c in column.chunks], column.type
+    )
+
+
+def _signs_of_order(column: pa.ChunkedArray) -> Counter[str]:
+    """From every row, as a single date such as 25/03 settles the order of all."""
+    others = column.filter(pc.not_equal(pc.find_substring(column, "-"), 4))
+    starts = pc.utf8_slice_codeunits(pc.utf8_ltrim(others, ' \t"'), 0, 13)
+    dated = starts.filter(pc.match_substring_regex(starts, r"^\d\d?[-/.]"))
+    signs: Counter[str] = Counter()
+    for start, rows in zip(*(c.to_pylist() for c in pc.value_counts(dated).flatten()), strict=True):
+        if date := _YEAR_LAST.match(start):
+            first, second, year = int(date[1]), int(date[3]), int(date[4])
+            shows = {
+                "open": True, "day-first": first > 12, "month-first": second > 12,
+                "no dots": date[2] != ".", "short year": year < 100, "unequal": first != second,
+            }  # fmt: skip
+            signs.update({sign: rows for sign, is_shown in shows.items() if is_shown})
+    return signs
+
+
+def find_spelling(signs: TimeSigns, time_format: str | None) -> TimeSpelling:
+    stated, sample = check_format(time_format), pa.array(signs.sample, pa.string())
+    if signs.counts["stored"] and not len(sample):
+        return TimeSpelling(stated, "stored as times")
+    are_numbers = stated is None and mostly(sample, _NUMBER) and not mostly(sample, COMPACT)
+    if are_numbers or stated in UNITS:
+        return _of_numbers(parse_numbers(pa.chunked_array([sample]), None)[0], stated)
+    refusal = _ONLY_CLOCKS if "%" not in (stated or "") and mostly(sample, CLOCK) else ""
+    if stated is None and signs.counts["open"]:
+        order = _order_of(signs.counts)
+        return TimeSpelling(order, order or "dates in text", is_guess=order is not None)
+    is_iso = mostly(sample, r"^\d{4}-\d\d-\d\d")
+    return TimeSpelling(stated, stated or "ISO 8601" * is_iso or "dates in text", refusal=refusal)
+
+
+def _order_of(signs: Counter[str]) -> str | None:
+    """Where both orders show, the commoner: parsing then names the first row of the other."""
+    if signs["month-first"]:
+        return max("day-first", "month-first", key=signs.__getitem__)
+    # No one writes the month first with dots.
+    if not signs["no dots"]:
+        return "day-first"
+    if signs["short year"]:
+        return None
+    return "day-first" if signs["day-first"] else None if signs["unequal"] else _EITHER
+
+
+def _of_numbers(numbers: Floats, stated: str | None) -> TimeSpelling:
+    sizes = np.abs(numbers[np.isfinite(numbers)])
+    usual = float(np.median(sizes)) if len(sizes) else 0.0
+    # From 1973 to 5138, each unit has sizes of its own.
+    steps, names, refusal = [1e11, 1e14, 1e17], list(UNITS), ""
+    unit = stated or names[int(np.searchsorted(steps, usual))]
+    counts = np.bincount(np.searchsorted(steps, sizes[sizes >= LEAST_EPOCH]))
+    common = [names[at] for at in np.flatnonzero(counts > limits.MOST_UNREADABLE * len(sizes))]
+    if stated is None and usual < LEAST_EPOCH:
+        is_narrow = 20_000 < usual < 80_000 and np.ptp(np.percentile(sizes, [1, 99])) < 4_000
+        refusal = _EXCEL_OR_SECONDS if is_narrow and (sizes % 1).any() else _SMALL_NUMBER
+    elif stated is None and len(common) > 1:
+        refusal = (
+            f"begins times of which some seem to be {' and others '.join(common)}. Spell them all "
+            "alike, or say which they are with `time_format`"
+        )
+    if unit == "excel":
+        return TimeSpelling(unit, "Excel days", counts_from_1970=False)
+    from_1970 = usual * UNITS[unit] >= LEAST_EPOCH * SECOND
+    description = f"{unit} since {1970 if from_1970 else 'an unknown start'}"
+    return TimeSpelling(unit, description, stated is None, from_1970, refusal)
+
+
+def check_format(time_format: str | None) -> str | None:
+    time_format = _SHORT.get(time_format or "", time_format)
+    if time_format is None or time_format in (*UNITS, *ORDERS):
+        return time_format
+    try:
+        datetime.strptime(datetime.now(UTC).strftime(time_format), time_format)
+    except (ValueError, re.error):
+        pass
+    else:
+        if "%" in time_format:
+            return time_format
+    raise InputError(
+        f'`time_format` is "{time_format}", but it must be a pattern such as "%d/%m/%Y %H:%M", or '
+        f"one of {', '.join([*ORDERS, *UNITS])}."
+    )

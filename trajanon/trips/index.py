@@ -1,0 +1,82 @@
+"""A row for each trip: whose it is, when it took place, and its group."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trajanon.core.ids import Ids
+from trajanon.core.kernels import Ints
+from trajanon.core.times import Times
+from trajanon.core.twins import merge_twins
+
+
+@dataclass(frozen=True, eq=False)
+class TripIndex:
+    """It links trips back to people, so it is personal data."""
+
+    person: Ids
+    trip: Ids | None
+    start: Times
+    end: Times
+    group: Ids | None = None
+    given: Ids | None = None
+    """The ids as they were read, where some are twins and `person` has one code for them."""
+
+    def __len__(self) -> int:
+        return len(self.person.codes)
+
+    @property
+    def user_ids(self) -> Ids:
+        return self.given or self.person
+
+    def with_twins_merged(self) -> "TripIndex":
+        person = merge_twins(self.person)
+        return self if person is self.person else replace(self, person=person, given=self.person)
+
+    def take(self, rows: Ints) -> "TripIndex":
+        trip, group = self.trip and self.trip.take(rows), self.group and self.group.take(rows)
+        times = (self.start.take(rows), self.end.take(rows))
+        given = self.given and self.given.take(rows)
+        return TripIndex(self.person.take(rows), trip, *times, group, given)
+
+    def followed_by(self, other: "TripIndex") -> "TripIndex":
+        """Both must come from one input, so that their codes mean the same."""
+
+        def ids(first: Ids, second: Ids) -> Ids:
+            return Ids(np.concatenate([first.codes, second.codes]), first.names)
+
+        return TripIndex(
+            ids(self.person, other.person),
+            self.trip and other.trip and ids(self.trip, other.trip),
+            Times.concatenate([self.start, other.start]),
+            Times.concatenate([self.end, other.end]),
+            given=self.given and other.given and ids(self.given, other.given),
+        )
+
+    def each_trip_a_person(self) -> "TripIndex":
+        numbers = pa.array(np.arange(1, len(self) + 1)).cast(pa.string())
+        padded = pc.utf8_lpad(numbers, len(str(len(self))), "0")
+        names = pc.binary_join_element_wise("trip", padded, "-")
+        return replace(self, person=Ids(np.arange(len(self), dtype=np.int32), names), given=None)
+
+    def count_people(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.person.codes)))
+
+    def trip_names(self) -> pa.Array:
+        """The trips' ids as given, or else each person's trips numbered from 1."""
+        if self.trip is not None:
+            return self.trip.as_text()
+        first_of_person = np.searchsorted(self.person.codes, self.person.codes)
+        return pa.array(np.arange(1, len(self) + 1) - first_of_person).cast(pa.string())
+
+    def ids(self) -> pd.DataFrame:
+        return pa.table(
+            {"user_id": self.user_ids.as_text(), "trip_id": self.trip_names()}
+        ).to_pandas()
+
+    def columns(self) -> dict[str, Any]:
+        return {**self.ids(), "start": self.start.to_pandas(), "end": self.end.to_pandas()}
