@@ -12,7 +12,6 @@ import pandas as pd
 import psutil
 import pytest
 import shapely
-from hypothesis import settings
 
 import trajanon as ta
 from tests.support import assert_same_release, run
@@ -20,7 +19,7 @@ from trajanon import noise
 from trajanon.core.workers import using
 from trajanon.io import memory
 from trajanon.io.sources import find_sources
-from trajanon.noise.contributions import Keys, exact_counts
+from trajanon.noise.contributions import exact_counts
 from trajanon.prediction import mobility_features
 
 # A test run in the background would hand down its deafness to these.
@@ -75,7 +74,7 @@ def test_the_counts_behind_noise_are_the_same(on_both, city_file, tmp_path, monk
     pytest.importorskip("opendp")
     counted = []
 
-    def noting(trips, keys: Keys, options):
+    def noting(trips, keys, *settings):
         counted.append(exact_counts(trips, keys, *settings))
         return counted[-1]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trajanon.core.kernels import Ints
-from trajanon.core.ragged import Ragged
-from trajanon.publication.utility.clusters import NOISE, distances
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ragged import Ragged, number_distinct, owners_of
 
+NOISE = -1
 MOST_CLUSTERS = 6
 _MOST_ROUTES = 2_000
 _FARTHEST = 0.6
@@ -33,3 +33,17 @@ def cluster_routes(routes: Ragged, count: Ints) -> tuple[Ints, list[int]]:
         middles.append(int(chosen[middle]))
         free &= ~near[middle]
     return cluster, middles
+
+
+def distances(routes: Ragged) -> Floats:
+    """Jaccard's, between the routes' sets of moves. So direction counts."""
+    from scipy.sparse import csr_array
+
+    at = np.flatnonzero(routes.has_successor())
+    move, kinds = number_distinct(routes.values[at].astype(np.int64) << 32 | routes.values[at + 1])
+    entries = (np.ones(len(at)), (owners_of(routes.offsets)[at], move))
+    has = csr_array(entries, (len(routes), len(kinds))).minimum(1)
+    shared = (has @ has.T).toarray()
+    sizes = shared.diagonal()
+    apart: Floats = 1 - shared / (sizes[:, None] + sizes - shared)
+    return apart

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.core.kernels import Floats, Ints
-from trajanon.core.ragged import Ragged, number_distinct, owners_of
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged
+from trajanon.masking.moves import distances
 from trajanon.products.records import Records
+from trajanon.reports.route_clusters import NOISE
 
-NOISE = -1
 MOST_ROUTES = 2_000
 SMALLEST_CLUSTER = 10
 # Copies of a record are infinitely dense, so without a floor each record would be a cluster.
@@ -29,20 +30,6 @@ def longest_records(records: Records, trips: Ints) -> Ragged:
     )
     rows = Ragged.from_lengths(np.empty(0), np.zeros(len(trips), np.int64))
     return rows.replace(np.flatnonzero(end > first), records.cells.take(longest))
-
-
-def distances(routes: Ragged) -> Floats:
-    """Jaccard's, between the routes' sets of moves. So direction counts."""
-    from scipy.sparse import csr_array
-
-    at = np.flatnonzero(routes.has_successor())
-    move, kinds = number_distinct(routes.values[at].astype(np.int64) << 32 | routes.values[at + 1])
-    entries = (np.ones(len(at)), (owners_of(routes.offsets)[at], move))
-    has = csr_array(entries, (len(routes), len(kinds))).minimum(1)
-    shared = (has @ has.T).toarray()
-    sizes = shared.diagonal()
-    apart: Floats = 1 - shared / (sizes[:, None] + sizes - shared)
-    return apart
 
 
 def cluster(routes: Ragged) -> Ints:
