@@ -6,9 +6,8 @@ import numpy as np
 
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged
-from trajanon.masking.moves import distances
 from trajanon.products.records import Records
-from trajanon.reports.route_clusters import NOISE
+from trajanon.reports.route_clusters import NOISE, distances
 
 MOST_ROUTES = 2_000
 SMALLEST_CLUSTER = 10
