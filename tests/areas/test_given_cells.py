@@ -5,11 +5,9 @@ from itertools import groupby, pairwise
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from trajanon.areas.grid.squares import square_ids
-from trajanon.areas.grid.walk import walk_grid
+from trajanon.areas.grid import square_ids, walk_grid
 from trajanon.areas.zones.walk import rasterize, walk_zones
 
 seeds = st.integers(0, 10**6)

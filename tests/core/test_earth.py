@@ -2,8 +2,7 @@ import numpy as np
 import pyproj
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.support import GEOD
 from trajanon.core.earth import Projection, to_space

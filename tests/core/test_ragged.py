@@ -1,7 +1,6 @@
 import numpy as np
 import pyarrow as pa
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from trajanon.core.ragged import Ragged, number_distinct
 

@@ -3,15 +3,14 @@
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import trajanon as ta
 from tests.support import eastward, read, sequences, track
 from tests.verification.tampering import AUDIT, faults, table
 from trajanon import noise
-from trajanon.core.twins import plain_ids
-from trajanon.verification.people import person_behind
+from trajanon.core.ids import plain_ids
+from trajanon.verification.counts import person_behind
 
 TWINS = [("7", "007"), ("12", "12.0"), ("Ada", "ADA"), ("u04", "U4"), ("Straße", "STRASSE")]
 

@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 import trajanon as ta
 from tests.support import run, shared
 from trajanon.model_audit import attribute, membership
-from trajanon.model_audit.fit import require_a_fair_fit
+from trajanon.model_audit.classifier import require_a_fair_fit
 
 FEW = {"target": "label", "shadows": 8}
 

@@ -3,8 +3,7 @@ import csv
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import trajanon as ta
 from tests.support import run

@@ -10,7 +10,7 @@ import pytest
 
 import trajanon as ta
 from tests.support import python, run, sequences
-from trajanon.output.private_files import staged_file
+from trajanon.output.files import staged_file
 from trajanon.output.staging import check_writable, remove_with_the_rest, together
 
 # The real command line, which waits when its table is written and not yet in place.

@@ -3,8 +3,7 @@
 from itertools import pairwise, product
 
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.naive import sequences as naive
 from tests.products.strategies import small_cities
@@ -13,8 +12,7 @@ from trajanon.products.kam.assignment import assign
 from trajanon.products.kam.candidates import MOVE, Candidates, find_candidates
 from trajanon.products.kam.common_parts import best_common_parts
 from trajanon.products.kam.runs import grow_tree
-from trajanon.products.moves import kept_per_trip
-from trajanon.products.records import Records
+from trajanon.products.records import Records, kept_per_trip
 
 crowds = st.integers(2, 3)
 routes = st.lists(st.integers(0, 4), min_size=2, max_size=7)

@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 
 from tests.naive import sequences as naive
 from tests.products.strategies import Run, pieces_of, small_cities

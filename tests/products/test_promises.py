@@ -4,8 +4,7 @@ import math
 import random
 from collections import Counter
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.naive import sequences as naive
 from tests.products.strategies import Run, pieces_of, small_cities

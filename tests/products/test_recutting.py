@@ -3,8 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.products.strategies import small_cities
 from trajanon.core.ragged import Ragged

@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import trajanon as ta
 from tests.naive import sequences as naive
@@ -14,9 +13,9 @@ from tests.products.strategies import Run, pieces_of, small_cities
 from tests.support import records_of, sequences
 from trajanon.core.parameters import METHOD
 from trajanon.core.ragged import Ragged
+from trajanon.products.crowds import within_weight
 from trajanon.products.kam.excess import place_excess
 from trajanon.products.records import Records
-from trajanon.products.weight import within_weight
 
 crowds = st.integers(2, 4)
 methods = st.builds(

@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import trajanon as ta
 from tests.products.strategies import small_cities
 from tests.support import GEOD, read, sequences, track
 from trajanon.core.ragged import Ragged
 from trajanon.products.records import Records
-from trajanon.publication.utility import clusters, patterns, regions
+from trajanon.publication.utility import clusters, patterns
 
 # At k=2, kam-rec publishes ABC for the first three, skipping x, and withholds DE.
 TRIPS = sequences("ABC", "ABC", "ABxC", "DE")
@@ -100,7 +99,7 @@ def test_range_query_error():
     records = Records(Ragged.from_lists([[0]] * 151), np.array([0, *range(150)]))
     inside = np.array([[True, False], [False, True]])
     # The second region's one trip is measured against 1% of all trips.
-    assert regions.range_query_error(trips, records, inside) == (50 / 200 + 1 / 2) / 2
+    assert patterns.range_query_error(trips, records, inside) == (50 / 200 + 1 / 2) / 2
 
 
 @given(small_cities(), st.integers(0, 99))
@@ -111,14 +110,14 @@ def test_range_queries_equal_their_naive_twin(city, seed):
     true = sum(inside[trip].any(axis=0) for trip in trips)
     published = sum(inside[trips[at][:2]].any(axis=0) for at in kept)
     expected = np.mean(abs(published - true) / np.maximum(true, len(trips) / 100))
-    found = regions.range_query_error(Ragged.from_lists(trips), records, inside)
+    found = patterns.range_query_error(Ragged.from_lists(trips), records, inside)
     assert found == pytest.approx(expected)
 
 
 def test_regions_are_200_seeded_discs_that_each_hold_a_visited_cell():
     seeds = np.column_stack([np.arange(50.0), np.zeros(50)])
-    inside = regions.draw_regions(seeds, np.arange(40))
-    assert (inside == regions.draw_regions(seeds, np.arange(40))).all()
+    inside = patterns.draw_regions(seeds, np.arange(40))
+    assert (inside == patterns.draw_regions(seeds, np.arange(40))).all()
     assert inside[:40].any(axis=0).sum() == 200
     assert (np.abs(np.diff(inside.astype(int), axis=0, prepend=0, append=0)).sum(axis=0) == 2).all()
 

@@ -5,15 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import trajanon as ta
 from tests.products.strategies import small_cities
 from tests.support import MORNING, eastward, read, sequences, track
 from tests.verification.tampering import AUDIT, RECORDS, faults, first, manifest, table
 from trajanon.core.parameters import METHOD
-from trajanon.products import rounding
+from trajanon.products import protection as rounding
 
 
 def coverage(result):

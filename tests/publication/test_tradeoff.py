@@ -6,12 +6,13 @@ import pytest
 
 import trajanon as ta
 from tests.support import run, sequences
-from trajanon.publication.tradeoff import choice
+from trajanon.products.registry import METHODS
+from trajanon.publication.tradeoff import comparing
 
 
 def settings(*rows):
     table = pd.DataFrame(rows, columns=["k", "size", "utility", "kept"])
-    return table.assign(unbeaten=choice.pareto_optimal(table))
+    return table.assign(unbeaten=comparing.pareto_optimal(table))
 
 
 def test_a_setting_is_beaten_only_by_one_that_is_nowhere_worse():
@@ -20,19 +21,21 @@ def test_a_setting_is_beaten_only_by_one_that_is_nowhere_worse():
         (9, 900, 0.5, 0.7), (30, 900, 0.2, 0.3), (99, 900, 0, 0.9),
     )  # fmt: skip
     assert table.unbeaten.tolist() == [True, False, True, False, True, True, False]
-    assert choice.recommend(table) == 2
+    assert comparing.recommend(table) == 2
 
 
 def test_where_nothing_keeps_half_the_most_useful_is_recommended():
-    assert choice.recommend(settings((5, 500, 0.3, 0.4), (9, 500, 0.2, 0.3))) == 0
+    assert comparing.recommend(settings((5, 500, 0.3, 0.4), (9, 500, 0.2, 0.3))) == 0
 
 
 def test_the_score_follows_the_goal():
     measures = {"flow_error": 0.1, "frequent_runs_f1": 0.6, "cluster_f": None, "od_divergence": 0.7}
-    assert choice.score(measures, "volumes", "links") == 0.9
-    assert choice.score(measures, "origins", "links") == 0
-    assert choice.score(measures, "overall", "links") == pytest.approx((0.9 + 0.6 + 0) / 3)
-    assert choice.score(measures, "overall", "ends") == pytest.approx(0.3 / 4)
+    assert comparing.score(measures, "volumes", METHODS["links"]()) == 0.9
+    assert comparing.score(measures, "origins", METHODS["links"]()) == 0
+    assert comparing.score(measures, "overall", METHODS["links"]()) == pytest.approx(
+        (0.9 + 0.6 + 0) / 3
+    )
+    assert comparing.score(measures, "overall", METHODS["ends"]()) == pytest.approx(0.3 / 4)
 
 
 def test_a_row_has_the_figures_of_the_release_that_it_stands_for(city_trips, city_result):

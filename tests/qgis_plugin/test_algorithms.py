@@ -11,8 +11,7 @@ import pytest
 
 import trajanon as ta
 from tests.released import surface
-from tests.support import contents
-from tests.support import run as run_cli
+from tests.support import contents, run as run_cli
 from tests.tabular.samples import register
 from trajanon.cli import main
 from trajanon.cli.catalogue import commands_of

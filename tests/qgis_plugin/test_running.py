@@ -11,8 +11,7 @@ import pytest
 
 import trajanon as ta
 from tests.qgis_plugin.real_qgis import Profile
-from tests.support import run as run_cli
-from tests.support import shared
+from tests.support import run as run_cli, shared
 
 SETTINGS = {"K": 5, "MAX_RADIUS": 500, "REPORTS": False}
 

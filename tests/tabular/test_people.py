@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.support import run
 from tests.tabular.samples import register
 from trajanon import InputError, tabular
-from trajanon.core.twins import plain_ids
+from trajanon.core.ids import plain_ids
 from trajanon.verification import tables as verifier
 
 METHODS = pytest.mark.parametrize("method", ["optimal", "local"])

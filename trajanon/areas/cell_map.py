@@ -2,20 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import shapely
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.core.earth import Geometries, Projection
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import Ragged, owners_of
-
-if TYPE_CHECKING:
-    import geopandas as gpd
-
 
 OUTSIDE = "outside"
 """Where a trip begins or ends that does so in no cell. Its place is after a map's last cell."""
@@ -74,7 +71,7 @@ class CellMap(ABC):
         lines[~has_length] = shapely.transform(lines[~has_length], plane.to_degrees)
         return lines
 
-    def to_geodataframe(self, columns: Mapping[str, Ints]) -> "gpd.GeoDataFrame":
+    def to_geodataframe(self, columns: Mapping[str, Ints]) -> GeoDataFrame:
         lon, lat = self.seeds_in_degrees().T
         table = {"cell_id": self.ids(), "seed_lon": lon, "seed_lat": lat}
         return geodataframe({**table, **columns, **self.attributes()}, self.outlines())

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trajanon.areas.cell_map import CellMap
-from trajanon.areas.grid.squares import GridMap, square_ids
-from trajanon.areas.grid.walk import walk_grid
+from trajanon.areas.grid import GridMap, square_ids, walk_grid
 from trajanon.areas.points import END, START, STOP, PointRules, find_points
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.tessellation import Tessellation, VoronoiMap

@@ -1,10 +1,11 @@
 """Trips as sequences of cells."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.areas.cell_map import OUTSIDE, CellMap
 from trajanon.areas.voronoi.tessellation import Tessellation
@@ -14,9 +15,6 @@ from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import Ragged, offsets_of
 from trajanon.io.fixes import InputLog
 from trajanon.trips.index import TripIndex
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +68,7 @@ class CellSequences:
             ends[self.ends_outside] = len(self.labels)
         return [labels.take(end) for end in ends.T]
 
-    def to_geodataframe(self) -> "gpd.GeoDataFrame":
+    def to_geodataframe(self) -> GeoDataFrame:
         """A line through the seeds for each trip, with `user_id`, `trip_id`, `start`, `end` and
         `cells`. Ready sequences have no map, so they give a plain DataFrame."""
         columns = {**self.index.columns(), "cells": self.cells.as_text(self.labels).to_pandas()}

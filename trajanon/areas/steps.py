@@ -1,9 +1,10 @@
 """Each step from trips to cell sequences, on its own. All that they give is personal data."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.areas.choosing import CellSettings, to_cells
 from trajanon.areas.following import to_sequences
@@ -18,9 +19,6 @@ from trajanon.core.progress import Progress, reporting_to
 from trajanon.core.times import Times
 from trajanon.trips.table import Trips
 from trajanon.trips.tracks import Tracks
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 
 def _require(value: Any, kind: type, maker: str) -> None:
@@ -37,7 +35,7 @@ def characteristic_points(
     min_stop_duration: float = p.MIN_STOP_DURATION.default,
     min_distance: float = p.MIN_DISTANCE.default,
     max_distance: float = p.MAX_DISTANCE.default,
-) -> "gpd.GeoDataFrame":
+) -> GeoDataFrame:
     """The fixes that shape the trips, with `user_id`, `trip_id`, `time` and `kind`.
 
     The kinds are start, end, turn (of `min_angle` degrees or more), stop (`min_stop_duration`
@@ -73,7 +71,7 @@ def thin_points(
     min_stop_duration: float = p.MIN_STOP_DURATION.default,
     min_distance: float = p.MIN_DISTANCE.default,
     max_distance: float = p.MAX_DISTANCE.default,
-) -> "gpd.GeoDataFrame":
+) -> GeoDataFrame:
     """The characteristic points on a lattice of `max_radius` / 5, where a person counts once.
 
     Each row is an occupied square, with its number of `people`. It is `set_aside` if fewer than
@@ -96,7 +94,7 @@ def group_points(
     min_stop_duration: float = p.MIN_STOP_DURATION.default,
     min_distance: float = p.MIN_DISTANCE.default,
     max_distance: float = p.MAX_DISTANCE.default,
-) -> "gpd.GeoDataFrame":
+) -> GeoDataFrame:
     """The squares of `thin_points` that are not set aside, with `people` and their `group`.
 
     These are the groups after regrouping, and before the weak ones dissolve.

@@ -6,41 +6,35 @@ from typing import Any
 import click
 
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import PATH, call, json_option, options
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 
-
-@click.command()
-@click.argument("folder", metavar="DIR", type=PATH)
-@click.option(
-    "--map", "maps", type=PATH, multiple=True,
+_MAPS = click.option(
+    "--map", "maps", type=options.PATH, multiple=True,
     help="Also write a map for print: .png, .svg or .pdf. It may be given several times.",
 )  # fmt: skip
-@options(p.MAP_SLOT, p.WHOLE_AREA, p.OVERWRITE)
-@json_option
-def atlas(folder: Path, maps: tuple[Path, ...], overwrite: bool, **chosen: Any) -> None:
+
+
+@command(None, options.FOLDER, _MAPS, p.MAP_SLOT, p.WHOLE_AREA, p.OVERWRITE)
+def atlas(folder: Path, maps: tuple[Path, ...], **chosen: Any) -> Outcome:
     """Build public/atlas.html from a release, and maps for print.
 
     Only public/ is read, so all of these may be handed out.
     """
-    with running():
-        from trajanon.output.private_files import check_file
-        from trajanon.output.staging import check_writable
-        from trajanon.publication.stored import public_part
-        from trajanon.reports.plots import check_plot_name, save_plot
+    from trajanon.output.staging import check_writable
+    from trajanon.publication.stored import public_part
+    from trajanon.reports.plots import save_plot
 
-        if (chosen["slot"] or chosen["whole_area"]) and not maps:
-            raise InputError("--slot and --whole-area are for a --map. Name one.")
+    if (chosen["slot"] or chosen["whole_area"]) and not maps:
+        raise InputError("--slot and --whole-area are for a --map. Name one.")
+    outputs.check(*((path, "plot") for path in maps))
+    check_writable(public_part(folder) / "atlas.html")
+    if maps:
+        figure = call(ta.plot_release, folder)
         for path in maps:
-            check_plot_name(path)
-            check_file(path, overwrite)
-        check_writable(public_part(folder) / "atlas.html")
-        if maps:
-            figure = call(ta.plot_release, folder)
-            for path in maps:
-                save_plot(figure, path, dpi=300, private=False)
-        page = ta.write_atlas(folder)
+            save_plot(figure, path, dpi=300, private=False)
+    page = ta.write_atlas(folder)
     content = {"atlas": str(page), "maps": list(map(str, maps))}
-    show_result(content, "\n".join(f"Wrote {path}" for path in (page, *maps)))
+    return content, "\n".join(f"Wrote {path}" for path in (page, *maps))

@@ -7,34 +7,27 @@ from typing import Any
 import click
 
 import trajanon as ta
-from trajanon.cli.console import CHECK_FAILED, running, show_result
-from trajanon.cli.options import PATH, call, json_option, options, output_option
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.core import parameters as p
 
 
-@click.command()
-@click.argument("folder", metavar="DIR", type=PATH)
-@output_option("A CSV file to write, with a row for each trip.", required=False)
-@options(p.KNOWN_POSITIONS, p.OVERWRITE, *p.RUNNING)
-@json_option
-def attack(folder: Path, output: Path | None, **_: Any) -> None:
+@command(
+    None, options.FOLDER,
+    options.output("table", "A CSV file to write, with a row for each trip.", required=False),
+    p.KNOWN_POSITIONS, p.OVERWRITE, *p.RUNNING,
+)  # fmt: skip
+def attack(folder: Path, output: Path | None, **_: Any) -> Outcome:
     """Run the linking attack on a release, and on the trips behind it.
 
     It needs private/, and fails if any trip's probability of re-identification is over 1/k.
     """
-    with running():
-        from trajanon.cli import outputs
-
-        outputs.check(table=output)
-        found = call(ta.attack_release, folder)
-        trips = found.pop("by_trip")
-        if output is not None:
-            outputs.write_csv_frame(output, trips)
+    found = call(ta.attack_release, folder)
+    trips = found.pop("by_trip")
+    outputs.save(output, trips)
     kept_safe = f"\nKeep safe: {output} (personal data)" if output else ""
-    show_result(found, _describe_attack(found) + kept_safe)
-    if not found["passed"]:
-        raise click.exceptions.Exit(CHECK_FAILED)
+    return found, _describe_attack(found) + kept_safe
 
 
 def _describe_attack(found: Mapping[str, Any]) -> str:
@@ -68,12 +61,11 @@ def _describe_attack(found: Mapping[str, Any]) -> str:
     )
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("folder", metavar="DIR", type=PATH)
-@click.argument("places", metavar="PLACE...", nargs=-1, required=True)
-@options(p.SLOT)
-@json_option
-def query(folder: Path, places: tuple[str, ...], **_: Any) -> None:
+@command(
+    None, options.FOLDER, click.argument("places", metavar="PLACE...", nargs=-1, required=True),
+    p.SLOT, context_settings={"ignore_unknown_options": True},
+)  # fmt: skip
+def query(folder: Path, places: tuple[str, ...], **_: Any) -> Outcome:
     """Show what an attacker learns who knows some places of a trip.
 
     A PLACE is a cell's id, or longitude,latitude. Give them in the order of the trip.
@@ -81,8 +73,7 @@ def query(folder: Path, places: tuple[str, ...], **_: Any) -> None:
     # Unknown options are let through only so that a longitude may start with a minus.
     if flags := [place for place in places if place.startswith("--")]:
         raise click.NoSuchOption(flags[0])
-    with running():
-        found = call(ta.query_release, folder, " ".join(places))
+    found = call(ta.query_release, folder, " ".join(places))
     lines = [
         ("Known", " > ".join(found["cells"])),
         ("Matches", f"{found['trips']:,} trips, in {found['records']:,} of the records."),
@@ -99,4 +90,4 @@ def query(folder: Path, places: tuple[str, ...], **_: Any) -> None:
             ("Likely", ", ".join(likely) or "No other cell."),
             *(("Route", f"{r['cells']} ({r['share']:.0%})") for r in found["likely_routes"][:3]),
         ]
-    show_result(found, as_columns(lines))
+    return found, as_columns(lines)

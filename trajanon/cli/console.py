@@ -92,13 +92,13 @@ def _engine(chosen: Mapping[str, Any]) -> Iterator[None]:
     elif chosen.get("scheduler") is not None:
         raise InputError("--scheduler needs --engine dask. Add that.")
     elif chosen.get("memory_limit") is not None:
-        from trajanon.core import memory
+        from trajanon.core import machine
 
-        token = memory.stated_limit.set(memory.parse_limit(chosen["memory_limit"]))
+        token = machine.stated_limit.set(machine.parse_limit(chosen["memory_limit"]))
         try:
             yield
         finally:
-            memory.stated_limit.reset(token)
+            machine.stated_limit.reset(token)
     else:
         yield
 
@@ -116,8 +116,7 @@ def fail(message: str, status: int) -> NoReturn:
 @contextmanager
 def _bars() -> Iterator[Progress]:
     from rich.console import Console
-    from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
-    from rich.progress import Progress as Bars
+    from rich.progress import BarColumn, Progress as Bars, TaskID, TextColumn, TimeElapsedColumn
 
     columns = (TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
     with Bars(*columns, console=Console(stderr=True), transient=True) as bars:
@@ -151,8 +150,7 @@ def _lines() -> Iterator[Progress]:
     yield show
 
 
-def show_result(content: Mapping[str, Any], text: str) -> None:
-    as_json, text = click.get_current_context().params.get("as_json"), with_flags(text)
+def show_result(content: Mapping[str, Any], text: str, as_json: bool) -> None:
     if send := program.get():
         send({"result": content, "text": text})
     else:

@@ -2,33 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    PATH,
-    call,
-    inputs_argument,
-    json_option,
-    layer_output,
-    movement_input,
-    options,
-    source_argument,
-    table_input,
-)
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command, movement_input, table_input
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, OutputError
 
-if TYPE_CHECKING:
-    from trajanon.noise.ledger import Ledger
-    from trajanon.noise.result import NoisyResult
-
 _PRIVATE = "PRIVATE, not for publication, as these figures are exact:"
-_ledger_argument = click.argument("file", metavar="FILE", type=PATH)
+_ledger_argument = click.argument("file", metavar="FILE", type=options.PATH)
 
 
 @click.group()
@@ -41,28 +27,21 @@ def ledger() -> None:
     """Keep the budget that releases are charged to."""
 
 
-@ledger.command()
-@_ledger_argument
-@options(p.BUDGET)
-@json_option
-def create(file: Path, **_: Any) -> None:
+@command(ledger, _ledger_argument, p.BUDGET)
+def create(file: Path, **_: Any) -> Outcome:
     """Start a budget, for all the releases about the same people."""
-    with running():
-        made = call(ta.noise.create_ledger, file)
-    _show_ledger(made)
+    made = call(ta.noise.create_ledger, file)
+    return _outcome_of_ledger(made)
 
 
-@ledger.command()
-@_ledger_argument
-@json_option
-def show(file: Path, **_: Any) -> None:
+@command(ledger, _ledger_argument)
+def show(file: Path, **_: Any) -> Outcome:
     """Show the budget, the charges and what is left."""
-    with running():
-        found = ta.noise.read_ledger(file)
-    _show_ledger(found)
+    found = ta.noise.read_ledger(file)
+    return _outcome_of_ledger(found)
 
 
-def _show_ledger(found: "Ledger") -> None:
+def _outcome_of_ledger(found: "ta.noise.Ledger") -> Outcome:
     totals = {name: getattr(found, name) for name in ("budget", "spent", "remaining")}
     text = as_columns([(name.title(), f"{value:.10g}") for name, value in totals.items()])
     if found.charges:
@@ -70,12 +49,11 @@ def _show_ledger(found: "Ledger") -> None:
         text += "\n\n" + as_table(("Time", "Release", "Protects a", "Epsilon"), rows)
     if any(charge["unit"] != "person" for charge in found.charges):
         text += "\nFor a person with several rows or answers, those charges count several times."
-    show_result({**totals, "charges": found.charges}, text)
+    return {**totals, "charges": found.charges}, text
 
 
 def _check_outputs(chosen: Mapping[str, Any]) -> dict[str, Path]:
     """Before the charge, so that none is made for a result that cannot be written."""
-    from trajanon.cli.outputs import input_files
     from trajanon.noise.files import check_files, files_of
     from trajanon.noise.ledger import NOTHING_SPENT
 
@@ -83,13 +61,15 @@ def _check_outputs(chosen: Mapping[str, Any]) -> dict[str, Path]:
         return {}
     files = files_of(chosen["output"], chosen.get("reports", False), bool(chosen.get("grid")))
     try:
-        check_files(files, chosen["overwrite"], input_files())
+        check_files(files, chosen["overwrite"], outputs.input_files())
     except OutputError as error:
         raise OutputError(f"{error} {NOTHING_SPENT}") from None
     return files
 
 
-def _show(result: "NoisyResult", files: dict[str, Path], text: str, private: str) -> None:
+def _outcome(
+    result: "ta.noise.NoisyResult", files: dict[str, Path], text: str, private: str
+) -> Outcome:
     lines = [("Spent", f"{result.about['epsilon']:.10g}; {result.remaining:.10g} is left.")]
     lines += [("Hand out", ", ".join(map(str, files.values())))] if files else []
     written = {name: str(path) for name, path in files.items()}
@@ -97,26 +77,26 @@ def _show(result: "NoisyResult", files: dict[str, Path], text: str, private: str
     if "value" in result.table:
         content["answers"] = result.table.to_dict("records")
     content["private"] = {"note": _PRIVATE.rstrip(":"), **result.private}
-    show_result(content, f"{text}\n{as_columns(lines)}\n\n{_PRIVATE}\n{private}")
+    return content, f"{text}\n{as_columns(lines)}\n\n{_PRIVATE}\n{private}"
+
+
+_FITTED = click.option("--max-radius", hidden=True)  # only to say why fitted cells are refused
 
 
 def _add_counter(kind: str, help: str) -> None:
-    @dp.command(kind, help=f"{help}\n\nEvery possible count gets noise, and may be negative.")
-    @inputs_argument
-    @layer_output
-    @options(*p.COUNTING_MOVEMENT, p.OVERWRITE, p.NOISE_REPORTS)
-    @click.option("--max-radius", hidden=True)  # only to say why fitted cells are refused
-    @json_option
-    @options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
-    def counts(**chosen: Any) -> None:
-        with running():
-            from trajanon.areas.zones.reading import FITTED
+    @command(
+        dp, options.output("", options.LAYER_HELP), *p.COUNTING_MOVEMENT, p.OVERWRITE,
+        p.NOISE_REPORTS, _FITTED, *options.OF_TRIPS, name=kind,
+        help=f"{help}\n\nEvery possible count gets noise, and may be negative.",
+    )  # fmt: skip
+    def counts(**chosen: Any) -> Outcome:
+        from trajanon.areas.zones.reading import FITTED
 
-            if chosen["max_radius"] is not None:
-                raise InputError(FITTED)
-            files = _check_outputs(chosen)
-            result = call(getattr(ta.noise, kind), movement_input())
-            call(result.write, files["table"])
+        if chosen["max_radius"] is not None:
+            raise InputError(FITTED)
+        files = _check_outputs(chosen)
+        result = call(getattr(ta.noise, kind), movement_input())
+        call(result.write, files["table"])
         about, cut = result.about, result.private
         clear = (result.table["count"] >= about["threshold"]).sum()
         text = (
@@ -132,24 +112,21 @@ def _add_counter(kind: str, help: str) -> None:
             ("Left out", f"{cut['without_key']:,} lack a time, or join cells that do not touch."),
             ("Dropped", describe_dropped(cut["dropped"])),
         ]
-        _show(result, files, text, as_columns(private))
+        return _outcome(result, files, text, as_columns(private))
 
 
 def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -> None:
     is_release = name == "release"
 
-    @dp.command(name, help=help)
-    @source_argument
-    @click.option("-o", "--output", type=PATH, required=is_release, help="The CSV file to write.")
-    @options(*parameters, p.OVERWRITE)
-    @json_option
-    @options(*p.READING_FILE)
-    def query(**chosen: Any) -> None:
-        with running():
-            files = _check_outputs(chosen)
-            result = call(getattr(ta.noise, name), table_input())
-            if files:
-                result.write(files["table"], overwrite=chosen["overwrite"])
+    @command(
+        dp, options.output("", "The CSV file to write.", is_release), *parameters, p.OVERWRITE,
+        *options.OF_A_TABLE, name=name, help=help,
+    )  # fmt: skip
+    def query(**chosen: Any) -> Outcome:
+        files = _check_outputs(chosen)
+        result = call(getattr(ta.noise, name), table_input())
+        if files:
+            result.write(files["table"], overwrite=chosen["overwrite"])
         rows = [
             (
                 " ".join(
@@ -165,7 +142,7 @@ def _add_query(name: str, parameters: tuple[p.Parameter[Any], ...], help: str) -
             f"Query {number}: " * is_release + line.format(**each)
             for number, each in enumerate(result.private["queries"], 1)
         )
-        _show(result, files, as_table(("Query", "Answer", "95% margin"), rows), private)
+        return _outcome(result, files, as_table(("Query", "Answer", "95% margin"), rows), private)
 
 
 _add_counter("flows", "Count the moves between zones that touch.")

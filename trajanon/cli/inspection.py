@@ -3,35 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-import click
-
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    inputs_argument,
-    json_option,
-    movement_input,
-    reading_options,
-)
+from trajanon.cli import options
+from trajanon.cli.commands import Outcome, command, movement_input
 from trajanon.cli.summaries import as_columns, describe_dropped
 from trajanon.core.parameters import with_flags
 
 
-@click.command()
-@inputs_argument
-@json_option
-@reading_options
-def inspect(**_: Any) -> None:
+@command(None, *options.OF_PEOPLE)
+def inspect(**_: Any) -> Outcome:
     """Show how the input is understood, and what would be dropped.
 
     INPUT is a file, an archive, a folder or a pattern. It needs no person column. The result has
     exact figures, so it is not for publication.
     """
-    with running():
-        found = ta.inspect(movement_input())
+    found = ta.inspect(movement_input())
     found["notes"] = list(map(with_flags, found["notes"]))
     found["people_from"] = found["people_from"] and with_flags(found["people_from"])
-    show_result(found, _describe(found))
+    return found, _describe(found)
 
 
 def _describe(found: Mapping[str, Any]) -> str:

@@ -3,20 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import click
-
 import trajanon as ta
-from trajanon import masking
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    PATH,
-    call,
-    json_option,
-    layer_output,
-    options,
-    source_argument,
-    table_input,
-)
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command, table_input
 from trajanon.cli.summaries import as_columns, describe_dropped
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
@@ -26,32 +15,26 @@ _FIGURES = {
     "k": ("Spatial k", "addresses are as near as the true one"),
     "k_informed": ("Informed k", "addresses are left for one who knows the settings"),
 }
+_FIGURES_FILE = options.output(
+    "table", "A private CSV file with each point's distance and k.", False, "--figures"
+)
 
 
-@click.command()
-@source_argument
-@layer_output
-@options(*p.MASKING)
-@click.option("--figures", type=PATH, help="A private CSV file with each point's distance and k.")
-@options(p.OVERWRITE)
-@json_option
-@options(*p.READING_FILE, *p.READING_POINTS)
-def mask(output: Path, figures: Path | None, **chosen: Any) -> None:
+@command(
+    None, options.LAYER, *p.MASKING, _FIGURES_FILE, p.OVERWRITE, *options.OF_A_TABLE,
+    *p.READING_POINTS,
+)  # fmt: skip
+def mask(output: Path, figures: Path | None, **chosen: Any) -> Outcome:
     """Move each point of a layer to a random place: in a ring around it, or by Laplace noise.
 
     Points at one place move together. The output has the new points and the --keep columns,
     shuffled.
     """
-    with running():
-        from trajanon.cli import outputs
-
-        move = ta.masking.donut if chosen["method"] == "donut" else masking.planar_laplace
-        _check_flags(p.DONUT if chosen["method"] == "donut" else p.PLANAR_LAPLACE, chosen)
-        outputs.check(layer=output, table=figures)
-        result = call(move, table_input())
-        if figures is not None:
-            outputs.write_csv_frame(figures, result.figures)
-        result.write(output, overwrite=chosen["overwrite"])
+    move = ta.masking.donut if chosen["method"] == "donut" else ta.masking.planar_laplace
+    _check_flags(p.DONUT if chosen["method"] == "donut" else p.PLANAR_LAPLACE, chosen)
+    result = call(move, table_input())
+    outputs.save(figures, result.figures)
+    result.write(output, overwrite=chosen["overwrite"])
     summary = result.summary
     lines = [
         ("Masked", f"{summary['masked']:,} of {summary['read']:,} points."),
@@ -67,7 +50,7 @@ def mask(output: Path, figures: Path | None, **chosen: Any) -> None:
     lines += [("Hand out", f"{output} ({promise})")]
     lines += [("Keep safe", f"{figures} (personal data)")] if figures else []
     content = {"output": str(output), "figures": figures and str(figures), **summary}
-    show_result(content, as_columns(lines))
+    return content, as_columns(lines)
 
 
 def _check_flags(own: tuple[p.Parameter[Any], ...], chosen: dict[str, Any]) -> None:

@@ -6,16 +6,8 @@ from typing import Any
 import click
 
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    call,
-    json_option,
-    options,
-    output_option,
-    plot_option,
-    source_argument,
-    table_input,
-)
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command, table_input
 from trajanon.cli.summaries import as_table
 from trajanon.core import parameters as p
 
@@ -25,24 +17,16 @@ def model_audit() -> None:
     """Find what a trained classifier gives away, before it is published."""
 
 
-@model_audit.command()
-@source_argument
-@output_option("A CSV file for each record's exposure.", required=False)
-@options(*p.OF_MEMBERSHIP, p.OVERWRITE)
-@plot_option
-@json_option
-@options(*p.READING_FILE)
-def membership(output: Path | None, plot: Path | None, **_: Any) -> None:
+@command(
+    model_audit, options.output("table", "A CSV file for each record's exposure.", required=False),
+    *p.OF_MEMBERSHIP, p.OVERWRITE, options.PLOT, *options.OF_A_TABLE,
+)  # fmt: skip
+def membership(output: Path | None, plot: Path | None, **_: Any) -> Outcome:
     """Can one tell whom the classifier was trained on? --plot draws the ROC curves."""
-    with running():
-        from trajanon.cli import outputs
 
-        outputs.check(table=output, plot=plot)
-        found = call(ta.model_audit.membership, table_input())
-        if output is not None:
-            outputs.write_csv_frame(output, found.records)
-        if plot is not None:
-            outputs.save_privately(found.plot(), plot)
+    found = call(ta.model_audit.membership, table_input())
+    outputs.save(output, found.records)
+    outputs.save_plot(plot, found.plot)
     everyone = ("all are members", 0.5, 1, 2 / 3, 0.5, 0.01, 0.001)
     rows = [
         (name, *(f"{x:.3f}" for x in figures[:4]), *(f"{x:.1%}" for x in figures[4:]))
@@ -56,24 +40,18 @@ def membership(output: Path | None, plot: Path | None, **_: Any) -> None:
     )
     content = {"output": output and str(output), "compared": found.compared}
     text += f"\nKeep safe: {output} (personal data)" if output else ""
-    show_result({**content, "attacks": found.attacks.to_dict("records")}, text)
+    return {**content, "attacks": found.attacks.to_dict("records")}, text
 
 
-@model_audit.command()
-@source_argument
-@output_option("A CSV file for the figures.", required=False)
-@options(*p.OF_ATTRIBUTES, p.OVERWRITE)
-@json_option
-@options(*p.READING_FILE)
-def attribute(output: Path | None, **_: Any) -> None:
+@command(
+    model_audit, options.output("table", "A CSV file for the figures.", required=False),
+    *p.OF_ATTRIBUTES, p.OVERWRITE, *options.OF_A_TABLE,
+)  # fmt: skip
+def attribute(output: Path | None, **_: Any) -> Outcome:
     """Does the classifier help to guess a sensitive value from public ones?"""
-    with running():
-        from trajanon.cli import outputs
 
-        outputs.check(table=output)
-        found = call(ta.model_audit.attribute, table_input())
-        if output is not None:
-            outputs.write_csv_frame(output, found)
+    found = call(ta.model_audit.attribute, table_input())
+    outputs.save(output, found)
     rows = [
         (
             r.scenario, r.people, f"{r.without:.1%}", f"{r.with_model:.1%}",
@@ -92,4 +70,4 @@ def attribute(output: Path | None, **_: Any) -> None:
     )
     content = {"output": output and str(output), "leaks": leaks}
     text = f"{as_table(headings, rows)}\n{verdict}"
-    show_result({**content, "scenarios": found.to_dict("records")}, text)
+    return {**content, "scenarios": found.to_dict("records")}, text

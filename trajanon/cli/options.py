@@ -1,28 +1,48 @@
-"""Flags, made from the declarations in `trajanon.core.parameters`."""
+"""Arguments and flags. Most are made from the declarations in `core.parameters`."""
 
 import datetime
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-import trajanon as ta
 from trajanon.cli.console import BAD_INPUT, fail
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
-from trajanon.core.parameters import Parameter
+from trajanon.core.parameters.declaration import Parameter
 
-_Result = TypeVar("_Result")
-_Command = Callable[..., Any]
-_Decorator = Callable[[_Command], _Command]
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class OutputFile(click.Option):
+    """Its `kind` says which endings it may have: "table", "layer", "plot" or "any"."""
+
+    def __init__(self, *names: Any, kind: str, **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.kind = kind
+
+
+def output(kind: str, help: str, required: bool = True, flag: str = "") -> Decorator:
+    """A file that is checked before the work. With no `kind`, the command checks it itself."""
+    names, checked = [flag] if flag else ["-o", "--output"], {"cls": OutputFile, "kind": kind}
+    settings: dict[str, Any] = checked if kind else {}
+    return click.option(*names, type=PATH, required=required, help=help, **settings)
+
 
 PATH = click.Path(path_type=Path)
+FOLDER: Decorator = click.argument("folder", metavar="DIR", type=PATH)
+INPUTS: Decorator = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+SOURCE: Decorator = click.argument("source", metavar="INPUT")
+JSON: Decorator = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+LAYER_HELP = "A .csv, .gpkg, .geojson or .parquet to write."
+CSV, LAYER = output("table", "The CSV file to write."), output("layer", LAYER_HELP)
+PLOT = output("plot", "A plot to write: .png, .svg or .pdf.", required=False, flag="--plot")
 
-inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-source_argument = click.argument("source", metavar="INPUT")
-plot_option = click.option("--plot", type=PATH, help="A plot to write: .png, .svg or .pdf.")
+Flags = tuple[Decorator | Parameter[Any], ...]
+OF_TRIPS: Flags = (INPUTS, *p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
+OF_PEOPLE: Flags = (INPUTS, *p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING, *p.RUNNING)
+OF_A_TABLE: Flags = (SOURCE, *p.READING_FILE)
 
 
 class _Declared(click.Option):
@@ -31,44 +51,7 @@ class _Declared(click.Option):
         self.declared = declared
 
 
-def options(*parameters: Parameter[Any]) -> _Decorator:
-    def decorate(command: _Command) -> _Command:
-        for parameter in reversed(parameters):
-            command = _option(parameter)(command)
-        return command
-
-    return decorate
-
-
-def output_option(help: str, required: bool = True) -> _Decorator:
-    return click.option("-o", "--output", type=PATH, required=required, help=help)
-
-
-layer_output: _Decorator = output_option("A .csv, .gpkg, .geojson or .parquet to write.")
-csv_output: _Decorator = output_option("The CSV file to write.")
-reading_options: _Decorator = options(
-    *p.READING, p.PLACE_COLUMN, *p.SELECTING, *p.CLEANING, *p.RUNNING
-)
-
-
-def call(function: Callable[..., _Result], *arguments: Any, **instead: Any) -> _Result:
-    """A public function, with each of its keywords taken from the command's flag of that name."""
-    flags, declared = click.get_current_context().params, getattr(function, "declared", ())
-    keywords = {each.name: flags[each.name] for each in declared if each.name in flags}
-    return function(*arguments, **{**keywords, **instead})
-
-
-def movement_input() -> "ta.Input":
-    """The command's INPUT..., to be read as its flags say."""
-    return call(ta.Input, list(click.get_current_context().params["inputs"]))
-
-
-def table_input() -> "ta.Input":
-    """The same for a table. Its person column is no matter of reading."""
-    return call(ta.Input, click.get_current_context().params["source"], user_column=None)
-
-
-def _option(parameter: Parameter[Any]) -> _Decorator:
+def option_for(parameter: Parameter[Any]) -> Decorator:
     flag, name = parameter.flag, parameter.name
     about: dict[str, Any] = {"cls": _Declared, "declared": parameter, "help": parameter.help}
     if parameter.kind is bool:

@@ -1,15 +1,13 @@
-"""The files that a command writes. It is imported only when a command runs."""
+"""The files that a command writes. Where a flag names none, nothing is written."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
+from trajanon.cli.options import OutputFile
 from trajanon.core.errors import InputError
-from trajanon.output.private_files import check_file, check_table_name
-from trajanon.output.table_files import check_layer_name, write_csv_frame, write_frame
-from trajanon.reports.plots import check_plot_name, save_privately
-
-__all__ = ["check", "input_files", "save_privately", "write_csv_frame", "write_frame"]
 
 _READ = (
     "source register file zones hierarchies original key_file within addresses ledger model plan "
@@ -22,20 +20,33 @@ def input_files() -> list[object]:
     return [*flags.get("inputs", ()), *map(flags.get, _READ.split())]
 
 
-def check(
-    *others: Path | None, table: Path | None = None, layer: Path | None = None,
-    plot: Path | None = None,
-) -> None:  # fmt: skip
+def check_named() -> None:
     """Before the work, so that none is done in vain and no input is replaced."""
-    for path, check_name in (
-        (table, check_table_name),
-        (layer, check_layer_name),
-        (plot, check_plot_name),
-    ):
-        if path is not None:
-            check_name(path)
-    paths = [path for path in (table, layer, plot, *others) if path is not None]
-    if len({path.resolve() for path in paths}) < len(paths):
+    context = click.get_current_context()
+    named = [each for each in context.command.params if isinstance(each, OutputFile)]
+    check(*((context.params[str(each.name)], each.kind) for each in named))
+
+
+def check(*files: tuple[Path | None, str]) -> None:
+    paths = [(path, kind) for path, kind in files if path is not None]
+    if len({path.resolve() for path, _ in paths}) < len(paths):
         raise InputError("Two results have the same name. Give each its own.")
-    for path in paths:
+    for path, kind in paths:
+        from trajanon.output.files import check_file, check_name
+
+        check_name(path, kind)
         check_file(path, click.get_current_context().params["overwrite"], input_files())
+
+
+def save(path: Path | None, frame: Any, private: bool = True) -> None:
+    if path is not None:
+        from trajanon.output.table_files import write_frame
+
+        write_frame(path, frame, private)
+
+
+def save_plot(path: Path | None, draw: Callable[[], Any]) -> None:
+    if path is not None:
+        from trajanon.reports import plots
+
+        plots.save_plot(draw(), path, dpi=150, private=True)

@@ -13,22 +13,18 @@ import threading
 from pathlib import Path
 from typing import Any
 
-import click
-
 from trajanon._version import __version__
-from trajanon.cli import console, main
+from trajanon.cli import console, main, options
 from trajanon.cli.catalogue import catalogue
-from trajanon.cli.options import PATH
+from trajanon.cli.commands import Outcome, command
 
 
-@click.command()
-@click.argument("folder", type=PATH)
-def describe(folder: Path) -> None:
+@command(None, options.FOLDER)
+def describe(folder: Path, **_: Any) -> Outcome:
     """What a printed map of a release must say."""
-    with console.running():
-        from trajanon.publication.atlas import read_sound_release
+    from trajanon.publication.atlas import read_sound_release
 
-        public, release = read_sound_release(folder)
+    public, release = read_sound_release(folder)
     says = release.says
     about = {
         "manifest": release.manifest,
@@ -40,7 +36,7 @@ def describe(folder: Path) -> None:
         "not_covered": [*says.not_covered, says.not_legal],
         "coverage": release.coverage,
     }
-    console.show_result(about, "The public files pass their checks.")
+    return about, "The public files pass their checks."
 
 
 def _send(event: dict[str, Any]) -> None:

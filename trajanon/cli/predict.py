@@ -7,24 +7,13 @@ from typing import Any
 import click
 
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    PATH,
-    call,
-    csv_output,
-    inputs_argument,
-    json_option,
-    layer_output,
-    options,
-    output_option,
-    plot_option,
-    reading_options,
-)
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command
 from trajanon.cli.risk import people_input, targets_of
 from trajanon.cli.summaries import as_columns, as_table
 from trajanon.core import parameters as p
 
-_model_argument = click.argument("file", metavar="MODEL", type=PATH)
+_model_argument = click.argument("file", metavar="MODEL", type=options.PATH)
 _MEASURES = {
     "accuracy": "Accuracy",
     "weighted_f": "Weighted F",
@@ -40,39 +29,26 @@ def predict() -> None:
     """Predict people's risk without attacking them, and explain it."""
 
 
-@predict.command()
-@inputs_argument
-@csv_output
-@options(*p.FEATURING, p.OVERWRITE)
-@json_option
-@reading_options
-def features(output: Path, **_: Any) -> None:
+@command(predict, options.CSV, *p.FEATURING, p.OVERWRITE, *options.OF_PEOPLE)
+def features(output: Path, **_: Any) -> Outcome:
     """Measure each person's mobility features."""
-    with running():
-        from trajanon.cli import outputs
 
-        outputs.check(table=output)
-        table = call(ta.prediction.mobility_features, people_input())
-        outputs.write_csv_frame(output, table)
+    table = call(ta.prediction.mobility_features, people_input())
+    outputs.save(output, table)
     names = list(table.columns[1:])
     text = f"{len(names)} features of {len(table):,} people.\nKeep safe: {output} (personal data)"
-    show_result({"output": str(output), "people": len(table), "features": names}, text)
+    return {"output": str(output), "people": len(table), "features": names}, text
 
 
-@predict.command()
-@inputs_argument
-@output_option("The model file to write.")
-@options(*p.TRAINING, p.OVERWRITE)
-@json_option
-@reading_options
-def train(output: Path, **chosen: Any) -> None:
+@command(
+    predict, options.output("any", "The model file to write."), *p.TRAINING, p.OVERWRITE,
+    *options.OF_PEOPLE,
+)  # fmt: skip
+def train(output: Path, **chosen: Any) -> Outcome:
     """Fit a model to the exact risks of these people, and measure it on held-out ones."""
-    with running():
-        from trajanon.cli import outputs
 
-        outputs.check(output)
-        model = call(ta.prediction.train, people_input())
-        model.write(output, overwrite=chosen["overwrite"])
+    model = call(ta.prediction.train, people_input())
+    model.write(output, overwrite=chosen["overwrite"])
     report = model.report
     rows = [
         [
@@ -93,7 +69,7 @@ def train(output: Path, **chosen: Any) -> None:
     )
     lines.append(("Keep safe", f"{output} (personal data: it holds these people's visits)"))
     text = f"{as_table(('On held-out people', 'Model', 'Random'), rows)}\n\n{as_columns(lines)}"
-    show_result({"output": str(output), **model.settings, **report}, text)
+    return {"output": str(output), **model.settings, **report}, text
 
 
 def _describe_levels(people: list[int], settings: Mapping[str, Any]) -> str:
@@ -103,23 +79,14 @@ def _describe_levels(people: list[int], settings: Mapping[str, Any]) -> str:
     return "; ".join(f"{at} (risk up to {limit:g}): {count:,}" for at, (limit, count) in levels)
 
 
-@predict.command()
-@_model_argument
-@inputs_argument
-@csv_output
-@options(*p.APPLYING, p.OVERWRITE)
-@json_option
-@reading_options
-def apply(file: Path, output: Path, **_: Any) -> None:
+@command(predict, _model_argument, options.CSV, *p.APPLYING, p.OVERWRITE, *options.OF_PEOPLE)
+def apply(file: Path, output: Path, **_: Any) -> Outcome:
     """Give new people their level of risk: 0 to 4, or from an LSTM 0 or 1."""
-    with running():
-        from trajanon.cli import outputs
-        from trajanon.prediction.levels import LIMITS
+    from trajanon.prediction.levels import LIMITS
 
-        outputs.check(table=output)
-        model = ta.prediction.read_model(file)
-        table = call(ta.prediction.apply, model, people_input())
-        outputs.write_csv_frame(output, table)
+    model = ta.prediction.read_model(file)
+    table = call(ta.prediction.apply, model, people_input())
+    outputs.save(output, table)
     levels = range(len(LIMITS[model.settings["model"]]))
     people = [int((table["level"] == level).sum()) for level in levels]
     lines = [
@@ -128,33 +95,21 @@ def apply(file: Path, output: Path, **_: Any) -> None:
         ("Keep safe", f"{output} (personal data)"),
     ]
     content = {"output": str(output), "people": len(table), "people_by_level": people}
-    show_result(content, as_columns(lines))
+    return content, as_columns(lines)
 
 
-@predict.command()
-@_model_argument
-@inputs_argument
-@layer_output
-@options(p.EXPLAINED, p.TARGETS_FILE, *p.APPLYING, p.OVERWRITE)
-@plot_option
-@json_option
-@reading_options
-def explain(
-    file: Path, output: Path, plot: Path | None,
-    **chosen: Any,
-) -> None:  # fmt: skip
+@command(
+    predict, _model_argument, options.LAYER, p.EXPLAINED, p.TARGETS_FILE, *p.APPLYING, p.OVERWRITE,
+    options.PLOT, *options.OF_PEOPLE,
+)  # fmt: skip
+def explain(file: Path, output: Path, plot: Path | None, **chosen: Any) -> Outcome:
     """Say why people get their level, as SHAP values by feature, or from an LSTM by place.
 
     --plot draws those of all, or of the one person that --targets names.
     """
-    with running():
-        from trajanon.cli import outputs
-
-        outputs.check(layer=output, plot=plot)
-        found = call(ta.prediction.explain, file, people_input(), targets=targets_of(chosen))
-        outputs.write_frame(output, found.values, private=True)
-        if plot is not None:
-            outputs.save_privately(found.plot(), plot)
+    found = call(ta.prediction.explain, file, people_input(), targets=targets_of(chosen))
+    outputs.save(output, found.values)
+    outputs.save_plot(plot, found.plot)
     content = {"output": str(output), "of": found.of, "people": found.values["user_id"].nunique()}
     if found.by_level is None:
         content["overall"] = found.overall.to_dict("records")
@@ -171,4 +126,4 @@ def explain(
     if content["people"] == 1:
         content["level"] = int(found.values["level"].iloc[0])
         text = f"Level {content['level']}.\n{text}"
-    show_result(content, f"{text}\n{_ESTIMATES}\nKeep safe: {output} (personal data)")
+    return content, f"{text}\n{_ESTIMATES}\nKeep safe: {output} (personal data)"

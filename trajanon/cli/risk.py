@@ -4,29 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import click
-
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    call,
-    csv_output,
-    inputs_argument,
-    json_option,
-    layer_output,
-    movement_input,
-    options,
-    output_option,
-    plot_option,
-    reading_options,
-)
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command, movement_input
 from trajanon.cli.summaries import as_columns, as_table, describe_dropped
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 
 
 def people_input() -> "ta.Input":
-    from trajanon.output.private_files import is_release
+    from trajanon.output.files import is_release
 
     data = movement_input()
     if any(is_release(Path(given)) for given in data.source):
@@ -55,47 +42,37 @@ def _describe(about: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def targets_of(chosen: Mapping[str, Any]) -> Any:
-    from trajanon.inputs.id_lists import read_ids
+    from trajanon.inputs.reading import read_ids
 
     if chosen["targets_file"] is None:
         return chosen["targets"]
     return [*(chosen["targets"] or ()), *read_ids(chosen["targets_file"], chosen["encoding"])]
 
 
-@click.command()
-@inputs_argument
-@layer_output
-@options(*p.ATTACKING[:1], p.KNOWLEDGE, *p.ATTACKING[1:], p.TARGETS)
-@options(p.TARGETS_FILE, p.APPROXIMATE, *p.PLACES, p.OVERWRITE)
-@plot_option
-@json_option
-@reading_options
-def risk(output: Path, plot: Path | None, **chosen: Any) -> None:
+@command(
+    None, options.output("table or layer", options.LAYER_HELP), *p.ATTACKING[:1], p.KNOWLEDGE,
+    *p.ATTACKING[1:], p.TARGETS, p.TARGETS_FILE, p.APPROXIMATE, *p.PLACES, p.OVERWRITE,
+    options.PLOT, *options.OF_PEOPLE,
+)  # fmt: skip
+def risk(output: Path, plot: Path | None, **chosen: Any) -> Outcome:
     """Find each person's risk of re-identification, and why.
 
     INPUT is fixes, ready sequences (user_id, cells) or visits (user_id, place, time). The output is
     personal data. --plot draws the RAC curves. For a release, use `trajanon attack`.
     """
-    with running():
-        from trajanon.cli import outputs
-        from trajanon.output.table_files import LAYER_ENDINGS
-        from trajanon.risk.curves import summarize
-        from trajanon.risk.plots import plot_curves
+    from trajanon.output.files import LAYER_ENDINGS
+    from trajanon.risk.curves import summarize
+    from trajanon.risk.plots import plot_curves
 
-        is_layer = output.suffix.lower() in LAYER_ENDINGS
-        outputs.check(plot=plot, **{"layer" if is_layer else "table": output})
-        table = call(ta.assess_risk, people_input(), targets=targets_of(chosen))
-        read = table.attrs.pop("read")
-        if is_layer:
-            outputs.write_frame(output, table, private=True)
-        else:
-            outputs.write_csv_frame(output, table.rename(columns={"geometry": "wkt"}))
-        risks, owned = table["risk"].to_numpy(), table["visits"].to_numpy()
-        curves, figures = ta.rac_curves(table), summarize(risks, owned)
-        bounds = list(table.get("risk_is", ())).count("lower bound")
-        if plot is not None:
-            title = _title(chosen) + (" (lower bound)" if bounds else "")
-            outputs.save_privately(plot_curves(curves, title), plot)
+    table = call(ta.assess_risk, people_input(), targets=targets_of(chosen))
+    read = table.attrs.pop("read")
+    is_layer = output.suffix.lower() in LAYER_ENDINGS
+    outputs.save(output, table if is_layer else table.rename(columns={"geometry": "wkt"}))
+    risks, owned = table["risk"].to_numpy(), table["visits"].to_numpy()
+    curves, figures = ta.rac_curves(table), summarize(risks, owned)
+    bounds = list(table.get("risk_is", ())).count("lower bound")
+    title = _title(chosen) + (" (lower bound)" if bounds else "")
+    outputs.save_plot(plot, lambda: plot_curves(curves, title))
 
     about = _about(read, chosen)
     lines = [
@@ -115,31 +92,23 @@ def risk(output: Path, plot: Path | None, **chosen: Any) -> None:
     ]
     found = {"assessed": len(risks), "lower_bounds": bounds, **figures}
     content = {"output": str(output), **about, **found, "curves": curves.to_dict("records")}
-    show_result(content, as_columns(lines))
+    return content, as_columns(lines)
 
 
-@click.command()
-@inputs_argument
-@output_option("The CSV file of visits to write.")
-@options(p.MAX_RISK, *p.ATTACKING[:1], p.KNOWLEDGE, *p.ATTACKING[1:], *p.PLACES, p.OVERWRITE)
-@json_option
-@reading_options
-def mitigate(output: Path, **chosen: Any) -> None:
+@command(
+    None, options.output("table", "The CSV file of visits to write."), p.MAX_RISK, *p.ATTACKING[:1],
+    p.KNOWLEDGE, *p.ATTACKING[1:], *p.PLACES, p.OVERWRITE, *options.OF_PEOPLE,
+)  # fmt: skip
+def mitigate(output: Path, **chosen: Any) -> Outcome:
     """Remove people above a risk, until all who remain are at or under it.
 
     The output has their visits. It withstands this one attack only, and is still personal data.
     """
-    with running():
-        from trajanon.cli import outputs
-        from trajanon.output.private_files import write_private_table
-
-        outputs.check(table=output)
-        kept = call(ta.mitigate, people_input())
-        table = kept.table()
-        if kept.centres is not None:
-            lon, lat = kept.centres.round(6)[kept.place.codes].T
-            table = table.append_column("place_x", [lon]).append_column("place_y", [lat])
-        write_private_table(output, table)
+    kept = call(ta.mitigate, people_input())
+    table = kept.table().to_pandas()
+    if kept.centres is not None:
+        table[["place_x", "place_y"]] = kept.centres.round(6)[kept.place.codes]
+    outputs.save(output, table)
     read, removed = kept.removal or ({}, [])
     about = _about(read, chosen)
     lines = [
@@ -153,54 +122,40 @@ def mitigate(output: Path, **chosen: Any) -> None:
         ("Keep safe", f"{output} (still personal data)"),
     ]
     found = {"removed_by_round": removed, "people_kept": kept.people, "visits_kept": len(kept)}
-    show_result({"output": str(output), **about, **found}, as_columns(lines))
+    return {"output": str(output), **about, **found}, as_columns(lines)
 
 
-@click.command()
-@inputs_argument
-@options(*p.ATTACKING[:1], p.KNOWN_POINTS, *p.ATTACKING[1:], p.DRAW_SEED, *p.PLACES, p.OVERWRITE)
-@plot_option
-@json_option
-@reading_options
-def unicity(plot: Path | None, **chosen: Any) -> None:
+@command(
+    None, *p.ATTACKING[:1], p.KNOWN_POINTS, *p.ATTACKING[1:], p.DRAW_SEED, *p.PLACES, p.OVERWRITE,
+    options.PLOT, *options.OF_PEOPLE,
+)  # fmt: skip
+def unicity(plot: Path | None, **chosen: Any) -> Outcome:
     """Estimate the share of people whom a few random points single out."""
-    with running():
-        from trajanon.cli import outputs
-        from trajanon.risk.plots import plot_unicity
+    from trajanon.risk.plots import plot_unicity
 
-        outputs.check(plot=plot)
-        table = call(ta.unicity, people_input())
-        if plot is not None:
-            outputs.save_privately(plot_unicity(table, f"Unicity under {chosen['attack']}"), plot)
+    table = call(ta.unicity, people_input())
+    outputs.save_plot(plot, lambda: plot_unicity(table, f"Unicity under {chosen['attack']}"))
     rows = [(r.knowledge, f"{r.unicity:.1%}", f"{r.margin:.1%}") for r in table.itertuples()]
     text = as_table(("Known", "Singled out", "95% margin"), rows)
     note = "These are random draws: a lower bound on the share that trajanon risk finds at risk 1."
-    show_result({"unicity": table.to_dict("records"), "note": note}, f"{text}\n{note}")
+    return {"unicity": table.to_dict("records"), "note": note}, f"{text}\n{note}"
 
 
-@click.command()
-@inputs_argument
-@csv_output
-@options(*p.VIEWS, p.OVERWRITE)
-@plot_option
-@json_option
-@reading_options
-def views(output: Path, plot: Path | None, **chosen: Any) -> None:
+@command(None, options.CSV, *p.VIEWS, p.OVERWRITE, options.PLOT, *options.OF_PEOPLE)
+def views(output: Path, plot: Path | None, **chosen: Any) -> Outcome:
     """Compare the risk and coverage of coarser views of the data.
 
     Each combination of the lists is a view. The plot goes beside the table, unless --plot names it.
     """
-    with running():
-        import pyarrow as pa
+    import pyarrow as pa
 
-        from trajanon.cli import outputs
-        from trajanon.risk.plots import plot_views
+    from trajanon.risk.plots import plot_views
 
-        plot = plot or output.parent / f"{output.stem}.png"
-        outputs.check(table=output, plot=plot)
-        frame = call(ta.risk_views, people_input())
-        outputs.write_csv_frame(output, frame.round(6))
-        outputs.save_privately(plot_views(frame), plot)
+    plot = plot or output.parent / f"{output.stem}.png"
+    outputs.check((output, "table"), (plot, "plot"))
+    frame = call(ta.risk_views, people_input())
+    outputs.save(output, frame.round(6))
+    outputs.save_plot(plot, lambda: plot_views(frame))
     rows = [
         (
             f"{view.grid:g} m" if view.grid > 0 else "-", view.time_precision, view.min_frequency,
@@ -220,4 +175,4 @@ def views(output: Path, plot: Path | None, **chosen: Any) -> None:
         "plot": str(plot),
         "views": pa.table(frame.round(6)).to_pylist(),
     }
-    show_result(content, text)
+    return content, text

@@ -8,18 +8,9 @@ from typing import Any
 import click
 
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    call,
-    inputs_argument,
-    json_option,
-    layer_output,
-    movement_input,
-    options,
-)
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command, movement_input
 from trajanon.core import parameters as p
-
-_reading = options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
 
 
 @click.group()
@@ -27,46 +18,27 @@ def step() -> None:
     """Run one step on its own, to look at it."""
 
 
-def _write(make: Callable[["ta.Trips"], Any], what: str, output: Path) -> None:
-    with running():
-        from trajanon.cli import outputs
-
-        outputs.check(layer=output)
-        frame = make(ta.read_trips(movement_input()))
-        outputs.write_frame(output, frame, private=True)
+def _write(make: Callable[["ta.Trips"], Any], what: str, output: Path) -> Outcome:
+    frame = make(ta.read_trips(movement_input()))
+    outputs.save(output, frame)
     text = f"Wrote {len(frame):,} {what}.\nKeep safe: {output} (personal data)"
-    show_result({"output": str(output), "rows": len(frame)}, text)
+    return {"output": str(output), "rows": len(frame)}, text
 
 
-@step.command()
-@inputs_argument
-@layer_output
-@options(*p.POINTS, p.OVERWRITE)
-@json_option
-@_reading
-def points(output: Path, **_: Any) -> None:
+@command(step, options.LAYER, *p.POINTS, p.OVERWRITE, *options.OF_TRIPS)
+def points(output: Path, **_: Any) -> Outcome:
     """Find the characteristic points: starts, ends, turns and stops."""
-    _write(lambda trips: call(ta.characteristic_points, trips), "points", output)
+    return _write(lambda trips: call(ta.characteristic_points, trips), "points", output)
 
 
-@step.command()
-@inputs_argument
-@layer_output
-@options(p.MIN_PEOPLE, p.MAX_RADIUS, *p.POINTS, p.OVERWRITE)
-@json_option
-@_reading
-def cells(output: Path, **_: Any) -> None:
+@command(step, options.LAYER, p.MIN_PEOPLE, p.MAX_RADIUS, *p.POINTS, p.OVERWRITE, *options.OF_TRIPS)
+def cells(output: Path, **_: Any) -> Outcome:
     """Fit Voronoi cells to the trips, with the number of people behind each."""
-    _write(lambda trips: call(ta.tessellate, trips).to_geodataframe(), "cells", output)
+    return _write(lambda trips: call(ta.tessellate, trips).to_geodataframe(), "cells", output)
 
 
-@step.command()
-@inputs_argument
-@layer_output
-@options(*p.GENERALIZING, p.OVERWRITE)
-@json_option
-@_reading
-def generalize(output: Path, zone_id: str | None, **_: Any) -> None:
+@command(step, options.LAYER, *p.GENERALIZING, p.OVERWRITE, *options.OF_TRIPS)
+def generalize(output: Path, zone_id: str | None, **_: Any) -> Outcome:
     """Write each trip as the cells that it visits. This is not yet anonymous.
 
     With --zone-id, the cells go by those codes, unless a code has a space.
@@ -79,4 +51,4 @@ def generalize(output: Path, zone_id: str | None, **_: Any) -> None:
             sequences = replace(sequences, labels=codes)
         return sequences.to_geodataframe()
 
-    _write(make, "trips", output)
+    return _write(make, "trips", output)

@@ -4,18 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import click
-
 import trajanon as ta
-from trajanon.cli.console import running, show_result
-from trajanon.cli.options import (
-    call,
-    inputs_argument,
-    json_option,
-    movement_input,
-    options,
-    output_option,
-)
+from trajanon.cli import options, outputs
+from trajanon.cli.commands import Outcome, call, command, movement_input
 from trajanon.cli.summaries import as_table
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
@@ -23,35 +14,31 @@ from trajanon.core.errors import InputError
 _SIZES = (p.MAX_RADIUS, p.GRID)
 
 
-@click.command()
-@inputs_argument
-@output_option("The folder for table and plot.")
-@options(*p.COMPARING, p.BY, p.OVERWRITE)
-@json_option
-@options(*p.READING, *p.SELECTING, *p.CLEANING, *p.RUNNING)
-def tradeoff(output: Path, **chosen: Any) -> None:
+@command(
+    None, options.output("", "The folder for table and plot."), *p.COMPARING, p.BY, p.OVERWRITE,
+    *options.OF_TRIPS,
+)  # fmt: skip
+def tradeoff(output: Path, **chosen: Any) -> Outcome:
     """Compare the risk and utility of many settings, and recommend one.
 
     Each combination of the lists is tried. The output has exact figures, so keep it private.
     """
     table_file, plot = output / "tradeoff.csv", output / "tradeoff.png"
-    with running():
-        import pyarrow as pa
+    import pyarrow as pa
 
-        from trajanon.cli import outputs
-        from trajanon.publication.tradeoff.plot import plot_tradeoff
+    from trajanon.publication.tradeoff.plot import plot_tradeoff
 
-        if output.is_file():
-            raise InputError(f"{output} is a file. Name a folder.")
-        outputs.check(table=table_file, plot=plot)
-        frame = call(ta.tradeoff, movement_input())
-        outputs.write_csv_frame(table_file, frame.round(6))
-        outputs.save_privately(plot_tradeoff(frame, chosen["goal"]), plot)
+    if output.is_file():
+        raise InputError(f"{output} is a file. Name a folder.")
+    outputs.check((table_file, "table"), (plot, "plot"))
+    frame = call(ta.tradeoff, movement_input())
+    outputs.save(table_file, frame.round(6))
+    outputs.save_plot(plot, lambda: plot_tradeoff(frame, chosen["goal"]))
     rows = pa.table(frame.round(6)).to_pylist()
     (best,) = (row for row in rows if row["recommended"])
     content = {"output": str(table_file), "plot": str(plot), "goal": chosen["goal"]}
     text = f"{_describe(rows, best, chosen['goal'])}\nKeep safe: {table_file} and {plot}"
-    show_result({**content, "recommended": best, "settings": rows}, text)
+    return {**content, "recommended": best, "settings": rows}, text
 
 
 def _describe(rows: list[dict[str, Any]], best: Mapping[str, Any], goal: str) -> str:

@@ -8,13 +8,12 @@ from dataclasses import is_dataclass
 from typing import Any
 
 from trajanon._version import __version__
-from trajanon.core import memory, workers
-from trajanon.core import parameters as p
+from trajanon.core import machine, parameters as p, workers
 from trajanon.core.cluster import Cluster, is_dask_frame
 from trajanon.core.errors import ClusterError, InputError, warn
 from trajanon.core.extras import import_extra
 from trajanon.core.kernels import CORES
-from trajanon.core.scratch import scratch_folder
+from trajanon.core.machine import scratch_folder
 
 _PATIENCE = 10
 # Enough for a row group of the size that pyarrow writes.
@@ -43,7 +42,7 @@ def on_dask(scheduler: Any = None, *, memory_limit: str | None = None) -> Iterat
     to disk to stay within a `memory_limit` such as "8GB". Trips that are read in the block stay on
     the workers, and end with it. All else that it gives can be used afterwards.
     """
-    limit = memory.parse_limit(memory_limit)
+    limit = machine.parse_limit(memory_limit)
     with connect(scheduler, limit) as cluster, workers.using(cluster):
         yield
 
@@ -83,7 +82,7 @@ def connect(scheduler: Any, memory_limit: int | None) -> Iterator[Cluster]:
             cluster = _joined(stack.enter_context(_client_of(distributed, scheduler)))
         else:
             stack.enter_context(_without_logs())
-            limit = memory_limit or memory.of_machine() * 3 // 4
+            limit = memory_limit or machine.of_machine() * 3 // 4
             folder = stack.enter_context(scratch_folder(dask.config.get("temporary-directory")))
             stack.enter_context(dask.config.set({**_OWN, "temporary-directory": str(folder)}))
             threads = min(CORES, max(limit // _LEAST_BYTES_A_THREAD, 1))
@@ -147,7 +146,7 @@ def _joined(client: Any) -> Cluster:
             "Personal data goes to the cluster unencrypted. Unless the network is yours alone, "
             "use a tls:// address."
         )
-    shares = [(one["memory_limit"] or memory.of_machine()) // one["nthreads"] for one in members]
+    shares = [(one["memory_limit"] or machine.of_machine()) // one["nthreads"] for one in members]
     return Cluster(client, sum(one["nthreads"] for one in members), min(shares), None)
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,12 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import owners_of
 from trajanon.core.times import NO_TIME
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame as GeoDataFrame
+else:
+    # For annotations. Importing GeoPandas is slow, and many runs never need it.
+    GeoDataFrame = Any
 
 
 def geodataframe(columns: Mapping[str, Any], geometry: Geometries | None) -> Any:

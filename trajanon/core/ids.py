@@ -1,12 +1,15 @@
-"""Text ids as small whole numbers."""
+"""Text ids as small whole numbers. Twins are ids that differ only in spelling, as 7 and 007 do."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trajanon.core.kernels import Ints
+
+_SAME_NUMBER = ((r"^(.*\d)[.,]0+$", r"\1"), (r"^0+(.)", r"\1"), (r"^([^\d.,]*)0+(\d)", r"\1\2"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +45,23 @@ def in_natural_order(ids: Ids) -> Ids:
     keys = list(map(key, ids.names.to_pylist()))
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
     return Ids(np.argsort(order)[ids.codes], ids.names.take(order))
+
+
+def plain_ids(names: pa.Array) -> pa.Array:
+    """The spelling that all twins of an id share."""
+    if pc.all(pc.string_is_ascii(names)).as_py() is False:
+        names = pa.array([name.casefold() for name in names.to_pylist()], pa.string())
+    plain = pc.ascii_lower(names)
+    for pattern, kept in _SAME_NUMBER:
+        plain = pc.replace_substring_regex(plain, pattern, kept)
+    return plain
+
+
+def merge_twins(ids: Ids) -> Ids:
+    """A code for each person, who goes by their first id. `ids` itself if there are no twins."""
+    person = plain_ids(ids.names).dictionary_encode().indices.to_numpy()
+    # Codes are given out as the names are met, so the first names stay sorted.
+    first = np.unique(person, return_index=True)[1]
+    if len(first) == len(person):
+        return ids
+    return Ids(np.append(person, np.int32(-1))[ids.codes], ids.names.take(first))

@@ -9,8 +9,7 @@ from trajanon.core.cluster import Cluster
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import DroppedRowsWarning, InputError, warn
 from trajanon.core.workers import Parts
-from trajanon.inputs.ready_sequences import as_sequences
-from trajanon.inputs.visits import as_visits
+from trajanon.inputs.labelled_rows import as_sequences, as_visits
 from trajanon.io.fixes import TRIP, Fixes, LabelledRows
 from trajanon.io.movement import read_movement
 from trajanon.io.on_workers.reading import SpreadFixes, read_on

@@ -1,14 +1,19 @@
-"""The public functions that read each kind of movement data."""
+"""The public functions that read each kind of movement data, and lists of ids."""
 
 import datetime
 from typing import Any
+
+import pyarrow as pa
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.inputs.loading import load, only_trips
+from trajanon.io.formats.text import read_document
 from trajanon.io.options import Reading, source_and_reading
+from trajanon.io.sources import find_sources
+from trajanon.io.values.formulas import from_spreadsheet_text
 from trajanon.trips.table import Trips
 from trajanon.trips.visits import Visits
 
@@ -139,3 +144,10 @@ def read_visits(
     if not isinstance(visits, Visits):
         raise InputError("The input holds fixes or ready sequences. Name a `place_column`.")
     return visits
+
+
+def read_ids(path: str, encoding: str | None) -> list[str]:
+    with find_sources([path]) as (sources, _):
+        texts = [read_document(source, encoding)[0].splitlines() for source in sources]
+    ids = [line for lines in texts for line in lines[lines[:1] == ["user_id"] :] if line.strip()]
+    return list(from_spreadsheet_text(pa.array(ids, pa.string())).to_pylist())

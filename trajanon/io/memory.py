@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from trajanon.core import workers
 from trajanon.core.errors import InputError
-from trajanon.core.memory import of_machine, stated_limit
+from trajanon.core.machine import of_machine, stated_limit
 from trajanon.io.sources import Source, unpacked_start
 
 BYTES_A_FIX = 200

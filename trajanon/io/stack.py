@@ -1,5 +1,6 @@
 """Sheets with the same columns, loaded as one table, so that they are all understood alike."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,13 +18,37 @@ from trajanon.io import limits
 from trajanon.io.detection.roles import Roles, find_roles
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
-from trajanon.io.tally import Tally
 from trajanon.io.values.crs import given_crs, stored_crs
 from trajanon.io.values.ids import require_exact
 from trajanon.io.values.text import UnreadableError, to_text
 
 SHEETS_SAMPLED = 200
 _Result = TypeVar("_Result")
+
+
+@dataclass
+class Tally:
+    is_chunk: bool = False
+    """If so, a refusal is only noted, as the other chunks may outweigh this one."""
+    counts: Counter[str] = field(default_factory=Counter)
+    refusals: dict[str, tuple[float, str]] = field(default_factory=dict)
+
+    def tolerate(
+        self, what: str, bad: Any, total: Any, share: float, refusal: Callable[[], InputError]
+    ) -> None:
+        self.counts.update({what: int(bad), f"all of {what}": int(total)})
+        if bad > share * total:
+            if not self.is_chunk:
+                raise refusal()
+            self.refusals[what] = share, str(refusal())
+
+
+def judge(chunks: Sequence[Tally]) -> None:
+    counts = sum((chunk.counts for chunk in chunks), Counter[str]())
+    for chunk in chunks:
+        for what, (share, message) in chunk.refusals.items():
+            if counts[what] > share * counts[f"all of {what}"]:
+                raise InputError(message)
 
 
 @dataclass(frozen=True)

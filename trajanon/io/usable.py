@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trajanon.core.ids import Ids
+from trajanon.core.ids import Ids, plain_ids
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.times import NO_TIME, Times
-from trajanon.core.twins import plain_ids
 from trajanon.io.fixes import Counted, Fixes, InputLog, Spans
 from trajanon.io.positions import Positions
 from trajanon.io.values.ids import NO_ID

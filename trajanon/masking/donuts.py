@@ -12,9 +12,8 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.io.tables.giveaways import columns_to_keep
 from trajanon.io.tables.table import open_table
-from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, possible_addresses, read_addresses
-from trajanon.masking.moves import distances
+from trajanon.masking.moves import distances, uniform_source
 from trajanon.masking.result import MaskResult, publish
 from trajanon.masking.rings import move_in_rings
 

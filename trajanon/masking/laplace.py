@@ -9,9 +9,8 @@ from trajanon.io.tables.giveaways import (
     columns_to_keep,
 )
 from trajanon.io.tables.table import open_table
-from trajanon.masking.chance import uniform_source
 from trajanon.masking.crowds import nearer_addresses, read_addresses
-from trajanon.masking.moves import distances, go, means
+from trajanon.masking.moves import distances, go, means, uniform_source
 from trajanon.masking.places import find_places
 from trajanon.masking.result import MaskResult, publish
 

@@ -16,9 +16,9 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.io.sheet import distinct_names
 from trajanon.io.tables.table import Table
 from trajanon.io.values.crs import from_degrees
-from trajanon.masking.chance import Uniform
-from trajanon.output.private_files import check_file
-from trajanon.output.table_files import check_layer_name, to_series, write_frame
+from trajanon.masking.moves import Uniform
+from trajanon.output.files import check_file, check_name
+from trajanon.output.table_files import to_series, write_frame
 
 
 class MaskResult:
@@ -39,7 +39,7 @@ class MaskResult:
     @p.checked(p.OVERWRITE)
     def write(self, path: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default) -> None:
         """Write the points. A CSV file gets two columns of coordinates."""
-        check_layer_name(Path(path))
+        check_name(Path(path), "layer")
         check_file(Path(path), overwrite)
         geometry = self.points.geometry
         axes = dict(zip(self._axes, (geometry.x.to_numpy(), geometry.y.to_numpy()), strict=True))

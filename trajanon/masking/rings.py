@@ -9,8 +9,7 @@ from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.progress import report
 from trajanon.core.ragged import offsets_of
-from trajanon.masking.chance import Uniform
-from trajanon.masking.moves import distances, go, shift
+from trajanon.masking.moves import Uniform, distances, go, shift
 from trajanon.masking.places import Places, find_places
 
 # 1,023 draws in all. A point with a hundredth of its ring free misses them once in 30,000.

@@ -17,9 +17,8 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import CORES, Flags, Floats, Ints, without_openmp
 from trajanon.core.progress import Progress, report, reporting_to
 from trajanon.io.tables.table import Column
-from trajanon.model_audit.classifier import Classifier, encoder_for
+from trajanon.model_audit.classifier import Classifier, encoder_for, require_a_fair_fit
 from trajanon.model_audit.columns import classes_of, inputs_of
-from trajanon.model_audit.fit import require_a_fair_fit
 from trajanon.model_audit.gains import gain_of
 from trajanon.model_audit.subject import LEAST_ROWS, AuditSettings, Subject, open_subject
 

@@ -1,8 +1,9 @@
 """The classifier under audit, and copies of it."""
 
+import math
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -18,12 +19,13 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from trajanon.core.errors import InputError, TrajanonError
+from trajanon.core.errors import InputError, TrajanonError, warn
 from trajanon.core.kernels import CORES, Floats, Ints
 from trajanon.io.values.text import as_text
 from trajanon.model_audit.files import load_classifier
 
 _MOST_CATEGORIES = 100
+_CHECK = "`member_column`, and that the inputs are in the order and the units that it was fitted on"
 
 
 def open_classifier(model: Any) -> Any:
@@ -173,3 +175,22 @@ def _asking(what: str) -> Iterator[None]:
             f"The classifier could not be {what} the table ({type(error).__name__}). Name its "
             "inputs with `features`, and put any preparing of them into a Pipeline with it."
         ) from None
+
+
+def require_a_fair_fit(right: float, of_copies: Sequence[float], members: int) -> None:
+    """Each figure is the share of its own members that a classifier gets right."""
+    expected = sum(of_copies) / len(of_copies)
+    # Four standard errors at the most.
+    margin = max(0.03, 2 / math.sqrt(members))
+    found = (
+        f"The classifier is right on {right:.0%} of its members, and its copies on "
+        f"{expected:.0%} of theirs."
+    )
+    if right < min(of_copies) - margin:
+        raise InputError(
+            f"{found} It would look safer than it is. Check {_CHECK}. If all that is right, leave "
+            "out `member_column`, to audit a copy."
+        )
+    # Some learners fit well only by luck, so a poor fit may be their own.
+    if right < expected - margin:
+        warn(f"{found} Trust no low figure: check {_CHECK}.")

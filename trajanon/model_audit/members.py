@@ -1,9 +1,11 @@
 """Membership inference: can one tell from a classifier whom it was trained on?"""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from sklearn.metrics import auc, precision_recall_fscore_support, roc_curve
 
 from trajanon.core import parameters as p
@@ -11,12 +13,9 @@ from trajanon.core.errors import warn
 from trajanon.core.kernels import Flags, Floats, Ints, without_openmp
 from trajanon.core.progress import Progress, report, reporting_to, stage
 from trajanon.model_audit import scores
-from trajanon.model_audit.fit import require_a_fair_fit
-from trajanon.model_audit.plots import plot_roc
+from trajanon.model_audit.classifier import require_a_fair_fit
 from trajanon.model_audit.subject import AuditSettings, Subject, open_subject
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from trajanon.reports.plots import COLOURS, panels
 
 _RATES = {"tpr_at_1_percent": 0.01, "tpr_at_0_1_percent": 0.001}
 
@@ -38,7 +37,7 @@ class MembershipAudit:
     def __repr__(self) -> str:
         return f"<MembershipAudit: AUC up to {self.attacks['auc'].max():.2f}>"
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The ROC curves on logarithmic axes, as a Matplotlib figure."""
         return plot_roc(self._curves, self.attacks["auc"].tolist(), self.compared)
 
@@ -135,3 +134,23 @@ def _figures(is_member: Flags, score: Floats, false: Floats, true: Floats) -> di
         # Among records that tie, the attacker can only toss coins.
         **{name: float(np.interp(rate, false, true)) for name, rate in _RATES.items()},
     }
+
+
+def plot_roc(
+    curves: Mapping[str, Sequence[Floats]], areas: Sequence[float], compared: int
+) -> Figure:
+    figure, ((axes,),) = panels(1, 1, (6.2, 5.6))
+    least = 1 / compared
+    # A straight piece of a curve is bent on these axes.
+    rates = np.geomspace(least, 1, 500)
+    for (name, (false, true)), area, colour in zip(curves.items(), areas, COLOURS, strict=False):
+        label = f"{name.replace('-', ' ').capitalize()} (AUC {area:.2f})"
+        axes.loglog(rates, np.interp(rates, false, true), color=colour, label=label)
+    axes.loglog(rates, rates, "--", color="0.5", label="Chance")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+        axis.set_minor_formatter("")
+    axes.set(xlim=(least, 1), ylim=(least, 1), title="Membership inference: higher leaks more")
+    axes.set(xlabel="Outsiders taken for members", ylabel="Members found")
+    axes.legend(frameon=False, loc="lower right")
+    return figure

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from trajanon.core.errors import InputError, warn
-from trajanon.core.ids import Ids
+from trajanon.core.ids import Ids, merge_twins
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.progress import stage
-from trajanon.core.twins import merge_twins
 from trajanon.io.detection.names import BARE_ID, PERSON, matching, plain, quoted
 from trajanon.io.tables.table import Column, Table, open_table
 from trajanon.io.values.ids import NO_ID, encode_ids

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy.special import ndtr, ndtri
 
 from trajanon.core import parameters as p
@@ -13,10 +14,11 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import Floats
 from trajanon.io.tables.table import Table, open_table
 from trajanon.io.tables.values import numbers_of
-from trajanon.masking.chance import uniform_source
+from trajanon.masking.moves import uniform_source
 from trajanon.noise.answers import ordered_bounds
 from trajanon.noise.responses import columns_to_publish, shuffled
 from trajanon.reports.maps import round_down
+from trajanon.reports.plots import COLOURS, panels
 
 _MOST_BINS = 500
 _CELLS_A_BIN = 4
@@ -134,3 +136,19 @@ def _most_likely(channel: Floats, seen: Floats) -> Floats:
         shares, before = shares * (channel.T @ (seen / expected)), likelihood
         shares /= shares.sum()
     return shares
+
+
+def plot_reconstruction(histogram: pd.DataFrame, name: str, original: Floats | None) -> Figure:
+    figure, ((axes,),) = panels(1, 1, (7, 4.2))
+    edges = np.append(histogram["low"], histogram["high"].iloc[-1])
+    if original is not None:
+        known = original[~np.isnan(original)]
+        shares = np.histogram(known, edges)[0] / len(known)
+        axes.stairs(shares, edges, fill=True, color="0.82", label="Original (private)")
+    axes.stairs(histogram["noisy"], edges, color=COLOURS[1], linestyle="--", label="With noise")
+    axes.stairs(histogram["reconstructed"], edges, color=COLOURS[0], lw=2, label="Reconstructed")
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.set_xlabel(name, parse_math=False)
+    axes.set_ylabel("Share of the rows")
+    axes.legend(frameon=False)
+    return figure

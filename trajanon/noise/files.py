@@ -9,9 +9,7 @@ import numpy as np
 import shapely
 
 from trajanon.areas.zones.zone_map import ZoneMap
-from trajanon.output.companions import check_companion, start_of
-from trajanon.output.private_files import check_file
-from trajanon.output.table_files import check_layer_name
+from trajanon.output.files import check_companion, check_file, check_name, start_of
 
 _ENDINGS = {"about": ".about.json", "page": ".html", "cells": ".cells.geojson"}
 _MARKS = {
@@ -22,7 +20,7 @@ _MARKS = {
 
 
 def files_of(path: Path, has_page: bool, has_grid: bool) -> dict[str, Path]:
-    check_layer_name(path)
+    check_name(path, "layer")
     kinds = ["about", *["page"] * has_page, *["cells"] * has_grid]
     return {"table": path} | {kind: path.with_suffix(_ENDINGS[kind]) for kind in kinds}
 

@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from trajanon.core import parameters as p
 from trajanon.core.errors import BudgetError, InputError, OutputError, TrajanonError
-from trajanon.output.private_files import staged_file
+from trajanon.output.files import staged_file
 from trajanon.output.staging import at_once, tell_on_failure, together
 
 FORMAT_VERSION = 1

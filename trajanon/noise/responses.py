@@ -15,7 +15,7 @@ from trajanon.io.tables.giveaways import (
     columns_to_keep,
 )
 from trajanon.io.tables.table import Table, open_table
-from trajanon.masking.chance import uniform_source
+from trajanon.masking.moves import uniform_source
 from trajanon.noise.laplace import opendp
 from trajanon.noise.ledger import charge, exact
 from trajanon.noise.rows import Rows, Unit, as_labels, refuse_repeats

@@ -17,7 +17,7 @@ from trajanon.noise.contributions import Keys
 from trajanon.noise.files import check_files, files_of, stale_files
 from trajanon.noise.ledger import spent
 from trajanon.noise.page import render_noisy_atlas
-from trajanon.output.private_files import staged_file
+from trajanon.output.files import staged_file
 from trajanon.output.staging import remove_with_the_rest, tell_on_failure, together
 from trajanon.output.table_files import write_frame
 

@@ -13,16 +13,9 @@ from trajanon.core.errors import InputError
 from trajanon.io.sheet import distinct_names
 from trajanon.io.values.text import to_given_text
 from trajanon.output.csv_writer import write_spreadsheet_csv
-from trajanon.output.private_files import staged_file, write_private_table
+from trajanon.output.files import LAYER_ENDINGS, staged_file
 
-LAYER_ENDINGS = (".gpkg", ".geojson", ".parquet")
-_ENDINGS = (".csv", *LAYER_ENDINGS)
 _KEPT_EXACT = {pa.int64(): pd.Int64Dtype(), pa.int32(): pd.Int32Dtype()}
-
-
-def check_layer_name(path: Path) -> None:
-    if path.suffix.lower() not in _ENDINGS:
-        raise InputError(f"{path} is no kind of table. End its name with {', '.join(_ENDINGS)}.")
 
 
 def to_series(column: pa.ChunkedArray) -> Any:
@@ -33,17 +26,12 @@ def to_series(column: pa.ChunkedArray) -> Any:
     return column.to_pandas(types_mapper=_KEPT_EXACT.get if column.null_count else None)
 
 
-def write_csv_frame(path: Path, frame: pd.DataFrame) -> None:
-    """For results that are personal data."""
-    write_private_table(path, _as_text(frame, None))
-
-
 def write_frame(
     path: Path, frame: pd.DataFrame, private: bool, axes: dict[str, Any] | None = None
 ) -> None:
     """`axes` replace the geometry in a CSV file, which otherwise holds it as WKT."""
     with staged_file(path, private) as staged:
-        if path.suffix.lower() == ".csv":
+        if path.suffix.lower() not in LAYER_ENDINGS:
             write_spreadsheet_csv(staged, _as_text(frame, axes))
         elif path.suffix.lower() == ".parquet":
             frame.to_parquet(staged, index=False)

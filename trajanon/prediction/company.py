@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trajanon.core.ids import plain_ids
 from trajanon.core.kernels import Flags, Ints, kernel
 from trajanon.core.ragged import number_distinct, offsets_of
-from trajanon.core.twins import plain_ids
 from trajanon.io.fixes import TRIP
 from trajanon.io.values.ids import concatenate_ids, named
 from trajanon.trips.visits import Visits, in_order_of_id

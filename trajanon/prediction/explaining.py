@@ -1,11 +1,12 @@
 """Why a model gives a person their level: SHAP values, by feature or by place."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
+from matplotlib.figure import Figure
 
 from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
@@ -14,9 +15,8 @@ from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, report, reporting_to
 from trajanon.prediction.company import Company
-from trajanon.prediction.features import Features
+from trajanon.prediction.features import Features, matrix_of
 from trajanon.prediction.forest import Forest
-from trajanon.prediction.inputs import matrix_of
 from trajanon.prediction.lstm import Lstm, Routes
 from trajanon.prediction.newcomers import company_of
 from trajanon.prediction.plots import plot_explanation
@@ -24,9 +24,6 @@ from trajanon.prediction.risk_model import as_model
 from trajanon.prediction.scoring import certain_at_least, routes_for
 from trajanon.prediction.shapley import shapley_values
 from trajanon.risk.assessing import is_target
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _COMPARED = 3
 
@@ -50,7 +47,7 @@ class Explanation:
     def __repr__(self) -> str:
         return f"<Explanation: {self.of} of {self.values['user_id'].nunique():,} people>"
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A Matplotlib figure, of the one person or of all. Red raises the risk."""
         return plot_explanation(self.values, self.overall, self.by_level, self.of, self._all_places)
 

@@ -1,10 +1,12 @@
-"""Mobility features: the 28 of Pellungrini et al. (2017), and how rare a person's habits are."""
+"""What a learner is given about people: their mobility features, or their routes."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 from scipy.special import xlogy
 
@@ -12,10 +14,13 @@ from trajanon.areas.choosing import CellSettings
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.earth import to_space
+from trajanon.core.errors import InputError
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to, stage
+from trajanon.core.ragged import Ragged
 from trajanon.core.times import MINUTE
 from trajanon.prediction.company import Company, Side
+from trajanon.prediction.lstm import UNKNOWN, Routes
 from trajanon.risk.attacks import cut_times
 from trajanon.risk.places import PlaceSettings, to_visits
 
@@ -227,3 +232,20 @@ def _diameter(centres: Floats) -> float:
     hull = shapely.convex_hull(shapely.multipoints(np.column_stack([east, centres[:, 1]])))
     corners = to_space(*shapely.get_coordinates(hull).T.copy())
     return max(float(np.linalg.norm(corners - corner, axis=1).max()) for corner in corners)
+
+
+def matrix_of(features: Features, names: list[str]) -> Floats:
+    if missing := set(names) - set(features.values):
+        lacking = {"distance": "coordinates", "daily_visits": "a time for each visit"}
+        needs = " and ".join(what for name, what in lacking.items() if name in missing)
+        raise InputError(
+            f"The model needs {needs or 'other features'}, which this input lacks. Give it input "
+            "of the kind that it was trained on, or train one on this kind."
+        )
+    return np.column_stack([features.values[name] for name in names]).astype(np.float64)
+
+
+def routes_of(company: Company, known_places: pa.Array) -> Routes:
+    known = pc.index_in(company.labels, known_places).fill_null(UNKNOWN - 1).to_numpy() + 1
+    lengths = np.diff(company.first_visit, append=len(company.own.place))
+    return Routes(Ragged.from_lengths(known[company.own.place], lengths), company.visitors())

@@ -1,16 +1,14 @@
 """Plots of SHAP values. Red raises the risk, and blue lowers it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
+from matplotlib.figure import Figure
 
 from trajanon.core.kernels import Floats
 from trajanon.reports.maps import MapSheet
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 RAISES, LOWERS = "#b2182b", "#2166ac"
 _SHOWN, _NAMED = 12, 6
@@ -23,8 +21,8 @@ def plot_explanation(
     by_level: pd.DataFrame | None,
     of: str,
     all_places: Floats | None,
-) -> "Figure":
-    from matplotlib.figure import Figure
+) -> Figure:
+    import matplotlib.figure
 
     people, has_map = values["user_id"].nunique(), "geometry" in values
     compares = by_level is not None and people > 1
@@ -33,7 +31,7 @@ def plot_explanation(
         *[5.5 if has_map else 8.0] * (compares or people == 1 or not has_map),
     ]
     widths += [5.0] * (compares and not has_map)
-    figure = Figure((sum(widths), 5.8), layout="constrained")
+    figure = matplotlib.figure.Figure((sum(widths), 5.8), layout="constrained")
     (row,) = figure.subplots(1, len(widths), squeeze=False, width_ratios=widths)
     for axes in row[has_map:]:
         axes.spines[["top", "right"]].set_visible(False)

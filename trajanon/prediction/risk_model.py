@@ -20,7 +20,7 @@ from trajanon.core.errors import InputError
 from trajanon.core.ids import Ids
 from trajanon.core.times import Times
 from trajanon.io.fixes import InputLog
-from trajanon.output.private_files import check_file, staged_file
+from trajanon.output.files import check_file, staged_file
 from trajanon.prediction.forest import Forest
 from trajanon.prediction.lstm import Lstm
 from trajanon.prediction.stored_cells import cells_from_json, cells_to_json

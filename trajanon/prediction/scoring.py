@@ -12,9 +12,8 @@ from trajanon.core.errors import warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.prediction.company import Company
-from trajanon.prediction.features import Features
+from trajanon.prediction.features import Features, matrix_of, routes_of
 from trajanon.prediction.forest import Forest
-from trajanon.prediction.inputs import matrix_of, routes_of
 from trajanon.prediction.levels import level_of
 from trajanon.prediction.lstm import Routes
 from trajanon.prediction.newcomers import company_of

@@ -14,9 +14,8 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, report, reporting_to
 from trajanon.inputs.loading import as_loaded
 from trajanon.prediction.company import Company
-from trajanon.prediction.features import Features
+from trajanon.prediction.features import Features, matrix_of, routes_of
 from trajanon.prediction.forest import Forest
-from trajanon.prediction.inputs import matrix_of, routes_of
 from trajanon.prediction.levels import LIMITS, level_of, measure, measure_chance
 from trajanon.prediction.lstm import Lstm
 from trajanon.prediction.risk_model import Learned, RiskModel

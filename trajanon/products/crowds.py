@@ -1,8 +1,9 @@
-"""Counting the people behind a sequence."""
+"""Counting the people behind a row, and Weight: how often each of them may count."""
 
 import numpy as np
 
-from trajanon.core.kernels import Ints
+from trajanon.core.kernels import Flags, Ints
+from trajanon.core.ragged import number_distinct, offsets_of
 
 
 def people_per(key: Ints, person: Ints, size: int) -> Ints:
@@ -10,3 +11,35 @@ def people_per(key: Ints, person: Ints, size: int) -> Ints:
     everyone = int(person.max(initial=0)) + 1
     pairs = np.sort(key.astype(np.int64) * everyone + person)
     return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // everyone, minlength=size)
+
+
+def earlier_copies(row: Ints, person: Ints) -> Ints:
+    """For each entry, how many before it have the same row and person."""
+    seat = row.astype(np.int64) << 32 | person
+    order = np.argsort(seat, kind="stable")
+    place = np.arange(len(seat))
+    first = np.maximum.accumulate(place * (np.diff(seat[order], prepend=-1) != 0))
+    earlier = np.empty(len(seat), np.int64)
+    earlier[order] = place - first
+    return earlier
+
+
+def within_weight(row: Ints, person: Ints, k: int) -> Flags:
+    """The entries that count: a person's n-th in a row does if three people have an n-th.
+
+    At k=2, or in a row of under three people, fewer will do. Nobody leaves a row altogether.
+    """
+    earlier = earlier_copies(row, person)
+    rows = int(row.max(initial=-1)) + 1
+    people = np.bincount(row[earlier == 0], minlength=rows)
+    level = offsets_of(np.bincount(row, minlength=rows))[row] + earlier
+    counts: Flags = np.bincount(level)[level] >= np.minimum(people, min(3, k))[row]
+    return counts
+
+
+def most_of_one_person(row: Ints, person: Ints) -> Ints:
+    """For each row, the entries of its most frequent traveller."""
+    seat, seats = number_distinct(row.astype(np.int64) << 32 | person)
+    most = np.zeros(int(row.max(initial=-1)) + 1, np.int64)
+    np.maximum.at(most, seats >> 32, np.bincount(seat))
+    return most

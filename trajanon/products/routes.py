@@ -11,8 +11,8 @@ from trajanon.core.progress import quietly, report
 from trajanon.core.ragged import Ragged, number_distinct, owners_of, rows_by_value
 from trajanon.core.workers import elsewhere
 from trajanon.products.crowds import people_per
-from trajanon.products.kam.cut import kam_cut
 from trajanon.products.kam.rec import kam_rec
+from trajanon.products.kam.runs import grow_tree, longest_first
 from trajanon.products.kam.split import kam_split
 from trajanon.products.method import Method
 from trajanon.products.product import SlottedTrips
@@ -138,7 +138,12 @@ class KamCut(Kam):
     keeping_more = ("kam-rec", "kam-split", "links")
 
     def search(self, trips: Ragged, person: Ints, k: int) -> Records:
-        return Records.one_a_trip(kam_cut(trips, person, k, self.allow_small_counts))
+        tree = grow_tree(trips, person, np.ones(len(trips), np.int64), k)
+        if self.allow_small_counts:
+            found = trips.stretches(tree.position, np.where(tree.depth >= 2, tree.depth, 0))
+        else:
+            found = longest_first(trips, person, tree, np.full(len(trips), 2), k)
+        return Records.one_a_trip(found)
 
     def what_is_shared(self) -> str:
         return "begin a trip with the same two cells"

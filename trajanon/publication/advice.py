@@ -6,8 +6,8 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import InputError
 from trajanon.core.progress import quietly
 from trajanon.io.fixes import TRIP
-from trajanon.products.moves import count_moves
 from trajanon.products.protection import protect
+from trajanon.products.records import count_moves
 from trajanon.products.registry import METHODS
 from trajanon.publication.coverage import SlotFigures
 from trajanon.publication.recipe import Recipe

@@ -3,11 +3,12 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
 
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, VerificationError
-from trajanon.output.private_files import staged_file
+from trajanon.output.files import staged_file
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.release import Release
 from trajanon.publication.stored import public_part
@@ -17,9 +18,6 @@ from trajanon.reports.published import Published
 from trajanon.verification import files
 from trajanon.verification.claims import STALE_ATLAS
 from trajanon.verification.folder import verify
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @p.checked()
@@ -34,7 +32,7 @@ def plot_release(
     *,
     slot: str | None = None,
     whole_area: bool = p.WHOLE_AREA.default,
-) -> "Figure":
+) -> Figure:
     """A flow map for print, of a `Release` or its folder: of all slots added up, or of some.
 
     `slot` is a name or a part of one, such as a group or a span of hours. The result is a

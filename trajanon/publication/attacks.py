@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,11 +18,13 @@ from trajanon.core.progress import Progress, reporting_to
 from trajanon.io.values.formulas import from_spreadsheet_text
 from trajanon.publication.stored import StoredRelease, publication_of
 from trajanon.risk.linking import distribution, verdict
-from trajanon.risk.query import passes, what_is_learned
 from trajanon.verification.geopackage import read_layers
 from trajanon.verification.report import DamagedError
 
 _POSITION = re.compile(r"-?\d+\.\d+,-?\d+\.\d+")
+_SHOWN = 20
+
+Route = Sequence[str]
 
 
 @p.checked(p.KNOWN_POSITIONS)
@@ -140,3 +143,32 @@ def _cells_at(release: StoredRelease, places: list[Any]) -> list[str]:
         # Two positions in one cell are one visit to it.
         cells += [] if is_position and cells[-1:] == [cell] else [cell]
     return cells
+
+
+def passes(route: Route, places: Route) -> bool:
+    onward = iter(route)
+    return all(place in onward for place in places)
+
+
+def what_is_learned(routes: Iterable[tuple[Route, int]], places: Route) -> dict[str, Any]:
+    """`routes` are the matching records with their counts. A share is of the trips behind them."""
+    trips: Counter[tuple[str, ...]] = Counter()
+    elsewhere: Counter[str] = Counter()
+    for route, count in routes:
+        trips[tuple(route)] += count
+        elsewhere.update({cell: count for cell in route if cell not in places})
+    total = trips.total()
+    return {
+        "records": len(trips),
+        "trips": total,
+        "certain_cells": [cell for cell, count in elsewhere.items() if count == total],
+        "likely_cells": [
+            {"cell": cell, "share": count / total}
+            for cell, count in elsewhere.most_common()
+            if count < total
+        ][:_SHOWN],
+        "likely_routes": [
+            {"cells": " ".join(route), "share": count / total}
+            for route, count in trips.most_common(_SHOWN)
+        ],
+    }

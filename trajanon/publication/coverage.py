@@ -7,12 +7,10 @@ import numpy as np
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import Ints
-from trajanon.products import rounding
-from trajanon.products.crowds import people_per
+from trajanon.products import protection
+from trajanon.products.crowds import people_per, within_weight
 from trajanon.products.method import Method
-from trajanon.products.moves import kept_per_trip
-from trajanon.products.records import Records
-from trajanon.products.weight import within_weight
+from trajanon.products.records import Records, kept_per_trip
 from trajanon.publication.release import Coverage
 from trajanon.trips.slots import Slots
 
@@ -71,8 +69,8 @@ def coverage_of(
     figures: Sequence[SlotFigures], slot: Ints, keys: Ints, method: Method, k: int
 ) -> tuple[Coverage, ...]:
     """`slot` and `keys` are those of the trips."""
-    base = rounding.base_of(k)
-    draws = rounding.draws([each.name for each in figures], slot, keys, base)
+    base = protection.base_of(k)
+    draws = protection.draws([each.name for each in figures], slot, keys, base)
     return tuple(
         _rounded(each, draw, base, method)
         for each, draw in zip(figures, draws, strict=True)
@@ -84,7 +82,7 @@ def _rounded(slot: SlotFigures, draw: Ints, base: int, method: Method) -> Covera
     """A slot's totals share one draw, so that what is kept whole reads as kept whole."""
 
     def total(count: int) -> int:
-        return int(rounding.rounded(np.array(count), draw, base))
+        return int(protection.rounded(np.array(count), draw, base))
 
     def share(kept: int, of: int, is_public: bool = False) -> float:
         if not kept or total(kept) == total(of):

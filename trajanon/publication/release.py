@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.areas.cell_map import OUTSIDE, CellMap
 from trajanon.areas.sequences import CellSequences
@@ -19,9 +20,6 @@ from trajanon.products.records import Rows
 from trajanon.products.registry import METHODS
 from trajanon.publication.recipe import Citation, Recipe
 from trajanon.trips.slots import Slots
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 
 class Coverage(NamedTuple):
@@ -63,13 +61,13 @@ class Release:
         return next(iter(self.tables.values()))
 
     @property
-    def trajectories(self) -> "gpd.GeoDataFrame":
+    def trajectories(self) -> GeoDataFrame:
         """`slot`, `cells` and `count` of each distinct record, with a line through its seeds."""
         lines = None if self.cell_map is None else self.cell_map.lines(self.records)
         return geodataframe(self.table().to_pandas(), lines)
 
     @property
-    def flows(self) -> "gpd.GeoDataFrame":
+    def flows(self) -> GeoDataFrame:
         """`slot`, `from_cell`, `to_cell` and `count` of each move that k people or more
         made, and `jump` where the two cells do not touch."""
         slot, origin, target, count = self._moves()
@@ -90,7 +88,7 @@ class Release:
         return geodataframe({**columns, "jump": ~self.cell_map.touch(origin, target)}, lines)
 
     @property
-    def cells(self) -> "gpd.GeoDataFrame":
+    def cells(self) -> GeoDataFrame:
         """`cell_id`, `seed_lon`, `seed_lat` and `visits` of each cell, with its polygon. Zones
         also have their `code` and `name`."""
         if self.cell_map is None:

@@ -16,8 +16,7 @@ from trajanon.core.errors import VerificationError
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.output.staging import staged_folder
-from trajanon.products.protection import Protected
-from trajanon.products.rounding import keys_of_trips
+from trajanon.products.protection import Protected, keys_of_trips
 from trajanon.publication.assessment.risk import assess, write_assessment
 from trajanon.publication.atlas import put_atlas
 from trajanon.publication.coverage import count_slots, coverage_of

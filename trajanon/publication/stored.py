@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from trajanon.core.errors import InputError
 from trajanon.core.ragged import Ragged
 from trajanon.io.values.ids import encode_ids
-from trajanon.output.private_files import is_release
+from trajanon.output.files import is_release
 from trajanon.risk.linking import Publication
 from trajanon.verification import files
 from trajanon.verification.audit import as_counted, with_outside

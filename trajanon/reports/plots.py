@@ -4,27 +4,23 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trajanon.core.errors import InputError
-from trajanon.output.private_files import staged_file
+from trajanon.output.files import staged_file
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure as Figure
+else:
+    # For annotations. Importing Matplotlib is slow, and many runs never need it.
+    Figure = Any
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
 MARKERS = "osD^vP*X"
-_ENDINGS = (".png", ".svg", ".pdf")
 
 
-def check_plot_name(path: Path) -> None:
-    if path.suffix.lower() not in _ENDINGS:
-        raise InputError(f"{path} is no kind of plot. End its name with {', '.join(_ENDINGS)}.")
+def panels(rows: int, columns: int, size: tuple[float, float]) -> tuple[Figure, Any]:
+    import matplotlib.figure
 
-
-def panels(rows: int, columns: int, size: tuple[float, float]) -> tuple["Figure", Any]:
-    from matplotlib.figure import Figure
-
-    figure = Figure(size, layout="constrained")
+    figure = matplotlib.figure.Figure(size, layout="constrained")
     grid = figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True)
     for axes in grid.flat:
         axes.grid(color="0.9")
@@ -33,11 +29,7 @@ def panels(rows: int, columns: int, size: tuple[float, float]) -> tuple["Figure"
     return figure, grid
 
 
-def save_privately(figure: "Figure", path: Path) -> None:
-    save_plot(figure, path, dpi=150, private=True)
-
-
-def save_plot(figure: "Figure", path: Path, dpi: int, private: bool) -> None:
+def save_plot(figure: Figure, path: Path, dpi: int, private: bool) -> None:
     # Drawn in memory, as on a full disk Matplotlib's PDF writer hides the cause.
     figure.savefig(content := io.BytesIO(), format=path.suffix[1:].lower(), dpi=dpi)
     with staged_file(path, private) as staged:

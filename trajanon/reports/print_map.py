@@ -1,17 +1,15 @@
 """A release on one sheet of A4: title, flow map, legend and guarantee."""
 
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from trajanon.core.errors import warn
 from trajanon.reports import maps
 from trajanon.reports.published import Published
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _PAGE = (11.69, 8.27)
 # Left, bottom, width and height, as shares of the page.
@@ -22,13 +20,13 @@ _LINE = 0.033
 _MOST_BARS, _MOST_LABELS = 25, 16
 
 
-def draw_release(published: Published, slot: str | None, whole_area: bool) -> "Figure":
-    from matplotlib.figure import Figure
+def draw_release(published: Published, slot: str | None, whole_area: bool) -> Figure:
+    import matplotlib.figure
 
     chosen = published.slots_named(slot)
     flows = published.flows[published.flows["slot"].isin(chosen)]
     flows = flows.groupby(["origin", "target", "jump"], as_index=False)["count"].sum()
-    figure = Figure(_PAGE)
+    figure = matplotlib.figure.Figure(_PAGE)
     kept = _share_kept(published, chosen, len(flows) > 0)
     _warn_of_missing_letters(published)
     _write_around(figure, published, slot, kept)
@@ -115,7 +113,7 @@ def _draw_overview(axes: Any, sheet: maps.MapSheet, shades: Any) -> None:
     axes.set_anchor("S")
 
 
-def _write_around(figure: "Figure", published: Published, slot: str | None, kept: str) -> None:
+def _write_around(figure: Figure, published: Published, slot: str | None, kept: str) -> None:
     def write(y: float, text: str, width: int, lines: int = 1, **style: Any) -> None:
         text = textwrap.fill(text, width, max_lines=lines, placeholder="…")
         figure.text(_MAP[0], y, text, va="top", parse_math=False, **style)
@@ -155,7 +153,7 @@ def label_cells(axes: Any, sheet: maps.MapSheet, names: list[str], values: Any, 
             )  # fmt: skip
 
 
-def _draw_bars(figure: "Figure", published: Published, flows: pd.DataFrame) -> None:
+def _draw_bars(figure: Figure, published: Published, flows: pd.DataFrame) -> None:
     axes, top = figure.add_axes((0.3, 0.19, 0.65, 0.67)), flows.nlargest(_MOST_BARS, "count")
     names = list(map(_shortened, published.names))
     labels = [f"{names[a]} → {names[b]}" for a, b in zip(top["origin"], top["target"], strict=True)]
@@ -171,7 +169,7 @@ def _draw_bars(figure: "Figure", published: Published, flows: pd.DataFrame) -> N
 class _Legend:
     """It has the map's scale, so that its arrows are as wide as the map's."""
 
-    def __init__(self, figure: "Figure", sheet: maps.MapSheet) -> None:
+    def __init__(self, figure: Figure, sheet: maps.MapSheet) -> None:
         width, height = sheet.width * _LEGEND[2] / _MAP[2], sheet.height
         self._hair, self._colour_of = sheet.width / 900, sheet.colour_of
         self._axes, self._width = figure.add_axes(_LEGEND), width

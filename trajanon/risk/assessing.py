@@ -15,9 +15,9 @@ from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError
 from trajanon.core.frames import geodataframe
+from trajanon.core.ids import plain_ids
 from trajanon.core.kernels import Flags
 from trajanon.core.progress import Progress, quietly, report, reporting_to
-from trajanon.core.twins import plain_ids
 from trajanon.inputs.loading import as_loaded
 from trajanon.io.values.text import as_text
 from trajanon.risk import people

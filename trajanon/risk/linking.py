@@ -8,8 +8,7 @@ import numpy as np
 
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import Ragged, number_distinct, owners_of
-from trajanon.products.moves import kept_per_trip
-from trajanon.products.records import Records
+from trajanon.products.records import Records, kept_per_trip
 from trajanon.risk.crowds import smallest_crowds
 from trajanon.risk.index import Histories
 

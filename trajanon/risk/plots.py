@@ -1,17 +1,14 @@
 """Plots of risk."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from trajanon.reports.plots import COLOURS, MARKERS, panels
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-def plot_curves(curves: pd.DataFrame, title: str) -> "Figure":
+def plot_curves(curves: pd.DataFrame, title: str) -> Figure:
     figure, ((axes,),) = panels(1, 1, (6.5, 4.5))
     kinds = (("u", "RAC_U: people", "-"), ("d", "RAC_D: their visits", "--"))
     for (name, label, style), colour in zip(kinds, COLOURS, strict=False):
@@ -25,7 +22,7 @@ def plot_curves(curves: pd.DataFrame, title: str) -> "Figure":
     return figure
 
 
-def plot_curves_by_knowledge(curves: Sequence[pd.DataFrame], has_people: bool) -> "Figure":
+def plot_curves_by_knowledge(curves: Sequence[pd.DataFrame], has_people: bool) -> Figure:
     """The curves of a table, for one known column, two, and so on."""
     from matplotlib import colormaps
 
@@ -43,7 +40,7 @@ def plot_curves_by_knowledge(curves: Sequence[pd.DataFrame], has_people: bool) -
     return figure
 
 
-def plot_unicity(unicity: pd.DataFrame, title: str) -> "Figure":
+def plot_unicity(unicity: pd.DataFrame, title: str) -> Figure:
     figure, ((axes,),) = panels(1, 1, (6.5, 4.5))
     axes.errorbar(unicity.knowledge, unicity.unicity, unicity.margin, fmt="o-", color=COLOURS[0])
     axes.yaxis.set_major_formatter("{x:.0%}")
@@ -52,7 +49,7 @@ def plot_unicity(unicity: pd.DataFrame, title: str) -> "Figure":
     return figure
 
 
-def plot_views(views: pd.DataFrame) -> "Figure":
+def plot_views(views: pd.DataFrame) -> Figure:
     """A panel for each time precision and knowledge, with a line for each grid."""
     from matplotlib.lines import Line2D
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from trajanon.areas.grid.squares import GridMap, square_ids
+from trajanon.areas.grid import GridMap, square_ids
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import OFF_THE_PLANE, Geometries, Projection
 from trajanon.core.kernels import Ints

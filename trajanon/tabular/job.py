@@ -28,9 +28,8 @@ from trajanon.tabular.outliers import point_out
 from trajanon.tabular.output import area_column, assemble
 from trajanon.tabular.recoding import Problem
 from trajanon.tabular.result import TableResult
-from trajanon.tabular.roles import Roles, assign_roles
 from trajanon.tabular.secrets import meanings_of, secret_of
-from trajanon.tabular.settings import Criteria, Search
+from trajanon.tabular.settings import Criteria, Roles, Search, assign_roles
 from trajanon.tabular.summary import summarize
 
 

@@ -15,7 +15,7 @@ from trajanon.io.values.text import is_text, to_given_text
 from trajanon.output.table_files import to_series
 from trajanon.tabular.items import Items
 from trajanon.tabular.recoding import Recoding
-from trajanon.tabular.roles import Roles
+from trajanon.tabular.settings import Roles
 
 
 def area_column(table: Table) -> str:

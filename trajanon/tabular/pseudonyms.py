@@ -19,7 +19,7 @@ from trajanon.io.stack import crs_of
 from trajanon.io.tables.table import Table, open_table
 from trajanon.io.values.ids import encode_ids
 from trajanon.io.values.shapes import parse_shapes
-from trajanon.output.private_files import check_file, staged_file
+from trajanon.output.files import check_file, staged_file
 from trajanon.output.table_files import to_series
 
 STILL_PERSONAL = (

@@ -13,10 +13,9 @@ import pandas as pd
 from trajanon._version import __version__
 from trajanon.core import parameters as p
 from trajanon.core.progress import stage
-from trajanon.output.companions import check_companion, start_of
-from trajanon.output.private_files import check_file, staged_file
+from trajanon.output.files import check_companion, check_file, check_name, staged_file, start_of
 from trajanon.output.staging import remove_with_the_rest, staged_at, together
-from trajanon.output.table_files import check_layer_name, write_frame
+from trajanon.output.table_files import write_frame
 from trajanon.reports.pages import render
 from trajanon.verification.tables import TableCheck
 
@@ -28,7 +27,7 @@ def report_beside(path: Path) -> Path:
 
 
 def check_files(path: Path, overwrite: bool, reports: bool) -> None:
-    check_layer_name(path)
+    check_name(path, "layer")
     check_file(path, overwrite)
     subject = _subject_of(report_beside(path))
     if reports or subject == path.name:

@@ -11,8 +11,7 @@ from trajanon.io.tables.no_answers import stated_codes
 from trajanon.io.tables.table import Table
 from trajanon.tabular.items import number_keys
 from trajanon.tabular.recoding import Problem, Recoding, discernibility
-from trajanon.tabular.roles import Roles
-from trajanon.tabular.settings import Criteria, Search
+from trajanon.tabular.settings import Criteria, Roles, Search
 from trajanon.verification.tables import TableCheck
 
 _SIZE_STEPS = (1, 2, 3, 5, 10, 20, 50, 100, 1_000)

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from trajanon.core.ids import plain_ids
 from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel
 from trajanon.core.times import NO_TIME
-from trajanon.core.twins import plain_ids
 from trajanon.trips.tracks import Tracks
 
 SAME_FIXES = 10

@@ -8,10 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.ids import Ids
+from trajanon.core.ids import Ids, merge_twins
 from trajanon.core.kernels import Ints
 from trajanon.core.times import Times
-from trajanon.core.twins import merge_twins
 
 
 @dataclass(frozen=True, eq=False)

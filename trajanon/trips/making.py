@@ -23,7 +23,7 @@ class Draft(NamedTuple):
     lone_fixes: Tracks
     rows: Ints
     seen: Ints
-    """These two are the rows of the fixes in the trips and in the lone_fixes."""
+    """These two are the rows of the fixes in the trips and of the lone fixes."""
     stretches: list[copies.Stretches]
     fixes_of_person: Ints
     are_lines: bool

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import shapely
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.core.frames import geodataframe, trajectory_collection
 from trajanon.core.ids import Ids
@@ -19,9 +20,6 @@ from trajanon.io.fixes import InputLog
 from trajanon.io.values.ids import concatenate_ids
 from trajanon.trips.index import TripIndex
 from trajanon.trips.tracks import ONE_FIX, Tracks
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Trips:
         """How many fixes of the input are in no trip, by reason."""
         return dict(self.log.dropped)
 
-    def to_geodataframe(self) -> "gpd.GeoDataFrame":
+    def to_geodataframe(self) -> GeoDataFrame:
         """A line for each trip, with `user_id`, `trip_id`, `start`, `end` and `fixes`."""
         fixes = self.gathered()
         lines = shapely.linestrings(fixes.lon, fixes.lat, indices=owners_of(self.offsets))

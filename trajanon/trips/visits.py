@@ -3,20 +3,18 @@
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import shapely
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.core.frames import geodataframe
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.times import NO_TIME, Times
 from trajanon.io.fixes import InputLog
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?", re.ASCII)
 
@@ -84,7 +82,7 @@ class Visits:
         timed = {"time": self.time} if (self.time.instant != NO_TIME).any() else {}
         return pa.table({name: v.as_text() for name, v in (columns | timed).items() if v})
 
-    def to_geodataframe(self) -> "gpd.GeoDataFrame":
+    def to_geodataframe(self) -> GeoDataFrame:
         """`user_id`, `place`, and `trip_id` and `time` where they are known, with a point at the
         place's centre. Places without a map give a plain DataFrame."""
         columns = self.table().to_pandas()

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.verification import counts
+from trajanon.verification.counts import with_people
 from trajanon.verification.files import OUTSIDE, Manifest
-from trajanon.verification.people import with_people
 from trajanon.verification.products.rules import TableRules
 from trajanon.verification.records import Counted, follow_trips, rows_in
 from trajanon.verification.report import TRUTH, Fault, fault_if_any

@@ -1,6 +1,7 @@
-"""Weight and Rounding: what a count must be, given the people and the trips behind it."""
+"""Who is one person, and what a count must be under Weight and Rounding."""
 
 import hashlib
+import re
 import zlib
 from collections.abc import Iterable
 
@@ -10,6 +11,28 @@ import pyarrow.compute as pc
 
 from trajanon.verification.files import Manifest
 from trajanon.verification.places import Array
+
+_WHOLE = re.compile(r"(.*\d)[.,]0+", re.ASCII | re.DOTALL)
+_ZEROS_BEFORE_A_NUMBER = re.compile(r"([^\d.,]*)0+(\d.*)", re.ASCII | re.DOTALL)
+
+
+def person_behind(given: str) -> str:
+    name = given.casefold()
+    if whole := _WHOLE.fullmatch(name):
+        name = whole[1]
+    name = name.lstrip("0") or name[:1]
+    padded = _ZEROS_BEFORE_A_NUMBER.fullmatch(name)
+    return padded[1] + padded[2] if padded else name
+
+
+def with_people(table: pa.Table, manifest: Manifest) -> pa.Table:
+    """With the column `person` beside `user_id`."""
+    people = table["user_id"]
+    if manifest.is_weighed and manifest.content["unit"] != "trip":
+        ids = people.combine_chunks().dictionary_encode()
+        plain = [person_behind(name) for name in ids.dictionary.to_pylist()]
+        people = pa.array(plain, pa.string()).take(ids.indices)
+    return table.append_column("person", people)
 
 
 def weighed(repeats: Iterable[int], k: int) -> int:

@@ -15,7 +15,6 @@ from trajanon.verification import (
     coverage,
     files,
     geopackage,
-    given_cells,
     layers,
     links,
     places,
@@ -23,7 +22,7 @@ from trajanon.verification import (
     slots,
 )
 from trajanon.verification.audit import Audit, tally
-from trajanon.verification.people import with_people
+from trajanon.verification.counts import with_people
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 
 _NEEDS_AUDIT = (
@@ -132,9 +131,9 @@ def _check_map(
     cells, plane = drawn["cells"], places.Plane(manifest)
     seeds = plane(np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]]))
     if manifest.kind == "grid":
-        yield given_cells.check_grid(cells, seeds, plane)
+        yield places.check_grid(cells, seeds, plane)
     elif manifest.kind == "zones":
-        yield given_cells.check_zones(cells)
+        yield places.check_zones(cells)
     else:
         yield places.check_lattice(seeds)
         yield places.check_outlines(seeds, cells.shapes, plane)

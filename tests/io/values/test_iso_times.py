@@ -2,8 +2,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from trajanon.core.times import NO_OFFSET, NO_TIME
 from trajanon.io.values.iso_times import parse_iso, parse_uniform_iso

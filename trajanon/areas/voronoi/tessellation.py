@@ -3,19 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import shapely
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.areas.cell_map import CellMap
 from trajanon.core.earth import Geometries, Projection
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 RADIUS = 5
 """MaxRadius, in steps of the lattice."""
@@ -122,7 +120,7 @@ class Tessellation:
     def people_per_cell(self) -> Ints:
         return np.bincount(self.member_cell, minlength=len(self))
 
-    def to_geodataframe(self) -> "gpd.GeoDataFrame":
+    def to_geodataframe(self) -> GeoDataFrame:
         """A polygon for each cell, with `cell_id`, `seed_lon`, `seed_lat` and `people`."""
         return self.cell_map.to_geodataframe({"people": self.people_per_cell()})
 

@@ -10,7 +10,6 @@ from trajanon.core.parameters.reading import *  # noqa: F403
 from trajanon.core.parameters.release import *  # noqa: F403
 from trajanon.core.parameters.risk import *  # noqa: F403
 from trajanon.core.parameters.tables import *  # noqa: F403
-from trajanon.core.parameters.tradeoff import *  # noqa: F403
 
 _NAMES = {each.name for each in globals().values() if isinstance(each, declaration.Parameter)}
 

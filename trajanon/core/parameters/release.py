@@ -1,9 +1,9 @@
-"""How cells are made, and how trips are published."""
+"""How cells are made, how trips are published, and the settings that a trade-off compares."""
 
 from dataclasses import replace
 from typing import Any
 
-from trajanon.core.parameters.declaration import Parameter, text_parameter
+from trajanon.core.parameters.declaration import Parameter, list_of, text_parameter
 
 MIN_ANGLE = Parameter(
     "min_angle", float, 30.0, "Smallest turn", "A change of direction this large is a turn.",
@@ -144,3 +144,23 @@ PEOPLE = Parameter(
     minimum=1, maximum=10_000_000,
 )  # fmt: skip
 SEED = Parameter("seed", int, 0, "Seed", "The same seed gives the same people.", minimum=0)
+
+
+CROWDS = list_of(K, (2, 4, 8, 16, 32), "The crowd sizes to compare.", required=False)
+METHODS = list_of(
+    METHOD,
+    METHOD.choices,
+    "The methods to compare, of kam-rec, kam-split, links, ends and kam-cut.",
+)
+GOAL = Parameter(
+    "goal", str, "overall", "Goal",
+    "What the release should answer, which is what counts as utility. overall is their mean.",
+    choices=("overall", "volumes", "corridors", "routes", "origins"),
+)  # fmt: skip
+SIZES = (
+    list_of(MAX_RADIUS, None, "The radii to compare. Left out, three are chosen from the data."),
+    list_of(GRID, None, "Compare squares of these sides instead."),
+)
+COMPARING = (
+    CROWDS, *SIZES, ZONES, ZONE_ID, ZONE_LAYER, METHODS, GOAL, *SHAPING, INTERPOLATE,
+)  # fmt: skip

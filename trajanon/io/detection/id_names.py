@@ -52,7 +52,7 @@ _OF_THINGS = _any_of(
     "direction service stop station stand dock zone area cell site region district tract county "
     "state municipality street road way link edge node lane provider vendor company "
     "agency fleet depot source dataset file batch project study survey wave mode activity app "
-    "household building dwelling portion address school"
+    "household building dwelling parcel address school"
 )
 _IS_AN_ID = ("id", "uuid", "guid", "hash", "token", "pseudonym")
 

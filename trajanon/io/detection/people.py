@@ -11,8 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
-from trajanon.core.ids import Ids
-from trajanon.core.twins import merge_twins
+from trajanon.core.ids import Ids, merge_twins
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import to_text

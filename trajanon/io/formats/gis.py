@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 import pyarrow as pa
 
 from trajanon.core.errors import InputError
-from trajanon.core.scratch import scratch_folder
+from trajanon.core.machine import scratch_folder
 from trajanon.io.options import Reading
 from trajanon.io.sheet import (
     SAMPLE_ROWS,

@@ -15,7 +15,6 @@ from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import NO_OFFSET, NO_TIME
-from trajanon.io import tally
 from trajanon.io.detection.identities import by_sheet
 from trajanon.io.detection.planning import Signs, make_plan, survey
 from trajanon.io.detection.roles import Roles
@@ -27,7 +26,7 @@ from trajanon.io.plan import Plan
 from trajanon.io.positions import Positions, read_positions
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Origin, Source, reopened
-from trajanon.io.stack import Layout, Stack, load
+from trajanon.io.stack import Layout, Stack, Tally, judge, load
 from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids
 
 
@@ -46,7 +45,7 @@ class Rows:
 class Chunk(Rows):
     group: Ids | None
     positions: Positions
-    tally: tally.Tally
+    tally: Tally
 
 
 class Facts(NamedTuple):
@@ -59,7 +58,7 @@ class Facts(NamedTuple):
     distinct: dict[str, int]
     kinds_of_times: set[tuple[int, bool]]
     """Of fixes, of starts and of ends: whether there are times with an offset, and without."""
-    tally: tally.Tally
+    tally: Tally
 
 
 class ParsedStack(NamedTuple):
@@ -103,7 +102,7 @@ def parse_stack(
     # Each loaded chunk can then leave its worker as soon as it is parsed.
     del loaded, filled
     chunks, rows, facts = parsed.keep_with(_rows_of, _facts, "Parsing")
-    tally.judge([each.tally for each in facts])
+    judge([each.tally for each in facts])
     return ParsedStack(layout, plan, chunks, rows, facts)
 
 
@@ -151,7 +150,7 @@ def _signs_of(loaded: _Loaded | None) -> Signs | None:
 
 
 def _parse(loaded: _Loaded, plan: Plan) -> Chunk:
-    stack = replace(loaded.stack, tally=tally.Tally(is_chunk=True))
+    stack = replace(loaded.stack, tally=Tally(is_chunk=True))
     positions, sizes = read_positions(stack, plan), np.diff(stack.bounds)
     return Chunk(
         stack.numbers, sizes, loaded.ids, positions.lengths, loaded.group, positions, stack.tally

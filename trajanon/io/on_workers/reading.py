@@ -10,12 +10,11 @@ import pyarrow.compute as pc
 
 from trajanon.core.cluster import Cluster, Spread, is_dask_frame
 from trajanon.core.errors import LongWorkWarning, warn
-from trajanon.core.ids import Ids
+from trajanon.core.ids import Ids, merge_twins, plain_ids
 from trajanon.core.kernels import Ints
-from trajanon.core.memory import of_machine
+from trajanon.core.machine import of_machine
 from trajanon.core.ragged import offsets_of, rows_by_value
 from trajanon.core.times import Times
-from trajanon.core.twins import merge_twins, plain_ids
 from trajanon.io import memory, movement
 from trajanon.io.detection.identities import Context, Identities, Naming, name_rows, settle
 from trajanon.io.fixes import Fixes, InputLog, LabelledRows

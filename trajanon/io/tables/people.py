@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
-from trajanon.core.ids import Ids
+from trajanon.core.ids import Ids, merge_twins
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import number_distinct, ordered_keys
-from trajanon.core.twins import merge_twins
 from trajanon.io.detection import id_names, names
 from trajanon.io.tables.column_signs import Sign, looks_like_ids, numbers_events, sign_of
 from trajanon.io.tables.no_answers import lacks_answer

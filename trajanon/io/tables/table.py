@@ -16,11 +16,10 @@ import pyproj
 from trajanon.core import parameters as p
 from trajanon.core.earth import WGS84
 from trajanon.core.errors import InputError, warn
-from trajanon.core.ids import Ids
+from trajanon.core.ids import Ids, merge_twins
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.ragged import offsets_of
-from trajanon.core.twins import merge_twins
 from trajanon.io.detection import names
 from trajanon.io.detection.planning import make_plan, survey
 from trajanon.io.detection.roles import Roles, find_axes
@@ -230,3 +229,28 @@ def _load(sheets: Sequence[Sheet], reading: Reading) -> Table:
     bounds = offsets_of(np.array([len(part) for part in parts]))
     stack = Stack(list(sheets), list(range(len(sheets))), Roles((), None, ()), None, table, bounds)
     return Table(stack, reading, np.flatnonzero(is_filled))
+
+
+@p.checked(*p.READING_TABLE)
+def read_table(
+    source: Any,
+    *,
+    layer: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    time_format: str | None = None,
+    x_column: str | None = None,
+    y_column: str | None = None,
+    geometry_column: str | None = None,
+    axis_order: str | None = None,
+    crs: str | None = None,
+) -> Table:
+    """A file, a DataFrame or a GeoDataFrame, for where it must be said how to read it."""
+    reading = Reading(
+        layer=layer, separator=separator, encoding=encoding, header_row=header_row, decimal=decimal,
+        time_format=time_format, x_column=x_column, y_column=y_column,
+        geometry_column=geometry_column, axis_order=axis_order, crs=crs,
+    )  # fmt: skip
+    return open_table(source, reading=reading)

@@ -8,8 +8,8 @@ import numpy as np
 
 from trajanon.core.kernels import Ints, kernel, lean_kernel
 from trajanon.core.ragged import Ragged
+from trajanon.products.crowds import most_of_one_person
 from trajanon.products.records import Records
-from trajanon.products.weight import most_of_one_person
 
 
 def place_excess(

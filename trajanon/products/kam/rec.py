@@ -11,15 +11,13 @@ import numpy as np
 
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged
-from trajanon.products.crowds import people_per
+from trajanon.products.crowds import people_per, within_weight
 from trajanon.products.kam.assignment import NONE, assign
 from trajanon.products.kam.candidates import MOVE, find_candidates
 from trajanon.products.kam.excess import place_excess
 from trajanon.products.kam.runs import grow_tree, longest_first
 from trajanon.products.kam.small_counts import add_small_counts
-from trajanon.products.moves import count_moves
-from trajanon.products.records import Records
-from trajanon.products.weight import within_weight
+from trajanon.products.records import Records, count_moves
 
 
 class _Effort(NamedTuple):

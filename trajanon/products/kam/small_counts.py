@@ -8,8 +8,7 @@ from trajanon.products.crowds import people_per
 from trajanon.products.kam.assignment import NONE
 from trajanon.products.kam.candidates import MOVE
 from trajanon.products.kam.common_parts import best_common_parts
-from trajanon.products.moves import kept_per_trip
-from trajanon.products.records import Records
+from trajanon.products.records import Records, kept_per_trip
 
 
 def add_small_counts(

@@ -7,11 +7,11 @@ import numpy as np
 
 from trajanon.core.kernels import Flags, Ints, kernel
 from trajanon.core.ragged import Ragged, positions_in
+from trajanon.products.crowds import within_weight
 from trajanon.products.kam.excess import place_excess
 from trajanon.products.kam.recutting import search_cut
 from trajanon.products.kam.runs import RunTree, grow_tree
 from trajanon.products.records import Records
-from trajanon.products.weight import within_weight
 
 # How much shorter the mean piece may become for the sake of more moves
 _TOLERANCE = 0.02

@@ -10,8 +10,8 @@ import numpy as np
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.progress import quietly, report
+from trajanon.products.crowds import most_of_one_person
 from trajanon.products.records import Records
-from trajanon.products.weight import most_of_one_person
 from trajanon.publication.assessment.page import render_assessment
 from trajanon.publication.utility.volumes import Links
 from trajanon.risk.linking import Publication, distribution, verdict

@@ -1,6 +1,6 @@
 """Risk against utility, over many settings. The figures are exact, so they are private."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -15,6 +15,7 @@ from trajanon.areas.voronoi.scale import suggest_radius
 from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError, NoCellsError
+from trajanon.core.kernels import Flags
 from trajanon.core.progress import Progress, quietly, report, reporting_to
 from trajanon.core.ragged import Ragged
 from trajanon.inputs.loading import as_loaded, only_trips
@@ -23,7 +24,6 @@ from trajanon.products.protection import Protection, protect
 from trajanon.products.records import Records
 from trajanon.products.registry import METHODS
 from trajanon.publication.building import on_cells, slots_of
-from trajanon.publication.tradeoff import choice
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import count_links
 from trajanon.risk.linking import Publication
@@ -33,6 +33,7 @@ from trajanon.trips.table import Trips
 KNOWN = 2
 """Positions that the attacker knows. More would match no record of links or ends at all."""
 _STAGE = "Comparing settings"
+ENOUGH_KEPT = 0.5
 
 
 @p.checked(*p.COMPARING, p.BY, p.TIMEZONE)
@@ -95,9 +96,9 @@ def _with_choice(rows: list[dict[str, Any]], goal: str) -> pd.DataFrame:
             "goal; origins needs the method ends."
         )
     merits = table.assign(size=table.filter(["max_radius", "grid"]).sum(axis=1))
-    merits["unbeaten"] = choice.pareto_optimal(merits)
+    merits["unbeaten"] = pareto_optimal(merits)
     at = list(table.columns).index("utility") + 1
-    table.insert(at, "recommended", table.index == choice.recommend(merits))
+    table.insert(at, "recommended", table.index == recommend(merits))
     table.insert(at, "unbeaten", merits["unbeaten"])
     return table
 
@@ -149,9 +150,45 @@ def _assess(
             "method": method.name,
             "risk_bound": 1 / crowd.k,
             "kept": measures[f"{method.counted}_kept"],
-            "utility": choice.score(measures, goal, method),
+            "utility": score(measures, goal, method),
             "mean_risk_before": float(before.mean()),
             "mean_risk_after": float(after.mean()),
             "highest_risk_after": float(np.max(after)),
             **measures,
         }
+
+
+def score(measures: Mapping[str, Any], goal: str, method: Method) -> float:
+    """From 0 to 1, where 1 is what the original trips would give. NaN if it has no meaning."""
+    flow_error = measures["flow_error"]
+    # Other methods' records do not end where the trips did, however alike the totals look.
+    scores = {
+        "volumes": None if flow_error is None else max(1 - flow_error, 0),
+        "corridors": measures["frequent_runs_f1"],
+        "routes": measures["cluster_f"],
+        "origins": 0.0,
+    }
+    if method.joins_ends:
+        scores = {**dict.fromkeys(scores, 0.0), "origins": 1 - measures["od_divergence"]}
+    known = [
+        value for name, value in scores.items() if value is not None and goal in (name, "overall")
+    ]
+    return float(np.mean(known)) if known else np.nan
+
+
+def pareto_optimal(table: pd.DataFrame) -> Flags:
+    """A setting is beaten by one that is better in `k`, `size` or `utility`, and worse in none."""
+    merits = np.nan_to_num(np.column_stack([table["k"], -table["size"], table["utility"]]))
+    ahead = merits[None] - merits[:, None]
+    is_beaten = ((ahead >= 0).all(axis=2) & (ahead > 0).any(axis=2)).any(axis=1)
+    found: Flags = ~is_beaten & ((table["kept"] > 0) & (table["utility"] > 0)).to_numpy()
+    return found
+
+
+def recommend(table: pd.DataFrame) -> Any:
+    """The label of the unbeaten setting with the largest k that keeps half, on the finest cells.
+    If none keeps half, that of the most useful one."""
+    rivals = table[table["unbeaten"]]
+    if len(enough := rivals[rivals["kept"] >= ENOUGH_KEPT]):
+        return enough.sort_values(["k", "size"], ascending=[False, True]).index[0]
+    return rivals.sort_values(["utility", "k"], ascending=False).index[0]

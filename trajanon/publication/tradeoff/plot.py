@@ -1,14 +1,10 @@
 """The plot of risk against utility."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
+from matplotlib.figure import Figure
 
 from trajanon.core.parameters import METHOD
 from trajanon.reports.plots import COLOURS, MARKERS, panels
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _TITLES = {"max_radius": "Cells of {:,g} m radius", "grid": "Squares of {:,g} m"}
 _MOST_COLUMNS = 3
@@ -16,7 +12,7 @@ _RING = {"marker": "o", "markersize": 13, "markerfacecolor": "none", "color": "0
 _STAR = {"marker": "*", "markersize": 26, "markerfacecolor": "none", "color": "black"}
 
 
-def plot_tradeoff(table: pd.DataFrame, goal: str) -> "Figure":
+def plot_tradeoff(table: pd.DataFrame, goal: str) -> Figure:
     """A panel for each size of cell, with a line for each method."""
     sized = next((name for name in _TITLES if name in table), None)
     groups = list(table.groupby(sized)) if sized else [(None, table)]

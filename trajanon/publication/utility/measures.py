@@ -9,9 +9,8 @@ import numpy as np
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import Ints
 from trajanon.products.method import Method
-from trajanon.products.moves import count_moves
-from trajanon.products.records import Records
-from trajanon.publication.utility import clusters, patterns, regions, volumes
+from trajanon.products.records import Records, count_moves
+from trajanon.publication.utility import clusters, patterns, volumes
 
 _MEASURES = (
     "trips_kept", "visits_kept", "moves_kept", "false_moves", "mean_cells", "displacement_mean",
@@ -83,8 +82,8 @@ class Original:
         cell_map = self._sequences.cell_map
         if cell_map is None or not self._visits.any():
             return None
-        inside = regions.draw_regions(cell_map.seeds_in_metres(), np.flatnonzero(self._visits))
-        return regions.range_query_error(self._trips, records, inside)
+        inside = patterns.draw_regions(cell_map.seeds_in_metres(), np.flatnonzero(self._visits))
+        return patterns.range_query_error(self._trips, records, inside)
 
     @cached_property
     def _visits(self) -> Ints:

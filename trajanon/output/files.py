@@ -1,4 +1,4 @@
-"""Results that are personal data: readable by their owner only, and written whole or not at all."""
+"""Checking the place of a result before the work, and writing it whole or not at all."""
 
 import glob
 import os
@@ -7,11 +7,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import pyarrow as pa
-
 from trajanon.core.errors import InputError
-from trajanon.output.csv_writer import write_spreadsheet_csv
 from trajanon.output.staging import check_writable, staged
+
+LAYER_ENDINGS = (".gpkg", ".geojson", ".parquet")
+_ENDINGS = {
+    "table": (".csv", ".txt", ""),
+    "layer": (".csv", *LAYER_ENDINGS),
+    "table or layer": (".csv", *LAYER_ENDINGS, ".txt", ""),
+    "plot": (".png", ".svg", ".pdf"),
+}
+_BYTES_TO_TELL = 1 << 16
 
 
 def is_release(folder: Path) -> bool:
@@ -48,9 +54,12 @@ def _count_layers(path: Path) -> int:
         return 0
 
 
-def check_table_name(path: Path) -> None:
-    if path.suffix.lower() not in ("", ".csv", ".txt"):
-        raise InputError(f"{path} would hold a CSV table. End its name with .csv.")
+def check_name(path: Path, kind: str) -> None:
+    """`kind` is "table" for CSV, "layer" for a table that may have geometry, or "plot"."""
+    endings = _ENDINGS.get(kind)
+    if endings and path.suffix.lower() not in endings:
+        allowed = ".csv" if kind == "table" else ", ".join(endings[:4])
+        raise InputError(f"{path} cannot hold this {kind}. End its name with {allowed}.")
 
 
 @contextmanager
@@ -64,6 +73,24 @@ def staged_file(path: Path, private: bool = True, replace: bool = True) -> Itera
             file.chmod(0o600)
 
 
-def write_private_table(path: Path, table: pa.Table) -> None:
-    with staged_file(path) as file:
-        write_spreadsheet_csv(file, table)
+def start_of(path: Path) -> str:
+    """Enough of a file to tell who wrote it. Nothing, if it is no ordinary file."""
+    try:
+        if path.is_symlink() or not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            return file.read(_BYTES_TO_TELL).decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def check_companion(
+    path: Path, is_ours: bool, overwrite: bool, inputs: Iterable[object] = ()
+) -> None:
+    """`overwrite` is consent for the named file, and for what trajanon wrote beside it."""
+    check_file(path, overwrite, inputs)
+    if os.path.lexists(path) and not is_ours:
+        raise InputError(
+            f"{path} was not written by trajanon, and `overwrite=True` would replace it. Move it "
+            "away, or give the output another name."
+        )

@@ -1,16 +1,42 @@
-"""A temporary folder for personal data: what does not fit in memory, or a copy of an input."""
+"""This machine's memory, and a scratch folder for what does not fit in it."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
+import psutil
 from filelock import FileLock
 
-from trajanon.core.errors import OutputError
+from trajanon.core.errors import InputError, OutputError
 
+_UNITS = {"k": 1, "m": 2, "g": 3, "t": 4}
+# Python and the libraries alone take about 400 MB.
+_SMALLEST_LIMIT = 1_000_000_000
+stated_limit: ContextVar[int | None] = ContextVar("memory_limit", default=None)
 _PREFIX = "trajanon-spill-"
+
+
+def parse_limit(text: str | None) -> int | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d+\.?\d*) ?([kmgt])(i?)b?", text.strip().lower())
+    size = int(float(found[1]) * (1024 if found[3] else 1000) ** _UNITS[found[2]]) if found else 0
+    if size < _SMALLEST_LIMIT:
+        raise InputError(f'`memory_limit` is "{text}". Give 1GB or more, such as 8GB.')
+    return size
+
+
+def of_machine() -> int:
+    """Or of the container, where that has less."""
+    sizes = [int(psutil.virtual_memory().total)]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(sizes)
 
 
 @contextmanager

@@ -1,1 +1,0 @@
-"""Squares as cells."""
