@@ -12,6 +12,7 @@ PUBLIC = [
     (package, name)
     for package in (ta, ta.tabular, ta.masking, ta.noise, ta.prediction, ta.model_audit)
     for name in package.__all__
+    if not inspect.ismodule(getattr(package, name))
 ]
 FUNCTIONS = [f for public in PUBLIC if inspect.isfunction(f := getattr(*public))]
 METHODS = [
@@ -21,9 +22,10 @@ METHODS = [
     ta.noise.NoisyResult.write,
     ta.prediction.RiskModel.write,
 ]
+DECLARED = [*FUNCTIONS, *METHODS, ta.Input]
 
 
-@pytest.mark.parametrize("function", [*FUNCTIONS, *METHODS], ids=lambda f: f.__name__)
+@pytest.mark.parametrize("function", DECLARED, ids=lambda f: f.__name__)
 def test_every_option_is_keyword_only_and_as_declared(function):
     options = {
         name: None if option.default is option.empty else option.default

@@ -36,10 +36,27 @@ def characteristic_points(
     min_distance: float = p.MIN_DISTANCE.default,
     max_distance: float = p.MAX_DISTANCE.default,
 ) -> GeoDataFrame:
-    """The fixes that shape the trips, with `user_id`, `trip_id`, `time` and `kind`.
+    """Find the fixes that give the trips their shape.
 
-    The kinds are start, end, turn (of `min_angle` degrees or more), stop (`min_stop_duration`
-    seconds within `min_distance` metres) and straight (after `max_distance` metres without one).
+    The kinds are start, end, turn, stop, and straight, which marks a long stretch without any of
+    the others.
+
+    Parameters
+    ----------
+    trips : Trips
+        As `read_trips` gives them.
+
+    Returns
+    -------
+    GeoDataFrame
+        A point for each, with `user_id`, `trip_id`, `time` and `kind`.
+
+    Examples
+    --------
+    >>> trips = ta.read_trips(ta.synthetic_city(people=60))
+    >>> points = ta.characteristic_points(trips)
+    >>> int((points["kind"] == "start").sum()) == len(trips)
+    True
     """
     _require(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
@@ -72,10 +89,24 @@ def thin_points(
     min_distance: float = p.MIN_DISTANCE.default,
     max_distance: float = p.MAX_DISTANCE.default,
 ) -> GeoDataFrame:
-    """The characteristic points on a lattice of `max_radius` / 5, where a person counts once.
+    """Count the people at the characteristic points, on squares with a fifth of `max_radius`.
 
-    Each row is an occupied square, with its number of `people`. It is `set_aside` if fewer than
-    `min_people` come within about three times `max_radius`.
+    Parameters
+    ----------
+    trips : Trips
+        As `read_trips` gives them.
+
+    Returns
+    -------
+    GeoDataFrame
+        A point for each occupied square, with its number of `people`. It is `set_aside` if fewer
+        than `min_people` come within about three times `max_radius`.
+
+    Examples
+    --------
+    >>> trips = ta.read_trips(ta.synthetic_city(people=60))
+    >>> list(ta.thin_points(trips, min_people=5, max_radius=1000).columns)
+    ['people', 'set_aside', 'geometry']
     """
     _require(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
@@ -95,9 +126,25 @@ def group_points(
     min_distance: float = p.MIN_DISTANCE.default,
     max_distance: float = p.MAX_DISTANCE.default,
 ) -> GeoDataFrame:
-    """The squares of `thin_points` that are not set aside, with `people` and their `group`.
+    """Group the squares of `thin_points` that are not set aside.
 
-    These are the groups after regrouping, and before the weak ones dissolve.
+    These are the groups after regrouping, and before those with too few people are dissolved.
+
+    Parameters
+    ----------
+    trips : Trips
+        As `read_trips` gives them.
+
+    Returns
+    -------
+    GeoDataFrame
+        A point for each square, with `people` and its `group`.
+
+    Examples
+    --------
+    >>> trips = ta.read_trips(ta.synthetic_city(people=60))
+    >>> list(ta.group_points(trips, min_people=5, max_radius=1000).columns)
+    ['people', 'group', 'geometry']
     """
     _require(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
@@ -119,9 +166,23 @@ def tessellate(
     max_distance: float = p.MAX_DISTANCE.default,
     progress: Progress | None = None,
 ) -> Tessellation:
-    """Voronoi cells of about `max_radius` metres, each seed a mean over `min_people` or more.
+    """Fit Voronoi cells to the trips. Each seed is a mean over `min_people` or more.
 
-    Without `max_radius`, a round one is chosen from the data.
+    Parameters
+    ----------
+    trips : Trips
+        As `read_trips` gives them.
+
+    Returns
+    -------
+    Tessellation
+        The cells, and the people behind each. That is personal data.
+
+    Examples
+    --------
+    >>> trips = ta.read_trips(ta.synthetic_city(people=60))
+    >>> ta.tessellate(trips, min_people=5, max_radius=1000).max_radius
+    1000.0
     """
     _require(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
@@ -147,7 +208,26 @@ def generalize(
     max_distance: float = p.MAX_DISTANCE.default,
     progress: Progress | None = None,
 ) -> CellSequences:
-    """The cells that each trip visits, in order and without consecutive repeats."""
+    """Find the cells that each trip visits, in order and without consecutive repeats.
+
+    Parameters
+    ----------
+    trips : Trips
+        As `read_trips` gives them.
+    cells : Tessellation, optional
+        As `tessellate` gives them. Without these, the other parameters make the cells.
+
+    Returns
+    -------
+    CellSequences
+        The cells of each trip. They are not yet anonymous.
+
+    Examples
+    --------
+    >>> trips = ta.read_trips(ta.synthetic_city(people=60))
+    >>> len(ta.generalize(trips, grid=1000)) == len(trips)
+    True
+    """
     _require(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     settings = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate, points=rules)

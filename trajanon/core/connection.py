@@ -36,11 +36,23 @@ _OWN = {
 @p.checked(p.MEMORY_LIMIT)
 @contextmanager
 def on_dask(scheduler: Any = None, *, memory_limit: str | None = None) -> Iterator[None]:
-    """Within this block, fixes are read and cleaned on Dask, and the results are the same.
+    """Within this block, fixes are read and cleaned on Dask. The results are the same.
 
-    `scheduler` is an address or a `Client`. Without one, a cluster runs in this process, and spills
-    to disk to stay within a `memory_limit` such as "8GB". Trips that are read in the block stay on
-    the workers, and end with it. All else that it gives can be used afterwards.
+    Trips that are read in the block stay on the workers, and cannot be used after it. Everything
+    else can.
+
+    Parameters
+    ----------
+    scheduler : str or Client, optional
+        The address of a cluster, or a client of one. Without it, a cluster runs in this process.
+
+    Examples
+    --------
+    >>> city = ta.synthetic_city(people=60)
+    >>> city.to_parquet("fixes.parquet")
+    >>> with ta.on_dask():
+    ...     ta.read_trips("fixes.parquet").people
+    60
     """
     limit = machine.parse_limit(memory_limit)
     with connect(scheduler, limit) as cluster, workers.using(cluster):

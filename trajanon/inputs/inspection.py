@@ -31,7 +31,24 @@ class _Extremes(NamedTuple):
 
 @p.checked()
 def inspect(data: Any) -> dict[str, Any]:
-    """Show how an input is understood, and what would be dropped. It needs no person column."""
+    """Show how an input is understood, and what would be dropped. It needs no person column.
+
+    Parameters
+    ----------
+    data : Input or source
+        Anything that `read_trips`, `read_sequences` or `read_visits` takes.
+
+    Returns
+    -------
+    dict
+        What `trajanon inspect --json` prints. Its figures are exact, so it is not for publication.
+
+    Examples
+    --------
+    >>> found = ta.inspect(ta.synthetic_city(people=60))
+    >>> found["understood"][0]["columns"]["person"]
+    'user_id'
+    """
     with cluster_for(data):
         return _inspect(*source_and_reading(data))
 

@@ -49,19 +49,31 @@ def read_trips(
     independent: bool = p.INDEPENDENT.default,
     progress: Progress | None = None,
 ) -> Trips:
-    """Read GPS fixes, clean them and split them into trips. It warns of what it drops.
+    """Read GPS fixes, clean them and split them into trips. A warning counts what is dropped.
 
-    `source` is a file, an archive, a folder, a pattern, a TrajectoryCollection or a DataFrame of
-    pandas, GeoPandas or Dask, or a list of those. Columns and formats are detected; a doubt is
-    refused, with the option that settles it. Without a person column, `person_from` must say
-    whether a "file" or a "folder" is one person, or that each "trip" is protected instead.
+    Columns and formats are detected. Where there is doubt, the error names the option that
+    settles it. Without a person column, `person_from` must say what is protected.
 
-    Fixes reached faster than `max_speed` (km/h) are dropped. A trip ends at a change of trip id,
-    at a gap of over `max_gap` minutes, and at a stay of `min_stay` minutes within `stay_radius`
-    metres. With `by`, it also ends where that column's value changes. Left out, the speed and the
-    gap follow each person's own fixes, so that a train or an hourly tracker loses nothing.
+    A trip ends at a change of trip id, at a long gap, at a stay, and where the value of `by`
+    changes. Unless they are given, the limits of speed and gap follow each person's own fixes,
+    so that a train or an hourly tracker loses nothing.
 
-    `trajanon.noise` needs `independent` trips, which were cleaned without comparing people.
+    Parameters
+    ----------
+    source : path, DataFrame or list of those
+        A file, an archive, a folder, a pattern, a TrajectoryCollection, or a DataFrame of pandas,
+        GeoPandas or Dask.
+
+    Returns
+    -------
+    Trips
+        The clean trips. They are personal data.
+
+    Examples
+    --------
+    >>> trips = ta.read_trips(ta.synthetic_city(people=60))
+    >>> trips.people
+    60
     """
     reading = Reading(
         user_column=user_column, person_from=person_from, trip_column=trip_column,
@@ -100,6 +112,23 @@ def read_sequences(
 
     `cells` holds labels separated by spaces. They are published as they are, so they must be
     public names, such as those of stations. For time slots, name the `time_column` of the start.
+
+    Parameters
+    ----------
+    source : path, DataFrame or list of those
+        A file, an archive, a folder, a pattern, a TrajectoryCollection, or a DataFrame of pandas,
+        GeoPandas or Dask.
+
+    Returns
+    -------
+    CellSequences
+        The trips. They are personal data.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> len(ta.read_sequences(rides))
+    4
     """
     reading = Reading(
         user_column=user_column, person_from=person_from, trip_column=trip_column, layer=layer,
@@ -133,6 +162,23 @@ def read_visits(
     """Read records of a person, a place and perhaps a time: `user_id`, `place` and `time`.
 
     A place is any label, such as a station, a shop or a film. Visits are for assessing risk.
+
+    Parameters
+    ----------
+    source : path, DataFrame or list of those
+        A file, an archive, a folder, a pattern, a TrajectoryCollection, or a DataFrame of pandas,
+        GeoPandas or Dask.
+
+    Returns
+    -------
+    Visits
+        The visits, in order of person and time. They are personal data.
+
+    Examples
+    --------
+    >>> taps = pd.DataFrame({"user_id": ["a", "a", "b"], "place": ["Zoo", "Port", "Zoo"]})
+    >>> ta.read_visits(taps).people
+    2
     """
     reading = Reading(
         user_column=user_column, person_from=person_from, place_column=place_column,

@@ -34,7 +34,28 @@ def donut(
     seed: int | None = None,
     progress: Progress | None = None,
 ) -> MaskResult:
-    """Move each point by metres on the ground, whatever its CRS. One that cannot is left out."""
+    """Move each point to a random place in a ring around it.
+
+    Distances are metres on the ground, whatever the CRS. A point that cannot be moved is left
+    out.
+
+    Parameters
+    ----------
+    points : path, DataFrame, Table or Input
+        A layer of points, or a table with coordinates.
+
+    Returns
+    -------
+    MaskResult
+        Its `points` may be handed out, and its `figures` may not.
+
+    Examples
+    --------
+    >>> homes = pd.DataFrame({"lon": [-8.61, -8.63], "lat": [41.15, 41.16]})
+    >>> result = ta.masking.donut(homes, min_distance=100, max_distance=500)
+    >>> bool(result.figures["distance"].between(100, 500).all())
+    True
+    """
     if max_distance <= min_distance:
         raise InputError("`max_distance` must be over `min_distance`, or the ring has no area.")
     if k is not None and addresses is None:

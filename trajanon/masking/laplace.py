@@ -31,7 +31,24 @@ def planar_laplace(
     move_together: bool = p.MOVE_TOGETHER.default,
     seed: int | None = None,
 ) -> MaskResult:
-    """Move each place by 2 / `epsilon` metres on average. No draw is ever rejected."""
+    """Move each place by 2 / `epsilon` metres on average. No draw is ever rejected.
+
+    Parameters
+    ----------
+    points : path, DataFrame, Table or Input
+        A layer of points, or a table with coordinates.
+
+    Returns
+    -------
+    MaskResult
+        Its `points` may be handed out, and its `figures` may not.
+
+    Examples
+    --------
+    >>> homes = pd.DataFrame({"lon": [-8.61, -8.63], "lat": [41.15, 41.16]})
+    >>> len(ta.masking.planar_laplace(homes, epsilon=0.01).points)
+    2
+    """
     table = open_table(points, keep)
     kept = columns_to_keep(table, keep)
     before = np.column_stack(table.points[:2])

@@ -38,7 +38,18 @@ class MaskResult:
 
     @p.checked(p.OVERWRITE)
     def write(self, path: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default) -> None:
-        """Write the points. A CSV file gets two columns of coordinates."""
+        """Write the points. A CSV file gets two columns of coordinates.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. Its ending chooses the format.
+
+        Examples
+        --------
+        >>> homes = pd.DataFrame({"lon": [-8.61, -8.63], "lat": [41.15, 41.16]})
+        >>> ta.masking.planar_laplace(homes, epsilon=0.01).write("masked.gpkg")
+        """
         check_name(Path(path), "layer")
         check_file(Path(path), overwrite)
         geometry = self.points.geometry

@@ -51,10 +51,26 @@ def attribute(
     known_share: float = p.KNOWN_SHARE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """How much better the `sensitive` column is guessed from the `public` ones with the classifier.
+    """Measure how much a classifier helps to guess the `sensitive` column from the `public` ones.
 
-    There is a row for each scenario, among the members and among other people. `model` is as for
-    `membership`, and is trained on a third of the table. Half of the rest is the adversary's.
+    `model` is as for `membership`, and is trained on a third of the table. The adversary has
+    half of the other rows.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    DataFrame
+        A row for each scenario, among the members and among other people.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": range(200), "owns": ["yes", "no"] * 100})
+    >>> len(ta.model_audit.attribute(table, target="owns", public=["age"], model="tree"))
+    6
     """
     settings = AuditSettings(
         target, model, features, member_column, members, user_column, seed, public

@@ -60,6 +60,23 @@ def membership(
 
     `model` is "tree", "forest", a scikit-learn-style classifier, or its skops file. A fitted one is
     audited as it is if `member_column` marks its rows. Any other is trained on half of the table.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    MembershipAudit
+        The figures of each attack, and each record's exposure.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": range(200), "owns": ["yes", "no"] * 100})
+    >>> audit = ta.model_audit.membership(table, target="owns", model="tree", shadows=8)
+    >>> audit.compared
+    100
     """
     settings = AuditSettings(target, model, features, member_column, members, user_column, seed)
     with reporting_to(progress), without_openmp():

@@ -46,7 +46,25 @@ def add_noise(
     distribution: str = p.DISTRIBUTION.default,
     keep: Any = None,
 ) -> pd.DataFrame:
-    """The column with noise added, and the `keep` columns, in shuffled rows."""
+    """Add noise to a column of numbers. This is not differential privacy.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    DataFrame
+        The noisy column and the `keep` columns, in shuffled rows.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": range(100)})
+    >>> noisy = ta.noise.add_noise(table, column="age", spread=10)
+    >>> bool(noisy["age"].between(-10, 109).all())
+    True
+    """
     table = open_table(table, column, keep)
     name, kept = columns_to_publish(table, column, keep)
     shares = uniform_source(None)(len(table))
@@ -66,7 +84,26 @@ def reconstruct(
     bin_width: float | None = None,
     bounds: Any = None,
 ) -> Reconstruction:
-    """The distribution of the true values, from noisy ones alone."""
+    """Estimate the distribution of the true values from noisy ones alone.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    Reconstruction
+        The histogram, and how much a noisy value gives away.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": range(100)})
+    >>> noisy = ta.noise.add_noise(table, column="age", spread=10)
+    >>> found = ta.noise.reconstruct(noisy, column="age", spread=10)
+    >>> round(float(found.histogram["reconstructed"].sum()), 6)
+    1.0
+    """
     noisy = values_in(open_table(table, column), column)
     noisy = noisy[~np.isnan(noisy)]
     reach = spread if distribution == "uniform" else 5 * spread

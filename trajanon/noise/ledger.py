@@ -64,7 +64,24 @@ class Ledger:
 
 @p.checked(p.BUDGET)
 def create_ledger(path: str | os.PathLike[str], *, epsilon: float) -> Ledger:
-    """Start a budget. A file that exists is never replaced."""
+    """Start a budget. A file that exists is never replaced.
+
+    Parameters
+    ----------
+    path : path
+        The file.
+
+    Returns
+    -------
+    Ledger
+        The new budget. `ledger=` takes it, or its path.
+
+    Examples
+    --------
+    >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+    >>> ledger.remaining
+    2.0
+    """
     with _locked(path) as real:
         if real.exists():
             raise InputError(f"{path} exists, and a budget is never reset. Name a new file.")
@@ -73,7 +90,24 @@ def create_ledger(path: str | os.PathLike[str], *, epsilon: float) -> Ledger:
 
 @p.checked()
 def read_ledger(path: str | os.PathLike[str]) -> Ledger:
-    """The budget, and what has been charged to it."""
+    """Read a budget, and what has been charged to it.
+
+    Parameters
+    ----------
+    path : path
+        The file.
+
+    Returns
+    -------
+    Ledger
+        The budget and its charges, as they are now.
+
+    Examples
+    --------
+    >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+    >>> ta.noise.read_ledger("budget.json").spent
+    0.0
+    """
     path = path._file if isinstance(path, Ledger) else path
     try:
         content = Path(path).read_bytes()

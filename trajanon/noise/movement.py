@@ -81,7 +81,7 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
         >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
         >>> result = ta.noise.{name}(
         ...     ta.synthetic_city(people=60), epsilon=1, max_per_person=5, ledger=ledger,
-        ...     grid=5000, bounds=(-30.2, 29.9, -29.8, 30.1),
+        ...     grid=5000, bounds=(-35.2, 41.9, -34.8, 42.1),
         ... )
         >>> result.remaining
         1.0

@@ -22,7 +22,28 @@ def count(
     table: Any, *, epsilon: float, ledger: Any, user_column: str | None = None,
     max_per_person: int | None = None, per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
-    """The number of rows, with noise."""
+    """Count the rows, with noise. It spends epsilon.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    NoisyResult
+        Its `table` has each answer and its 95% margin.
+
+    Examples
+    --------
+    >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+    >>> table = pd.DataFrame({"age": range(100)})
+    >>> result = ta.noise.count(
+    ...     table, epsilon=1, ledger=ledger, per_row=True
+    ... )
+    >>> result.remaining
+    1.0
+    """
     unit = Unit(user_column, max_per_person, per_row)
     return _answer("count", table, [Question("count", where)], epsilon, ledger, unit)
 
@@ -33,7 +54,30 @@ def histogram(
     ledger: Any, user_column: str | None = None, max_per_person: int | None = None,
     per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
-    """The rows in each stated category or bin, with noise. Other rows are not counted."""
+    """Count the rows in each stated category or bin, with noise. It spends epsilon.
+
+    Other rows are not counted.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    NoisyResult
+        Its `table` has each answer and its 95% margin.
+
+    Examples
+    --------
+    >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+    >>> table = pd.DataFrame({"age": range(100)})
+    >>> result = ta.noise.histogram(
+    ...     table, column="age", bins=[0, 65, 120], epsilon=1, ledger=ledger, per_row=True
+    ... )
+    >>> result.table["group"].tolist()
+    ['[0, 65)', '[65, 120)']
+    """
     asked = Question("histogram", where, column, categories=categories, bins=bins)
     unit = Unit(user_column, max_per_person, per_row)
     return _answer("histogram", table, [asked], epsilon, ledger, unit)
@@ -45,7 +89,28 @@ def sum(
     user_column: str | None = None, max_per_person: int | None = None,
     per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
-    """The sum of a column's values, held within `bounds`, with noise."""
+    """Add up a column's values, each held within `bounds`, with noise. It spends epsilon.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    NoisyResult
+        Its `table` has each answer and its 95% margin.
+
+    Examples
+    --------
+    >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+    >>> table = pd.DataFrame({"age": range(100)})
+    >>> result = ta.noise.sum(
+    ...     table, column="age", bounds=(0, 120), epsilon=1, ledger=ledger, per_row=True
+    ... )
+    >>> result.remaining
+    1.0
+    """
     unit = Unit(user_column, max_per_person, per_row)
     return _answer("sum", table, [Question("sum", where, column, bounds)], epsilon, ledger, unit)
 
@@ -56,7 +121,28 @@ def mean(
     user_column: str | None = None, max_per_person: int | None = None,
     per_row: bool = p.PER_ROW.default, where: Any = None,
 ) -> NoisyResult:  # fmt: skip
-    """A noisy sum over a noisy count, each for half of `epsilon`."""
+    """Divide a noisy sum by a noisy count. Each spends half of epsilon.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    NoisyResult
+        Its `table` has each answer and its 95% margin.
+
+    Examples
+    --------
+    >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+    >>> table = pd.DataFrame({"age": range(100)})
+    >>> result = ta.noise.mean(
+    ...     table, column="age", bounds=(0, 120), epsilon=1, ledger=ledger, per_row=True
+    ... )
+    >>> result.remaining
+    1.0
+    """
     unit = Unit(user_column, max_per_person, per_row)
     return _answer("mean", table, [Question("mean", where, column, bounds)], epsilon, ledger, unit)
 
@@ -66,7 +152,28 @@ def release(
     table: Any, *, plan: Any, epsilon: float, ledger: Any, user_column: str | None = None,
     max_per_person: int | None = None, per_row: bool = p.PER_ROW.default,
 ) -> NoisyResult:  # fmt: skip
-    """Answer all the queries of `plan`, which share `epsilon` equally, for one charge."""
+    """Answer all the queries of a `plan` for one charge. They share epsilon equally.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    NoisyResult
+        Its `table` has each answer and its 95% margin.
+
+    Examples
+    --------
+    >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+    >>> table = pd.DataFrame({"age": range(100)})
+    >>> result = ta.noise.release(
+    ...     table, plan=[{"query": "count"}], epsilon=1, ledger=ledger, per_row=True
+    ... )
+    >>> result.remaining
+    1.0
+    """
     unit = Unit(user_column, max_per_person, per_row)
     return _answer("table", table, _read_plan(plan), epsilon, ledger, unit)
 

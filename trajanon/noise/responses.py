@@ -40,7 +40,27 @@ def randomized_response(
     keep: Any = None,
     ledger: Any = None,
 ) -> pd.DataFrame:
-    """The column with each answer randomized, and the `keep` columns, in shuffled rows."""
+    """Replace each answer with a false one, by chance.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    DataFrame
+        The randomized column and the `keep` columns, in shuffled rows.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"smokes": ["yes", "no", "no", "no"] * 25})
+    >>> answers = ta.noise.randomized_response(
+    ...     table, column="smokes", categories=["yes", "no"], epsilon=1
+    ... )
+    >>> len(answers)
+    100
+    """
     table = open_table(table, column, keep)
     labels, answers = _answers(table, column, categories)
     name, kept = columns_to_publish(table, column, keep)
@@ -60,9 +80,27 @@ def randomized_response(
 
 @p.checked(*p.ANSWERS)
 def estimate_shares(table: Any, *, column: str, categories: Any, epsilon: float) -> pd.DataFrame:
-    """From randomized answers: each category's unbiased `share`, with its 95% interval.
+    """Estimate the true shares from randomized answers.
 
-    `p` says how well any test can tell two people's answers apart.
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    DataFrame
+        Each `category` with its unbiased `share` and its 95% interval. `p` says how well any test
+        can tell two people's answers apart.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"smokes": ["yes", "no", "no", "no"] * 25})
+    >>> shares = ta.noise.estimate_shares(
+    ...     table, column="smokes", categories=["yes", "no"], epsilon=1
+    ... )
+    >>> round(float(shares["share"].sum()), 6)
+    1.0
     """
     labels, answers = _answers(open_table(table, column), column, categories)
     truth, other = chances(epsilon, len(labels))

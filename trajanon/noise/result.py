@@ -77,6 +77,17 @@ class NoisyResult:
         """Write the table, and beside it its description, maps and grid: all of them, or none.
 
         This spends nothing, so after an error the same result can be written elsewhere.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. Its ending chooses the format.
+
+        Examples
+        --------
+        >>> ledger = ta.noise.create_ledger("budget.json", epsilon=2)
+        >>> table = pd.DataFrame({"age": range(100)})
+        >>> ta.noise.count(table, epsilon=1, ledger=ledger, per_row=True).write("count.csv")
         """
         path, keys = Path(path), self._keys
         with together(), stage("Writing"):

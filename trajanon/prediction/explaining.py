@@ -66,7 +66,28 @@ def explain(
     zone_layer: str | None = None,
     progress: Progress | None = None,
 ) -> Explanation:
-    """Explain what `apply` gives, for the people whose ids are `targets`, or else for all."""
+    """Explain what `apply` gives, for the `targets` or else for everyone.
+
+    Parameters
+    ----------
+    model : RiskModel or path
+        As `train` gives it, or its file.
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
+
+    Returns
+    -------
+    Explanation
+        SHAP values for each person, by feature or by place. They are personal data.
+
+    Examples
+    --------
+    >>> city = ta.synthetic_city(people=60)
+    >>> model = ta.prediction.train(city, grid=1000, folds=2)
+    >>> found = ta.prediction.explain(model, city, targets=[city["user_id"][0]])
+    >>> found.of
+    'the expected level'
+    """
     cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer)
     with reporting_to(progress), cluster_for(data):
         model, learned = as_model(model)

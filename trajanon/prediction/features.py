@@ -42,9 +42,25 @@ def mobility_features(
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row a person, with `user_id` and their features. It is personal data.
+    """Measure each person's mobility features.
 
     Features that need distances or days are left out where the input has none.
+
+    Parameters
+    ----------
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
+
+    Returns
+    -------
+    DataFrame
+        A row for each person, with `user_id` and the features. It is personal data.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> len(ta.prediction.mobility_features(rides))
+    4
     """
     cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
     with reporting_to(progress), cluster_for(data):

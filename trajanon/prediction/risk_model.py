@@ -58,7 +58,19 @@ class RiskModel:
 
     @p.checked(p.OVERWRITE)
     def write(self, path: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default) -> None:
-        """Save it, readable by its owner only."""
+        """Save the model in a file that only its owner can read.
+
+        Parameters
+        ----------
+        path : path
+            The file.
+
+        Examples
+        --------
+        >>> city = ta.synthetic_city(people=60)
+        >>> model = ta.prediction.train(city, grid=1000, folds=2)
+        >>> model.write("risk.model")
+        """
         check_file(Path(path), overwrite)
         learned, visits = self._learned, self._learned.population
         manifest = {
@@ -91,7 +103,26 @@ class RiskModel:
 
 @p.checked()
 def read_model(path: str | os.PathLike[str]) -> RiskModel:
-    """Load a model that `RiskModel.write` saved. No code in the file is run."""
+    """Load a model that `RiskModel.write` saved. No code in the file is run.
+
+    Parameters
+    ----------
+    path : path
+        The file.
+
+    Returns
+    -------
+    RiskModel
+        The model as it was saved.
+
+    Examples
+    --------
+    >>> city = ta.synthetic_city(people=60)
+    >>> model = ta.prediction.train(city, grid=1000, folds=2)
+    >>> model.write("risk.model")
+    >>> ta.prediction.read_model("risk.model").settings["grid"]
+    1000.0
+    """
     if not (isinstance(path, str | os.PathLike) and os.access(path, os.R_OK)):
         raise InputError("The model cannot be read. Name a file that trajanon predict train made.")
     try:

@@ -33,10 +33,29 @@ def apply(
     zone_layer: str | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Each person's `user_id` and `level`, and from a regressor their `risk`.
+    """Predict the risk of new people.
 
-    `model` is a `RiskModel` or its file. Each person is scored as if they alone joined the people
-    whom it was trained on, or with `population="input"` among the people of `data`.
+    Each person is scored as if they alone joined the people whom the model was trained on, or
+    with `population="input"` among the people of `data`.
+
+    Parameters
+    ----------
+    model : RiskModel or path
+        As `train` gives it, or its file.
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
+
+    Returns
+    -------
+    DataFrame
+        Each person's `user_id` and `level`, and from a regressor their `risk`.
+
+    Examples
+    --------
+    >>> city = ta.synthetic_city(people=60)
+    >>> model = ta.prediction.train(city, grid=1000, folds=2)
+    >>> len(ta.prediction.apply(model, city))
+    60
     """
     cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer)
     with reporting_to(progress), cluster_for(data):

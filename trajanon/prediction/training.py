@@ -60,7 +60,22 @@ def train(
 ) -> RiskModel:
     """Fit a model to the risks that `assess_risk` finds with the same options.
 
-    Its `report` measures each person with a model that was fitted without them.
+    Parameters
+    ----------
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
+
+    Returns
+    -------
+    RiskModel
+        Its `report` measures each person with a model that was fitted without them.
+
+    Examples
+    --------
+    >>> city = ta.synthetic_city(people=60)
+    >>> model = ta.prediction.train(city, grid=1000, folds=2)
+    >>> model.report["people"]
+    60
     """
     chosen = Attack(attack, knowledge, scope, tolerance, time_precision)
     asked = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)

@@ -22,7 +22,26 @@ from trajanon.verification.folder import verify
 
 @p.checked()
 def write_atlas(folder: str | os.PathLike[str]) -> Path:
-    """Build `public/atlas.html` of the release in `folder` anew, and give its path."""
+    """Build the atlas of a release anew, from its public files alone.
+
+    Parameters
+    ----------
+    folder : path
+        A release folder, or its public part.
+
+    Returns
+    -------
+    Path
+        The page, `public/atlas.html`.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.anonymize(rides, k=3).write("release").passed
+    True
+    >>> ta.write_atlas("release").name
+    'atlas.html'
+    """
     return put_atlas(_sound_public_part(folder))
 
 
@@ -33,10 +52,23 @@ def plot_release(
     slot: str | None = None,
     whole_area: bool = p.WHOLE_AREA.default,
 ) -> Figure:
-    """A flow map for print, of a `Release` or its folder: of all slots added up, or of some.
+    """Draw a flow map for print: of all slots added up, or of some.
 
-    `slot` is a name or a part of one, such as a group or a span of hours. The result is a
-    Matplotlib figure, so `savefig` writes PNG, SVG or PDF.
+    Parameters
+    ----------
+    release : Release or path
+        A release, or its folder.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Its `savefig` writes PNG, SVG or PDF.
+
+    Examples
+    --------
+    >>> city = ta.synthetic_city(people=60)
+    >>> release = ta.anonymize(city, k=3, max_radius=1000, method="links").release
+    >>> ta.plot_release(release).savefig("flows.png")
     """
     if isinstance(release, Release):
         layers = () if release.cell_map is None else (release.cells, release.flows)

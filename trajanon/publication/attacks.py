@@ -34,11 +34,27 @@ def attack_release(
     knowledge: int | Sequence[int] = p.KNOWN_POSITIONS.default,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """The probability of re-identification by the linking attack, before and after the release.
+    """Find the probability of re-identification by linking, before and after the release.
 
-    `passed` says that no trip is over 1/k. `linking` has the distribution for each number of known
-    positions in `knowledge`, and `skipped_cell` that for an attacker who looks for a record that
-    skips a cell. `by_trip` is a DataFrame with a row for each trip, and is personal data.
+    Parameters
+    ----------
+    folder : path
+        A release folder that holds both public/ and private/.
+
+    Returns
+    -------
+    dict
+        `passed` says that no trip is over 1/k. `linking` has the distribution for each number of
+        known positions, and `skipped_cell` that for an attacker who looks for a record that skips a
+        cell. `by_trip` is a DataFrame with a row for each trip, and is personal data.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.anonymize(rides, k=3).write("release").passed
+    True
+    >>> ta.attack_release("release")["passed"]
+    True
     """
     release, sizes = StoredRelease(folder), p.KNOWN_POSITIONS.check(knowledge)
     with reporting_to(progress):
@@ -77,12 +93,29 @@ def _summarize(trips: pa.Table, sizes: Sequence[int], k: int) -> dict[str, Any]:
 def query_release(
     folder: str | os.PathLike[str], places: Sequence[Any], *, slot: str | None = None
 ) -> dict[str, Any]:
-    """What an attacker finds who knows that a trip passed these `places`, in this order.
+    """Show what an attacker finds who knows that a trip passed some places.
 
-    A place is a cell's id, a Point or (longitude, latitude). The result has the matching `records`,
-    `trips`, and the other cells and whole routes that are certain or likely. With private/ it also
-    has the people who match and the probability of re-identification: `people_before`,
-    `people_after`, `probability_before` and `probability_after`.
+    Parameters
+    ----------
+    folder : path
+        A release folder, or its public part.
+    places : list
+        The known places, in order. Each is a cell's id, a Point or (longitude, latitude).
+
+    Returns
+    -------
+    dict
+        The matching `records` and `trips`, and the other cells and whole routes that are certain or
+        likely. With private/ it also has `people_before`, `people_after`, `probability_before` and
+        `probability_after`.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.anonymize(rides, k=3).write("release").passed
+    True
+    >>> ta.query_release("release", ["A", "C"])["certain_cells"]
+    ['B']
     """
     release = StoredRelease(folder)
     listed = list(places) if isinstance(places, Iterable) else [places]

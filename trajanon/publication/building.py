@@ -63,10 +63,28 @@ def anonymize(
 ) -> Result:
     """Turn trips into records that are each published for `k` different people in their slot.
 
-    `data` is `Trips`, `CellSequences`, or anything that `read_trips` or `read_sequences` takes.
-    Where you call those yourself, give `by` and `timezone` to them. Trips are generalized first: to
-    cells of about `max_radius` metres, to a `grid`, or to `zones`. The records are checked before
-    they are returned, and the whole folder again by `Result.write`.
+    Fixes are first generalized to cells: fitted ones, the squares of a `grid`, or `zones`. If
+    you read the data yourself, give `by` and `timezone` to the function that reads it.
+
+    The verifier checks the records before `Result.release` gives them out, and the whole folder
+    in `Result.write`.
+
+    Parameters
+    ----------
+    data : Trips, CellSequences, Input or source
+        Data that was read already, or anything that `read_trips` or `read_sequences` takes.
+
+    Returns
+    -------
+    Result
+        Its `release` may be handed out, and all the rest is personal data.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.anonymize(rides, k=3).release.trajectories
+      slot  cells  count
+    0  all  A B C      3
     """
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     recipe = Recipe(

@@ -22,10 +22,20 @@ CITY_FILE = "synthetic_city.csv"
 
 @p.checked(p.PEOPLE, p.SEED)
 def synthetic_city(*, people: int = p.PEOPLE.default, seed: int = p.SEED.default) -> pd.DataFrame:
-    """A week of made-up GPS fixes, with `user_id`, `timestamp`, `lon`, `lat` and `trip_id`.
+    """Make a week of GPS fixes in which there is no real person.
 
     The city has roads, a river, homes, workplaces, commutes, errands, a daily rhythm, GPS noise
-    and a few jumps. It lies in the middle of the Atlantic, and no real person is in it.
+    and a few jumps. It lies in the middle of the Atlantic.
+
+    Returns
+    -------
+    DataFrame
+        The fixes, with `user_id`, `timestamp`, `lon`, `lat` and `trip_id`.
+
+    Examples
+    --------
+    >>> ta.synthetic_city(people=60)["user_id"].nunique()
+    60
     """
     return pa.concat_tables(city_batches(people, seed)).to_pandas()
 

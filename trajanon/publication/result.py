@@ -124,7 +124,24 @@ class Result:
         reports: bool = p.REPORTS.default,
         progress: Progress | None = None,
     ) -> Verification:
-        """Write `public/` and `private/`. The folder appears only if it is whole and verified."""
+        """Write `public/` and `private/`. The folder appears only if it is whole and verified.
+
+        Parameters
+        ----------
+        folder : path
+            The folder to make.
+
+        Returns
+        -------
+        Verification
+            What the verifier found in the folder.
+
+        Examples
+        --------
+        >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+        >>> ta.anonymize(rides, k=3).write("release").passed
+        True
+        """
         check_output(Path(folder), overwrite)
         with reporting_to(progress), staged_folder(Path(folder), overwrite) as staged:
             verification = self._write_into(staged, reports)

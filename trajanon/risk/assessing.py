@@ -53,13 +53,26 @@ def assess_risk(
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Each person's risk: 1 over the fewest people who match any `knowledge` elements of theirs.
+    """Find each person's risk: 1 over the fewest people who match any known part of their data.
 
-    `data` is `Trips`, `CellSequences`, `Visits`, or anything that those are read from. A row has
-    `user_id`, `risk`, the people who `matches` the `instance` that gives it, and the person's
-    number of `visits`. Where places have a map, the instance is also the row's geometry.
+    Parameters
+    ----------
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
 
-    Results are exact, unless `approximate` is set: then `risk_is` marks the lower bounds.
+    Returns
+    -------
+    DataFrame
+        A row for each person: `user_id`, `risk`, the `instance` of knowledge that gives it, the
+        number of people that it `matches`, and the person's number of `visits`. Where places have a
+        map, the instance is also the row's geometry. With `approximate`, `risk_is` marks the lower
+        bounds. It is personal data.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.assess_risk(rides)["risk"].round(2).tolist()
+    [0.33, 0.33, 0.33, 1.0]
     """
     chosen = Attack(attack, knowledge, scope, tolerance, time_precision)
     cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
@@ -90,11 +103,25 @@ def is_target(visits: Visits, targets: Iterable[Any] | None) -> Flags | None:
 
 @p.checked()
 def rac_curves(risks: pd.DataFrame) -> pd.DataFrame:
-    """The risk and coverage curves of a table from `assess_risk`.
+    """Compute the risk and coverage curves.
 
-    `rac_u` is the share of people at or under each `risk`, and `rac_d` the share of the visits that
-    they own. `rac_u_area` and `rac_d_area` are the areas under them up to there, so the last row
-    has the whole areas: the nearer to 1, the safer.
+    Parameters
+    ----------
+    risks : DataFrame
+        As `assess_risk` gives it.
+
+    Returns
+    -------
+    DataFrame
+        `rac_u` is the share of people at or under each `risk`, and `rac_d` the share of the visits
+        that they own. `rac_u_area` and `rac_d_area` are the areas under the curves up to that risk,
+        so the last row has the whole areas: the nearer to 1, the safer.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.rac_curves(ta.assess_risk(rides))["rac_u"].tolist()
+    [0.0, 0.75, 1.0]
     """
     if not {"risk", "visits"} <= set(getattr(risks, "columns", ())) or not len(risks):
         raise InputError("This takes rows with a risk and visits. Call assess_risk first.")
@@ -125,7 +152,23 @@ def mitigate(
 ) -> Visits:
     """Remove the people whose risk is over `max_risk`, and repeat until no one's is.
 
-    That holds against this one attack. The visits that remain are still personal data.
+    The result withstands this one attack only.
+
+    Parameters
+    ----------
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
+
+    Returns
+    -------
+    Visits
+        Those of the people who remain. They are still personal data.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.mitigate(rides, max_risk=0.5).people
+    3
     """
     chosen = Attack(attack, knowledge, scope, tolerance, time_precision)
     cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
@@ -161,10 +204,26 @@ def unicity(
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """For each `knowledge`, the share of people whom that many random elements single out.
+    """Estimate the share of people whom a few random elements of their data single out.
 
-    It is estimated from `draws`, with a 95% `margin`. A lucky attacker does better, so it is a
-    lower bound on the share of people whose risk is 1.
+    A lucky attacker does better, so this is a lower bound on the share of people whose risk is
+    1.
+
+    Parameters
+    ----------
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
+
+    Returns
+    -------
+    DataFrame
+        For each `knowledge`: the `unicity`, its 95% `margin`, and the number of `draws`.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> list(ta.unicity(rides, knowledge=[1, 2])["knowledge"])
+    [1, 2]
     """
     chosen = Attack(attack, 1, scope, tolerance, time_precision)
     cells = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate)
@@ -188,10 +247,26 @@ def risk_views(
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The risk and coverage of every view that the lists of settings make, a row each.
+    """Compare coarser views of the data: one for each combination of the lists.
 
     A view keeps a person's visits to the squares where they were `min_frequency` times or more.
-    Views with times meet the visit attack, and those without meet `attack`.
+    Views with times are tested by the visit attack, and those without by `attack`.
+
+    Parameters
+    ----------
+    data : Trips, CellSequences, Visits, Input or source
+        Data that was read already, or anything that those are read from.
+
+    Returns
+    -------
+    DataFrame
+        A row for each view, with its risk and the share of the data that it covers.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> len(ta.risk_views(rides, min_frequency=1, knowledge=[1, 2]))
+    2
     """
     sides, precisions = p.VIEW_GRIDS.check(grid), p.VIEW_PRECISIONS.check(time_precision)
     lists = (p.MIN_FREQUENCIES.check(min_frequency), p.VIEW_KNOWLEDGE.check(knowledge))

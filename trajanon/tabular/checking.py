@@ -48,9 +48,26 @@ def check(
     hierarchies: Any = None,
     original: Any = None,
 ) -> TableCheck:
-    """Measure k, l and t of any table, and find the classes that miss those that are given.
+    """Measure k, l and t of any table, and find the classes that miss the given limits.
 
-    Where any of them is given, a `sensitive` column needs an l of 2 unless another is asked for.
+    If any limit is given, a `sensitive` column needs an l of 2, unless `l_diversity` says
+    otherwise.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    TableCheck
+        The measures, and the classes at fault.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> ta.tabular.check(table, k=2, quasi=["age"]).passed
+    False
     """
     criteria = Criteria(
         k, l_diversity, l_kind, recursive_c, t_closeness, t_distance, missing, hierarchies

@@ -62,7 +62,24 @@ def anonymize(
     zone_layer: str | None = None,
     progress: Progress | None = None,
 ) -> TableResult:
-    """Generalize `quasi` until k people share each combination. The result has passed `check`."""
+    """Generalize the quasi-identifiers until k people share each combination of them.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    TableResult
+        Its `table` has passed `check`, and may be handed out.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> ta.tabular.anonymize(table, k=2, quasi=["age"], sensitive=["illness"]).check.k
+    2
+    """
     named = NamedColumns(quasi, sensitive, identifiers, user_column, shared_columns, keep)
     criteria = Criteria(
         k, l_diversity, l_kind, recursive_c, t_closeness, t_distance, missing, hierarchies

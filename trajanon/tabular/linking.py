@@ -39,7 +39,27 @@ def link(
     hierarchies: Any = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row for each row of `register`: its matches in `table`, and what they give away."""
+    """Look up the people of a register in a published table.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+    register : path, DataFrame, Table or Input
+        The list of people that the attacker has, such as a list of voters.
+
+    Returns
+    -------
+    DataFrame
+        For each row of the register: its `matches` in the table, and what they give away.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> voters = pd.DataFrame({"age": [32]})
+    >>> ta.tabular.link(table, voters, quasi=["age"], sensitive=["illness"])["illness"].tolist()
+    ['gout']
+    """
     if other_quasi is not None and len(other_quasi) != len(quasi):
         raise InputError("`other_quasi` must name as many columns as `quasi`, in the same order.")
     with reporting_to(progress):

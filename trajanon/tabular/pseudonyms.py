@@ -45,7 +45,26 @@ def pseudonymize(
     key_file: Any = None,
     new_key: bool = p.NEW_KEY.default,
 ) -> pd.DataFrame:
-    """Tokens for `identifiers`, and stars for `mask`. The same key gives the same tokens."""
+    """Replace `identifiers` with tokens, and `mask` with stars.
+
+    The same key gives the same tokens.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    DataFrame
+        The table with tokens and stars. It is still personal data.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"card": ["1234", "5678"], "age": [31, 32]})
+    >>> ta.tabular.pseudonymize(table, mask=["card"], visible=2)["card"].tolist()
+    ['********34', '********78']
+    """
     if not identifiers and not mask:
         raise InputError("There is nothing to replace. Name columns in `identifiers` or `mask`.")
     table = open_table(table, identifiers, mask, drop)

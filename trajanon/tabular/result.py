@@ -62,7 +62,18 @@ class TableResult:
         overwrite: bool = p.OVERWRITE.default,
         reports: bool = p.REPORTS.default,
     ) -> None:
-        """Write the table, and beside it the confidential report: both, or neither."""
+        """Write the table, and beside it the confidential report: both, or neither.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. Its ending chooses the format.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+        >>> ta.tabular.anonymize(table, k=2, quasi=["age"]).write("safe.csv")
+        """
         path = Path(path)
         check_files(path, overwrite, reports)
         with together(), stage("Writing"):

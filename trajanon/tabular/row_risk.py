@@ -30,7 +30,25 @@ def assess_risk(
     shared_columns: Any = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row for each row: `risk`, the fewest columns that give it, and `risk_N` for N known."""
+    """Find each row's risk of re-identification.
+
+    Parameters
+    ----------
+    table : path, DataFrame, Table or Input
+        A table with a header.
+
+    Returns
+    -------
+    DataFrame
+        For each row: its `risk`, the fewest `known` columns that give it, and `risk_N` for N known
+        columns. It is personal data.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> ta.tabular.assess_risk(table, quasi=["illness"])["risk"].tolist()
+    [0.5, 0.5, 0.5, 0.5]
+    """
     named = NamedColumns(quasi, None, identifiers, user_column, shared_columns)
     with reporting_to(progress):
         table = open_table(table, quasi, identifiers, user_column)

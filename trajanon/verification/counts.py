@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.verification.files import Manifest
-from trajanon.verification.places import Array
+from trajanon.verification.files import Array, Manifest
 
 _WHOLE = re.compile(r"(.*\d)[.,]0+", re.ASCII | re.DOTALL)
 _ZEROS_BEFORE_A_NUMBER = re.compile(r"([^\d.,]*)0+(\d.*)", re.ASCII | re.DOTALL)

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from trajanon.core.errors import InputError
 from trajanon.verification.products.methods import MethodRules, Pieces
@@ -16,6 +17,7 @@ from trajanon.verification.products.registry import METHODS, RULES
 from trajanon.verification.products.rules import TableRules
 from trajanon.verification.report import DamagedError
 
+Array = NDArray[Any]
 NEWEST_FORMAT = 2
 OUTSIDE = "outside"
 

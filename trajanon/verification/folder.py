@@ -39,10 +39,25 @@ _NEEDS_SEEDS = "Places: that every seed is a mean over k people"
 
 @checked(REQUIRED_K)
 def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verification:
-    """Check the promises of the release in `folder`, and recompute every public number.
+    """Check the promises of a release, and recompute every public number.
 
-    `folder` may also be the public part alone; the result then names what could not be checked.
-    With `k`, a release that was made for a smaller crowd fails.
+    Parameters
+    ----------
+    folder : path
+        A release folder, or its public part.
+
+    Returns
+    -------
+    Verification
+        The faults that were found. Without private/, it also names what could not be checked.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> ta.anonymize(rides, k=3).write("release").passed
+    True
+    >>> ta.verify("release", k=5).passed
+    False
     """
     folder = Path(folder)
     public = folder / "public" if (folder / "public").is_dir() else folder

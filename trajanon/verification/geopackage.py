@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from trajanon.verification.places import Array
+from trajanon.verification.files import Array
 from trajanon.verification.report import NOTHING_ELSE, DamagedError, Fault, fault_if_any
 
 _COLUMNS = {

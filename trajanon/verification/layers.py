@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from trajanon.verification.files import OUTSIDE, Manifest
+from trajanon.verification.files import OUTSIDE, Array, Manifest
 from trajanon.verification.geopackage import Layer
-from trajanon.verification.places import Array, Plane
+from trajanon.verification.places import Plane
 from trajanon.verification.records import Record
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
 

@@ -1,20 +1,15 @@
 """Places: seeds held against the lattice and the people's means, and outlines of every kind."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyproj
 import shapely
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from trajanon.verification.files import Manifest
+from trajanon.verification.files import Array, Manifest
 from trajanon.verification.geopackage import Layer
 from trajanon.verification.report import NOTHING_ELSE, PLACES, Fault, fault_if_any
-
-Array = NDArray[Any]
 
 # In units of the lattice, a fifth of the radius.
 _REACH = 15

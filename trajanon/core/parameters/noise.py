@@ -39,7 +39,7 @@ AREA: Parameter[Any] = Parameter(
 )  # fmt: skip
 INDEPENDENT = Parameter(
     "independent", bool, False, "Read each person alone",
-    "For trajanon.noise: nobody's trips depend on another person's fixes.",
+    "Read each person without regard to the others, as trajanon.noise requires.",
 )  # fmt: skip
 COUNTING_MOVEMENT = (
     EPSILON, MAX_PER_PERSON, LEDGER, *OF_ZONES, GRID, AREA, TIME_SLOTS, SPLIT_WEEKEND, INTERPOLATE,

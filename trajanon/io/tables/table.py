@@ -247,7 +247,24 @@ def read_table(
     axis_order: str | None = None,
     crs: str | None = None,
 ) -> Table:
-    """A file, a DataFrame or a GeoDataFrame, for where it must be said how to read it."""
+    """Read a table. This is needed only where you must say how to read it.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        A file, a DataFrame or a GeoDataFrame.
+
+    Returns
+    -------
+    Table
+        It can be given to any function that takes a table.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> ta.tabular.read_table(table).columns
+    ['age', 'illness']
+    """
     reading = Reading(
         layer=layer, separator=separator, encoding=encoding, header_row=header_row, decimal=decimal,
         time_format=time_format, x_column=x_column, y_column=y_column,

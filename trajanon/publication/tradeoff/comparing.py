@@ -58,10 +58,25 @@ def tradeoff(
     interpolate: bool = p.INTERPOLATE.default,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The risk and utility of each combination of `k`, size of cell and `method`, a row each.
+    """Compare the risk and utility of each combination of `k`, size of cell and `method`.
 
-    `utility` is the score for the `goal`, and the measures behind it follow. `unbeaten` marks the
-    settings that no other beats in k, size of cell and utility, and `recommended` one of those.
+    Parameters
+    ----------
+    data : Trips, CellSequences, Input or source
+        Data that was read already, or anything that `read_trips` or `read_sequences` takes.
+
+    Returns
+    -------
+    DataFrame
+        A row for each setting. `utility` is its score for the `goal`, and the measures behind that
+        follow. `unbeaten` marks the settings that are Pareto-optimal in k, size of cell and
+        utility, and `recommended` marks one of those.
+
+    Examples
+    --------
+    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
+    >>> int(ta.tradeoff(rides, k=[2, 3], method="kam-rec").query("recommended")["k"].iloc[0])
+    3
     """
     radii, sides = (p.SIZES[at].check(sizes) for at, sizes in enumerate((max_radius, grid)))
     kinds = [
