@@ -60,6 +60,6 @@ def test_a_sliver_is_no_overlap():
 def test_a_file_with_two_layers_of_polygons_needs_a_choice(tmp_path):
     for layer in ("wards", "districts"):
         ZONES[: len(layer) // 3].to_file(tmp_path / "a.gpkg", layer=layer)
-    with pytest.raises(ta.InputError, match='--zone-layer "wards"'):
+    with pytest.raises(ta.InputError, match='`zone_layer="wards"`'):
         read_zones(tmp_path / "a.gpkg", None, None, None)
     assert len(read_zones(tmp_path / "a.gpkg", None, None, "wards")) == 1

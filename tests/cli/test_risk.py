@@ -60,7 +60,7 @@ def test_targets_come_from_a_list_or_a_file(visits, tmp_path):
         (["--zone-id", "nr"], "needs --zones"),
         (["--attack", "visit", "--time-column", "none"], "needs a time"),
         (["--targets", "nobody"], "1 of the 1 targets"),
-        (["--targets-file", "no such file"], "cannot be read"),
+        (["--targets-file", "no such file"], "no file or folder"),
         (["--plot", "a.gif"], ".png"),
         (["--from", "2030-01-01"], "No visit is left"),
     ],

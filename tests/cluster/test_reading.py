@@ -12,10 +12,10 @@ import shapely
 from hypothesis import given, settings, strategies as st
 
 import trajanon as ta
-from tests.support import MORNING, eastward, track
-from trajanon.core.workers import using
+from tests.support import MORNING, eastward, refusal, track
 from trajanon.io.formats.dialect import Dialect
 from trajanon.io.formats.row_ranges import row_ranges
+from trajanon.io.on_workers import chunks
 from trajanon.io.sources import find_sources
 
 
@@ -172,21 +172,34 @@ def test_a_broken_line_is_named_by_its_place_in_the_file(refused_alike, saved):
     assert "line 451," in refused_alike(path)
 
 
-def test_times_in_two_units_are_refused(own_cluster, monkeypatch, saved):
+def test_times_in_two_units_are_refused(refused_alike, saved):
     table = walks().assign(timestamp=lambda t: 1_700_000_000 + 30 * t.index)
     table.loc[120:, "timestamp"] *= 1000
-    monkeypatch.setattr("trajanon.io.on_workers.outlines.FIXES_AT_ONCE", 40)
-    with using(own_cluster), pytest.raises(ta.InputError, match=r"milliseconds.*--time-format"):
-        ta.read_trips(saved(table))
+    assert "seconds and others milliseconds" in refused_alike(saved(table))
 
 
-def test_dates_beside_numbers_are_refused(own_cluster, monkeypatch, tmp_path):
+def test_dates_beside_numbers_are_refused(on_both, tmp_path):
     walks(5).to_parquet(tmp_path / "a.parquet")
     late = walks(2).assign(timestamp=lambda t: 1_700_000_000 + 30 * t.index)
     late.to_parquet(tmp_path / "b.parquet")
-    monkeypatch.setattr("trajanon.io.on_workers.outlines.FIXES_AT_ONCE", 40)
-    with using(own_cluster), pytest.raises(ta.InputError, match="numbers, and others are dates"):
-        ta.read_trips(tmp_path)
+    for message in on_both(lambda: refusal(tmp_path), 40):
+        assert 'has a time in "timestamp" that cannot be read' in message
+
+
+def test_each_chunk_is_parsed_once_even_if_a_late_one_settles_the_plan(alike, saved, monkeypatch):
+    parsed, parse = [], chunks.read_positions
+    monkeypatch.setattr(
+        chunks, "read_positions", lambda s, plan: parsed.append(len(s.table)) or parse(s, plan)
+    )
+    table = pd.concat(walks(2, start=pd.Timestamp(f"2024-03-{day:02} 08:00")) for day in (2, 25))
+    alike(saved(table.assign(timestamp=table["timestamp"].dt.strftime("%m/%d/%Y %H:%M:%S"))))
+    assert (len(parsed) > 1, sum(parsed)) == (True, len(table))
+
+
+def test_trips_stay_usable_after_their_fixes_are_fetched(alike, saved):
+    trips = alike(saved(walks()))
+    assert len(trips.to_geodataframe()) == len(ta.generalize(trips, grid=500)) == 6
+    assert not hasattr(trips, "lon")
 
 
 @pytest.mark.parametrize(("kind", "first"), [("float64", 10**17), ("float32", 20_000_001)])

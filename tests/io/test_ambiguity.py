@@ -6,6 +6,7 @@ import shlex
 import pandas as pd
 import pytest
 
+import trajanon as ta
 from tests.io.writers import in_metres, lines, points, saved, town
 from tests.support import inspected, refusal, run
 
@@ -45,38 +46,38 @@ CASES = {
     "03/04/2024": (table(spelled(APRIL, "%d/%m/%Y %H:%M")), "--time-format day-first"),
     "two-digit years": (table(spelled(TOWN, "%y/%m/%d %H:%M")), "--time-format year-first"),
     "days or seconds": (table(TOWN.assign(timestamp=days)), "--time-format excel"),
-    "two people": (table(TOWN.assign(device_id=TOWN.trip_id)), '--user-column "user_id"'),
+    "two people": (table(TOWN.assign(device_id=TOWN.trip_id)), "--user-column user_id"),
     "metres": (table(in_metres(TOWN)), "--crs EPSG:25832"),
     "either order": (table(TOWN.iloc[:, :4], header=False), "--x-column 3 --y-column 4"),
-    "swapped": (table(pacific), '--x-column "lat" --y-column "lon"'),
+    "swapped": (table(pacific), "--x-column lat --y-column lon"),
     "two pairs": (
         table(
             TOWN.rename(columns={"lon": "gps_lon", "lat": "gps_lat"}).assign(
                 stop_lon=1.5, stop_lat=2.5
             )
         ),
-        '--x-column "gps_lon" --y-column "gps_lat"',
+        "--x-column gps_lon --y-column gps_lat",
     ),
     "accelerations": (
         table(TOWN.rename(columns={"lon": "gps_lon", "lat": "gps_lat"}).assign(x=0.1, y=9.8)),
-        '--x-column "gps_lon" --y-column "gps_lat"',
+        "--x-column gps_lon --y-column gps_lat",
     ),
     "a bike and a member": (
         table(TOWN.rename(columns={"user_id": "member"}).assign(bike_id=TOWN.trip_id)),
-        '--user-column "member"',
+        "--user-column member",
     ),
     "two times": (
         table(TOWN.rename(columns={"timestamp": "measured"}).assign(uploaded=TOWN.timestamp.max())),
-        '--time-column "measured"',
+        "--time-column measured",
     ),
     "some offsets": (
         table(pd.concat([spelled(TOWN[:50], "%F %T"), spelled(TOWN[50:], "%F %TZ")])),
         "--timezone UTC",
     ),
     "no dates": (table(spelled(TOWN, "%T")), '--time-format "%H:%M:%S"'),
-    "two layers": (two_layers, '--layer "may"'),
-    "two sheets": (two_sheets, '--layer "may"'),
-    "points and lines": (points_and_lines, '--layer "points"'),
+    "two layers": (two_layers, "--layer may"),
+    "two sheets": (two_sheets, "--layer may"),
+    "points and lines": (points_and_lines, "--layer points"),
 }
 
 
@@ -139,6 +140,12 @@ def test_flags_override_what_would_be_detected(tmp_path):
         "person_from",
     ],
 )
-def test_a_flag_with_a_bad_value_is_named(option, tmp_path):
-    flag = "--" + option.removesuffix("_date").replace("_", "-")
-    assert flag in refusal(table(TOWN)(tmp_path), **{option: "nonsense"})
+def test_a_bad_value_names_the_keyword_in_python_and_the_flag_on_the_command_line(option, tmp_path):
+    path, flag = table(TOWN)(tmp_path), "--" + option.removesuffix("_date").replace("_", "-")
+    with pytest.raises(ta.InputError) as raised:
+        ta.read_trips(path, **{option: "nonsense"})
+    assert raised.value.parameters[0] == option
+    assert "--" not in str(raised.value).replace(str(path), "")
+    on_the_command_line = run("inspect", path, flag, "nonsense").stderr
+    assert flag in on_the_command_line
+    assert "`" not in on_the_command_line

@@ -88,7 +88,7 @@ def test_an_accent_far_into_a_windows_file_is_read(tmp_path):
 def test_a_shapefile_needs_its_parts(tmp_path):
     path = written("shp_points", tmp_path)
     path.with_suffix(".prj").unlink()
-    assert "--crs" in refusal(path)
+    assert "`crs`" in refusal(path)
     path.with_suffix(".dbf").unlink()
     assert "lacks its .dbf" in refusal(path)
 
@@ -183,7 +183,7 @@ def test_no_link_in_a_file_is_followed(tmp_path, server):
     assert "no track" in refusal(saved(tmp_path / "a.kml", linked))
     layer = json.loads(points(TOWN).to_json(default=str))
     layer["crs"] = {"type": "link", "properties": {"href": server, "type": "proj4"}}
-    assert "--crs" in refusal(saved(tmp_path / "a.geojson", json.dumps(layer)))
+    assert "`crs`" in refusal(saved(tmp_path / "a.geojson", json.dumps(layer)))
 
 
 @pytest.mark.parametrize("ending", ["gpkg", "shp", "fgb", "geojson", "vrt", "xml"])

@@ -32,11 +32,11 @@ def named(column, **more):
         ("vehicle_id", {"vehicle_type": "e-scooter"}, "is no person"),
         ("device_id", {"propulsion_type": "electric"}, "is no person"),
         ("plate", {"booking_ref": "b"}, "is no person"),
-        ("taxi_id", {"customerRef": "c"}, '--user-column "customerRef"'),
-        ("bus", {"card_hash": "c"}, '--user-column "card_hash"'),
-        ("imei", {"Kundennummer": "c"}, '--user-column "Kundennummer"'),
-        ("vehicle_id", {"ride_customer_id": "c"}, '--user-column "ride_customer_id"'),
-        ("vehicle_id", {"bruker_id": "c"}, '--user-column "bruker_id"'),
+        ("taxi_id", {"customerRef": "c"}, '`user_column="customerRef"`'),
+        ("bus", {"card_hash": "c"}, '`user_column="card_hash"`'),
+        ("imei", {"Kundennummer": "c"}, '`user_column="Kundennummer"`'),
+        ("vehicle_id", {"ride_customer_id": "c"}, '`user_column="ride_customer_id"`'),
+        ("vehicle_id", {"bruker_id": "c"}, '`user_column="bruker_id"`'),
         ("vehicle_id", {"mode": "e-scooter"}, "is no person"),
         ("vehicle_id", {"is_reserved": 0}, "is no person"),
         ("traveller_", {}, "cut short"),
@@ -45,8 +45,8 @@ def named(column, **more):
 def test_a_doubtful_column_is_refused_with_what_to_choose(column, more, cause):
     message = refusal(named(column, **more))
     assert cause in message
-    assert "--user-column" in message
-    assert "--person-from trip" in message
+    assert "`user_column`" in message
+    assert '`person_from="trip"`' in message
     assert ta.read_trips(named(column, **more), person_from="trip").people == 8
 
 
@@ -132,8 +132,8 @@ def test_inspect_reads_a_doubtful_column_as_tracks(tmp_path):
 
 @pytest.mark.parametrize("column", ["trip_id", "RideKey", "rental_no", "session", "taxi_trip_id"])
 def test_a_trips_column_is_refused_even_by_name(column):
-    assert "--person-from trip" in refusal(named(column), user_column=column)
-    assert '--user-column "uid"' in refusal(named(column, uid="u"), user_column=column)
+    assert '`person_from="trip"`' in refusal(named(column), user_column=column)
+    assert '`user_column="uid"`' in refusal(named(column, uid="u"), user_column=column)
 
 
 @pytest.mark.parametrize("owner", ["user_id", "member_hash", "taxi_id"])

@@ -39,7 +39,7 @@ def test_empty_rows_are_counted(tmp_path):
 
 def test_a_first_row_of_data_is_not_quoted_in_an_error(tmp_path):
     (tmp_path / "t.csv").write_text("someone,nurse\nanother,clerk\n")
-    with pytest.raises(InputError, match="--header-row") as raised:
+    with pytest.raises(InputError, match="`header_row`") as raised:
         tabular.check(tmp_path / "t.csv", quasi="job")
     assert "someone" not in str(raised.value)
     assert tabular.check(tabular.read_table(tmp_path / "t.csv", header_row=0), quasi="2").rows == 2

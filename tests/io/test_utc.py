@@ -50,7 +50,7 @@ def test_gpx_and_geolife_times_are_utc_without_saying_so(tmp_path):
 @pytest.mark.parametrize("column", ["day", "t", "timestamp"])
 def test_small_numbers_are_no_epoch(column):
     fixes = UNTIMED.assign(**{column: [0, 60, 120, 180, 240]})
-    assert "--time-format seconds" in refusal(fixes)
+    assert '`time_format="seconds"`' in refusal(fixes)
     assert ta.read_trips(fixes, time_column="none").to_geodataframe().start.isna().all()
     trips = ta.read_trips([fixes, fixes.assign(user_id="b")], time_format="seconds")
     with pytest.raises(ta.InputError, match="unknown day"):

@@ -125,9 +125,9 @@ def test_one_point_is_enough():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"max_distance": 50}, "must be over --min-distance"),
+        ({"max_distance": 50}, "must be over `min_distance`"),
         ({"min_distance": 0}, "from 1 to"),
-        ({"k": 5}, "--addresses"),
+        ({"k": 5}, "`addresses`"),
         ({"keep": "geometry"}, "holds positions"),
         ({"keep": "copy"}, "holds positions"),
         ({"keep": "address"}, "where they live"),

@@ -70,7 +70,7 @@ def test_naming_a_class_more_often_is_no_gain():
 
 def test_the_secret_cannot_be_public():
     table = pd.DataFrame({"a": range(90), "s": [0, 1] * 45})
-    with pytest.raises(ta.InputError, match="cannot be --public"):
+    with pytest.raises(ta.InputError, match="cannot be `public`"):
         attribute(table, target="s", public="a,s")
 
 

@@ -178,7 +178,7 @@ def test_unnamed_inputs_need_their_order():
     seen = table[table["seen"] == 1]
     unnamed = DecisionTreeClassifier().fit(seen[["b", "a"]].to_numpy(), seen["label"])
     options = {"model": unnamed, "member_column": "seen", **FEW}
-    with pytest.raises(ta.InputError, match="--features, in the order"):
+    with pytest.raises(ta.InputError, match="`features`, in the order"):
         membership(table, **options)
     assert membership(table, features="b,a", **options).attacks["auc"].min() > 0.78
 

@@ -26,8 +26,8 @@ def answer(path, ledger, *flags):
 @pytest.mark.parametrize(
     ("header", "extra", "message"),
     [
-        ("user_id,seen,lon,lat", "", "--time-column"),
-        (f"{HEADER},time", ",2024-03-04T09:00:00Z", "--time-column"),
+        ("user_id,seen,lon,lat", "", "`time_column`"),
+        (f"{HEADER},time", ",2024-03-04T09:00:00Z", "`time_column`"),
         (f"{HEADER},a,b", ",W,N", '"E/W" and "N/S"'),
     ],
 )

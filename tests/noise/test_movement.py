@@ -127,7 +127,7 @@ def test_what_could_leak_is_refused_and_costs_nothing(
         (city, {"zones": fitted}, "fitted to the data"),
         (city, {"zones": fitted.to_geodataframe()}, "fitted to the data"),
         (city, {"zones": city_release / "public/release.gpkg"}, "fitted to the data"),
-        (city, {"grid": 500}, "needs --bounds"),
+        (city, {"grid": 500}, "needs `bounds`"),
         (city, {"grid": 500, "bounds": "3,2,1,0"}, "west, south"),
         (city, {}, "public cells"),
         (city_trips, {"zones": zones}, "independent=True"),
@@ -135,7 +135,7 @@ def test_what_could_leak_is_refused_and_costs_nothing(
         (
             track("a", ACROSS).assign(timestamp=[1.7e9, 1.8e9, 1.9e9]),
             {"zones": zones},
-            "--time-format",
+            "`time_format`",
         ),
     ):
         with pytest.raises(ta.InputError, match=message):

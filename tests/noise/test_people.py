@@ -21,7 +21,7 @@ COST = {"column": "cost", "bounds": (0, 10)}
     ],
 )  # fmt: skip
 def test_a_repeating_person_is_refused_and_costs_nothing(ledger, query, options, unit):
-    with pytest.raises(InputError, match=r'"patient_no" repeat.*--max-per-person'):
+    with pytest.raises(InputError, match=r'"patient_no" repeat.*`max_per_person`'):
         query(VISITS, epsilon=1, ledger=ledger, **options, **unit)
     assert noise.read_ledger(ledger).spent == 0
     query(VISITS[2:], epsilon=1, ledger=ledger, **options, **unit)

@@ -43,7 +43,7 @@ def test_the_interval_covers_19_times_in_20():
 def test_no_answer_passes_unrandomized(ledger):
     table = pd.DataFrame({"a": ["yes", "maybe"], "b": 1})
     options = {"column": "a", "epsilon": 1, "ledger": ledger}
-    with pytest.raises(InputError, match="1 answers are not in --categories"):
+    with pytest.raises(InputError, match="1 answers are not in `categories`"):
         noise.randomized_response(table, categories="yes,no", **options)
     with pytest.raises(InputError, match="as it is"):
         noise.randomized_response(table, categories="yes,maybe", keep="a", **options)

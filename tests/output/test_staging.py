@@ -17,7 +17,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals 
 STOPPED_RUN = """
 import os, sys
 from trajanon.cli import main
-from trajanon.pipeline import result
+from trajanon.publication import result
 number = int(sys.argv.pop(1))
 result.verify = lambda *args, **kwargs: os.kill(os.getpid(), number)
 main()

@@ -16,7 +16,7 @@ from trajanon.output.staging import check_writable, remove_with_the_rest, togeth
 # The real command line, which waits when its table is written and not yet in place.
 WAITING_RUN = """
 from trajanon.cli import main
-from trajanon.io import staging
+from trajanon.output import staging
 commit = staging._commit
 staging._commit = lambda batch: (print(flush=True), input(), commit(batch))
 main()
@@ -25,7 +25,7 @@ main()
 DYING_RUN = """
 import os, sys
 from pathlib import Path
-from trajanon.io import staging
+from trajanon.output import staging
 folder, left = Path(sys.argv[1]), [int(sys.argv[2])]
 def count(event, arguments):
     is_mark = event == "open" and str(arguments[0]).endswith("placing")

@@ -68,7 +68,7 @@ def test_a_planted_place_is_predicted_and_explained(model):
 
 def test_newcomers_hide_among_the_population_that_is_asked_for(model):
     crowd = pd.DataFrame({"user_id": range(30), "cells": "x y z"})
-    with pytest.warns(ta.DataWarning, match="--population input"):
+    with pytest.warns(ta.DataWarning, match='`population="input"`'):
         assert set(prediction.apply(model, crowd)["level"]) == {4}
     assert prediction.apply(model, crowd, population="input")["level"].max() < 2
 
@@ -183,5 +183,5 @@ def test_another_spelling_of_a_training_id_is_that_person():
 
 
 def test_a_model_of_people_is_not_applied_to_trips(model):
-    with pytest.raises(ta.InputError, match="--person-from as in the training"):
+    with pytest.raises(ta.InputError, match="`person_from` as in the training"):
         prediction.apply(model, ta.read_sequences(planted(8, 1, "n"), person_from="trip"))

@@ -1,4 +1,4 @@
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +12,14 @@ from trajanon.products.registry import METHODS
 from trajanon.trips.index import TripIndex
 
 
-class Run(NamedTuple):
+@dataclass
+class Run:
     name: str
     k: int
     min_trip_share: float
     allow_small_counts: bool
     min_cells: int = 3
+    max_repeats: int | None = None
 
 
 def pieces_of(trips, people, method):
@@ -29,7 +31,7 @@ def pieces_of(trips, people, method):
         method.min_trip_share, method.min_cells, method.allow_small_counts
     )
     slot = np.zeros(len(trips), np.int32)
-    records = protect(product, sequences, slot, Protection(method.k)).records
+    records = protect(product, sequences, slot, Protection(method.k, method.max_repeats)).records
     found = [[] for _ in trips]
     for trip, cells in zip(records.trip, records.cells.to_lists(), strict=True):
         found[trip].append(cells)

@@ -93,7 +93,7 @@ def test_buses_that_run_all_day_are_told_the_method_that_works():
     # Each turns off at a place of its own on every round, so no long route is shared.
     days = [[c for lap in range(9) for c in (*"ABCDEFGH", f"x{bus}{lap}")] for bus in range(6)]
     with pytest.raises(
-        ta.InputError, match=r"\. Use --method kam-split, which keeps 7\d% .*Or else"
+        ta.InputError, match=r'\. Use `method="kam-split"`, which keeps 7\d% .*Or else'
     ):
         ta.anonymize(sequences(*days), k=5)
     assert ta.anonymize(sequences(*days), k=5, method="kam-split").utility["moves_kept"] > 0.7

@@ -128,5 +128,5 @@ def test_a_group_that_a_spreadsheet_would_run_is_refused():
 
 
 def test_groups_cannot_be_added_to_trips_that_are_read(city_trips):
-    with pytest.raises(ta.InputError, match="Give by= to the call that reads it"):
+    with pytest.raises(ta.InputError, match="Give `by` to the call that reads it"):
         ta.anonymize(city_trips, k=5, by="mode")

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import trajanon as ta
+from tests.verification import tampering
 from trajanon.verification.files import NEWEST_FORMAT
 
 STORED = sorted(Path(__file__).parent.glob("release-*.zip"))
@@ -49,3 +50,10 @@ def test_its_atlas_can_be_built_again(folder):
     assert ta.write_atlas(folder).exists()
     assert ta.verify(folder).passed
     assert ta.plot_release(folder).axes
+
+
+@pytest.mark.parametrize("change", [{"unit": "vehicle"}, {"title": "Another city"}])
+def test_its_readme_still_vouches_for_its_manifest(folder, change):
+    shutil.rmtree(folder / "private")
+    tampering.manifest(lambda content: content.update(change))(folder)
+    assert "describe different releases" in tampering.faults(folder)

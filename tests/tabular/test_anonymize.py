@@ -55,17 +55,17 @@ def test_the_kind_of_a_column_can_be_stated():
 @pytest.mark.parametrize(
     ("values", "options", "message"),
     [
-        (["1,200", "1,300"] * 2, {}, "Give the mark with --decimal"),
+        (["1,200", "1,300"] * 2, {}, "Give the mark with `decimal`"),
         (["01/02/1950", "03/04/1950"] * 2, {}, "day-first"),
         (["01.02.50", "03.04.51"] * 2, {}, "year of two digits"),
         ([*map(str, range(30)), "thirty"], {}, r"row 31, in \"v\", has no number"),
         ([1, 2], {"kinds": "v=size"}, "number, date, code, category"),
         ([1, 2], {"k": 3}, "k is 3, but the table has only 2 rows"),
         (["a", "b"], {}, "short of blanking"),
-        ([1, 1], {"l_diversity": 2}, "Name it with --sensitive"),
+        ([1, 1], {"l_diversity": 2}, "Name it with `sensitive`"),
         ([1, 1], {"keep": "v"}, "Give it one role"),
         ([1, 1], {"sensitive": "w"}, 'no such column. Choose from "v"'),
-        ([1, 1], {"grid": 100}, "needs geometry in --quasi"),
+        ([1, 1], {"grid": 100}, "needs geometry in `quasi`"),
         (["a", "b", "c"], {"hierarchies": {"v": pd.DataFrame([("a", "*")])}}, 'values: "b", "c"'),
         (["a", "a"], {"hierarchies": {"v": pd.DataFrame([("a", "x"), ("a", "y")])}}, "two labels"),
         (["a", "a"], {"hierarchies": {"v": pd.DataFrame([("a", "x"), ("b", None)])}}, "a label"),
@@ -131,7 +131,7 @@ def test_k_counts_people_and_not_rows(method):
     assert result.summary["risk_before"]["singled_out"] == 4 / 7
     with pytest.raises(InputError, match="only 5 people"):
         tabular.anonymize(table, user_column="user_id", **{**options, "k": 6})
-    with pytest.raises(InputError, match="give it as --user-column"):
+    with pytest.raises(InputError, match="give it as `user_column`"):
         tabular.anonymize(table, max_suppressed=0.2, **options)
     with pytest.raises(InputError, match="3 rows name no person"):
         tabular.anonymize(table.replace("a", None), user_column="user_id", **options)

@@ -88,7 +88,7 @@ def test_a_row_that_cannot_be_spared_is_named_with_the_remedy(rows, options):
     table.loc[41, "age"] = ""
     said = messages(table, **options)
     assert '"age" loses detail in the others too: the DataFrame, row 42.' in said
-    share = float(said.rpartition("--max-suppressed ")[2].rstrip("."))
+    share = float(said.rpartition("`max_suppressed=")[2].rstrip("`."))
     assert tabular.anonymize(table, **options | {"max_suppressed": share}).summary["loss"] < 0.3
 
 

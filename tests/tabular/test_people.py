@@ -33,7 +33,7 @@ def stays(people=8, rows=4, column="patient_id", spelling="p{}"):
 @FUNCTIONS
 @pytest.mark.parametrize(("people", "rows"), [(1, 9), (2, 400), (8, 4), (900, 2)])
 def test_a_repeating_id_is_refused_whatever_the_size(function, people, rows):
-    with pytest.raises(InputError, match=r'"patient_id" repeat, first in .*row 2.*--user-column'):
+    with pytest.raises(InputError, match=r'"patient_id" repeat, first in .*row 2.*`user_column`'):
         function(stays(people, rows))
 
 
@@ -109,7 +109,7 @@ def test_answers_and_gaps_are_no_ids(column, values):
 @FUNCTIONS
 def test_a_shared_surname_can_be_declared(function):
     table = register().assign(surname=np.resize(["Berg", "Dahl", "Lund"], 600)).drop(columns="name")
-    with pytest.raises(InputError, match="--shared-columns"):
+    with pytest.raises(InputError, match="`shared_columns`"):
         function(table, identifiers="surname")
     function(table, identifiers="surname", shared_columns="surname")
     function(table.assign(member_no=range(600)), identifiers="surname,member_no")
@@ -131,7 +131,7 @@ def test_a_shared_surname_can_be_declared(function):
 )  # fmt: skip
 def test_a_user_column_that_splits_people_is_refused(function, numbering, ids, person):
     table = stays(column=person).assign(**{numbering: ids})
-    with pytest.raises(InputError, match="--user-column would count as several people"):
+    with pytest.raises(InputError, match="`user_column` would count as several people"):
         function(table, user_column=numbering)
     function(table, user_column=person)
 

@@ -43,7 +43,7 @@ def test_tokens_are_the_same_across_files_and_differ_by_key(tmp_path):
 def test_a_missing_or_weak_key_is_refused_and_not_repeated(monkeypatch):
     monkeypatch.setenv("TRAJANON_KEY", "hunter2")
     for options in ({}, {"key_file": "hunter2"}):
-        with pytest.raises(InputError, match="--new-key") as raised:
+        with pytest.raises(InputError, match="`new_key=True`") as raised:
             tokens([7], **options)
         assert "hunter2" not in str(raised.value)
 

@@ -133,7 +133,7 @@ def shuffled(name, n):
     ],
 )
 def test_a_default_that_erases_over_a_tenth_is_refused(make, cause, setting, tmp_path):
-    flag = "--{} {}".format(*next(iter(setting.items()))).replace("_", "-")
+    keyword = "`{}={}`".format(*next(iter(setting.items())))
     ledger = noise.create_ledger(tmp_path / "ledger.json", epsilon=1)
     cells = {"grid": 500, "bounds": "10.1,50,10.3,50.2"}
     for work in (
@@ -141,20 +141,20 @@ def test_a_default_that_erases_over_a_tenth_is_refused(make, cause, setting, tmp
         lambda: ta.tradeoff(crowd(make), k=3, grid=500),
         lambda: noise.flows(crowd(make), epsilon=1, max_per_person=5, ledger=ledger, **cells),
     ):
-        with pytest.raises(ta.InputError, match=f"{cause}.*{flag}"):
+        with pytest.raises(ta.InputError, match=f"{cause}.*{keyword}"):
             work()
     assert noise.read_ledger(ledger).spent == 0
     assert len(ta.anonymize(ta.read_trips(crowd(make), **setting), k=3, grid=500).audit) == 6
 
 
 def test_rounded_times_in_no_order_are_refused():
-    with pytest.raises(ta.InputError, match=r"repeated time.*--time-column"):
+    with pytest.raises(ta.InputError, match=r"repeated time.*`time_column`"):
         ta.anonymize(crowd(shuffled), k=3, grid=500)
 
 
 def test_risk_takes_lone_fixes_but_not_mass_jumps():
     assert len(ta.assess_risk(crowd(check_ins), grid=500)) == 6
-    with pytest.raises(ta.InputError, match="--max-speed"):
+    with pytest.raises(ta.InputError, match="`max_speed`"):
         ta.assess_risk(crowd(flickering), grid=500)
 
 

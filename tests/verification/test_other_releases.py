@@ -91,3 +91,12 @@ def test_squares_and_zones(name, tmp_path):
     ta.anonymize(trips, k=2, **cells).write(tmp_path / "out", reports=False)
     layer(changed, change)(tmp_path / "out")
     assert expected in faults(tmp_path / "out" / "public")
+
+
+def test_the_readme_may_be_worded_in_any_way_but_must_be_this_releases(tmp_path, monkeypatch):
+    monkeypatch.setattr("trajanon.publication.readme._wrap", lambda line: line[::-1])
+    ta.anonymize(sequences("AB", "AB", "AB"), k=3, title="May").write(tmp_path / "out")
+    assert "k = 3" not in (tmp_path / "out/public/README.txt").read_text()
+    assert ta.verify(tmp_path / "out").passed
+    manifest(lambda content: content.update(title="June"))(tmp_path / "out")
+    assert "describe different releases" in faults(tmp_path / "out")

@@ -213,7 +213,8 @@ class Spread(Parts[_Part]):
         return [_opaque(part.value) if isinstance(part, _Box) else part for part in self.held]
 
     def gather(self, stage: str | None = None) -> list[_Part]:
-        return self.cluster.results(self.cluster.start(self.held), stage)
+        # Through tasks of its own, as it releases them, and kept parts must stay on the workers.
+        return self.cluster.results(self.cluster.start(self.map(_opened).held), stage)
 
     def keep(
         self, look: Callable[[_Part], _Result], stage: str | None = None

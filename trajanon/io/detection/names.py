@@ -101,7 +101,7 @@ def matching(columns: Iterable[str], names: Sequence[str]) -> list[str]:
 
 
 def quoted(columns: Sequence[str], joint: str = ", ") -> str:
-    if any(re.search(r"\d{5}|\d[.,]\d", column) for column in columns):
+    if any(re.search(r"\d{5}|\d[.,]\d|[,;].*[,;]", column) for column in columns):
         # A row of data may have run into the header.
         return "the names in its header"
     shown = [f'"{column[:40]}"' for column in columns[:30]]

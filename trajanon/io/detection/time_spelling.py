@@ -126,8 +126,8 @@ def _of_numbers(numbers: Floats, stated: str | None) -> TimeSpelling:
         refusal = _EXCEL_OR_SECONDS if is_narrow and (sizes % 1).any() else _SMALL_NUMBER
     elif stated is None and len(common) > 1:
         refusal = (
-            f"begins times of which some seem to be {' and others '.join(common)}. Spell them all "
-            "alike, or say which they are with `time_format`"
+            f"is the first of times of which some seem to be {' and others '.join(common)}. Spell "
+            "them all alike, or say which they are with `time_format`"
         )
     if unit == "excel":
         return TimeSpelling(unit, "Excel days", counts_from_1970=False)
