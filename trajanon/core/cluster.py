@@ -1,4 +1,4 @@
-"""Parts that lie on Dask's workers. Each can be worked out again if its worker is lost."""
+"""Data in parts on Dask's workers. A part can be computed again if its worker is lost."""
 
 import concurrent.futures
 import contextvars
@@ -26,13 +26,17 @@ _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
 
 _SECONDS_AT_A_STANDSTILL = 60
-# A graph holds its data on purpose: data that is scattered is gone with its worker.
+# Our graphs are large on purpose: scattered data would be lost if its worker died.
 _WHILE_SENDING = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 
 
 @dataclass(repr=False)
 class _Box:
-    """Dask looks into lists, cannot tell the size of our classes, and logs a failed task's data."""
+    """A wrapper that hides a value from Dask and reports its size.
+
+    Without it, Dask would search through lists, misjudge the size of our classes, and write the
+    data of a failed task to its log.
+    """
 
     value: Any
 
@@ -61,7 +65,7 @@ def _run(job: _Box, part: Any, own: _Box) -> _Box:
         one_thread.set(True)
         return work(_opened(part), *own.value, *shared)
 
-    # A worker in this process would else report to the caller's progress, from another thread.
+    # In a fresh context, so a worker thread of this process cannot call the progress callback.
     return _Box(contextvars.Context().run(alone))
 
 
@@ -103,7 +107,7 @@ class Cluster:
                         report(stage, len(values) / len(futures))
                     values.append(_opened(self._wait_for(future)))
         finally:
-            # An error's traceback would else keep the work going, and its data on the workers.
+            # Otherwise an error's traceback keeps the tasks running, and their data on the workers.
             for future in futures:
                 future.release()
         if stage:
@@ -136,7 +140,7 @@ class Cluster:
         return future.result()
 
     def _standstill(self) -> str | None:
-        """Why no work is being done, where Dask itself would wait for ever."""
+        """A message that says why the cluster is stuck, or None. Dask itself would wait forever."""
         try:
             about = self.client.sync(
                 self.client.scheduler.identity, n_workers=-1, callback_timeout=5
@@ -187,7 +191,7 @@ def _no_room(reason: str | None) -> OutputError:
 
 
 class Spread(Parts[_Part]):
-    """Nothing is computed before `gather` or `keep`."""
+    """Parts that are held on Dask's workers. Nothing is computed before `gather` or `keep`."""
 
     are_here = False
 
@@ -224,17 +228,20 @@ class Spread(Parts[_Part]):
     def keep_with(
         self, digest: Callable[[_Part], _Digest], look: Callable[[_Part], _Result], stage: str
     ) -> tuple["Spread[_Part]", "Spread[_Digest]", list[_Result]]:
-        """Also keeps a digest of each part, for work that need not fetch the whole from disk."""
+        """Like `keep`, but also keeps a small digest of each part.
+
+        Work that needs only the digest then does not load the whole part from disk.
+        """
         return self._keep(self.map(digest).held, look, stage)
 
     def _keep(
         self, digests: list[Any], look: Callable[[_Part], _Result], stage: str | None
     ) -> tuple["Spread[_Part]", "Spread[Any]", list[_Result]]:
         count = len(self)
-        # In one graph, so that a part is looked at before it is spilled.
+        # One graph, so that `look` sees each part before Dask spills it to disk.
         futures = self.cluster.start([*self.map(look).held, *self.held, *digests])
         self.cluster.hold(futures[count:])
-        # What they are made from can now go as it is used, instead of being spilled once more.
+        # Drop the old tasks, so that Dask frees their inputs after use and does not spill them.
         self.held[:] = futures[count : 2 * count]
         digests[:] = futures[2 * count :]
         return self, Spread(self.cluster, digests), self.cluster.results(futures[:count], stage)
@@ -246,8 +253,11 @@ class Spread(Parts[_Part]):
         return Spread(self.cluster, [self.held[at] for at in chosen])
 
     def exchanged(self, count: int) -> "Spread[list[Any]]":
-        """Each part is a dict from numbers under `count` to portions. The result has a part for
-        each number, with its portions in the order of their senders."""
+        """Shuffle data between the parts.
+
+        Each part must be a dict from a receiver's number, below `count`, to a portion of data. The
+        result has one part per receiver: a list of its portions, in the order of the senders.
+        """
         import dask
         import dask.dataframe
         from dask.delayed import delayed
@@ -272,7 +282,10 @@ def _opaque(value: Any) -> Any:
 
 
 def _packed(portions: _Box, sender: int) -> pd.DataFrame:
-    """A row a portion, since ids as a column of text would take longer than all the rest."""
+    """A table with one pickled portion per row.
+
+    Sending the ids as a text column would take longer than all the other data.
+    """
     content = [
         pickle.dumps(portion, pickle.HIGHEST_PROTOCOL) for portion in portions.value.values()
     ]
@@ -288,5 +301,5 @@ def _packed(portions: _Box, sender: int) -> pd.DataFrame:
 def _unpacked(portions: pd.DataFrame) -> _Box:
     content = pa.array(portions["content"])
     order = np.argsort(portions["sender"].to_numpy()).tolist()
-    # They come from `_packed`, on workers that run whatever the scheduler sends in any case.
+    # The pickles come from `_packed`, and workers already run whatever the scheduler sends.
     return _Box([pickle.loads(content[at].as_buffer()) for at in order])  # nosec B301

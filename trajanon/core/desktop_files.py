@@ -1,4 +1,4 @@
-"""The files that Finder, Explorer and Dolphin leave in any folder that someone has looked at."""
+"""Hidden files that Finder, Explorer and Dolphin create in the folders that a user opens."""
 
 import stat
 from collections.abc import Collection
@@ -11,7 +11,11 @@ _THUMBNAILS, _FINDER = b"\xd0\xcf\x11\xe0", b"\x00\x00\x00\x01"
 
 
 def is_desktop_file(path: Path, own_names: Collection[str]) -> bool:
-    """A folder or a link is none, whatever its name. A large file must begin as such files do."""
+    """Whether `path` is a helper file that a file manager created.
+
+    A folder or a link never counts, whatever its name. A large file counts only if its first bytes
+    are those of such a file.
+    """
     name = path.name.removeprefix("._")
     if name == path.name and name.lower() not in _NAMES:
         return False

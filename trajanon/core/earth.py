@@ -17,16 +17,19 @@ Geometries = NDArray[Any]
 
 WGS84 = "EPSG:4326"
 OFF_THE_PLANE = 4e9
-"""Both coordinates of places opposite the origin, which would go to infinity."""
+"""The x and y given to points on the far side of the globe, which would project to infinity."""
 _AXIS = 6_378_137.0
 _E2 = 0.0066943799901413165
-# Edges this long bend by well under a metre between the plane and degrees.
+# An edge of this many metres bends by well under a metre when it is converted to degrees.
 _LONGEST_EDGE = 2_000.0
 
 
 @formula
 def _sine_and_cosine(degrees: float) -> tuple[float, float]:
-    """As exact as the C library's, by a series that the compiler can run for many fixes at once."""
+    """The sine and cosine of an angle, as exact as those of the C library.
+
+    They come from a series, which the compiler can run for many fixes at once.
+    """
     quarters = np.floor(degrees / 90 + 0.5)
     x = math.radians(degrees - 90 * quarters)
     sine = cosine = 1.0
@@ -40,7 +43,7 @@ def _sine_and_cosine(degrees: float) -> tuple[float, float]:
 
 @formula
 def to_space(lon: Floats, lat: Floats) -> Floats:
-    """Earth-centred x, y, z. Nearby points are as far apart here as on the ground, anywhere."""
+    """Earth-centred x, y, z in metres. Short distances equal those on the ground, everywhere."""
     xyz = np.empty((len(lon), 3))
     for fix in range(len(lon)):
         sin_lat, cos_lat = _sine_and_cosine(lat[fix])
@@ -84,7 +87,7 @@ def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floa
 
 @dataclass(frozen=True)
 class Projection:
-    """The stereographic plane around an origin in whole degrees. It keeps circles round."""
+    """A stereographic projection around an origin in whole degrees. It keeps circles round."""
 
     lon: int
     lat: int
@@ -94,15 +97,15 @@ class Projection:
         return f"+proj=stere +lat_0={self.lat} +lon_0={self.lon} +ellps=WGS84 +units=m"
 
     def to_metres(self, lon: Floats, lat: Floats) -> Floats:
-        """What PROJ gives for `definition`, several times as fast."""
+        """Project the points. The result is that of PROJ for `definition`, several times faster."""
         return _stereographic(lon, lat, float(self.lon), float(self.lat))
 
     def to_degrees(self, xy: Floats) -> Floats:
-        x, y = xy.T.tolist() if len(xy) == 1 else xy.T  # pyproj takes an array of one for a number
+        x, y = xy.T.tolist() if len(xy) == 1 else xy.T  # pyproj reads a 1-item array as a number
         return np.column_stack(self._proj(x, y, inverse=True))
 
     def stretch(self, xy: Floats) -> Floats:
-        """About how many metres of the plane a metre on the ground takes up."""
+        """The approximate scale factor at each point: projected metres per metre on the ground."""
         stretch: Floats = 1 + (xy**2).sum(axis=1) / (2 * _AXIS) ** 2
         return stretch
 
@@ -136,7 +139,10 @@ def cut_at_antimeridian(shape: Any) -> Any:
 
 
 def _cut_line(points: Floats) -> list[Any]:
-    """Clipping would lose the line's direction, and its stretches along the antimeridian itself."""
+    """Split a line at longitude 180.
+
+    Clipping would lose the line's direction, and any segments along the antimeridian itself.
+    """
     parts, side = [[points[0]]], 0.0
     for start, end in pairwise(points):
         before, after = np.sign(start[0] - 180), np.sign(end[0] - 180)

@@ -8,10 +8,10 @@ from trajanon.core.errors import InputError
 
 
 def import_extra(module: str, name: str) -> Any:
-    """The module, or one line that says how to get it."""
+    """Import an optional module, or raise an error that says how to install the extra `name`."""
     try:
         with warnings.catch_warnings():
-            # What a package says of its own dependencies on import is nothing that a user can mend.
+            # Users cannot fix what a package warns about its own dependencies on import.
             warnings.simplefilter("ignore")
             return import_module(module)
     except ImportError:

@@ -1,4 +1,4 @@
-"""The tables that users get to look at."""
+"""Building the DataFrames and MovingPandas collections that are returned to users."""
 
 import warnings
 from collections.abc import Mapping
@@ -33,14 +33,17 @@ def geodataframe(columns: Mapping[str, Any], geometry: Geometries | None) -> Any
 def trajectory_collection(
     ids: pd.DataFrame, offsets: Ints, lon: Floats, lat: Floats, instant: Ints, **columns: Any
 ) -> Any:
-    """`ids` has a row a trip, and all else an entry a point."""
+    """A MovingPandas TrajectoryCollection of the trips.
+
+    `ids` has one row per trip. The coordinates, times and `columns` have one entry per point.
+    """
     if (instant == NO_TIME).any():
         raise InputError(
             "MovingPandas needs a time for every point, and some trips have none. "
             "Use to_geodataframe, or read the trips with a `time_column` or `fix_interval`."
         )
     trip = owners_of(offsets)
-    # MovingPandas drops a point that repeats a time, so each comes a microsecond after the last.
+    # MovingPandas drops points with repeated times, so move each repeat a microsecond later.
     place = np.arange(len(trip)) - offsets[trip]
     rising = pd.Series(instant - place).groupby(trip).cummax().to_numpy() + place
     table = ids.iloc[trip].reset_index(drop=True)

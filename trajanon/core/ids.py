@@ -1,4 +1,7 @@
-"""Text ids as small whole numbers. Twins are ids that differ only in spelling, as 7 and 007 do."""
+"""Text ids, encoded as small integers.
+
+Twins are ids that differ only in spelling, such as 7 and 007.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -30,12 +33,12 @@ class Ids:
         return Ids(code[self.codes], self.names.filter(is_used[:-1]))
 
     def as_text(self) -> pa.Array:
-        """Empty where a row has no id."""
+        """The id of each row as text; an empty string where a row has no id."""
         return self.names.take(pa.array(self.codes, mask=self.codes < 0)).fill_null("")
 
 
 def in_natural_order(ids: Ids) -> Ids:
-    """The same ids, with numbers in numeric order, and then other labels as text."""
+    """The same ids, recoded so that numbers come first in numeric order, then the other labels."""
 
     def key(label: str) -> tuple[bool, int, str, str]:
         is_number = label.isascii() and label.isdigit()
@@ -48,7 +51,7 @@ def in_natural_order(ids: Ids) -> Ids:
 
 
 def plain_ids(names: pa.Array) -> pa.Array:
-    """The spelling that all twins of an id share."""
+    """The normalized spelling of each id, which is the same for all its twins."""
     if pc.all(pc.string_is_ascii(names)).as_py() is False:
         names = pa.array([name.casefold() for name in names.to_pylist()], pa.string())
     plain = pc.ascii_lower(names)
@@ -58,9 +61,9 @@ def plain_ids(names: pa.Array) -> pa.Array:
 
 
 def merge_twins(ids: Ids) -> Ids:
-    """A code for each person, who goes by their first id. `ids` itself if there are no twins."""
+    """Give all twins one code, named by the first of their ids. Returns `ids` if it has none."""
     person = plain_ids(ids.names).dictionary_encode().indices.to_numpy()
-    # Codes are given out as the names are met, so the first names stay sorted.
+    # Codes are assigned in order of first appearance, so the names that are kept stay sorted.
     first = np.unique(person, return_index=True)[1]
     if len(first) == len(person):
         return ids

@@ -34,7 +34,7 @@ BATCH_SIZE = 100_000
 # numba does not promise to keep this option. Without it kernels are only slower.
 _CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
-"""Set within a task of a cluster, which has a task for each of its threads."""
+"""True inside a task on a cluster. The cluster already runs one task per thread."""
 
 
 def _compile(function: _Function, **options: bool | str) -> _Function:
@@ -52,24 +52,27 @@ def kernel(function: _Function) -> _Function:
 
 
 def lean_kernel(function: _Function) -> _Function:
-    """A kernel that makes no array, and so need not count references to those it is passed."""
+    """Compile a kernel without reference counting. The function must not create any array."""
     return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
 
 
 def formula(function: _Function) -> _Function:
-    """A kernel of plain arithmetic. Inlined and unchecked, it can run on several values at once."""
+    """Compile a kernel of plain arithmetic, inlined and unchecked so that it can be vectorized."""
     return _compile(function, inline="always", error_model="numpy")
 
 
 def without_openmp() -> Any:
-    """On small problems its threads gain little, and on a busy machine they wait for each other."""
+    """A context manager that limits OpenMP to one thread.
+
+    More threads gain little on small problems, and on a busy machine they wait for each other.
+    """
     from threadpoolctl import threadpool_limits
 
     return threadpool_limits(1, "openmp")
 
 
 def stop_flag() -> Flags:
-    """For a kernel that may run long: it looks at the flag, and `in_threads` raises it."""
+    """A flag that a long-running kernel checks, and that `in_threads` sets to stop it."""
     return np.zeros(1, np.bool_)
 
 
@@ -79,7 +82,7 @@ def in_threads(
     stage: str | None = None,
     stop: Flags | None = None,
 ) -> list[_Result]:
-    """The results of `work` in the order of `items`, however many cores share it."""
+    """Run `work` on each item in a thread pool, and return the results in the order of `items`."""
     if one_thread.get():
         return list(map(work, items))
     results = []
@@ -100,7 +103,10 @@ def in_threads(
 
 @contextmanager
 def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
-    """Do `work` beside the block. It should mostly run outside Python, and not warn or report."""
+    """Run `work` in a second thread while the `with` block runs.
+
+    `work` should spend most of its time outside Python, and must not warn or report progress.
+    """
     with ThreadPoolExecutor(1) as pool:
         done = pool.submit(work, *arguments)
         yield

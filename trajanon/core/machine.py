@@ -31,7 +31,7 @@ def parse_limit(text: str | None) -> int | None:
 
 
 def of_machine() -> int:
-    """Or of the container, where that has less."""
+    """The memory of this machine in bytes, or the container's limit if that is lower."""
     sizes = [int(psutil.virtual_memory().total)]
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
@@ -41,7 +41,10 @@ def of_machine() -> int:
 
 @contextmanager
 def scratch_folder(parent: str | None) -> Iterator[Path]:
-    """Only its owner can enter it. It is removed at the end, or by the next run after a kill."""
+    """A temporary folder that only its owner can enter.
+
+    It is removed at the end of the block or, if the process is killed, by the next run.
+    """
     base = Path(parent or tempfile.gettempdir())
     try:
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=base))
@@ -61,7 +64,7 @@ def scratch_folder(parent: str | None) -> Iterator[Path]:
 
 
 def _clear_if_abandoned(folder: Path, owner: int) -> None:
-    # A run takes its lock before it makes "data", so a folder without one may be just starting.
+    # A run takes its lock before it makes "data", so a folder without "data" may be just starting.
     with suppress(OSError):
         if not folder.is_symlink() and folder.stat().st_uid == owner and (folder / "data").exists():
             with FileLock(folder / "lock", timeout=0):

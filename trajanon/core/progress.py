@@ -12,7 +12,7 @@ _listener: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 @contextmanager
 def reporting_to(progress: Progress | None) -> Iterator[None]:
-    """Send reports to `progress`; with None, an outer listener keeps them."""
+    """Send progress reports to `progress`. With None, they still go to the outer listener."""
     token = _listener.set(progress or _listener.get())
     try:
         yield
@@ -35,6 +35,6 @@ def stage(name: str) -> Iterator[None]:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For a step that is repeated within a stage which reports for itself."""
+    """Suppress progress reports, for a repeated step inside a stage that reports its own."""
     with reporting_to(lambda _name, _share_done: None):
         yield

@@ -33,7 +33,7 @@ def positions_in(starts: Ints, lengths: Ints) -> Ints:
 
 
 def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
-    """Each of the small whole numbers that occur, with its rows in order."""
+    """Each distinct value with the rows that hold it, in order. Values must be small integers."""
     # Up to 16 bits, numpy sorts by counting.
     order = np.argsort(values.astype(np.min_scalar_type(values.max(initial=0))), kind="stable")
     bounds = pairwise(offsets_of(np.bincount(values)).tolist())
@@ -41,7 +41,7 @@ def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
 
 
 def ordered_keys(columns: Sequence[Ints]) -> Ints:
-    """A number for each row, in the order of its codes."""
+    """One integer key per row. The keys sort as the rows do by their codes, column by column."""
     keys, span = np.zeros(len(columns[0]), np.int64), 1
     for codes in columns:
         size = int(codes.max(initial=0)) + 1
@@ -52,7 +52,10 @@ def ordered_keys(columns: Sequence[Ints]) -> Ints:
 
 
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """Each key's place among the distinct keys, and those in order. Hashing beats sorting here."""
+    """The index of each key among the sorted distinct keys, and those distinct keys.
+
+    The keys are hashed, which is faster here than sorting them all.
+    """
     if len(keys) and keys.min() >= 0 and (size := int(keys.max()) + 1) <= len(keys):
         occurs = np.zeros(size, np.bool_)
         occurs[keys] = True
@@ -96,18 +99,18 @@ class Ragged:
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def stretches(self, starts: Ints, lengths: Ints) -> "Ragged":
-        """New rows, each `length` values from a position in `values`."""
+        """New rows, where row `i` is the `lengths[i]` values from position `starts[i]`."""
         return Ragged.from_lengths(self.values[positions_in(starts, lengths)], lengths)
 
     def take(self, rows: Ints) -> "Ragged":
         return self.stretches(self.offsets[rows], self.lengths[rows])
 
     def only(self, is_kept: Flags) -> "Ragged":
-        """The same rows, with only these of their values."""
+        """The same rows, with only the values where `is_kept` is true."""
         return Ragged(self.values[is_kept], offsets_of(is_kept)[self.offsets])
 
     def enclosed(self, value: int, where: Flags) -> "Ragged":
-        """With `value` before and after the rows, as the two columns of `where` say."""
+        """The rows with `value` added first where `where[i, 0]`, and last where `where[i, 1]`."""
         at = np.column_stack([self.offsets[:-1], self.offsets[1:]])[where]
         return Ragged.from_lengths(np.insert(self.values, at, value), self.lengths + where.sum(1))
 
@@ -122,18 +125,18 @@ class Ragged:
         return Ragged.concatenate([self, new]).take(source)
 
     def ends(self, shortest: int) -> tuple[Ints, Ints]:
-        """The first and the last value of each row that has at least `shortest`."""
+        """The first and the last value of each row that has at least `shortest` values."""
         rows = np.flatnonzero(self.lengths >= shortest)
         return self.values[self.offsets[rows]], self.values[self.offsets[rows + 1] - 1]
 
     def has_successor(self) -> Flags:
-        """For each value, whether its row goes on after it."""
+        """For each value, whether another value follows it in its row."""
         goes_on = np.ones(len(self.values), np.bool_)
         goes_on[self.offsets[1:][self.lengths > 0] - 1] = False
         return goes_on
 
     def ranks(self) -> Ints:
-        """Each row's place, from 0, among the distinct rows in lexicographic order."""
+        """Each row's rank, from 0, among the distinct rows in lexicographic order."""
         # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
         buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
         rows = pa.Array.from_buffers(pa.large_binary(), len(self), buffers).dictionary_encode()

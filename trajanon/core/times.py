@@ -18,7 +18,10 @@ NO_OFFSET = int(np.iinfo(np.int16).min)
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """`instant` is UTC where `offset` (minutes) is known, and else the clock's own reading."""
+    """A column of times. `offset` is the UTC offset in minutes.
+
+    `instant` is in UTC where the offset is known. Elsewhere it is the local clock time.
+    """
 
     instant: Ints
     offset: Ints
@@ -45,13 +48,13 @@ class Times:
         return Times(instant, np.where(missing, other.offset, self.offset))
 
     def clock(self) -> Ints:
-        """What the local clock read."""
+        """The local clock time of each entry."""
         known = (self.offset != NO_OFFSET) & (self.instant != NO_TIME)
         clock: Ints = self.instant + np.where(known, self.offset, 0).astype(np.int64) * MINUTE
         return clock
 
     def as_text(self) -> pa.Array:
-        """ISO 8601, with the offset where it is known; empty where there is no time."""
+        """The times in ISO 8601, with the offset where it is known. A missing time is empty."""
         clock = pa.array(self.clock(), pa.timestamp("us"), mask=self.instant == NO_TIME)
         text = pc.replace_substring(clock.cast(pa.string()), ".000000", "")
         offsets, which = np.unique(self.offset, return_inverse=True)
@@ -60,7 +63,7 @@ class Times:
         return pc.binary_join_element_wise(text, suffixes.take(which), "").fill_null("")
 
     def to_pandas(self) -> pd.DatetimeIndex:
-        """In UTC if offsets are known, and else without a zone."""
+        """The times as a pandas index: in UTC if any offset is known, otherwise without a zone."""
         index = pd.DatetimeIndex(self.instant.view("datetime64[us]"))
         return index.tz_localize("UTC") if (self.offset != NO_OFFSET).any() else index
 

@@ -1,4 +1,4 @@
-"""Work that runs here or on a cluster, with the same result. Nothing in this file needs Dask."""
+"""Running work in this process or on a cluster, with the same result. Dask is not needed here."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ _Result = TypeVar("_Result")
 
 
 class Parts(Generic[_Part]):
-    """Values that are worked on one by one. These are in memory; a subclass has them on workers."""
+    """Pieces of data that are processed one by one, in memory. A subclass holds them on workers."""
 
     are_here = True
 
@@ -26,7 +26,7 @@ class Parts(Generic[_Part]):
     def map(
         self, work: Callable[..., _Result], *shared: Any, each: Sequence[Any] | None = None
     ) -> "Parts[_Result]":
-        """`work(part, *shared)`, or with `each` `work(part, its own value, *shared)`."""
+        """Call `work(part, *shared)` on each part, or `work(part, each[i], *shared)`."""
         owns = [()] * len(self) if each is None else [(own,) for own in each]
         return Parts([work(part, *own, *shared) for part, own in zip(self.held, owns, strict=True)])
 
@@ -39,14 +39,14 @@ class Parts(Generic[_Part]):
     def keep(
         self, look: Callable[[_Part], _Result], stage: str | None = None
     ) -> tuple["Parts[_Part]", list[_Result]]:
-        """Parts that need not be worked out again, and what `look` says of each."""
+        """Compute the parts and keep them for reuse. Returns them, and `look(part)` for each."""
         return self, self.map(look).gather()
 
 
 class Workers(Protocol):
     threads: int
     is_own: bool
-    """Whether they are threads of this process."""
+    """Whether the workers are threads of this process."""
 
     def parts(self, values: Sequence[_Part]) -> Parts[_Part]: ...
 
@@ -64,7 +64,7 @@ def using(workers: Workers | None) -> Iterator[None]:
 
 
 def elsewhere() -> Workers | None:
-    """The workers in use, if they have other cores than this process has."""
+    """The current workers if they run outside this process, otherwise None."""
     workers = current.get()
     return None if workers is None or workers.is_own else workers
 
@@ -81,7 +81,7 @@ def spread(
     stage: str | None = None,
     stop: Flags | None = None,
 ) -> list[_Result]:
-    """`work(item, *shared)` for each of the items, in order."""
+    """The results of `work(item, *shared)` for each item, in order, from threads or a cluster."""
     if (workers := elsewhere()) is not None:
         return workers.parts(items).map(work, *shared).gather(stage)
     return in_threads(partial(_with, work, shared), items, stage, stop)

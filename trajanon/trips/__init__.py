@@ -1,1 +1,1 @@
-"""The table of trips and their paths: cleaning fixes, splitting them into trips, and slots."""
+"""The table of trips and their paths: cleaning fixes, splitting them into trips, time slots."""

@@ -1,4 +1,4 @@
-"""Cleaning the fixes of some people, each alone, and cutting them into trips."""
+"""Cleaning the fixes of a batch of people, each person separately, and cutting them into trips."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,13 +15,16 @@ from trajanon.trips import copies, motion, ordering, rhythm
 from trajanon.trips.tracks import ONE_FIX
 
 REPEATED_TIME, JUMP, SECOND_ID = "repeated time", "impossible jump", "under a second id"
-# Nearer than this, in metres, another fix shows all the travel that a dropped one did.
+# Dropping a fix loses no travel if another fix lies within this many metres of it.
 _SAME_PLACE = 200
 
 
 @dataclass(frozen=True)
 class Cleaning:
-    """In the units of the parameters of the same names. None follows the data."""
+    """Cleaning settings, in the units of the parameters of the same names.
+
+    None means that the value is derived from the data.
+    """
 
     max_speed: float | None = p.MAX_SPEED.default
     max_gap: float | None = p.MAX_GAP.default
@@ -30,7 +33,7 @@ class Cleaning:
 
 
 class Selection(NamedTuple):
-    """The rows that make up the trips, and how many each trip has."""
+    """The input rows that make up the trips, and the number of rows in each trip."""
 
     rows: Ints
     lengths: Ints
@@ -42,7 +45,7 @@ class Selection(NamedTuple):
 
 
 class _Columns(NamedTuple):
-    """An entry a fix. People are numbered from 0."""
+    """Columns with one entry per fix. People are numbered from 0."""
 
     rows: Ints
     person: Ints
@@ -61,7 +64,10 @@ class _Columns(NamedTuple):
 
 
 def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> Selection:
-    """`rows` are grouped by person, and `sizes` says how many each person has."""
+    """Clean the fixes in `rows`, and select those that make up trips.
+
+    `rows` must be grouped by person, and `sizes` is the number of rows of each person.
+    """
     sizes = sizes[sizes > 0]
     given = _Columns.of(fixes, rows, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
     rounding = rhythm.find_rounding(offsets_of(sizes), *given[2:])
@@ -70,7 +76,7 @@ def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> Selecti
     stamp = time
     if fixes.spans is not None:
         stamp = np.where(time == NO_TIME, fixes.spans.start.instant[named_trip], time)
-    # Marked before trips are split, so that the short trips of a copied track go with it.
+    # Hashed before trips are split, so that the short trips of a copied track are dropped too.
     stretches = copies.mark_stretches(rows, fixes.person.codes[rows], stamp, lon, lat)
 
     if cleaning.max_gap is None:
@@ -111,7 +117,7 @@ def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> Selecti
         xyz, group = xyz[fix], group[fix]
     tracks = _offsets(starts)
     durations = cleaning.min_stay * MINUTE + rounding.unit[person[tracks[:-1]]].astype(np.float64)
-    # Two ends in one place are a round trip, if they are all that is known of a given trip.
+    # A given trip that has only its two ends, both in one place, is a round trip and not a stay.
     durations[ordering.only_ends(person, named_trip, tracks[:-1])] = np.inf
     firsts, lengths, lone_fixes = motion.cut_at_stays(
         xyz, time, tracks, cleaning.stay_radius, durations
@@ -130,7 +136,11 @@ def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> Selecti
 def _in_order(
     fixes: Fixes, given: _Columns, rounding: rhythm.Rounding
 ) -> tuple[_Columns, dict[str, int], dict[str, int]]:
-    """Each person's fixes in time order, without repeats; what was dropped, and what erased."""
+    """Sort each person's fixes by time, and drop the repeats.
+
+    Returns the fixes, the number dropped for each reason, and the number "erased": dropped although
+    they showed real travel.
+    """
     rows, is_rounded = given.rows, (rounding.unit > 0)[given.person]
     if rounding.newest_first.any():
         backward = rounding.newest_first[given.person] & (given.time != NO_TIME)
@@ -153,7 +163,7 @@ def _in_order(
 
 
 def _count_elsewhere(every: _Columns, kept: Ints) -> int:
-    """How many of the fixes that repeat a time lie far from the fix that stays for that time."""
+    """The number of fixes, dropped for a repeated time, that lie far from the one that is kept."""
     moment = np.cumsum(
         (np.diff(every.time, prepend=0) != 0) | (np.diff(every.person, prepend=0) != 0)
     )
@@ -165,7 +175,10 @@ def _count_elsewhere(every: _Columns, kept: Ints) -> int:
 
 
 def _have_moved(xyz: Floats, person: Ints, alone: Ints) -> Flags:
-    """A parked tracker's reports show no travel, and nor does a person's only fix."""
+    """For each lone fix, whether it lies far from the same person's previous and next fixes.
+
+    The reports of a parked tracker show no travel, and neither does a person's only fix.
+    """
     beside = np.stack([alone - 1, alone + 1]).clip(0, len(person) - 1)
     is_own = (person[beside] == person[alone]) & (beside != alone)
     is_near = np.linalg.norm(xyz[beside] - xyz[alone], axis=2) <= _SAME_PLACE

@@ -1,6 +1,6 @@
-"""Copies of a track. Under two ids, one person would count twice toward a crowd.
+"""Finding tracks that appear under two ids, which would count one person twice toward k.
 
-This is the one cleaning step that looks across people.
+This is the only cleaning step that compares different people.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,14 +21,17 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Stretches(NamedTuple):
-    """A partition's rows in order, and a 64-bit mark of each run of ten that is timed and moves."""
+    """A partition's rows in order, and a 64-bit hash (a "mark") of each run of ten fixes.
+
+    Only runs that have times and that move get a mark.
+    """
 
     rows: Ints
     first: Ints
     mark: Ints
     people: Ints
     people_from: Ints
-    """Where each of the people begins among the rows."""
+    """The position in `rows` at which each of `people` begins."""
 
     def holders(self, marks: Any) -> Ints:
         people: Ints = self.people[self.people_from.searchsorted(self.first[marks], "right") - 1]
@@ -36,7 +39,7 @@ class Stretches(NamedTuple):
 
 
 def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Floats) -> Stretches:
-    # Rounded to about a centimetre, so that a copy in another format is still one.
+    # Rounded to about a centimetre, so that a copy saved in another format still matches.
     east, north = (np.rint(degrees * 1e7).astype(np.int64) for degrees in (lon, lat))
     marks = time.astype(np.uint64)
     for column in (east, north):
@@ -52,7 +55,11 @@ def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Float
 
 @kernel
 def _moving_runs(person: Ints, time: Ints, east: Ints, north: Ints) -> Ints:
-    """Two vehicles in one depot may report the same place and times, so standing is no copy."""
+    """The first fix of each run of `SAME_FIXES` timed fixes of one person that are not all alike.
+
+    A run that stays at one position is no sign of a copy: two vehicles in one depot may report the
+    same place and times.
+    """
     firsts = np.empty(len(person), np.int32)
     count = timed = standing = 0
     for fix in range(len(person)):
@@ -67,21 +74,25 @@ def _moving_runs(person: Ints, time: Ints, east: Ints, north: Ints) -> Ints:
 
 
 class Shared(NamedTuple):
-    """The marks that several people have, in order, and the rank of the one who keeps each."""
+    """The sorted marks that several people share, and the rank of the person who keeps each."""
 
     mark: Ints
     keeper: Ints
     links: Ints
-    """Rows of two ranks that share a mark."""
+    """Pairs of ranks, one pair per row, of people who share a mark."""
 
 
 def ranks_of(fixes_of_person: Ints) -> Ints:
-    """A track stays with whoever has more fixes, or else the earlier id."""
+    """Rank people by most fixes, then by id. The lowest rank keeps a copied track."""
     return np.argsort(np.argsort(-fixes_of_person, kind="stable")).astype(np.int32)
 
 
 def find_shared(marks: Sequence[Ints], holders: Callable[[int, Ints], Ints]) -> Shared:
-    """`holders` gives the ranks of the people behind some places in one of the `marks`."""
+    """Find the marks that more than one person has.
+
+    `holders(i, positions)` returns the ranks of the people who have the marks
+    `marks[i][positions]`.
+    """
     repeated = _repeated(marks)
     best, worst = np.full(len(repeated), np.iinfo(np.int32).max), np.zeros(len(repeated), np.int64)
     held = []
@@ -97,16 +108,17 @@ def find_shared(marks: Sequence[Ints], holders: Callable[[int, Ints], Ints]) -> 
 
 
 def second_ids(names: pa.Array, rank: Ints, shared: Shared) -> Flags:
-    """The ids that copies show to be someone's who has an id of a better rank.
+    """For each id, whether copied tracks link it to an id of a better rank.
 
-    Twins are no such ids, as they count as one person anyway.
+    Such an id is taken for a second id of the same person. Twins (see `core.ids`) are not second
+    ids of each other, because they already count as one person.
     """
     if not len(shared.links):
         return np.zeros(len(names), np.bool_)
     from scipy.sparse import coo_array, csgraph
 
     by_rank = np.argsort(rank)
-    # Numbered as they are met, so the least number of a group is its best rank's.
+    # Numbered in order of rank, so the lowest number in a group is its best-ranked person.
     person = plain_ids(names.take(by_rank)).dictionary_encode().indices.to_numpy()
     graph = coo_array((np.ones(len(shared.links)), person[shared.links].T), (len(names),) * 2)
     group = csgraph.connected_components(graph, directed=False)[1]
@@ -115,7 +127,10 @@ def second_ids(names: pa.Array, rank: Ints, shared: Shared) -> Flags:
 
 
 def _repeated(marks: Sequence[Ints]) -> Ints:
-    """Few are, so a sieve of bits leaves little to sort."""
+    """The marks that occur more than once. A bit filter first removes most of the others.
+
+    Few marks repeat, so little is left to sort.
+    """
     sieve = np.zeros((1 << (sum(map(len, marks)) // 8).bit_length(), 2), np.uint64)
     for part in marks:
         _fill_sieve(sieve, part)
@@ -125,14 +140,14 @@ def _repeated(marks: Sequence[Ints]) -> Ints:
 
 @kernel
 def _place_in(sieve: Ints, mark: Any) -> tuple[Any, Any]:
-    # Not by the lowest bits, by which marks are dealt to workers.
+    # Skip the lowest bits, because they decide which worker gets the mark.
     word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
     return word, np.uint64(1) << (mark >> np.uint64(58))
 
 
 @kernel
 def _fill_sieve(sieve: Ints, marks: Ints) -> None:
-    """A mark sets its bit in the first column, or in the second if that was set already."""
+    """Set each mark's bit in the first column, or in the second if the first has it already."""
     for mark in marks:
         word, bit = _place_in(sieve, mark)
         sieve[word, 1] |= sieve[word, 0] & bit
@@ -150,7 +165,7 @@ def _seen_twice(sieve: Ints, marks: Ints) -> Ints:
 
 
 def _look_up(known: Ints, marks: Ints) -> tuple[Ints, Ints]:
-    """The places of the marks that are known, and their places among those."""
+    """The positions in `marks` of the marks that are in `known`, and their positions in `known`."""
     if not len(known):
         return np.empty(0, np.int64), np.empty(0, np.int64)
     which = np.searchsorted(known, marks).clip(max=len(known) - 1)
@@ -159,7 +174,7 @@ def _look_up(known: Ints, marks: Ints) -> tuple[Ints, Ints]:
 
 
 def copied_rows(part: Stretches, shared: Shared, rank: Ints) -> Ints:
-    """The rows in runs that someone else keeps."""
+    """The rows of the runs that are copies, that is, whose mark another person keeps."""
     at, which = _look_up(shared.mark, part.mark)
     first = part.first[at[rank[part.holders(at)] != shared.keeper[which]]]
     rows: Ints = part.rows[np.unique(first[:, None] + np.arange(SAME_FIXES))]
@@ -167,13 +182,16 @@ def copied_rows(part: Stretches, shared: Shared, rank: Ints) -> Ints:
 
 
 def repeated_lines(trips: Tracks) -> Flags:
-    """Trips without timed fixes that their person has already made at the very same time."""
+    """Flag the trips without timed fixes that repeat the start and end times of another trip.
+
+    Only trips of the same person are compared, and the first of each set is not flagged.
+    """
     index, first = trips.index, trips.offsets[:-1]
     start, end = index.start.instant, index.end.instant
     shape = np.add.reduceat(trips.lon + 2 * trips.lat, first) if len(first) else first
     table = pd.DataFrame({"person": index.person.codes, "start": start, "end": end, "shape": shape})
     table = table[(trips.time.instant[first] == NO_TIME) & (start != NO_TIME)].sort_values("shape")
-    # Where only the start is known it may be no more than a date, so the shapes must agree too.
+    # A start without an end may be only a date, so then the shapes must agree too.
     table["shape"] = table["shape"].where(table["start"] == table["end"], 0)
     repeated = np.zeros(len(trips), np.bool_)
     repeated[table.index[table.duplicated()]] = True

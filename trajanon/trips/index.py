@@ -1,4 +1,4 @@
-"""A row for each trip: whose it is, when it took place, and its group."""
+"""A table with one row per trip: its person, its start and end times, and its group."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +15,7 @@ from trajanon.core.times import Times
 
 @dataclass(frozen=True, eq=False)
 class TripIndex:
-    """It links trips back to people, so it is personal data."""
+    """The ids and times of the trips. This is personal data: it links trips back to people."""
 
     person: Ids
     trip: Ids | None
@@ -23,7 +23,7 @@ class TripIndex:
     end: Times
     group: Ids | None = None
     given: Ids | None = None
-    """The ids as they were read, where some are twins and `person` has one code for them."""
+    """The person ids as they were read. Set only if `person` has merged twins into one code."""
 
     def __len__(self) -> int:
         return len(self.person.codes)
@@ -43,7 +43,7 @@ class TripIndex:
         return TripIndex(self.person.take(rows), trip, *times, group, given)
 
     def followed_by(self, other: "TripIndex") -> "TripIndex":
-        """Both must come from one input, so that their codes mean the same."""
+        """This index with `other` appended. Both must come from one input, so the codes agree."""
 
         def ids(first: Ids, second: Ids) -> Ids:
             return Ids(np.concatenate([first.codes, second.codes]), first.names)

@@ -1,4 +1,4 @@
-"""Refusing trips of which the default cleaning has erased too much."""
+"""Raising an error when the default cleaning drops too many fixes that show real travel."""
 
 from trajanon.core.errors import InputError
 from trajanon.io.fixes import InputLog

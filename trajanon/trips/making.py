@@ -23,22 +23,23 @@ class Draft(NamedTuple):
     lone_fixes: Tracks
     rows: Ints
     seen: Ints
-    """These two are the rows of the fixes in the trips and of the lone fixes."""
+    """`rows` and `seen` are the input rows of the fixes in `trips` and in `lone_fixes`."""
     stretches: list[copies.Stretches]
     fixes_of_person: Ints
     are_lines: bool
 
 
 def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Tracks:
-    """Trips that are the same for any order of timed fixes, with every dropped fix counted.
+    """Clean the fixes and cut them into trips, counting every fix that is dropped.
 
-    Without `drop_copies`, each person's trips depend on that person's fixes alone.
+    The order of the timed fixes in the input does not change the result. Without `drop_copies`,
+    each person's trips depend on that person's fixes alone.
     """
     draft = draft_trips(fixes, cleaning)
     parts, rank = draft.stretches if drop_copies else [], copies.ranks_of(draft.fixes_of_person)
     marks = [part.mark for part in parts] or [np.empty(0, np.uint64)]
     shared = copies.find_shared(marks, lambda at, some: rank[draft.stretches[at].holders(some)])
-    # Where trips are protected, or nobody is named, an id stands for no more than its track.
+    # If the protected unit is the trip, or the data names no people, an id is only one track.
     is_second = copies.second_ids(fixes.person.names, rank, shared) & (fixes.log.unit == PERSON)
     return finish_trips(draft, rank, is_second, shared)
 
@@ -114,7 +115,7 @@ def _without_copies(trips: Tracks, rows: Ints, copied: Ints) -> Tracks:
 
 
 def _without_second_ids(trips: Tracks, is_second: Flags) -> Tracks:
-    """With the other trips of such an id, its person would count twice toward a crowd."""
+    """Drop the other trips of each second id, which would count its person twice toward k."""
     rest = trips.without(is_second[trips.index.person.codes], SECOND_ID)
     if rest is trips:
         return trips

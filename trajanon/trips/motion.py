@@ -5,7 +5,7 @@ import numpy as np
 from trajanon.core.kernels import Flags, Floats, Ints, kernel
 from trajanon.core.times import MINUTE, NO_TIME, SECOND
 
-# A receiver that is off for more fixes than this is not having a glitch.
+# A wrong position that lasts for more fixes than this is not treated as a glitch.
 LONGEST_GLITCH = 10
 KM_AN_HOUR = 1 / 3.6 / SECOND
 USUAL_SPEED, FASTEST_TRAVEL = 200 * KM_AN_HOUR, 1_200 * KM_AN_HOUR
@@ -26,7 +26,11 @@ def _reachable(xyz: Floats, time: Ints, a: int, b: int, speed: float, slack: int
 
 
 def speed_limits(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
-    """For each track: the usual limit, or well over any speed that it keeps up, as a train does."""
+    """The speed limit of each track.
+
+    This is the usual limit or, if higher, well above any speed that the track keeps up, as on a
+    train.
+    """
     limits: Floats = np.maximum(
         _HEADROOM * sustained_speeds(xyz, time, offsets, slack), USUAL_SPEED
     )
@@ -35,10 +39,11 @@ def speed_limits(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
 
 @kernel
 def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
-    """Each track's highest speed that is no jump, if that could raise its limit; else 0.
+    """Each track's highest speed of real travel, or 0 if that is too low to raise its limit.
 
-    A jump comes back, or ends at once. Travel goes on one way, for three steps (all those of a
-    shorter track) or for one long step. `slack` is by how much each track's times may be off.
+    A GPS jump comes back, or ends at once. Real travel continues in one direction, for three steps
+    (all the steps of a shorter track) or for one long step. `slack` is the possible error in each
+    track's times.
     """
     found = np.zeros(len(offsets) - 1)
     for track in range(len(found)):
@@ -63,7 +68,7 @@ def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Flo
 
 @kernel
 def _speed_along(xyz: Floats, time: Ints, first: int, last: int, slack: int) -> float:
-    """That of the slowest step, if they all lead one way; else 0."""
+    """The speed of the slowest step from `first` to `last` if the path is nearly straight, or 0."""
     path, slowest = 0.0, np.inf
     for fix in range(first, last):
         metres = np.sqrt(_squared_distance(xyz, fix, fix + 1))
@@ -76,10 +81,11 @@ def _speed_along(xyz: Floats, time: Ints, first: int, last: int, slack: int) -> 
 def drop_jumps(
     xyz: Floats, time: Ints, offsets: Ints, speeds: Floats, slack: Ints
 ) -> tuple[Ints, Flags]:
-    """The fixes that stay, and which of them begin a track.
+    """The fixes that remain after GPS jumps are dropped, and which of them begin a track.
 
-    Where a step is too fast, the fewest fixes go that mend it, after the step or else before it,
-    so a bad first fix does not take the good ones with it. If no few fixes do, the track is split.
+    Where a step is too fast, the smallest number of fixes that removes the jump is dropped, after
+    the step or else before it. So a bad first fix does not cause the loss of the good fixes after
+    it. If dropping up to `LONGEST_GLITCH` fixes does not help, the track is split.
     """
     kept = np.empty(len(time), np.int64)
     begins = np.zeros(len(time), np.bool_)
@@ -117,10 +123,10 @@ def drop_jumps(
 def cut_at_stays(
     xyz: Floats, time: Ints, offsets: Ints, radius: float, durations: Floats
 ) -> tuple[Ints, Ints, int]:
-    """First fix and length of each trip between stays, and the number of tracks of one fix.
+    """The first fix and length of each trip between stays, and the number of one-fix tracks.
 
-    A stay lasts its track's duration or more, within `radius` of its first fix. A trip ends with
-    that fix, and the next begins with the stay's last.
+    A stay is a run of fixes within `radius` of its first fix that lasts at least the track's entry
+    in `durations`. A trip ends at the first fix of a stay, and the next trip begins at its last.
     """
     firsts, lengths = [0][:0], [0][:0]
     lone_fixes = 0
@@ -147,7 +153,10 @@ def cut_at_stays(
 
 @kernel
 def _goes_somewhere(xyz: Floats, first: int, end: int, radius: float) -> bool:
-    """Beside a stay, noise that strays just past the radius would else become a trip."""
+    """Whether any of the fixes lies at least twice `radius` from the first.
+
+    Without this test, GPS noise just outside the radius of a stay would become a trip.
+    """
     for fix in range(first + 1, end):
         if _squared_distance(xyz, first, fix) >= 4 * radius * radius:
             return True

@@ -1,4 +1,4 @@
-"""Cleaning each partition's fixes. Only the search for copied tracks looks across them."""
+"""Cleaning the fixes of each partition. Only the search for copied tracks compares partitions."""
 
 import datetime
 from dataclasses import replace
@@ -22,12 +22,12 @@ from trajanon.trips.tracks import Tracks
 
 _Day = datetime.date | None
 _Marks = tuple[Ints, Ints]
-"""The marks of stretches, and who has each."""
+"""The marks (hashes) of runs of fixes, and the person of each."""
 
 
 def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> Trips:
     drafts = raw.parts.map(draft_trips, cleaning)
-    # The parsed chunks would else stay on the workers for as long as the caller has `raw`.
+    # Otherwise the parsed chunks stay on the workers for as long as the caller holds `raw`.
     raw.parts.held.clear()
     drafts, marks, found = drafts.keep_with(_marks_of, _sizes, "Cleaning trips")
     fixes, names, starts = zip(*found, strict=True)

@@ -38,15 +38,16 @@ def _distribute(person: Ints, offsets: Ints, rows: Ints) -> None:
 
 
 def trip_codes(fixes: Fixes, rows: Ints) -> Ints:
-    """-1 where no trip is given."""
+    """The trip code of each row, or -1 where no trip is given."""
     return np.full(len(rows), -1, np.int32) if fixes.trip is None else fixes.trip.codes[rows]
 
 
 def in_time_order(fixes: Fixes, rows: Ints, as_given: Flags) -> Ints:
-    """`rows`, which are grouped by person, in an order that does not depend on the given one.
+    """Sort `rows`, which are grouped by person, by time within each person.
 
-    There are two exceptions. Fixes without a time come first, by trip, and else as given. And
-    `as_given` marks the rows of people whose fixes of one time stay in their order.
+    The result does not depend on the input order, with two exceptions. Fixes without a time come
+    first, sorted by trip and otherwise in input order. And rows flagged in `as_given` keep their
+    input order among fixes with the same time.
     """
     person, time = fixes.person.codes[rows], fixes.time.instant[rows]
     same_person = person[1:] == person[:-1]
@@ -71,10 +72,10 @@ def in_time_order(fixes: Fixes, rows: Ints, as_given: Flags) -> Ints:
 def one_fix_a_time(
     person: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats
 ) -> tuple[Ints, Ints]:
-    """Which fixes stay, in order, and how many go for each reason.
+    """The fixes that are kept, in order, and the counts of KEPT, DUPLICATE and REPEATED_TIME.
 
-    Of a person's fixes with one time, the first of the trip that is under way stays. A second one
-    stays only where one trip ends at the very moment that the next begins.
+    Of a person's fixes with the same time, the first one of the current trip is kept. A second one
+    is kept only if one trip ends at the moment that the next begins.
     """
     kept = np.empty(len(person), np.int64)
     counts = np.zeros(3, np.int64)
@@ -126,7 +127,7 @@ def _same_place(lon: Floats, lat: Floats, fix: int, other: int) -> bool:
 
 
 def join_overlapping(person: Ints, trip: Ints, time: Ints) -> Ints:
-    """Trip codes in which recordings that take turns, as a watch and a phone do, are one trip."""
+    """New trip codes that merge recordings whose fixes alternate, as from a watch and a phone."""
     firsts = np.flatnonzero((np.diff(trip, prepend=-2) != 0) | (np.diff(person, prepend=-1) != 0))
     before, resumed = firsts[1:-1] - 1, firsts[2:]
     resumes = (trip[before] == trip[resumed]) & (person[before] == person[resumed])
@@ -142,7 +143,10 @@ def join_overlapping(person: Ints, trip: Ints, time: Ints) -> Ints:
 
 @kernel
 def track_starts(person: Ints, trip: Ints, time: Ints, max_gaps: Floats) -> Flags:
-    """Where the person or the trip id changes, or more than that person's gap passes."""
+    """Flag the fixes where the person or trip id changes, or that follow a gap over the limit.
+
+    `max_gaps` has the limit of each person. A change between untimed and timed fixes counts too.
+    """
     starts = np.ones(len(person), np.bool_)
     for fix in range(1, len(person)):
         starts[fix] = (
@@ -155,7 +159,7 @@ def track_starts(person: Ints, trip: Ints, time: Ints, max_gaps: Floats) -> Flag
 
 
 def only_ends(person: Ints, given: Ints, firsts: Ints) -> Flags:
-    """Which of these fixes begin a given trip that has just two."""
+    """For each fix in `firsts`, whether it begins a given trip that has exactly two fixes."""
 
     def goes_on(fix: Ints) -> Flags:
         before, here = (fix - 1).clip(0, len(person) - 1), fix.clip(0, len(person) - 1)
@@ -167,7 +171,11 @@ def only_ends(person: Ints, given: Ints, firsts: Ints) -> Flags:
 
 
 def join_lone_fixes(person: Ints, given: Ints, time: Ints, starts: Flags) -> None:
-    """Within a given trip, take back each gap that would leave a fix alone, and so drop it."""
+    """Within a given trip, undo in `starts` the splits that would leave a fix alone.
+
+    Such a fix would be dropped. A gap over `_ID_COMES_AGAIN` still splits the trip, unless the trip
+    has only two fixes.
+    """
     at = np.flatnonzero(starts)[1:]
     at = at[(person[at] == person[at - 1]) & (given[at] == given[at - 1]) & (given[at] >= 0)]
     at = at[(time[at - 1] != NO_TIME) & (starts[at - 1] | starts[(at + 1) % len(starts)])]
@@ -176,7 +184,7 @@ def join_lone_fixes(person: Ints, given: Ints, time: Ints, starts: Flags) -> Non
 
 
 def fill_groups(group: Ints, starts: Flags) -> Ints:
-    """Within a track, a fix without a group takes that of the fix before it, or else after it."""
+    """Give a fix without a group that of the fix before it in its track, or else the one after."""
     for step, firsts in ((1, starts), (-1, np.roll(starts, -1))):
         along, is_first = group[::step], firsts[::step]
         source = np.where((along >= 0) | is_first, np.arange(len(group)), 0)
@@ -185,8 +193,11 @@ def fill_groups(group: Ints, starts: Flags) -> Ints:
 
 
 def cut_at_changes(group: Ints, starts: Flags) -> tuple[Ints, Flags]:
-    """The fixes, and which begin a track. The first fix of a group also ends the track before it,
-    so that no move is lost."""
+    """Split tracks where the group changes. Returns the fixes, and which of them begin a track.
+
+    The first fix of the new group is repeated as the last fix of the track before it, so that no
+    move is lost.
+    """
     changes = 1 + np.flatnonzero((group[1:] != group[:-1]) & ~(starts | np.roll(starts, -1))[1:])
     begins = starts.copy()
     begins[changes] = True

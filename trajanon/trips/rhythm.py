@@ -1,6 +1,6 @@
-"""How each person's fixes were timed: at what interval, and how coarsely the times are written.
+"""The timing of each person's fixes: their usual interval, and how the times were rounded.
 
-It is judged for each person alone, so that nobody's trips depend on another's fixes.
+Each person is judged separately, so that nobody's trips depend on another person's fixes.
 """
 
 from typing import NamedTuple
@@ -13,25 +13,28 @@ from trajanon.core.times import MINUTE, NO_TIME, SECOND
 
 USUAL_GAP = 20 * MINUTE
 LONGEST_INTERVAL = 6 * 60 * MINUTE
-"""Fixes that come more rarely than this do not follow a trip."""
+"""Fixes that are further apart in time than this are too sparse to trace a trip."""
 _GAP_IN_INTERVALS = 2.5
 _DAY = 24 * 60 * MINUTE
 _ROUND_TIMES = (_DAY, *(n * MINUTE for n in (60, 30, 15, 10, 5, 1)), 10 * SECOND, SECOND)
 
 
 class Rounding(NamedTuple):
-    """For each person. Fixes that share a rounded time keep the order of their rows."""
+    """How each person's times were rounded. Fixes with the same rounded time keep their order."""
 
     unit: Ints
-    """What the times were rounded to, or 0 if they tell the fixes apart."""
+    """The unit that the times were rounded to, or 0 if they are exact enough to order the fixes."""
     newest_first: Flags
 
 
 def find_rounding(people: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats) -> Rounding:
-    """`people` are the offsets of each person's fixes, which are in their given order."""
+    """Detect whose times were rounded, and to what unit.
+
+    `people` holds the offsets of each person's fixes, which must be in input order.
+    """
     ties, forward, backward = count_steps(people, trip, time, lon, lat).T
     steps = ties + forward + backward
-    # A rare tie is a glitch. In rows that are out of order, ties have no order to keep.
+    # A rare tie is a glitch. If the rows are not in time order, the order of ties means nothing.
     is_rounded = (10 * ties > steps) & ((ties > 1) | (3 * ties >= steps))
     is_rounded &= 10 * np.minimum(forward, backward) <= steps
     unit = np.zeros(len(steps), np.int64)
@@ -43,7 +46,10 @@ def find_rounding(people: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats
 
 @kernel
 def count_steps(people: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats) -> Ints:
-    """Each person's steps within a trip: to another place at the same time, later, and earlier."""
+    """Three counts for each person, of the steps between consecutive rows of one trip.
+
+    They are the steps to another place at the same time, to a later time, and to an earlier time.
+    """
     counts = np.zeros((len(people) - 1, 3), np.int64)
     for person in range(len(counts)):
         for fix in range(people[person] + 1, people[person + 1]):
@@ -57,14 +63,17 @@ def count_steps(people: Ints, trip: Ints, time: Ints, lon: Floats, lat: Floats) 
 
 
 def exact_duplicates(among: Flags, *columns: Ints) -> Flags:
-    """Those of some fixes that equal an earlier one of them in all `columns`."""
+    """Flag each fix in `among` that equals an earlier fix in `among` in all `columns`."""
     is_duplicate = np.zeros(len(among), np.bool_)
     is_duplicate[among] = pd.DataFrame(dict(enumerate(c[among] for c in columns))).duplicated()
     return is_duplicate
 
 
 def longest_gaps(people: Ints, time: Ints, rounding: Rounding) -> Floats:
-    """For each person, the longest time between two fixes of one trip. They are in time order."""
+    """For each person, the longest time allowed between two fixes of one trip.
+
+    The fixes must be in time order.
+    """
     gaps = np.maximum(_GAP_IN_INTERVALS * slow_intervals(people, time), USUAL_GAP)
     longest: Floats = np.maximum(gaps, rounding.unit % _DAY)
     return longest
@@ -72,9 +81,9 @@ def longest_gaps(people: Ints, time: Ints, rounding: Rounding) -> Floats:
 
 @kernel
 def slow_intervals(people: Ints, time: Ints) -> Ints:
-    """Each person's median interval, if it is regular and too long for the usual gap; else 0.
+    """Each person's median interval if it is regular and too long for the usual gap, or 0.
 
-    It is regular if half of the intervals are near it. Check-ins and phone calls are not.
+    It is regular if at least half of the intervals are near it. Check-ins and phone calls are not.
     """
     found = np.zeros(len(people) - 1, np.int64)
     steps = np.empty(len(time), np.int64)
@@ -98,7 +107,7 @@ def slow_intervals(people: Ints, time: Ints) -> Ints:
 
 @kernel
 def _lower_median(values: Ints) -> int:
-    """By halving the range, which compiles far sooner than a sort."""
+    """The lower median, found by bisection, which compiles much faster than a sort."""
     low, high = 0, values.max()
     while low < high:
         middle, at_most = (low + high) // 2, 0

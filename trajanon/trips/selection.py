@@ -1,4 +1,4 @@
-"""Choosing whole trips by date, and taking trips as the protected unit."""
+"""Selecting whole trips, or visits, by date."""
 
 import datetime
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _OUTSIDE = "outside the dates"
 
 
 def within_dates(trips: Tracks, first: datetime.date | None, last: datetime.date | None) -> Tracks:
-    """The trips that start on these days or between them, by the local clock."""
+    """The trips that start from day `first` to day `last` inclusive, by the local clock."""
     if first is None and last is None:
         return trips
     if seen := trips.lone_fixes:
@@ -28,7 +28,7 @@ def within_dates(trips: Tracks, first: datetime.date | None, last: datetime.date
 
 
 def require_times(starts: Sequence[Times]) -> None:
-    """For a choice of dates. `starts` are those of all trips."""
+    """Raise an error if no trip has a time to select dates by. `starts` covers all trips."""
     instants = Times.concatenate(list(starts)).instant
     if len(instants) and (instants == NO_TIME).all():
         raise InputError(

@@ -1,4 +1,4 @@
-"""Slots: the disjoint sets of trips, by group, kind of day and hour, in each of which k holds."""
+"""Slots: disjoint sets of trips by group, weekday or weekend, and hour. k holds in each slot."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from trajanon.trips.index import TripIndex
 NO_GROUP = "unknown"
 _FORMULA = re.compile(r"[=+@]|-(?!\d+$)")
 _DAY = 24 * 60
-# Seconds from an unknown start, and times of day without a date, come out before 1973.
+# Seconds from an unknown start, and times of day without a date, are read as dates before 1973.
 _FIRST_REAL_DAY = 3 * 365
 
 
@@ -40,9 +40,9 @@ class SlotSettings:
 class Slots:
     of_trip: Ints
     names: pa.Array
-    """Sorted, and each has a trip."""
+    """The slots' names, sorted. Every slot has at least one trip."""
     group: Ints
-    """For each slot, a number that the slots of one group share."""
+    """For each slot, the number of its group."""
     settings: dict[str, Any]
 
 
@@ -88,7 +88,10 @@ def find_slots(index: TripIndex, chosen: SlotSettings, timezone: str | None) -> 
 
 
 def clock_parts(clock: Ints, chosen: SlotSettings) -> list[tuple[Ints, list[str]]]:
-    """For the kind of day and for the hours, where asked: each time's code, and all the names."""
+    """Classify local times by weekday or weekend, and by span of hours, if `chosen` asks for it.
+
+    Each classification is returned as the code of each time and the names of all codes.
+    """
     day, minute = np.divmod(clock // MINUTE, _DAY)
     # 1970 began on a Thursday.
     parts = [((day + 3) % 7 // 5, ["weekday", "weekend"])] if chosen.split_weekend else []
@@ -106,7 +109,7 @@ def _groups(index: TripIndex, is_timed: bool) -> tuple[Ints, list[str]]:
     given = [" ".join(name.split()) for name in index.group.names.to_pylist()]
     groups = named(index.group.codes % (len(given) + 1), [*given, NO_GROUP])
     names: list[str] = groups.names.to_pylist()
-    # A negative number is harmless only as long as nothing follows it.
+    # A negative number is not a formula, unless a time label is added after it.
     if risky := sum(bool(_FORMULA.match(name + " " * is_timed)) for name in names):
         raise InputError(
             f"{risky:,} of the values of `by` start with =, +, - or @, so a spreadsheet would run "

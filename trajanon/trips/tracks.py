@@ -28,7 +28,7 @@ class Tracks:
     time: Times
     log: InputLog
     lone_fixes: "Tracks | None" = None
-    """A fix of each lone check-in or stay. They are in no trip, but they put a person at risk."""
+    """One fix for each lone check-in or stay. They are in no trip, but can identify a person."""
 
     def __len__(self) -> int:
         return len(self.index)
@@ -41,7 +41,7 @@ class Tracks:
         return Tracks(index, offsets_of(lengths), *columns, self.log, self.lone_fixes)
 
     def with_lone_fixes(self) -> "Tracks":
-        """Each lone fix becomes a trip of one fix."""
+        """These trips, plus a one-fix trip for each lone fix."""
         if not self.lone_fixes:
             return self
         parts = (self, self.lone_fixes)
@@ -57,14 +57,17 @@ class Tracks:
         return joined.take(np.lexsort((joined.index.start.instant, joined.index.person.codes)))
 
     def without(self, unwanted: Flags, reason: str) -> "Tracks":
-        """The other trips, with the fixes of these counted as dropped."""
+        """The trips without the `unwanted` ones, whose fixes are logged as dropped for `reason`."""
         if not unwanted.any():
             return self
         log = self.log.dropping({reason: np.diff(self.offsets)[unwanted].sum()})
         return replace(self.take(np.flatnonzero(~unwanted)), log=log)
 
     def with_twins_merged(self) -> "Tracks":
-        """For clean trips. Until then twins stay apart, as their tracks may overlap in time."""
+        """The trips with twin ids (see `core.ids`) merged into one person.
+
+        Call this only after cleaning, because the tracks of twins may overlap in time.
+        """
         index = self.index.with_twins_merged()
         if index is self.index:
             return self
@@ -73,6 +76,6 @@ class Tracks:
         return merged.take(np.lexsort((index.start.instant, index.person.codes)))
 
     def batch(self, trips: slice) -> tuple[slice, Ints]:
-        """The fixes of a range of trips, and the trips' offsets among those."""
+        """The slice of the fixes of a range of trips, and the trips' offsets within that slice."""
         offsets = self.offsets[trips.start : trips.stop + 1]
         return slice(offsets[0], offsets[-1]), offsets - offsets[0]
