@@ -15,22 +15,25 @@ from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import Ragged, owners_of
 
 OUTSIDE = "outside"
-"""Where a trip begins or ends that does so in no cell. Its place is after a map's last cell."""
+"""The label of a trip's start or end that is in no cell. Its index follows the map's last cell."""
 
 
 class CellMap(ABC):
-    """Sequences hold a cell's place in this map. Its id, which people see, rises with that."""
+    """A set of cells. Sequences refer to a cell by its index in this map.
+
+    Users see the cell's id, which increases with the index.
+    """
 
     @abstractmethod
     def plane(self) -> Projection:
-        """Where lines between seeds are straight."""
+        """The projection in which lines between seeds are straight."""
 
     @abstractmethod
     def seeds_in_metres(self) -> Floats: ...
 
     @abstractmethod
     def outlines(self) -> Geometries:
-        """In degrees."""
+        """The polygon of each cell, in degrees."""
 
     @abstractmethod
     def touch(self, cells: Ints, others: Ints) -> Flags: ...
@@ -42,7 +45,7 @@ class CellMap(ABC):
     def kind(self) -> str: ...
 
     def published(self, used: Ints) -> tuple["CellMap", Ints]:
-        """The map that a release shows whose records have these cells, and their places in it."""
+        """The map to publish when the records use the cells `used`, and their indices in it."""
         return self, used
 
     def ids(self) -> Ints:
@@ -58,7 +61,10 @@ class CellMap(ABC):
         return self.plane().to_degrees(self.seeds_in_metres())
 
     def lines(self, routes: Ragged) -> Geometries:
-        """A line through the seeds of each route: of no length for one cell, None for none."""
+        """A line through the seeds of each route's cells.
+
+        A route of one cell gets a line of zero length, and an empty route gets None.
+        """
         routes = routes.only(routes.values < len(self))
         lengths, plane = routes.lengths, self.plane()
         copies = np.repeat(np.where(lengths == 1, 2, 1), lengths)

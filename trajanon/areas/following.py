@@ -25,8 +25,12 @@ _MEASURED_FIXES = 100_000
 _STAGE = "Following trips through cells"
 
 Walker = Callable[[Floats, Floats, Ints, bool], tuple[Ints, Floats, Ints, int]]
-"""From longitudes, latitudes, the trips' offsets and whether to interpolate: the cells, the fix or
-fraction of one at which each is entered, how many each trip has, and how many fixes lie in one."""
+"""A function that follows trips through cells.
+
+It takes longitudes, latitudes, the trips' offsets and whether to interpolate. It returns the cells
+visited, the fix index (possibly fractional) at which each is entered, the number of cells of each
+trip, and the number of fixes that lie in a cell.
+"""
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,14 @@ class _Followed(NamedTuple):
 def to_sequences(
     trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None = None
 ) -> CellSequences:
-    """With rules for `stops`, a trip visits a cell for each of those and each of its ends."""
+    """The sequence of cells that each trip visits.
+
+    With rules for `stops`, a trip visits only the cells of its start, its stops and its end.
+    """
     (parts, rows), interpolate = trips.in_parts(), interpolate and trips.has_paths
     step = int(trips.offsets[-1]) // _MEASURED_FIXES + 1
     measured = [slice(-int(trips.offsets[each.start]) % step, None, step) for each in rows]
-    # A tessellation also holds who is behind each seed, which no worker needs.
+    # A tessellation also holds the people behind each seed, which the workers do not need.
     bare = cells.cell_map if isinstance(cells, Tessellation) else cells
     followed = parts.map(_follow, bare, interpolate, stops, each=measured).gather(_STAGE)
     found, lengths, entered, inside, outside, metres = map(_joined, zip(*followed, strict=True))
@@ -105,7 +112,10 @@ def _follow(
 
 
 def _stops_as_trips(trips: Tracks, rules: PointRules) -> tuple[Tracks, Ints]:
-    """Each trip end and stop as a trip of one fix, so that two in one cell remain two visits."""
+    """Each start, end and stop as a one-fix trip, and the original trip of each.
+
+    This way, two of them in the same cell remain two visits.
+    """
     points = find_points(trips, rules)
     is_visit = np.isin(points.kind, (START, END, STOP))
     fix, trip = points.fix[is_visit], points.trip[is_visit]

@@ -15,7 +15,7 @@ _GRAZE = 1e-9
 
 
 def square_ids(squares: Ints) -> Ints:
-    """A number for each (column, row) that tells its position, and nothing of other squares."""
+    """An id for each (column, row). It depends on that position only, not on the other squares."""
     east, north = np.where(squares < 0, -2 * squares - 1, 2 * squares).T
     ids: Ints = np.where(east >= north, east * east + east + north, north * north + east)
     return ids
@@ -23,7 +23,7 @@ def square_ids(squares: Ints) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class GridMap(CellMap):
-    """Some squares of the grid that has a corner at the projection's origin, in order of id."""
+    """A set of grid squares, sorted by id. The grid has a corner at the projection's origin."""
 
     projection: Projection
     side: float
@@ -39,7 +39,7 @@ class GridMap(CellMap):
         return "grid"
 
     def published(self, used: Ints) -> tuple[CellMap, Ints]:
-        """A square that no record uses may be one person's alone."""
+        """Keep only the used squares, because any other may have been visited by one person."""
         return replace(self, squares=self.squares[used]), np.arange(len(used))
 
     def plane(self) -> Projection:
@@ -60,8 +60,11 @@ class GridMap(CellMap):
 def walk_grid(
     xy: Floats, offsets: Ints, side: float, interpolate: bool
 ) -> tuple[Ints, Floats, Ints, int]:
-    """The (column, row) of each square, the fix or fraction of one at which it is entered, how many
-    squares each trip has, and how many fixes lie in one."""
+    """Follow trips through the grid.
+
+    Returns the (column, row) of each square visited, the fix index (possibly fractional) at which
+    it is entered, the number of squares of each trip, and the number of fixes that lie in a square.
+    """
     on_plane = xy[:, 0] < OFF_THE_PLANE / 2
     squares, progress, lengths = _walk(xy / side, on_plane, offsets, interpolate)
     return squares.reshape(-1, 2), progress, lengths, int(on_plane.sum())

@@ -22,7 +22,7 @@ _STAGE = "Finding characteristic points"
 
 @dataclass(frozen=True)
 class PointRules:
-    """In the units of the parameters of the same names."""
+    """Thresholds for characteristic points, in the units of the parameters of the same names."""
 
     min_angle: float = p.MIN_ANGLE.default
     min_stop_duration: float = p.MIN_STOP_DURATION.default
@@ -39,7 +39,7 @@ class Points(NamedTuple):
 
 
 class Located(NamedTuple):
-    """The points of some of the people, in the order of their trips."""
+    """The characteristic points of one partition of people, with coordinates, in trip order."""
 
     lon: Floats
     lat: Floats

@@ -41,7 +41,7 @@ def thin_trips(
 
 
 def group_squares(thinned: Thinned, min_people: int) -> tuple[Squares, Ints, Floats]:
-    """The squares that are not set aside, the group of each, and the groups' centroids."""
+    """The squares with enough people nearby, the group of each, and the groups' centroids."""
     squares = thinned.squares.select(thinned.in_company)
     if not len(squares.xy):
         raise _no_cells(thinned.lattice, min_people)

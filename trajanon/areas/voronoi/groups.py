@@ -1,7 +1,7 @@
-"""MaxRadius groups of thinned points. Lengths are in steps of the lattice.
+"""Clustering thinned points into groups by MaxRadius. Lengths are in steps of the lattice.
 
-The people of one square would join the same group one after the other, so they go in at once, as
-a point with a weight.
+All people in one square would join the same group, so the square is inserted once, as a point
+weighted by its number of people.
 """
 
 import math
@@ -13,12 +13,12 @@ from trajanon.areas.voronoi.tessellation import RADIUS
 from trajanon.core.kernels import Floats, Ints, kernel
 from trajanon.core.ragged import offsets_of
 
-# A square stands for points all over it, so no group is tighter than this.
+# A square stands for points anywhere in it, so no group's spread is taken as less than this.
 _LEAST_SPREAD = 0.5
 
 
 def find_groups(xy: Floats, weight: Ints) -> tuple[Ints, Floats]:
-    """Each point's group, and the groups' centroids, for points in an order fixed by position."""
+    """Each point's group, and the groups' centroids. The points must be sorted by position."""
     group, _ = insert(xy, weight, np.empty((0, 2)))
     density, medoid = describe(xy, weight, group)
     densest_first = np.argsort(-density, kind="stable")
@@ -45,13 +45,19 @@ def describe(xy: Floats, weight: Ints, group: Ints) -> tuple[Floats, Ints]:
 
 @kernel
 def _bucket(x: float, y: float, buckets: int) -> int:
-    """Grid squares are hashed, since a region's grid is mostly empty. A clash only costs time."""
+    """The hash bucket of the grid square that contains (x, y).
+
+    Squares are hashed because a region's grid is mostly empty. A collision only costs time.
+    """
     return (math.floor(x / RADIUS) * 73_856_093 + math.floor(y / RADIUS) * 19_349_663) % buckets
 
 
 @kernel
 def insert(xy: Floats, weight: Ints, seeds: Floats) -> tuple[Ints, Floats]:
-    """Each point joins the nearest centroid within the radius, which moves, or starts a group."""
+    """Add each point to the group with the nearest centroid within the radius, or start a group.
+
+    A centroid moves as points join it. Returns each point's group, and the centroids.
+    """
     room = len(xy) + len(seeds)
     centroid = np.empty((room, 2))
     total = np.zeros((room, 3))

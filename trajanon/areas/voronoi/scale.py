@@ -1,6 +1,6 @@
-"""Choosing the projection's origin and a radius, from the places where the crowd is.
+"""Choosing the projection's origin and the radius, from the areas that many people visit.
 
-Both are published and both shape every cell, so people who are alone in their area have no say.
+Both are published and both affect every cell, so people who are alone in their area are ignored.
 """
 
 from functools import partial
@@ -17,7 +17,7 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import owners_of
 from trajanon.core.workers import Parts
 
-# Squares of 0.05°, about 5 km, and then larger ones for as long as no area holds a crowd.
+# Squares of 0.05° (about 5 km) first, then larger ones until an area has enough people.
 _SQUARES_AROUND_THE_EARTH = (7200, 3600, 1800, 900, 360, 180, 90, 36, 12)
 _ROUND_RADII = np.outer([10, 100, 1_000, 10_000], [1, 1.5, 2, 3, 5, 7.5]).ravel()
 _RADII_PER_TRIP = 5
@@ -25,9 +25,9 @@ _LEAST_SHARE_IN_COMPANY = 0.95
 
 
 class Crowd(NamedTuple):
-    """The plane around the area that most people visit, and the busy areas.
+    """The projection centred on the area that most people visit, and the areas that are busy.
 
-    An area is two by two squares, and areas overlap, so no crowd is missed for lying on a border.
+    An area is two by two squares. Areas overlap, so a crowd on a border is not missed.
     """
 
     projection: Projection
@@ -70,13 +70,13 @@ def _people_in_areas(points: Located, around: int) -> tuple[Ints, Ints]:
 
 
 def _corners(squares: Ints, around: int) -> Ints:
-    """The four areas that each square is part of, by their centres."""
+    """The centres of the four areas that contain each square."""
     corners: Ints = (squares[:, None] + [[0, 0], [1, 0], [0, 1], [1, 1]]) % [around, 2 * around]
     return corners
 
 
 def choose_radius(points: Parts[Located], crowd: Crowd, min_people: int) -> float:
-    """A round radius of about a fifth of the usual trip, or more where people are too sparse."""
+    """A round radius near a fifth of the typical trip's extent, or more if people are sparse."""
     points, extents = points.map(_of_busy_trips, crowd).keep(
         partial(_usual_extents, crowd.projection)
     )
@@ -99,7 +99,7 @@ def _of_busy_trips(points: Located, crowd: Crowd) -> Located:
 
 
 def _usual_extents(projection: Projection, points: Located) -> Floats:
-    """For each person, the median of their trips' diagonals."""
+    """For each person, the median diagonal of their trips' bounding boxes."""
     xy, starts = projection.to_metres(points.lon, points.lat), np.flatnonzero(points.kind == START)
     extents = np.hypot(*(np.maximum.reduceat(xy, starts) - np.minimum.reduceat(xy, starts)).T)
     medians: Floats = pd.Series(extents).groupby(points.person[starts]).median().to_numpy()

@@ -1,4 +1,4 @@
-"""From groups to seeds that each stand on enough people. Lengths are in steps of the lattice."""
+"""From groups to seeds, each based on enough people. Lengths are in steps of the lattice."""
 
 import heapq
 from typing import NamedTuple
@@ -12,12 +12,12 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import offsets_of, owners_of
 
 NO_GROUP = -1
-# A mean that lies exactly between two lattice points goes up, whatever order it was summed in.
+# A mean exactly between two lattice points rounds up, whatever order it was summed in.
 _HALF = 0.5 + 1e-7
 
 
 class Seeds(NamedTuple):
-    """Seeds in order of position, and the mean of each person in each cell."""
+    """The seeds, sorted by position, and the mean position of each person in each cell."""
 
     xy: Ints
     member_cell: Ints
@@ -26,7 +26,10 @@ class Seeds(NamedTuple):
 
 
 def fit_seeds(squares: Squares, group: Ints, centroids: Floats, min_people: int) -> Seeds:
-    """Distinct seeds, each the rounded mean of `min_people` or more, from points within reach."""
+    """Distinct seeds, each the rounded mean of the positions of `min_people` or more people.
+
+    Every point that contributes to a seed lies within `REACH` of it.
+    """
     group = group.copy()
     while True:
         dissolve(squares, group, centroids, min_people)
@@ -41,7 +44,7 @@ def fit_seeds(squares: Squares, group: Ints, centroids: Floats, min_people: int)
         )
         if len(by_position) == len(alive) and not too_far.any():
             break
-        # Groups whose seeds coincide become one. Either change moves a mean, so look again.
+        # Merge groups with equal seeds and drop far points. Both move a mean, so check again.
         group[inside] = np.where(too_far, NO_GROUP, alive[first[place[cell]]])
 
     member_cell = place[seeds.member_cell]
@@ -66,9 +69,10 @@ def _means(owner: Ints, xy: Floats) -> Floats:
 
 
 def dissolve(squares: Squares, group: Ints, centroids: Floats, min_people: int) -> None:
-    """Hand the squares of groups under `min_people` to their neighbours, the weakest group first.
+    """Dissolve the groups with fewer than `min_people`, smallest first. Changes `group` in place.
 
-    A square goes to the nearest centroid that is left, or to no group if none is within reach.
+    Each of their squares goes to the nearest remaining centroid, or to no group if none is within
+    `REACH`.
     """
     values, offsets = squares.people.values, squares.people.offsets.tolist()
     by_group = np.argsort(group, kind="stable")

@@ -1,4 +1,4 @@
-"""Thinning: a person counts once in a square of the lattice, and lonely squares not at all."""
+"""Thinning: counting a person once per lattice square, and setting isolated squares aside."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ _ROW = 1 << 32
 
 
 class Squares(NamedTuple):
-    """Occupied squares from south-west to north-east, by their centres, and the people in each."""
+    """The centres of the occupied squares, from south-west to north-east, and their people."""
 
     xy: Ints
     people: Ragged
@@ -30,7 +30,7 @@ def _keys(xy: Ints) -> Ints:
 
 
 def distinct_people(xy: Ints, person: Ints) -> Squares:
-    """Who is in each square, whatever the order of the pairs and however often they repeat."""
+    """The distinct people in each square. The order of the input and its repeats do not matter."""
     square, keys = number_distinct(_keys(xy))
     people = int(person.max(initial=0)) + 1
     pairs = np.sort(square * people + person)
@@ -64,7 +64,10 @@ def thin(steps: Floats, person: Ints) -> Squares:
 
 
 def in_company(squares: Squares, min_people: int) -> Flags:
-    """Which squares have `min_people` within about a cell's reach, measured between blocks."""
+    """For each square, whether `min_people` people are within about `REACH` of it.
+
+    Distances are measured between blocks of squares, so they are approximate.
+    """
     block_xy = squares.xy // RADIUS
     blocks = distinct_people(block_xy[owners_of(squares.people.offsets)], squares.people.values)
     keys, people = _keys(blocks.xy), blocks.people

@@ -1,7 +1,7 @@
 """Following trips through fitted cells.
 
 A trip is followed through the Voronoi diagram, from each region to the neighbour whose edge it
-crosses. That finds every cell on the way, exactly, for a few comparisons a fix.
+crosses. That finds every cell on the way exactly, and costs a few comparisons per fix.
 """
 
 from collections.abc import Callable
@@ -36,7 +36,7 @@ def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, In
 def _comes_within_reach(
     x: float, y: float, dx: float, dy: float, enter: float, leave: float
 ) -> bool:
-    """Whether `(x, y) + t * (dx, dy)` comes within reach of zero between `enter` and `leave`."""
+    """Whether `(x, y) + t * (dx, dy)` is within `REACH` of (0, 0) for a t in [enter, leave]."""
     t = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy), enter), leave)
     return (x + t * dx) ** 2 + (y + t * dy) ** 2 <= REACH * REACH
 
@@ -52,7 +52,11 @@ def _walk(
     cell_count: int,
     interpolate: bool,
 ) -> tuple[Ints, Floats, Ints, int]:
-    """The cells, the fix or fraction of one at which each is entered, and how many of both."""
+    """Follow trips through the Voronoi cells.
+
+    Returns the cells visited, the fix index (possibly fractional) at which each is entered, the
+    number of cells of each trip, and the number of fixes that lie in a cell.
+    """
     cells, progress = [0][:0], [0.0][:0]
     lengths = np.zeros(len(offsets) - 1, np.int64)
     fixes_in_cells = 0

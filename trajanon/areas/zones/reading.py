@@ -25,9 +25,9 @@ FITTED = (
     "Cells that were fitted to the data depend on who is in it, and noise on their counts does not "
     "hide that. Give public `zones`, such as districts, or a `grid` with `bounds`."
 )
-# Borders that were drawn twice overlap in slivers. There the lower cell id wins.
+# Borders that were digitized twice overlap in slivers. In a sliver, the lower cell id wins.
 _SLIVER = 0.005
-# A projected edge of this many units bends by centimetres in degrees.
+# A projected edge of this many units bends by only centimetres when converted to degrees.
 _LONGEST_EDGE = 1_000
 
 
@@ -55,7 +55,7 @@ def _to_map(
     sheet: Sheet, id_column: str | None, name_column: str | None, must_be_public: bool
 ) -> ZoneMap:
     columns = sheet.sample.column_names
-    # So are the cells of a release marked, unless they were zones.
+    # These columns identify the cells of a release, unless that release was made from zones.
     if must_be_public and "seed_lon" in columns and "code" not in columns:
         raise InputError(FITTED)
     geometry = sheet.known.get("geometry") or next(
@@ -96,7 +96,7 @@ def _to_map(
 
 
 def _text(column: pa.ChunkedArray) -> pa.Array:
-    """A zone may well be called NA."""
+    """The column as text, exactly as written: "NA" may be the name of a zone."""
     return to_given_text(column).combine_chunks().fill_null("")
 
 

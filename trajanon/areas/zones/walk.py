@@ -1,7 +1,8 @@
 """Following trips through polygons.
 
-The zones' edges are filed in a raster. A line between two fixes is cut wherever it meets an edge,
-and the middle of each piece is located as a fix is: by the edges that lie east of it.
+The zones' edges are indexed in a raster. The line between two fixes is cut wherever it crosses an
+edge. The midpoint of each piece is then located in the same way as a fix: by counting the edges
+that lie east of it.
 """
 
 import math
@@ -20,16 +21,16 @@ _GRAZE = 1e-9
 
 
 class Raster(NamedTuple):
-    """Coordinates are in squares of the raster, from its south-west corner."""
+    """A raster index of the zones' edges. Coordinates are in squares from its south-west corner."""
 
     corner: Floats
     scale: Floats
     edges: Floats
-    """x and y of the southern end, and of the northern."""
+    """For each edge, the x and y of its southern end, and then of its northern end."""
     zone: Ints
     row_offsets: Ints
     row_edges: Ints
-    """By row of the raster, in order of zone."""
+    """The edges in each row of the raster, sorted by zone."""
     square_offsets: Ints
     square_edges: Ints
     square_zone: Ints
@@ -42,7 +43,7 @@ def rasterize(shapes: Geometries) -> Raster:
     corner, scale = xy.min(axis=0), (_SIDE - 1) / np.ptp(xy, axis=0)
     xy = (xy - corner) * scale
     at = np.flatnonzero(ring[1:] == ring[:-1])
-    # Neighbours then compute the very same crossing on the border that they share.
+    # Every edge points north, so that neighbours compute the same crossing on a shared border.
     rises = (xy[at, 1] <= xy[at + 1, 1]).astype(np.int64)
     edges = np.hstack([xy[at + 1 - rises], xy[at + rises]])
 
@@ -96,7 +97,7 @@ def _fill_plain_squares(raster: Raster) -> None:
 
 @lean_kernel
 def _locate(raster: Raster, x: float, y: float) -> int:
-    """The lowest zone that holds a point."""
+    """The lowest-numbered zone that contains the point, or `_NO_ZONE`."""
     if not (0 <= x < _SIDE and 0 <= y < _SIDE):
         return _NO_ZONE
     zone: int = raster.square_zone[int(y) * _SIDE + int(x)]
@@ -116,7 +117,10 @@ def _locate(raster: Raster, x: float, y: float) -> int:
 
 @lean_kernel
 def _crossings(raster: Raster, x: float, y: float, dx: float, dy: float, shares: Floats) -> int:
-    """Where a line meets edges, as shares of its length, unsorted and with repeats."""
+    """Write to `shares` where a line crosses edges, and return the number of crossings.
+
+    They are fractions of the line's length, unsorted and possibly repeated.
+    """
     count, edges = 0, raster.edges
     for row in range(int(max(min(y, y + dy), 0)), math.floor(min(max(y, y + dy), _SIDE - 1)) + 1):
         west, east = _columns(x, y, x + dx, y + dy, row)
@@ -138,8 +142,11 @@ def _crossings(raster: Raster, x: float, y: float, dx: float, dy: float, shares:
 def walk_zones(
     raster: Raster, lon: Floats, lat: Floats, offsets: Ints, interpolate: bool
 ) -> tuple[Ints, Floats, Ints, int]:
-    """The zones, the fix or fraction of one at which each is entered, how many zones each trip
-    has, and how many fixes lie in one."""
+    """Follow trips through the zones.
+
+    Returns the zones visited, the fix index (possibly fractional) at which each is entered, the
+    number of zones of each trip, and the number of fixes that lie in a zone.
+    """
     zones, progress = [0][:0], [0.0][:0]
     lengths, inside = np.zeros(len(offsets) - 1, np.int64), 0
     shares = np.empty(len(raster.square_edges) + 1)

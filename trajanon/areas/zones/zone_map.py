@@ -11,13 +11,13 @@ from trajanon.areas.cell_map import CellMap
 from trajanon.core.earth import Geometries, Projection
 from trajanon.core.kernels import Flags, Floats, Ints
 
-# About a metre, since borders that were drawn twice seldom meet exactly.
+# About a metre in degrees, because borders that were digitized twice seldom meet exactly.
 _TOUCHING = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
 class ZoneMap(CellMap):
-    """Polygons in degrees, numbered by the position of a point in each."""
+    """Polygons in degrees, numbered in order of the position of their seeds (interior points)."""
 
     shapes: Geometries
     seeds: Floats
@@ -44,7 +44,7 @@ class ZoneMap(CellMap):
         return self.shapes
 
     def locate(self, lon: Floats, lat: Floats) -> Ints:
-        """The zone of each point, or -1. On a border it is the lower one."""
+        """The zone of each point, or -1. A point on a border gets the lower-numbered zone."""
         known = np.flatnonzero(np.isfinite(lon) & np.isfinite(lat))
         points = shapely.STRtree(shapely.points(lon[known], lat[known]))
         zone, point = points.query(self.shapes, "intersects")

@@ -1,8 +1,9 @@
 """Choosing the anchors: which candidates are published, and for which trips.
 
-Each trip takes at most one offer, a candidate is taken by no one or by k people, and the total gain
-should be large. That is facility location with lower bounds, which is NP-hard, so this is a local
-search. Every state that it keeps is valid; only the gain depends on how long it runs.
+An offer is a candidate that one trip could be published as. Each trip takes at most one offer, each
+candidate is taken by nobody or by at least k people, and the total gain should be large. That is
+facility location with lower bounds, which is NP-hard, so a local search is used. Every state that
+it keeps is valid; only the gain depends on how long it runs.
 """
 
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from trajanon.products.kam.candidates import MOVE, Candidates
 NONE = -1
 _MOST_OFFERS = 200
 _MOST_SWEEPS = 6
-# What it is guessed to cost to take a trip from an anchor that cannot spare it.
+# The estimated cost of "poaching": taking a trip from an anchor that then has under k people.
 _POACHING_COST = MOVE * 3 // 2
 _NO_POACHING = 0
 _STAGE = "Choosing the records"
@@ -41,7 +42,7 @@ class _State(NamedTuple):
     # Rows of (trip, offer given up), so that a change can be tried and undone
     journal: Ints
     journal_size: Ints
-    # Room for the k cheapest recruits
+    # Work space for the k offers that would add a person at the least loss
     losses: Ints
     picks: Ints
 
@@ -50,10 +51,10 @@ _CHANGING = ("people", "seated", "taken", "held", "journal_size", "losses", "pic
 
 
 def assign(candidates: Candidates, person: Ints, start: Ints, k: int, worth_a_sweep: float) -> Ints:
-    """Each trip's candidate, or -1, with at least the gain of the valid choice `start`.
+    """Each trip's candidate, or -1. The total gain is at least that of the valid choice `start`.
 
-    Trips that k people can take whole, and that have no other offer, keep what they start with.
-    The search ends once a sweep adds less than the share `worth_a_sweep` to the gain.
+    A trip that k people can take whole, and that has no other offer, keeps its choice in `start`.
+    The search ends when a sweep raises the gain by less than the fraction `worth_a_sweep`.
     """
     if not len(candidates.trip):
         return start
@@ -73,7 +74,7 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int, worth_a_sw
 
 
 def _best_offers(candidates: Candidates, start: Ints) -> Candidates:
-    """Each trip's best offers and the one it starts with: a long trip may have many thousands."""
+    """Keep only each trip's best offers and its starting one. A long trip may have thousands."""
     trip, gain = candidates.trip, candidates.gain
     trip_offsets = offsets_of(np.bincount(trip))
     if np.diff(trip_offsets).max() <= _MOST_OFFERS:
@@ -87,9 +88,10 @@ def _best_offers(candidates: Candidates, start: Ints) -> Candidates:
 
 
 def _screen(state: _State, candidates: Ints, k: int) -> Ints:
-    """The candidates that would help right now. Few do, so looking for them is most of the work.
+    """The candidates that would improve the current state.
 
-    Each core tries its share on a copy of the state, so the answer is the same on any machine.
+    Few do, so finding them is most of the work. Each core tries its share on a copy of the state,
+    so the answer is the same on any machine.
     """
 
     def try_share(share: slice) -> None:
@@ -123,7 +125,7 @@ def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
         held=np.zeros(trips, np.int32),
         best_first=_best_first(trip, candidates.gain, trip_offsets),
         trip_offsets=trip_offsets,
-        # One try fills a candidate and repairs up to k others, and each of those moves a trip once.
+        # One try fills a candidate and repairs up to k others; each step moves a trip at most once.
         journal=np.empty((min((k + 2) * trips, 2 * len(trip) + k), 2), np.int32),
         journal_size=np.zeros(1, np.int64),
         losses=np.empty(k, np.int64),
@@ -133,7 +135,7 @@ def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
 
 @kernel
 def _best_first(trip: Ints, gain: Ints, trip_offsets: Ints) -> Ints:
-    """The offers grouped by trip, each trip's in order of falling gain: two counting sorts."""
+    """The offers grouped by trip, with the highest gain first. Uses two counting sorts."""
     cursor = np.zeros(gain.max() + 1, np.int64)
     for value in gain:
         cursor[value] += 1
@@ -153,7 +155,7 @@ def _best_first(trip: Ints, gain: Ints, trip_offsets: Ints) -> Ints:
 
 @lean_kernel
 def _set(s: _State, trip: int, offer: int) -> int:
-    """Let `trip` take `offer`, and give the change in gain."""
+    """Assign `offer` to `trip`, and return the change in gain."""
     old = s.taken[trip]
     if old != NONE:
         s.seated[s.seat[old]] -= 1
@@ -198,7 +200,7 @@ def _is_spare(s: _State, trip: int, k: int) -> bool:
 
 @lean_kernel
 def _cheapest_recruits(s: _State, candidate: int, k: int, poaching: int) -> int:
-    """Put the offers that would add the missing people at least loss in `picks`; count them."""
+    """Write to `picks` the cheapest offers that add the missing people, and return their number."""
     wanted, found = k - s.people[candidate], 0
     for offer in range(s.offsets[candidate], s.offsets[candidate + 1]):
         loss = s.held[s.trip[offer]] - s.gain[offer]
@@ -219,7 +221,11 @@ def _cheapest_recruits(s: _State, candidate: int, k: int, poaching: int) -> int:
 
 @lean_kernel
 def _fill(s: _State, candidate: int, k: int, poaching: int) -> int:
-    """Take the spare trips that gain by it, then as many others as it needs to reach k people."""
+    """Move trips to `candidate`, and return the change in gain.
+
+    First come the trips that gain by it and that their anchors can spare, then as many others as
+    are needed to reach k people.
+    """
     change = 0
     for offer in range(s.offsets[candidate], s.offsets[candidate + 1]):
         if s.gain[offer] > s.held[s.trip[offer]] and _is_spare(s, s.trip[offer], k):
@@ -238,7 +244,7 @@ def _fill(s: _State, candidate: int, k: int, poaching: int) -> int:
 
 @lean_kernel
 def _close(s: _State, candidate: int, k: int) -> int:
-    """Send the trips of a candidate that lacks people to their best anchors, or to none."""
+    """Move the trips of a candidate with under k people to their best valid anchors, or to none."""
     change = 0
     for offer in range(s.offsets[candidate], s.offsets[candidate + 1]):
         trip = s.trip[offer]
@@ -254,7 +260,7 @@ def _close(s: _State, candidate: int, k: int) -> int:
 
 @lean_kernel
 def _repair(s: _State, k: int) -> int:
-    """Fill up or close, whichever is better, each anchor that the journal's moves left short."""
+    """Refill or close, whichever gains more, each anchor that the logged moves left under k."""
     change = 0
     for row in range(s.journal_size[0]):
         left = s.journal[row, 1]
@@ -274,7 +280,7 @@ def _repair(s: _State, k: int) -> int:
 
 @lean_kernel
 def _may_pay(s: _State, candidate: int, k: int) -> bool:
-    """Whether the gains could cover the losses of k recruits, if all of them were spare."""
+    """Whether the possible gains could cover the losses of k recruits, if all were free to move."""
     hope = willing = 0
     least_loss = 1 << 30
     for offer in range(s.offsets[candidate], s.offsets[candidate + 1]):
@@ -314,7 +320,10 @@ def _try_to_attract(s: _State, anchor: int, k: int, just_one: bool) -> bool:
 
 @lean_kernel
 def _improve(s: _State, candidates: Ints, k: int, dry_run: bool, helped: Flags) -> None:
-    """Keep each change that loses nothing; one that only ties may clear the way for another."""
+    """Try each candidate, and keep every change that does not lower the gain.
+
+    A change that leaves the gain equal is kept because it may make another one possible.
+    """
     for at in range(len(candidates)):
         if s.people[candidates[at]]:
             helped[at] = _try_to_attract(s, candidates[at], k, dry_run)

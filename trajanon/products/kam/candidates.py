@@ -1,9 +1,10 @@
 """Candidate anchors: sequences that k people's trips contain, and what each trip would gain.
 
-The search grows sequences a cell at a time, as PrefixSpan does, and keeps for each the trips that
-still match it. A trip may leave out a short loop, which costs its moves but invents none, or skip a
-few cells, which invents one move. A sequence is kept only while some trip follows it with no
-invented move, so every candidate is a way that somebody really went.
+The search grows sequences one cell at a time, as PrefixSpan does, and keeps for each the trips that
+still match it. A trip may leave out a short loop, which loses the loop's moves but adds no false
+move. It may also skip a few cells, which adds one false move: one that the trip did not make. A
+sequence is kept only while some trip follows it with no false move, so every candidate is a route
+that somebody really took.
 """
 
 from typing import NamedTuple
@@ -20,17 +21,20 @@ MOVE = 4
 LONGEST_SKIP = 3
 LONGEST_LOOP = 12
 MOST_FALSE_MOVES = 3
-# After this many matches from one first cell, a trip goes on without gaps. It bounds the work on
-# trips that flicker between two cells, whose subsequences are countless.
+# After this many matches from one first cell, a trip may leave out no more cells. This limits the
+# work on trips that flicker between two cells, which have a huge number of subsequences.
 DETOUR_BUDGET = 300
 
-# Columns of a match, and of the facts about a trip
+# The columns of the `matches` array, and of the `facts` array (one row per trip)
 _TRIP, _END, _GAIN, _FALSE = range(4)
 _TRIP_END, _PERSON, _SHORTEST, _LEAST_GAIN = range(4)
 
 
 class Candidates(NamedTuple):
-    """Candidate `c` is offered to `trip[offsets[c]:offsets[c + 1]]`, in ascending order."""
+    """The candidate sequences, and the trips that each is offered to, with their gains.
+
+    Candidate `c` is offered to `trip[offsets[c]:offsets[c + 1]]`, in ascending order.
+    """
 
     cells: Ragged
     offsets: Ints
@@ -41,13 +45,17 @@ class Candidates(NamedTuple):
 def find_candidates(
     trips: Ragged, person: Ints, shortest: Ints, least_gain: Ints, false_move_cost: int, k: int
 ) -> Candidates:
-    """Every candidate that gives k people `shortest` cells and `least_gain`, or more."""
+    """Every candidate that trips of k people can take.
+
+    A trip can take a candidate that has at least its `shortest` cells and gives it at least its
+    `least_gain`.
+    """
     reach = np.maximum(shortest, -(-least_gain // MOVE) + 1)
     position = positions_in(trips.offsets[:-1], np.maximum(trips.lengths - reach + 1, 0))
     position = position[np.argsort(trips.values[position], kind="stable")]
     trip = owners_of(trips.offsets)[position]
     by_first_cell = offsets_of(np.bincount(trips.values[position]))
-    # One row a trip, so that a match costs one look-up in memory and not four.
+    # One row per trip, so that a match costs one memory look-up and not four.
     facts = np.column_stack([trips.offsets[1:], person, shortest, least_gain]).astype(np.int64)
     cell_count = int(trips.values.max(initial=0)) + 1
 
@@ -105,7 +113,10 @@ def _offer(matches: Ints, length: int, facts: Ints, offers: Ints, used: int, k: 
 def _extend(
     matches: Ints, length: int, cells: Ints, facts: Ints, detours: Ints, cost: int, longer: Ints
 ) -> int:
-    """Fill `longer` with each way to match one more cell that can still be worth it."""
+    """Fill `longer` with each way to extend a match by one cell, and return their number.
+
+    Extensions that can no longer reach the trip's minimum length or gain are left out.
+    """
     count = 0
     for match in range(len(matches)):
         trip, end = matches[match, _TRIP], matches[match, _END]
@@ -142,7 +153,10 @@ def _extend(
 
 @lean_kernel
 def _merge(matches: Ints, low: int, high: int, longer: Ints, row: int) -> int:
-    """Add a row of `longer` to `matches[low:high]`, where a trip keeps one match for each end."""
+    """Add a row of `longer` to `matches[low:high]`, and return the new `high`.
+
+    A trip keeps only its best match for each end position.
+    """
     at = high - 1
     while at >= max(low, high - LONGEST_LOOP - 1) and matches[at, _TRIP] == longer[row, _TRIP]:
         if matches[at, _END] == longer[row, _END]:

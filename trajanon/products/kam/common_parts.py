@@ -18,9 +18,10 @@ _NEIGHBOURS = 24
 def best_common_parts(
     trips: Ragged, anchors: Ragged, shortest: Ints, held: Ints, own: Ints, false_move_cost: int
 ) -> tuple[Ragged, Ints]:
-    """For each trip a part that gains more than `held`, or an empty row, and the gain it then has.
+    """For each trip, a part that gains more than `held` or an empty row, and its resulting gain.
 
-    A part has `shortest` cells or more, and lies in an anchor other than the trip's `own`.
+    A part has at least `shortest` cells, and is a subsequence of both the trip and an anchor other
+    than the trip's `own`.
     """
     start = np.flatnonzero(anchors.has_successor())
     anchor = owners_of(anchors.offsets)[start]
@@ -73,12 +74,12 @@ def _first_not_before(trip: Ints, at: int, anchors: Ints, suffixes: Ints) -> int
 
 @kernel
 def align(trip: Ints, anchor: Ints, cost: int, cell_weight: int, part: Ints) -> tuple[int, int]:
-    """Write the best common subsequence to `part`, backwards, and give its length and gain.
+    """Write the best common subsequence to `part`, backwards, and return its length and gain.
 
-    A move is real if the trip comes straight from the part's previous cell. The score is the gain
-    in 1024ths plus `cell_weight` for each cell, so a small weight only breaks ties.
+    A move is real if the trip comes directly from the part's previous cell. The score is 1024 times
+    the gain plus `cell_weight` for each cell, so a small weight only breaks ties.
     """
-    # Matches, as (place in trip, place in anchor, score, previous match, gain).
+    # Matches, as (index in trip, index in anchor, score, previous match, gain).
     matches = [(0, 0, 0, -1, 0)]
     best_at = np.zeros(len(anchor), np.int64)
     best = 0

@@ -1,7 +1,8 @@
-"""Finding another record for a trip that Weight keeps out of its first.
+"""Finding another record for a trip that the Weight rule excludes from its first record.
 
-It joins a record that is published already, and in which its person has room. That takes nobody
-from a crowd, and raises no one above the third most frequent traveller.
+Under that rule, a person may have no more copies of a record than its third most frequent
+traveller. The trip joins a record that is already published, and in which its person is below that
+limit. So no record loses a person, and nobody exceeds the limit.
 """
 
 import numpy as np
@@ -15,10 +16,11 @@ from trajanon.products.records import Records
 def place_excess(
     trips: Ragged, person: Ints, kept: Records, free: Ints, shortest: Ints, in_pieces: bool
 ) -> tuple[Ints, Ints]:
-    """The starts and lengths, among the cells of `trips`, of runs that join the `kept` records.
+    """Find runs of cells that equal a `kept` record. Returns their starts in `trips` and lengths.
 
     `free` has a row of (trip, start, end) for each stretch that lacks a record, in order. Each
-    gets its longest run of `shortest` cells or more and, `in_pieces`, what else fits beside that.
+    stretch gets its longest run of `shortest` cells or more. With `in_pieces`, it also gets the
+    runs that fit before and after that one.
     """
     row = kept.cells.ranks()
     distinct = kept.cells.take(np.unique(row, return_index=True)[1])
@@ -34,7 +36,10 @@ def place_excess(
 
 @lean_kernel
 def _first_from(values: Ints, offsets: Ints, low: int, high: int, depth: int, cell: int) -> int:
-    """Of records that agree up to `depth`, the first that goes on to `cell` or a later one."""
+    """The first record in `low:high` whose cell at `depth` is `cell` or higher.
+
+    The records must be sorted, and equal before `depth`.
+    """
     while low < high:
         middle = (low + high) // 2
         at = offsets[middle] + depth
@@ -49,7 +54,10 @@ def _first_from(values: Ints, offsets: Ints, low: int, high: int, depth: int, ce
 def _longest_run(
     cells: Ints, begin: int, end: int, shortest: int, values: Ints, offsets: Ints, room: Ints
 ) -> tuple[int, int]:
-    """The start and the record of the first longest run that has room; -1 if there is none."""
+    """The start and the record of the longest run that equals a record with room left, or -1.
+
+    Of equally long runs, the first is chosen.
+    """
     best_start, best, length = -1, -1, shortest - 1
     for start in range(begin, end):
         if end - start <= length:

@@ -1,8 +1,8 @@
-"""KAM-REC: a trip is published whole if k people made it, and else as its best shared part.
+"""KAM-REC: a trip is published whole if k people made it, and otherwise as its best shared part.
 
-Recovering each trip's best part on its own would leave many records with fewer than k people, as
-those who share it go on to recover something else. So the records are anchors: sequences that k
-people take at once.
+If each trip chose its best part independently, many records would have fewer than k people, because
+the others who share that part may choose something else. So the records are anchors: sequences that
+k people take at once.
 """
 
 from typing import NamedTuple
@@ -22,13 +22,13 @@ from trajanon.products.records import Records, count_moves
 
 class _Effort(NamedTuple):
     slack: int
-    """The moves that a trip may give up, from its greedy record, to complete another's crowd."""
+    """How many moves of its greedy record a trip may give up to bring another up to k people."""
     worth_a_sweep: float
 
 
-# Among many trips, crowds are large: the greedy start is close to the best, and searching is dear.
+# With many trips, crowds are large: the greedy start is near the best, and searching is slow.
 _FEW_TRIPS, _THOROUGH, _BRISK = 100_000, _Effort(6, 0.0003), _Effort(2, 0.005)
-# The price of a false move goes up until they are this rare, or too few for a share to mean much.
+# The cost of a false move rises until their share is this low, or their number is this small.
 MOST_FALSE_SHARE = 0.05
 FEW_FALSE_MOVES = 10
 _FALSE_MOVE_COSTS = (1, MOVE, 1 << 24)
@@ -37,7 +37,10 @@ _FALSE_MOVE_COSTS = (1, MOVE, 1 << 24)
 def kam_rec(
     trips: Ragged, person: Ints, k: int, min_trip_share: float, small_counts: bool
 ) -> Ragged:
-    """A record or an empty row for each trip. Trips have two cells or more, in order of person."""
+    """A record or an empty row for each trip.
+
+    The trips must have two cells or more, and be sorted by person.
+    """
     route = trips.ranks()
     whole = people_per(route, person, len(trips))[route] >= k
     # 0.4 * 15 is a little over 6 in binary.
@@ -58,7 +61,7 @@ def kam_rec(
 
 
 def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) -> Ragged:
-    """With each trip that is in excess moved to another record, where there is one."""
+    """The rows after the Weight rule: a trip in excess moves to another record, or is withheld."""
     records = Records.one_a_trip(rows)
     counts = within_weight(records.cells.ranks(), person[records.trip], k)
     if counts.all():
@@ -71,7 +74,7 @@ def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) 
     placed = free[:, 1].searchsorted(starts, "right") - 1
     start[placed], length[placed] = starts, lengths
     rows = rows.replace(excess, trips.stretches(start, length))
-    # With those that found none, the other withheld trips may now make a crowd.
+    # Trips that found no other record may now reach k people together with other withheld trips.
     rest = np.flatnonzero(rows.lengths == 0)
     if not len(rest):
         return rows
@@ -79,7 +82,10 @@ def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) 
 
 
 def _greedy_runs(trips: Ragged, person: Ints, shortest: Ints, k: int) -> Ragged:
-    """A valid start. A trip that k people made takes itself, as no longer run is open to it."""
+    """A valid starting solution: each trip's longest run that k people can take.
+
+    A trip that k people made is taken whole, because it has no longer run.
+    """
     tree = grow_tree(trips, person, trips.lengths - shortest + 1, k)
     return longest_first(trips, person, tree, shortest, k)
 

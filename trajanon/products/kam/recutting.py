@@ -1,10 +1,11 @@
-"""Cutting trips again, so that fewer moves are left over between their pieces.
+"""Cutting trips into pieces again, so that fewer moves are lost between the pieces.
 
-A search that keeps every crowd whole cannot start a new one, as that takes k people at once. So
-here a run may lack people for a while, at a price. Each trip in turn takes its best cut. Prices
-rise until the crowds that were nearly full have filled, and the others have emptied.
+A search that always keeps k people on every run cannot open a new run, because that takes k people
+at once. So here a run may have fewer than k people for a while, at a price. Each trip in turn takes
+its best cut. Prices rise until the runs that had nearly k people have reached k, and the others
+have emptied.
 
-Trips come sorted by person. Scores are whole numbers, so that every machine makes the same choices.
+Trips must be sorted by person. Scores are integers, so that every machine makes the same choices.
 """
 
 from typing import NamedTuple
@@ -18,22 +19,22 @@ from trajanon.products.kam.runs import RunTree
 
 _MOVE = 1024
 _MOST_SWEEPS, _FEWEST_SWEEPS = 120, 25
-# The pieces that may be looked at in all. Where they are too many for the fewest sweeps, crowds are
-# large, and little is left to gain.
+# The total number of pieces that may be examined. If that does not allow the fewest sweeps, crowds
+# are large and the search would gain little.
 _WORK = 200_000_000
-# Prices, luck and fees are in moves. A price is that for a piece of the mean length.
+# Prices, luck and fees are measured in moves. These prices are for a piece of the mean length.
 _FIRST_PRICE, _LAST_PRICE = 0.35, 8.5
-# It lets a trip out of a cut that is good only as long as the others keep theirs.
+# Luck is noise on the scores. It frees a trip from a cut that is best only while others stay put.
 _FIRST_LUCK = 1.7
-# A fee for each piece makes them fewer and longer. It follows the cells that the mean piece lacks.
+# A fee per piece makes pieces fewer and longer. It rises while the mean piece is too short.
 _FIRST_FEE, _FEE_STEP = 2.0, 0.23
-# The last sweeps cover what is left with short pieces, so the others aim a little higher.
+# The last sweeps fill the gaps with short pieces, so the earlier ones aim a little longer.
 _HEADROOM = 1.04
 _FORBIDDEN = 1 << 40
 
 
 class Pieces(NamedTuple):
-    """For each position in the trips: the cells of the piece that starts there, or 0; its run."""
+    """For each position in the trips: the length of the piece starting there or 0, and its run."""
 
     length: Ints
     run: Ints
@@ -42,7 +43,10 @@ class Pieces(NamedTuple):
 def search_cut(
     trips: Ragged, person: Ints, tree: RunTree, k: int, min_cells: int, mean_cells: float
 ) -> Ints | None:
-    """The lengths of a valid cut with pieces of about `mean_cells`. None if the input is large."""
+    """A valid cut with pieces of about `mean_cells` cells, or None if the input is too large.
+
+    The cut is the length of the piece that starts at each position, or 0.
+    """
     sweeps = min(_WORK // int(tree.depth.sum()), _MOST_SWEEPS)
     if sweeps < _FEWEST_SWEEPS:
         return None
@@ -51,7 +55,7 @@ def search_cut(
     cells, fee = np.arange(tree.depth.max() + 1), _FIRST_FEE
 
     def sweep(price: Ints, luck: float = 0, salt: int = 0) -> None:
-        # No fee makes a piece worthless.
+        # A piece keeps a small worth, however high the fee is.
         worth = _whole(np.maximum(cells - 1 - fee, 0.05))
         terms = (worth, price, round(luck * _MOVE), salt)
         recut(trips.offsets, person, tree, min_cells, pieces, people, *terms)
@@ -67,8 +71,8 @@ def search_cut(
         pieces.length[people[pieces.run] < k] = 0
         people[people < k] = 0
 
-    # Now no crowd is started, and whoever completes one keeps to it. A trip that passes a run twice
-    # is paid twice for that, and may leave another crowd, so dropping has the last word.
+    # Now no trip may open a run, and one that brings a run to k people stays on it. A trip that
+    # passes a run twice is rewarded twice and may leave another run under k, so we drop last.
     strict = np.full((len(cells), k + 1), _FORBIDDEN)
     strict[:, k - 1 :] = -_FORBIDDEN, 0
     for _ in range(2):
@@ -79,7 +83,11 @@ def search_cut(
 
 
 def _price_of_joining(k: int, done: float) -> Floats:
-    """By the people that a run has. It costs nothing with no one or with k, and most in between."""
+    """The price of joining a run, by the number of people that it already has (0 to k).
+
+    A run costs nothing with nobody or with k people, and most in between. The price is the change
+    in that cost.
+    """
     share, power = np.arange(k + 1) / k, 1.65 + 0.7 * done
     cost = (share - share**power) / (power - 1) * k
     level = _FIRST_PRICE * (_LAST_PRICE / _FIRST_PRICE) ** done**1.4
@@ -93,7 +101,7 @@ def _whole(moves: Floats) -> Ints:
 
 @kernel
 def luck_of(start: int, cells: int, salt: int, spread: int) -> int:
-    """From -spread / 2 to spread / 2."""
+    """A repeatable pseudo-random number from -spread / 2 to spread / 2."""
     mixed = ((start * 61 + cells) * 40503 + salt * 7919) & 0x7FFFFFFF
     mixed = ((mixed ^ (mixed >> 13)) * 1540483477) & 0x7FFFFFFF
     return (((mixed >> 15) - 0x8000) * spread) >> 16
@@ -114,8 +122,8 @@ def recut(
 ) -> None:
     """Give each trip in turn its best cut.
 
-    A piece of c cells scores `worth[c]`. Unless its person has the run elsewhere, it pays
-    `price[c, n]`, where n is the run's other people, up to k.
+    A piece of c cells scores `worth[c]`. Unless its person already uses the same run elsewhere, it
+    pays `price[c, n]`, where n is the number of other people on the run, at most k.
     """
     length, run = pieces
     node, depth, parent, k = tree.node, tree.depth, tree.parent, price.shape[1] - 1

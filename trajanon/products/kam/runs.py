@@ -10,12 +10,16 @@ import numpy as np
 from trajanon.core.kernels import Ints, in_threads, kernel
 from trajanon.core.ragged import Ragged, positions_in
 
-# Runs with different first cells grow apart, so cores can share them.
+# Runs with different first cells are in separate subtrees, so cores can build them in parallel.
 _BOUGHS = 8
 
 
 class RunTree(NamedTuple):
-    """For every start of a run: its trip, its position, and its deepest node and that depth."""
+    """The prefix tree of shared runs, in which `parent` holds the parent of each node.
+
+    The other arrays have one entry per start of a run: its trip, its position, the deepest node
+    that it reaches, and that node's depth.
+    """
 
     trip: Ints
     position: Ints
@@ -25,7 +29,10 @@ class RunTree(NamedTuple):
 
 
 def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> RunTree:
-    """Follow the first `starts_per_trip` cells of each trip for as long as k people agree."""
+    """Build the tree of the runs that start at the first `starts_per_trip` cells of each trip.
+
+    A run is extended for as long as k people share it.
+    """
     position = positions_in(trips.offsets[:-1], starts_per_trip)
     trip = np.repeat(np.arange(len(trips), dtype=np.int32), starts_per_trip)
     cell_count = int(trips.values.max(initial=0)) + 1
@@ -40,7 +47,7 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
         )
         return own, nodes, parents[1:]
 
-    # Each bough has numbered its nodes from 1. The root, 0, is common to all.
+    # Each subtree has numbered its nodes from 1. The root, 0, is common to all.
     parent = np.zeros(1, np.int64)
     for own, nodes, parents in in_threads(grow, range(_BOUGHS)):
         node[own] = nodes + (nodes > 0) * (len(parent) - 1)
@@ -104,7 +111,7 @@ def _grow(
 
 
 def longest_first(trips: Ragged, person: Ints, tree: RunTree, shortest: Ints, k: int) -> Ragged:
-    """Give each trip the longest run that k people who are still without one can take.
+    """Give each trip the longest run shared by k people whose trips have no run yet.
 
     A trip takes no run of fewer than its `shortest` cells, and may be left with an empty row.
     """

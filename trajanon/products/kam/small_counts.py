@@ -14,7 +14,7 @@ from trajanon.products.records import Records, kept_per_trip
 def add_small_counts(
     trips: Ragged, person: Ints, shortest: Ints, records: Ragged, cost: int, k: int
 ) -> Ragged:
-    """Let each trip that no anchor needs take a better part of any anchor."""
+    """Give a trip a better part of any anchor, if its own anchor keeps k people without it."""
     anchors, anchor = _needed_anchors(records)
     kept = kept_per_trip(trips, Records.one_a_trip(records))
     held = kept * MOVE - (np.maximum(records.lengths - 1, 0) - kept) * cost
@@ -29,9 +29,10 @@ def add_small_counts(
 
 
 def _needed_anchors(records: Ragged) -> tuple[Ragged, Ints]:
-    """The distinct records that lie in no other, and each trip's number among them, or -1.
+    """The distinct records that are not part of another, and each trip's index among them, or -1.
 
-    A record within a longer anchor hides in that anchor's crowd, which frees its trips.
+    A record that is part of a longer anchor is protected by that anchor's people, so its trips are
+    free to change.
     """
     members = np.flatnonzero(records.lengths)
     _, first, own = np.unique(records.ranks()[members], return_index=True, return_inverse=True)

@@ -1,6 +1,7 @@
 """KAM-SPLIT: a trip is published as gap-free pieces that k people take, long ones first.
 
-Trips come sorted by person. A run is a node of the tree, and a piece is known by where it starts.
+Trips must be sorted by person. A run is a node of the tree, and a piece is identified by the
+position at which it starts.
 """
 
 import numpy as np
@@ -13,14 +14,18 @@ from trajanon.products.kam.recutting import search_cut
 from trajanon.products.kam.runs import RunTree, grow_tree
 from trajanon.products.records import Records
 
-# How much shorter the mean piece may become for the sake of more moves
+# The fraction by which the mean piece may become shorter in order to keep more moves
 _TOLERANCE = 0.02
 
 
 def kam_split(
     trips: Ragged, person: Ints, k: int, min_cells: int, small_counts: bool, search: bool = True
 ) -> Records:
-    """Trips have two cells or more. One of under `min_cells` goes whole or not at all."""
+    """Cut the trips into pieces that k people share.
+
+    The trips must have two cells or more. A trip of fewer than `min_cells` is published whole or
+    not at all.
+    """
     tree = grow_tree(trips, person, trips.lengths, k)
     shortest = np.minimum(trips.lengths, min_cells)[tree.trip].astype(np.int32)
     needs_no_crowd = np.zeros(len(tree.parent), np.bool_)
@@ -49,7 +54,7 @@ def _pieces(trips: Ragged, trip: Ints, length: Ints) -> Records:
 
 
 def _weigh(trips: Ragged, person: Ints, trip: Ints, length: Ints, k: int, min_cells: int) -> None:
-    """Take the pieces that are in excess out of `length`, and cover their moves with others."""
+    """Remove from `length` the pieces that break the Weight rule, and cover their moves again."""
     pieces, starts = _pieces(trips, trip, length), np.flatnonzero(length)
     counts = within_weight(pieces.cells.ranks(), person[pieces.trip], k)
     if counts.all():
@@ -72,7 +77,10 @@ def _is_better(length: Ints, other: Ints) -> bool:
 
 @kernel
 def _is_free(is_used: Flags, start: int, cells: int) -> bool:
-    """A position stands for the move that leaves it, so neighbours may share their joint."""
+    """Whether no move of the `cells` cells from `start` is used by a piece yet.
+
+    A position stands for the move that leaves it, so consecutive pieces may share a cell.
+    """
     for move in range(start, start + cells - 1):  # noqa: SIM110, as numba has no any() of this
         if is_used[move]:
             return False
@@ -89,14 +97,14 @@ def _cut(
     length: Ints,
     is_used: Flags,
 ) -> None:
-    """Add pieces to `length`: of each size in turn, every run that k people can still take."""
+    """Add pieces to `length`: for each size, longest first, every run that k people have free."""
     node = tree.node.copy()
     first = np.full(len(tree.parent), -1, np.int64)
     last = np.empty(len(tree.parent), np.int64)
     places = np.zeros(len(tree.parent), np.int32)
     following = np.empty(len(node), np.int64)
     runs = np.empty(len(tree.parent), np.int32)
-    # Deep starts join the queue first. It is kept in order of position, and so of person.
+    # Starts of long runs join the queue first. It stays sorted by position, and so by person.
     queue: Ints = np.empty(0, np.int64)
     joining = _by_falling_depth(tree.depth)
     joined = 0
@@ -118,7 +126,7 @@ def _cut(
                     following[last[run]] = start
                 last[run], following[start] = start, -1
                 places[run] += 1
-        # Rare runs have no one to spare, so they pick first.
+        # Rare runs cannot afford to lose a person, so they choose first.
         for run in runs[np.argsort(places[runs[:run_count]], kind="mergesort")]:
             people, last_person, start = 0, -1, first[run]
             while start >= 0 and people < k:
@@ -145,7 +153,7 @@ def _by_falling_depth(depth: Ints) -> Ints:
 
 @kernel
 def _merged(old: Ints, new: Ints, is_used: Flags, shortest: Ints, cells: int) -> Ints:
-    """Two rising lists as one, less the starts where no piece of that size or less can begin."""
+    """Merge two sorted lists of starts, without those where no piece of up to `cells` can begin."""
     both = np.empty(len(old) + len(new), np.int64)
     count = from_old = from_new = 0
     while from_old + from_new < len(both):
