@@ -28,7 +28,7 @@ def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:
 
 
 def write_spreadsheet_csv(path: Path, table: pa.Table) -> None:
-    """Write a table in which any text may be the user's."""
+    """Write a table with text from the user, so that no spreadsheet runs it as a formula."""
     columns = [c if is_numeric(c) else as_spreadsheet_text(_text(c)) for c in table.columns]
     write_csv(path, [pa.table(columns, table.column_names)])
 

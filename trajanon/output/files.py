@@ -1,4 +1,4 @@
-"""Checking the place of a result before the work, and writing it whole or not at all."""
+"""Checking an output path before the work starts, and writing the file whole or not at all."""
 
 import glob
 import os
@@ -25,12 +25,12 @@ def is_release(folder: Path) -> bool:
 
 
 def check_file(path: Path, overwrite: bool, inputs: Iterable[object] = ()) -> None:
-    """Refuse a place where writing would fail, or destroy anything that was not asked for."""
+    """Raise an error if writing to `path` would fail, or destroy something without consent."""
     folder = Path(os.path.realpath(path)).parent
     in_whole = any(is_release(at) and (at / "private").is_dir() for at in (folder, folder.parent))
     if in_whole or (is_release(folder) and not (folder / "public").is_dir()):
         raise InputError(f"{path} lies within a release. Name a file outside it.")
-    # pathlib fails on a name that is too long.
+    # os.path is used because pathlib raises an error on a name that is too long.
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110
         raise InputError(f"{path} is no ordinary file. Name a new file.")
     check_writable(path)
@@ -55,7 +55,11 @@ def _count_layers(path: Path) -> int:
 
 
 def check_name(path: Path, kind: str) -> None:
-    """`kind` is "table" for CSV, "layer" for a table that may have geometry, or "plot"."""
+    """Raise an error if the extension of `path` does not suit `kind`.
+
+    `kind` is "table" for CSV, "layer" for a table that may have geometry, "table or layer", or
+    "plot".
+    """
     endings = _ENDINGS.get(kind)
     if endings and path.suffix.lower() not in endings:
         allowed = ".csv" if kind == "table" else ", ".join(endings[:4])
@@ -64,7 +68,7 @@ def check_name(path: Path, kind: str) -> None:
 
 @contextmanager
 def staged_file(path: Path, private: bool = True, replace: bool = True) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` if all ends without an error."""
+    """Yield a temporary path to write to. The file replaces `path` if no error occurs."""
     with staged(path, replace, 0o700 if private else 0o777) as file:
         yield file
         if not file.is_file():
@@ -74,7 +78,7 @@ def staged_file(path: Path, private: bool = True, replace: bool = True) -> Itera
 
 
 def start_of(path: Path) -> str:
-    """Enough of a file to tell who wrote it. Nothing, if it is no ordinary file."""
+    """The start of a file, enough to tell what wrote it. Empty if it is not a regular file."""
     try:
         if path.is_symlink() or not path.is_file():
             return ""
@@ -87,7 +91,10 @@ def start_of(path: Path) -> str:
 def check_companion(
     path: Path, is_ours: bool, overwrite: bool, inputs: Iterable[object] = ()
 ) -> None:
-    """`overwrite` is consent for the named file, and for what trajanon wrote beside it."""
+    """Check the path of a file that is written beside the output that the user named.
+
+    `overwrite` allows replacing it only if trajanon wrote it.
+    """
     check_file(path, overwrite, inputs)
     if os.path.lexists(path) and not is_ours:
         raise InputError(

@@ -1,6 +1,6 @@
 """Making results appear whole and together, or not at all.
 
-Each is built in a work folder beside its place, and renamed when all are on the disk.
+Each result is built in a work folder beside its target, and renamed when all are on the disk.
 """
 
 import ctypes
@@ -34,7 +34,10 @@ _batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 
 @contextmanager
 def together() -> Iterator[_Batch]:
-    """The files that are staged within appear when the outermost such block ends, or none does."""
+    """Make the files staged in this block appear together when the outermost such block ends.
+
+    After an error, none of them appears.
+    """
     if outer := _batch.get():
         yield outer
         return
@@ -56,7 +59,7 @@ def together() -> Iterator[_Batch]:
 
 @contextmanager
 def at_once() -> Iterator[None]:
-    """What is staged within waits for no block around it, and is not undone by one."""
+    """Ignore any enclosing `together`: files staged here do not wait for it or fail with it."""
     token = _batch.set(None)
     try:
         yield
@@ -65,14 +68,17 @@ def at_once() -> Iterator[None]:
 
 
 def tell_on_failure(cost: str) -> None:
-    """Add to any error that ends the surrounding `together` what could not be undone."""
+    """If the enclosing `together` fails, add `cost` to the error: what could not be undone."""
     if batch := _batch.get():
         batch.costs.append(cost)
 
 
 @contextmanager
 def staged(target: Path, replace: bool = True, folder_mode: int = 0o777) -> Iterator[Path]:
-    """Where to build what takes the place of `target`. If nothing is built, `target` is removed."""
+    """Yield the path at which to build the replacement of `target`.
+
+    If nothing is built there, `target` is removed.
+    """
     with together() as batch, _writing(target):
         place = _place_of(target)
         missing = list(takewhile(lambda folder: not folder.exists(), place.parents))
@@ -89,7 +95,7 @@ def staged(target: Path, replace: bool = True, folder_mode: int = 0o777) -> Iter
 
 
 def staged_at(target: Path) -> Path:
-    """Where what was just written for `target` can be read."""
+    """The path at which the file that was just staged for `target` can be read."""
     batch = _batch.get()
     return target if batch is None else batch.works[_place_of(target)].new
 
@@ -102,14 +108,14 @@ def remove_with_the_rest(target: Path) -> None:
 @contextmanager
 def staged_folder(target: Path, replace: bool) -> Iterator[Path]:
     """An empty folder that takes the place of `target` if the block ends without an error."""
-    # Its own files must be there at once, to be verified.
+    # Files written inside the folder must appear at once, so that they can be verified.
     with at_once(), staged(Path(os.path.realpath(target)), replace) as folder, at_once():
         folder.mkdir()
         yield folder
 
 
 def check_writable(target: Path) -> None:
-    """Try the place before the work, and leave nothing there."""
+    """Check, before the work starts, that `target` can be written. Leaves nothing behind."""
     try:
         place = _place_of(target)
         if os.path.ismount(place):
@@ -149,7 +155,7 @@ def _commit(batch: _Batch) -> None:
     works = list(batch.works.values())
     for work in works:
         with _writing(work.target):
-            # Something may have taken the place during the work.
+            # Something else may have been created at the target during the work.
             is_taken = os.path.lexists(work.target) and work.target not in batch.replaceable
             if is_taken or (work.target.is_dir() and not work.new.is_dir()):
                 raise FileExistsError(errno.EEXIST, "something else has taken its name")
@@ -168,7 +174,10 @@ def _replace_in_one_step(work: Work) -> bool:
 
 
 def _replace_in_turn(works: list[Work]) -> None:
-    """All the old ones go first, so that even a kill leaves no new file beside an old one."""
+    """Move all old files away, then move the new ones in.
+
+    In this order, even a killed process leaves no new file beside an old one.
+    """
     due = [work for work in works if work.new.exists()]
     try:
         for work in works:
@@ -182,7 +191,7 @@ def _replace_in_turn(works: list[Work]) -> None:
             with _writing(work.target):
                 work.new.rename(work.target)
     except BaseException:
-        # Without their marks, the work folders put the old ones back as they close.
+        # Without their `placing` marks, the work folders restore the old files as they close.
         for work in due:
             if not work.new.exists():
                 work.target.rename(work.new)
@@ -199,7 +208,7 @@ def _exchange(first: Path, second: Path) -> bool:
 
 
 def _flush(built: Path) -> None:
-    """Without this, a power cut could leave the new name on files that were never stored."""
+    """Flush the files to disk, so that a power cut cannot leave incomplete files under the name."""
     for path in built.rglob("*") if built.is_dir() else [built]:
         if path.is_file():
             with path.open("r+b") as file:

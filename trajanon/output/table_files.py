@@ -1,4 +1,4 @@
-"""Writing a table or a layer, in the format that its name asks for."""
+"""Writing a table or a layer, in the format that its file extension names."""
 
 import os
 from pathlib import Path
@@ -19,9 +19,9 @@ _KEPT_EXACT = {pa.int64(): pd.Int64Dtype(), pa.int32(): pd.Int32Dtype()}
 
 
 def to_series(column: pa.ChunkedArray) -> Any:
-    """Whole numbers keep their digits beside a missing value."""
+    """The column as a pandas Series. Integers stay exact even if some values are missing."""
     if pa.types.is_nested(column.type) or pa.types.is_dictionary(column.type):
-        # A dictionary would carry along the values of rows that were left out.
+        # A dictionary column would still hold the values of rows that were left out.
         column = to_given_text(column)
     return column.to_pandas(types_mapper=_KEPT_EXACT.get if column.null_count else None)
 
@@ -29,7 +29,10 @@ def to_series(column: pa.ChunkedArray) -> Any:
 def write_frame(
     path: Path, frame: pd.DataFrame, private: bool, axes: dict[str, Any] | None = None
 ) -> None:
-    """`axes` replace the geometry in a CSV file, which otherwise holds it as WKT."""
+    """Write `frame` to `path`, whole or not at all.
+
+    In a CSV file, the columns in `axes` replace the geometry. Without them it is written as WKT.
+    """
     with staged_file(path, private) as staged:
         if path.suffix.lower() not in LAYER_ENDINGS:
             write_spreadsheet_csv(staged, _as_text(frame, axes))
@@ -62,7 +65,7 @@ def _write_layer(path: Path, frame: pd.DataFrame) -> None:
     odd = [n for n, v in frame.items() if v.dtype.kind == "m" or v.dtype in ("float16", "uint64")]
     frame = frame.astype(dict.fromkeys(odd, "string"))
     if path.suffix.lower() == ".gpkg":
-        # GDAL would take the user's own column fid for the number of the feature.
+        # GDAL would use the user's own column "fid" as the feature id.
         taken = [str(name).lower() for name in frame.columns]
         fid, geom = distinct_names([*taken, "fid", "geom"], path.name)[-2:]
         if len(set(taken)) < len(taken):
@@ -82,7 +85,7 @@ def _write_layer(path: Path, frame: pd.DataFrame) -> None:
 
 
 def _is_closed(geojson: Path) -> bool:
-    """GDAL does not report a failure to write the last lines."""
+    """Whether the GeoJSON file is complete. GDAL does not report a failure to write its end."""
     with geojson.open("rb") as file:
         file.seek(-min(16, geojson.stat().st_size), os.SEEK_END)
         return b"".join(file.read().split()).endswith(b"]}")

@@ -1,6 +1,6 @@
-"""The hidden folder in which a result is built, beside its place. Only its owner can enter it.
+"""The hidden folder in which a result is built, beside its target. Only its owner can enter it.
 
-A lock marks it as in use, so a later run can clear away what a killed one left.
+A lock marks it as in use, so a later run can remove what a killed run left behind.
 """
 
 import os
@@ -27,7 +27,7 @@ _held_here: set[str] = set()
 class Work:
     target: Path
     batch: str
-    """The same for all results that appear together."""
+    """An id that is shared by all results that appear together."""
 
     @property
     def folder(self) -> Path:
@@ -39,12 +39,12 @@ class Work:
 
     @property
     def old(self) -> Path:
-        """Where an earlier result waits, until all the new ones are in place."""
+        """The path at which the previous result is kept until all the new ones are in place."""
         return self.folder / "old"
 
     @property
     def placing(self) -> Path:
-        """It exists once the batch's earlier results are all out of the way."""
+        """A marker file that exists once all the batch's previous results have been moved away."""
         return self.folder / "placing"
 
 
@@ -73,12 +73,12 @@ def work_folder(target: Path, batch: str) -> Iterator[Work]:
 
 
 def clear_abandoned(folder: Path) -> None:
-    """Clear away what killed runs left in `folder`, whatever they were writing."""
+    """Clean up the work folders that killed runs left in `folder`, whatever their targets."""
     found: list[Work] = []
     with suppress(OSError), os.scandir(folder) as entries:
         names = (_NAME.fullmatch(entry.name) for entry in entries if entry.name not in _held_here)
         found = [Work(folder / name["target"], name["batch"]) for name in names if name]
-    # One mark speaks for its whole batch, so the marked go last.
+    # One `placing` marker applies to its whole batch, so folders that have one are removed last.
     for work in sorted(found, key=_is_placing):
         with suppress(OSError, ValueError):
             if _is_ours(work) and (_has_started(work) or _never_will(work)):
@@ -104,7 +104,10 @@ def _is_ours(work: Work) -> bool:
 
 
 def _has_started(work: Work) -> bool:
-    """A run takes its lock before it makes "new", so a folder without one may be just starting."""
+    """Whether the run that made this folder has taken its lock.
+
+    A run takes its lock before it makes "new", so a folder without "new" may be just starting.
+    """
     return work.new.parent.exists() or os.path.lexists(work.old)
 
 
@@ -116,12 +119,12 @@ def _never_will(work: Work) -> bool:
 
 
 def _settle(work: Work, is_placing: bool) -> None:
-    """Fill a place that was left empty, so that a batch ends as all new or all old."""
+    """Move the new or the old result to a missing target, so a batch ends all new or all old."""
     due = work.new if is_placing else work.old
     if os.path.lexists(due) and not os.path.lexists(work.target):
         due.rename(work.target)
     if os.path.lexists(work.old):
-        # In one step, so that half of it is never brought back.
+        # Rename it before deleting it, so that a half-deleted result is never restored.
         work.new.parent.mkdir(exist_ok=True)
         work.old.rename(work.new.with_name(new_batch()))
     shutil.rmtree(work.new.parent, ignore_errors=True)

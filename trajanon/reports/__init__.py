@@ -1,1 +1,1 @@
-"""Plots and pages, for people to look at."""
+"""Plots, maps and HTML reports."""

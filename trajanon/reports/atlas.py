@@ -14,7 +14,7 @@ from trajanon.reports.pages import asset, render
 from trajanon.reports.published import Published
 from trajanon.reports.route_clusters import cluster_routes
 
-# Together these keep the page to about 13 MB. What is cut is the least travelled, and is said.
+# These keep the page to about 13 MB. The least travelled items are cut, and the page says so.
 MOST_FLOWS = 120_000
 MOST_ROUTE_NUMBERS = 900_000
 _MOST_CORNERS = 250_000
@@ -57,7 +57,10 @@ def _flat(table: pd.DataFrame) -> list[int]:
 
 
 def _busiest(table: pd.DataFrame, keys: list[str], cost: Any, budget: int) -> pd.DataFrame:
-    """Each key stays with all its slots or goes with all, so that sums over slots are right."""
+    """The rows of the keys with the highest counts, as many as `budget` allows.
+
+    A key keeps either all its slots or none, so that sums over slots stay correct.
+    """
     kind = table.groupby(keys).ngroup().to_numpy()
     order = np.argsort(-np.bincount(kind, table["count"]), kind="stable")
     spent = np.cumsum(np.bincount(kind, np.broadcast_to(cost, len(kind)))[order])
@@ -85,7 +88,7 @@ def _routes(published: Published) -> tuple[dict[str, Any], bool]:
 
 
 def _map(published: Published) -> dict[str, Any]:
-    """In whole units east and south, as a screen has them."""
+    """The map data of the page, in integer screen coordinates: x to the east, y to the south."""
     degrees = published.cells[["seed_lon", "seed_lat"]].to_numpy()
     plane = Mercator(degrees)
     seeds, shapes = (

@@ -1,4 +1,4 @@
-"""What all maps on paper share: cells, arrows and a scale bar."""
+"""What all printed maps share: cells, arrows and a scale bar."""
 
 import math
 from typing import Any
@@ -11,14 +11,14 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.reports.mercator import Mercator, frames
 
 SHADES = ("#ffffff", "#fef8e8", "#fdedc8", "#fbdda2", "#f7c67c", "#f0a858")
-"""For no visit, and then for five rising classes."""
+"""The colour of a cell with no visit, and then the colours of five rising classes."""
 FLOW, JUMP = "#16406b", "#a3206f"
 MOST_ARROWS = 1_500
 _MOST_CORNERS = 500_000
 
 
 def round_down(value: float) -> float:
-    """To 1, 2 or 5 times a power of ten."""
+    """Round down to 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(value))
     return max(step * power for step in (1, 2, 5) if step * power <= value * (1 + 1e-9))
 
@@ -32,7 +32,7 @@ def class_limits(values: Ints) -> list[int]:
 
 
 class MapSheet:
-    """Cells on the plane, and the part of it that is shown."""
+    """The projected cells of a map, and the extent that is shown."""
 
     def __init__(
         self, seeds: Floats, outlines: Any, weights: Ints, aspect: float, joins_ends: bool
@@ -89,7 +89,7 @@ class MapSheet:
         return min(max(0.3 * usual, self.width / 130), self.width / 90)
 
     def draw_arrows(self, axes: Any, flows: pd.DataFrame, width_of_one: float) -> None:
-        """Half arrows that keep to the right, so that both directions show."""
+        """Draw the flows as half arrows that keep to the right, so that both directions show."""
         from matplotlib.collections import PolyCollection
 
         near = (np.abs(self.seeds - self.middle) < 0.6 * np.array([self.width, self.height])).all(
@@ -107,7 +107,7 @@ class MapSheet:
         axes.add_collection(PolyCollection(list(corners[jump]), **JUMP_STYLE))
 
     def colour_of(self, width: float) -> Any:
-        """Thin arrows are paler, so that the many do not drown the few."""
+        """An arrow's colour and opacity. Thin ones are paler, so they do not hide wide ones."""
         return FLOW, min(0.35 + 170 * width / self.width, 0.92)
 
 

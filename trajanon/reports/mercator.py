@@ -1,4 +1,4 @@
-"""The plane that maps are drawn on: that of web maps, with north up and true shapes."""
+"""The projection of all drawn maps: Mercator, as in web maps, with north up and true shapes."""
 
 import math
 from typing import Any
@@ -16,7 +16,7 @@ _CELLS_ACROSS = 27
 
 
 class Mercator:
-    """Positions east and north of a middle, in metres that are true there."""
+    """Projects degrees to metres east and north of a centre. The scale is true at the centre."""
 
     def __init__(self, degrees: Floats) -> None:
         self.lon, self.lat = degrees[len(degrees) // 2].tolist()
@@ -34,7 +34,10 @@ class Mercator:
         return math.cosh(self.north) / math.cosh(self.north + north / self.radius)
 
     def outlines(self, shapes: Geometries, most_corners: int) -> Geometries:
-        """With as little detail left out as keeps them within `most_corners`, if any does."""
+        """The projected shapes, simplified just enough to have at most `most_corners` vertices.
+
+        If no tolerance that is tried achieves that, the coarsest result is returned.
+        """
         shapes = shapely.transform(shapes, self)
         tolerance = float(np.median(np.sqrt(shapely.area(shapes)))) / 200
         for doubling in range(7):
@@ -47,13 +50,13 @@ class Mercator:
 def frames(
     seeds: Floats, shapes: Geometries, weights: Ints, aspect: float, joins_ends: bool
 ) -> Floats:
-    """The core and the whole, each as the middle's east and north, and the width.
+    """Two map extents, the core and the whole, each as the centre's x and y and the width.
 
-    The whole holds nearly all the weight. Where its cells would be too small to read arrows in,
-    the core is its heaviest part that is not.
+    The whole contains nearly all the weight. If its cells would be too small to read arrows in, the
+    core is its heaviest part at a readable scale. Otherwise the two are equal.
     """
 
-    # Where all trips only pass through, no cell has any.
+    # If all trips only pass through, every weight is 0. Then the cells count equally.
     weights = weights + (not weights.any())
 
     def quantile(values: Floats, share: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Filling the templates. Whatever goes in is escaped, so users' text stays text."""
+"""Filling the HTML templates. Every value is escaped, so users' text cannot become markup."""
 
 from functools import cache
 from importlib.resources import files
@@ -14,7 +14,7 @@ def asset(name: str) -> str:
 
 
 def _percent(share: float) -> str:
-    """A few exposed trips must not read as none."""
+    """A share as a percentage. A tiny share must not show as 0.0%, hiding exposed trips."""
     return "under 0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 

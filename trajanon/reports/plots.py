@@ -13,7 +13,7 @@ else:
     Figure = Any
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-"""Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The palette of Okabe and Ito, whose colours colour-blind readers can tell apart."""
 MARKERS = "osD^vP*X"
 
 
@@ -30,7 +30,7 @@ def panels(rows: int, columns: int, size: tuple[float, float]) -> tuple[Figure, 
 
 
 def save_plot(figure: Figure, path: Path, dpi: int, private: bool) -> None:
-    # Drawn in memory, as on a full disk Matplotlib's PDF writer hides the cause.
+    # Drawn in memory first, because on a full disk Matplotlib's PDF writer hides the real error.
     figure.savefig(content := io.BytesIO(), format=path.suffix[1:].lower(), dpi=dpi)
     with staged_file(path, private) as staged:
         staged.write_bytes(content.getbuffer())

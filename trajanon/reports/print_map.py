@@ -57,7 +57,7 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> Fi
         label_cells(axes, sheet, published.names, busy, _MOST_LABELS)
     else:
         label_cells(axes, sheet, cells["cell_id"].astype(str).tolist(), busy, _MOST_LABELS // 2)
-        # Without names or a basemap, nothing else says where this is.
+        # Without names or a basemap, only these coordinates tell the reader where the map is.
         busiest = cells.iloc[int(busy.argmax())]
         position = f"latitude {busiest.seed_lat:.3f}, longitude {busiest.seed_lon:.3f}"
         where = f"Cell {busiest.cell_id}: {position}"
@@ -99,7 +99,7 @@ def _warn_of_missing_letters(published: Published) -> None:
 
 
 def _shortened(name: str) -> str:
-    """Long names often differ only in their ends."""
+    """Shorten a long name in the middle, because long names often differ only at their ends."""
     return name if len(name) <= 22 else f"{name[:12]}…{name[-9:]}"
 
 
@@ -167,7 +167,7 @@ def _draw_bars(figure: Figure, published: Published, flows: pd.DataFrame) -> Non
 
 
 class _Legend:
-    """It has the map's scale, so that its arrows are as wide as the map's."""
+    """The legend. It has the map's scale, so that its arrows are as wide as the map's."""
 
     def __init__(self, figure: Figure, sheet: maps.MapSheet) -> None:
         width, height = sheet.width * _LEGEND[2] / _MAP[2], sheet.height

@@ -1,4 +1,4 @@
-"""The public files of a release, as the numbers that are drawn."""
+"""The public files of a release, converted to the tables that maps and the atlas draw."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -17,13 +17,16 @@ from trajanon.reports.statements import Statements
 
 
 def _kept_in_order(name: str) -> str:
-    """Between two right-to-left names, an arrow would seem to point the other way."""
+    """Wrap a name that has right-to-left letters in left-to-right marks.
+
+    Otherwise an arrow between two such names would seem to point the other way.
+    """
     turns = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
     return f"\N{LEFT-TO-RIGHT MARK}{name}\N{LEFT-TO-RIGHT MARK}" if turns else name
 
 
 class Published:
-    """Cells and slots are numbered by their places in `names` and `slots`."""
+    """A release, ready to draw. Cells and slots are numbered by index in `names` and `slots`."""
 
     def __init__(
         self, manifest: Mapping[str, Any], records: pa.Table, cells: Any = None, flows: Any = None
@@ -63,7 +66,7 @@ class Published:
         return {"group": group, "days": days, "hours": hours}
 
     def slots_named(self, name: str | None) -> list[int]:
-        """Those with that name, or with those parts of a name. None is all."""
+        """The indices of the slots whose name, or parts of it, equal `name`. None means all."""
 
         def names_of(slot: str) -> set[str | None]:
             parts = list(filter(None, self.parts_of(slot).values()))
@@ -92,22 +95,28 @@ class Published:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """The moves that k people made, with `jump`. Under ends, some lead outside."""
+        """The moves that k people made, with a column `jump`.
+
+        With the method `ends`, some of them start or end outside all cells.
+        """
         moves = self.moves[(self.moves["count"] >= self.says.k) | self.says.is_rounded]
-        # Both are in order of slot and cells. Between a trip's two ends, a gap is no skip.
+        # Both tables are sorted by slot and cells. A gap between a trip's two ends is not a jump.
         has_jumps = self._flows is not None and not self.says.method.joins_ends
         jump = self._flows["jump"].to_numpy(bool) if has_jumps else False
         return moves.reset_index(drop=True).assign(jump=jump)
 
     @cached_property
     def flows(self) -> pd.DataFrame:
-        """Those of the layer flows."""
+        """The rows of `pairs` with both ends in a cell, as in the layer "flows"."""
         places = len(self.names if self.cells is None else self.cells)
         return self.pairs[self.pairs[["origin", "target"]].max(axis=1) < places]
 
     @cached_property
     def traffic(self) -> pd.DataFrame:
-        """For each `slot` and `cell`: the moves `arriving` and `leaving`, and one-cell records."""
+        """For each `slot` and `cell`: the moves `arriving` and `leaving`, and `staying`.
+
+        `staying` counts the records of one cell.
+        """
         single = np.flatnonzero(self.records.lengths == 1)
         cell = self.records.values[self.records.offsets[single]]
         parts = [
@@ -121,11 +130,14 @@ class Published:
 
     @cached_property
     def coverage(self) -> list[dict[str, Any]]:
-        """For each slot, the rounded `trips`, and about what share of those counted is `kept`."""
+        """For each slot, the rounded number of `trips` and the approximate share `kept`.
+
+        The share is of trips if the method joins their ends, and otherwise of moves.
+        """
         shown = np.bincount(self.slot, self.count, len(self.slots))
         found = []
         for entry, records in zip(self.manifest["coverage"], shown, strict=True):
-            # Format 1 does not state it, but its counts are exact.
+            # Format 1 does not state `trips_kept`, but its exact counts let us compute it.
             exact = min(int(20 * records / entry["trips"] + 0.5) / 20, 1)
             trips_kept = entry.get("trips_kept", exact)
             kept = trips_kept if self.says.method.joins_ends else entry["moves_kept"]

@@ -1,4 +1,4 @@
-"""Clusters of published records that go much the same way."""
+"""Clusters of published records that follow similar routes."""
 
 import numpy as np
 
@@ -12,10 +12,10 @@ _FARTHEST = 0.6
 
 
 def cluster_routes(routes: Ragged, count: Ints) -> tuple[Ints, list[int]]:
-    """Each route's cluster or -1, and each cluster's middle route.
+    """Each route's cluster or -1, and each cluster's central route.
 
-    In turn, the route whose neighbours carry the most moves takes them. Unlike a density
-    clustering, that suits a few distinct records with large counts.
+    The route whose unclustered neighbours carry the most moves forms a cluster with them, and this
+    repeats. Unlike density clustering, this suits a few distinct records with large counts.
     """
     weight = count * (routes.lengths - 1)
     chosen = np.argsort(-weight, kind="stable")[: min(_MOST_ROUTES, np.count_nonzero(weight))]
@@ -36,7 +36,7 @@ def cluster_routes(routes: Ragged, count: Ints) -> tuple[Ints, list[int]]:
 
 
 def distances(routes: Ragged) -> Floats:
-    """Jaccard's, between the routes' sets of moves. So direction counts."""
+    """The Jaccard distances between the routes' sets of moves. A move's direction counts."""
     from scipy.sparse import csr_array
 
     at = np.flatnonzero(routes.has_successor())

@@ -1,4 +1,4 @@
-"""What a release says of itself in words, in README.txt and in both reports."""
+"""The sentences that describe a release, in README.txt and in both reports."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -44,7 +44,7 @@ _CANNOT_TELL = (
 
 
 class Statements:
-    """They follow from release.json alone."""
+    """The statements about one release. They are derived from release.json alone."""
 
     not_legal = "This is a technical guarantee, and no statement of compliance with any law."
 
