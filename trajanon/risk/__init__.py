@@ -1,1 +1,1 @@
-"""Re-identification attacks, and what follows from them."""
+"""Re-identification attacks, and the risk measures based on them."""

@@ -1,4 +1,8 @@
-"""The nine attacks: what each takes to be an element of a person's data."""
+"""The nine attacks, and what each treats as one element of a person's data.
+
+An instance is a set of elements that the attacker knows. A history is all the elements of one
+person or trip.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -21,7 +25,7 @@ _SHOWN = {"year": 4, "month": 7, "week": 10, "day": 10, "hour": 13, "minute": 16
 
 @dataclass(frozen=True)
 class Attack:
-    """As the parameters of the same names."""
+    """The settings of an attack, with the meanings of the parameters of the same names."""
 
     attack: str
     knowledge: int
@@ -46,15 +50,18 @@ class Attack:
 class Elements:
     histories: Histories
     visit: Ints
-    """For each element, a visit that it stands for."""
+    """For each element, the index of one visit that it stands for."""
     count: Ints
-    """For each element, the visits that its history has of that kind."""
+    """For each element, the number of visits of that kind in its history."""
     visits: Ints
-    """For each history."""
+    """The total number of visits of each history."""
 
 
 def elements_of(visits: Visits, attack: Attack, all_copies: bool = False) -> Elements:
-    """Unless `all_copies`, a repeated element is kept only as often as an instance can hold it."""
+    """The history of each person or trip, as the elements that `attack` uses.
+
+    Unless `all_copies`, a repeated element is kept only as often as an instance can hold it.
+    """
     name, unit = attack.attack, _units(visits, attack.scope)
     kind = _timed_kinds(visits, attack.time_precision) if name == "visit" else visits.place.codes
     totals = np.bincount(unit)
@@ -64,7 +71,7 @@ def elements_of(visits: Visits, attack: Attack, all_copies: bool = False) -> Ele
 
     _, visit, count = np.unique(unit * (kind.max() + 1) + kind, True, False, True)
     if name in ("frequent-location-sequence", "home-work"):
-        # The sort is stable, so ties go to the lower place.
+        # The sort is stable, so of equally frequent places the one with the lower code is first.
         order = np.lexsort((-count, unit[visit]))
         if name == "home-work":
             sorted_units = unit[visit[order]]
@@ -76,7 +83,7 @@ def elements_of(visits: Visits, attack: Attack, all_copies: bool = False) -> Ele
         common = np.gcd(count, total)
         symbol = _distinct(_distinct(symbol, count // common), total // common)
     if name not in _IN_ORDER:
-        # Rare symbols come first, where the search has most use for them.
+        # Rare symbols come first, because they narrow the search fastest.
         symbol = np.argsort(np.argsort(np.bincount(symbol), kind="stable"))[symbol]
         order = np.argsort(unit[visit] * (symbol.max() + 1) + symbol)
         if name in ("location", "visit"):
@@ -117,7 +124,7 @@ def _assemble(
 
 
 def _distinct(first: Ints, second: Ints) -> Ints:
-    """A number for each distinct pair of numbers that are not negative."""
+    """A code for each distinct pair of non-negative integers."""
     return np.unique(first * np.int64(second.max() + 1) + second, return_inverse=True)[1]
 
 
@@ -132,7 +139,10 @@ def _timed_kinds(visits: Visits, precision: str) -> Ints:
 
 
 def cut_times(times: Times, precision: str) -> Times:
-    """The start of each time's period by the local clock. A day or more has no offset."""
+    """The start of each time's period, by the local clock.
+
+    For periods of a day or longer, the result has no UTC offset.
+    """
     clock = times.clock().view("datetime64[us]")
     if precision == "week":
         # numpy's weeks begin on Thursdays.
@@ -148,7 +158,7 @@ def cut_times(times: Times, precision: str) -> Times:
 
 
 def picked(elements: Elements, histories: Ints, picks: Ints) -> Ragged:
-    """The elements that each history's picks point to."""
+    """For each history, the indices of the elements that its row of `picks` selects."""
     lengths = (picks >= 0).sum(axis=1)
     at = elements.histories.symbols.offsets[histories, None] + picks
     return Ragged.from_lengths(at[picks >= 0], lengths)

@@ -1,7 +1,8 @@
-"""The smallest crowd of every target at once, by counting each instance once for all who have it.
+"""Finding the smallest crowd of all targets at once, by counting each instance only once.
 
-It grows instances a symbol at a time, and carries along the histories that hold them. Its cost is
-the number of instances that all histories have, so it suits little knowledge and short histories.
+Instances grow one symbol at a time, together with the list of histories that contain them. The cost
+is the number of instances in all histories, so this method suits little knowledge and short
+histories.
 """
 
 import threading
@@ -28,7 +29,7 @@ class _Counter(NamedTuple):
 
 
 def counting_steps(index: Index, knowledge: int) -> float:
-    """About how many symbols are looked at, at most."""
+    """A rough upper bound on the number of symbols that `count_crowds` examines."""
     lengths = np.diff(index.offsets).astype(np.float64)
     distinct = np.bincount(index.holders).astype(np.float64)
     longest = min(knowledge, int(lengths.max()), 30)
@@ -39,7 +40,7 @@ def counting_steps(index: Index, knowledge: int) -> float:
 
 
 def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tuple[Ints, Ints]:
-    """Each target's smallest crowd, and the places in its history of an instance that has it."""
+    """Each target's smallest crowd, and the indices in its history of an instance that gives it."""
     histories = len(index.owner)
     is_target = np.zeros(histories, np.bool_)
     is_target[targets] = True
@@ -61,12 +62,12 @@ def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tup
         in_threads(count, bounds, stage, stop)
         found = list(of_thread.values())
     else:
-        # Each task sends back an answer for every history, so they are few.
+        # Use few tasks, because each sends back a result for every history.
         tasks = min(2 * cluster.threads, len(bounds))
         found = spread(_count_all, [bounds[at::tasks] for at in range(tasks)], counter, stage=stage)
     crowds = np.array([crowd[targets] for crowd, _ in found])
     instances = np.array([instance[targets] for _, instance in found])
-    # Of equal crowds the lowest first symbol wins, whichever thread found it.
+    # Among equal crowds, the instance with the lowest first symbol wins, whichever thread found it.
     best = np.lexsort((instances[:, :, 0], crowds), axis=0)[0], np.arange(len(targets))
     return crowds[best], _places(index, targets, instances[best])
 
@@ -74,7 +75,7 @@ def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tup
 def _count_all(
     bounds: list[Ints], counter: _Counter, best: tuple[Ints, Ints] | None = None
 ) -> tuple[Ints, Ints]:
-    """The smallest crowds and their instances, from these first symbols and from `best`."""
+    """The smallest crowds and their instances, among `best` and the first symbols in `bounds`."""
     index, history_of, is_target, firsts, knowledge, stop = counter
     crowd, instance = best or (
         np.full(len(is_target), np.iinfo(np.int32).max, np.int32),
@@ -96,7 +97,10 @@ def _count(
     instance: Ints,
     stop: Flags,
 ) -> None:
-    """An entry is the position at which a history first completes the instance so far."""
+    """Count the instances that begin with the symbols in `bounds`. Updates `crowd` and `instance`.
+
+    An entry is the position at which a history first completes the current instance.
+    """
     knowledge, alphabet = instance.shape[1], len(index.bit_row)
     tally, touched = np.zeros((alphabet, 3), np.int32), np.empty(alphabet, np.int32)
     path = np.empty(knowledge, np.int32)
@@ -143,7 +147,10 @@ def _settle(
     crowd: Ints,
     instance: Ints,
 ) -> bool:
-    """Note the crowd for targets of which this is a whole instance. True if others can go on."""
+    """Record the crowd of `path` for the targets for which it is a complete instance.
+
+    Returns whether any other target can extend it.
+    """
     people, latest, ends_one, goes_on = 0, -1, False, False
     for entry in entries:
         history = history_of[entry]
@@ -168,7 +175,11 @@ def _settle(
 
 @lean_kernel
 def _tally(index: Index, history_of: Ints, entries: Ints, tally: Ints, touched: Ints) -> int:
-    """For each symbol that can follow: people, histories, and one more than the latest owner."""
+    """Tally the symbols that can come next, list them in `touched`, and return their number.
+
+    A symbol's row of `tally` gets its number of people, its number of histories, and the last owner
+    counted plus one.
+    """
     distinct = 0
     for entry in entries:
         history = history_of[entry]

@@ -1,4 +1,7 @@
-"""The smallest crowd that each target can be narrowed to, by whichever exact way costs less."""
+"""Each target's smallest crowd: the fewest people who match what an attacker can know of it.
+
+Of two exact methods, counting and searching, the cheaper one is used.
+"""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +14,7 @@ from trajanon.risk.counting import count_crowds, counting_steps
 from trajanon.risk.index import EQUAL, Histories, Index
 from trajanon.risk.search import search_crowds
 
-# Choices go by steps and not by the clock, so that they are the same in every run.
+# Costs are measured in steps and not in seconds, so that every run makes the same choices.
 _CHEAP_COUNT = 300_000_000
 _TRIAL_TARGETS, _TRIAL_STEPS = 64, 500_000_000
 _APPROXIMATE_STEPS = 200_000
@@ -24,14 +27,17 @@ _BATCHES = 500
 class Crowds(NamedTuple):
     size: Ints
     picks: Ints
-    """Where in the target's history the instance lies; -1 past its end."""
+    """The indices of the instance's elements in the target's history, padded with -1."""
     is_exact: Flags
 
 
 def smallest_crowds(
     histories: Histories, targets: Ints, knowledge: int, stage: str, approximate: bool = False
 ) -> Crowds:
-    """With `approximate=True` each search is cut short, and a crowd may then be too large."""
+    """The smallest crowd of each target, when `knowledge` elements are known.
+
+    With `approximate=True` each search is cut short, and a crowd may then be too large.
+    """
     index, stand_in = histories.indexed
     distinct, which = np.unique(stand_in[targets], return_inverse=True)
     knowledge = min(knowledge, int(histories.symbols.lengths[targets].max()))
@@ -66,7 +72,7 @@ def _search_group(group: Ints, index: Index, *limits: Any) -> tuple[Ints, Ints, 
 
 
 def _searching_steps(index: Index, targets: Ints, knowledge: int) -> float:
-    """Judged by a few targets, which take some seconds at most."""
+    """The steps needed to search all targets, estimated from a sample in a few seconds at most."""
     trial = np.random.default_rng(0).permutation(targets)[:_TRIAL_TARGETS]
     steps: list[int] = []
     for first in range(0, len(trial), 2):
@@ -74,7 +80,7 @@ def _searching_steps(index: Index, targets: Ints, knowledge: int) -> float:
             pair = list(trial[first : first + 2, None])
             with using(None):
                 taken = _search(index, pair, knowledge, _TRIAL_STEPS, None)[2]
-            # One that was cut off may be nearly done, or far from it.
+            # A search that was cut off may have been far from done, so it counts ten times.
             steps += np.where(taken > _TRIAL_STEPS, 10 * taken, taken).tolist()
     return float(np.mean(steps)) * len(targets)
 

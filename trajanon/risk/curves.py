@@ -7,7 +7,10 @@ from trajanon.core.kernels import Floats, Ints
 
 
 def curves_of(risk: Floats, visits: Ints) -> pd.DataFrame:
-    """A row wherever a curve steps, and at 0 and 1. An area runs from 0 to the row's risk."""
+    """The risk and coverage curves, with a row at each risk that occurs, and at 0 and 1.
+
+    The area columns hold the area under a curve from 0 to the row's risk.
+    """
     levels, level = np.unique(np.append(risk, [0.0, 1.0]), return_inverse=True)
     curves = {"risk": levels}
     for name, weights in (("u", np.ones(len(risk))), ("d", visits)):

@@ -15,20 +15,20 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import Ragged, offsets_of, owners_of, positions_in
 
 EQUAL, NEAR, PROPORTIONAL = range(3)
-"""What more a match needs: nothing, amounts within the tolerance, or ratios within it."""
+"""What a match needs beyond equal symbols: nothing, or amounts or ratios within the tolerance."""
 
 _BYTES_OF_BITS = 256 << 20
 
 
 @dataclass(frozen=True, eq=False)
 class Histories:
-    """What can be known of each person or trip, in order of person. None is empty."""
+    """What an attacker can know of each person or trip, sorted by person. No history is empty."""
 
     symbols: Ragged
     person: Ints
     rule: int = EQUAL
     count: Ints | None = None
-    """For each symbol, unless the rule is `EQUAL`."""
+    """The number of visits for each entry of `symbols`. Not set if the rule is `EQUAL`."""
     as_shares: bool = False
     tolerance: float = 0.0
 
@@ -39,11 +39,11 @@ class Histories:
 
     @cached_property
     def indexed(self) -> tuple["Index", Ints]:
-        """Built once, since the same histories meet several attacks."""
+        """The result of `build_index`, cached because several attacks use the same histories."""
         return build_index(self)
 
     def kinds(self) -> Ints:
-        """The same number for histories that are the same."""
+        """A code for each history, which identical histories share."""
         if self.count is None:
             return self.symbols.ranks()
         pairs = np.column_stack([self.symbols.values, self.count]).ravel()
@@ -51,33 +51,33 @@ class Histories:
 
 
 class Index(NamedTuple):
-    """A position counts through all histories."""
+    """Histories, indexed by symbol. A position is an index in `symbols`, across all histories."""
 
     symbols: Ints
     offsets: Ints
     owner: Ints
-    """By history, rising."""
+    """For each history, the number of its owner, in ascending order."""
     weight: Ints
-    """By owner: how many people it stands for."""
+    """For each owner, the number of people that it stands for."""
     earlier: Ints
-    """By position: the last one before it with that symbol in that history, or -1."""
+    """For each position, the previous position of the same symbol in that history, or -1."""
     later: Ints
-    """By position: how many more there are of that symbol in that history."""
+    """For each position, how often the same symbol occurs later in that history."""
     by_symbol: Ints
     """All positions, sorted by symbol."""
     rank: Ints
-    """By position: its place in `by_symbol`."""
+    """For each position, its index in `by_symbol`."""
     holder_offsets: Ints
     holders: Ints
-    """By symbol: the histories that hold it."""
+    """For each symbol, the histories that contain it."""
     bit_row: Ints
-    """By symbol: its row of `bits`, or -1."""
+    """For each symbol, its row of `bits`, or -1."""
     bits: Ints
-    """The holders of the commonest symbols, a bit a history."""
+    """For each of the most common symbols, a bit set of the histories that contain it."""
     rule: int
     amount: Floats
     total: Floats
-    """A position's amount is over its history's total."""
+    """For each history, the number by which the `amount` at each of its positions is divided."""
     least: float
     whole: float
     most: float
@@ -85,7 +85,10 @@ class Index(NamedTuple):
 
 
 def build_index(histories: Histories) -> tuple[Index, Ints]:
-    """The index of the histories without needless copies, and each history's stand-in there."""
+    """An index of the histories without redundant copies, and each history's stand-in there.
+
+    The stand-in is the number of an identical history in the index.
+    """
     kind, person = histories.kinds(), histories.person
     if np.diff(person).all():
         _, kept, stand_in, weight = np.unique(kind, True, True, True)

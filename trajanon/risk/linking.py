@@ -24,8 +24,10 @@ class Publication:
     trip_of_record: Ints
 
     def before(self, known: int, only: Ints | None = None) -> Floats:
-        """Each trip's highest probability of re-identification, were it published as it is.
-        With `only`, just those trips are attacked, though among all."""
+        """Each trip's highest probability of re-identification, if it were published unchanged.
+
+        With `only`, just those trips are attacked, but they are still compared with all trips.
+        """
         trips = np.flatnonzero(self.originals.lengths)
         stage = f"Attacking the trips, {known} known"
         targets = np.arange(len(trips)) if only is None else trips.searchsorted(only)
@@ -33,9 +35,12 @@ class Publication:
         return self._highest(trips[targets], crowds.size)
 
     def after(self, known: int) -> Floats:
-        """0 for a trip whose records hold no instance of it."""
+        """Each trip's highest probability of re-identification from the published records.
+
+        It is 0 for a trip whose records are too short to hold what the attacker knows.
+        """
         trip = self.trip_of_record
-        # A record is part of its trip, so its instances are those of the trip that it matches.
+        # A record is part of its trip, so its instances are exactly the trip's that match it.
         needed = np.minimum(self.originals.lengths[trip], known)
         targets = np.flatnonzero(self.records.lengths >= needed)
         if not len(targets):
@@ -45,8 +50,11 @@ class Publication:
         return self._highest(trip[targets], crowds.size)
 
     def by_skipped_cell(self) -> Floats:
-        """The attacker knows a cell that the record leaves out, and the cells on either side, and
-        looks for records that go straight from one to the other. 0 where nothing is skipped."""
+        """Each trip's highest probability of re-identification through a cell that it skips.
+
+        The attacker knows a cell that the record leaves out and the cells on either side, and looks
+        for records that go directly from one to the other. It is 0 where nothing is skipped.
+        """
         move, trip = self._moves(self.records, self.trip_of_record)
         kept = kept_per_trip(self.originals, Records(self.records, self.trip_of_record))
         is_altered = kept < np.bincount(trip, minlength=len(kept))
@@ -74,7 +82,7 @@ class Publication:
         return int(self.originals.values.max(initial=0)) + 1
 
     def _in_slot(self, cells: Ragged, trip: Ints) -> Ints:
-        """The attacker knows the slot, so a cell in another slot is another place."""
+        """A code for each (slot, cell). The attacker knows the slot, so slots share no place."""
         slots = np.repeat(self.slot[trip].astype(np.int64), cells.lengths)
         places: Ints = slots * self._cells + cells.values
         return places
@@ -95,7 +103,7 @@ class Publication:
 
 
 def distribution(probability: Floats, k: int) -> dict[str, Any]:
-    """Over trips. Each percentile is a probability that really occurs."""
+    """Statistics of the trips' probabilities. Each percentile is a value that really occurs."""
     median, high, highest = np.quantile(probability, [0.5, 0.99, 1], method="inverted_cdf")
     values, counts = np.unique(probability, return_counts=True)
     return {
@@ -109,7 +117,10 @@ def distribution(probability: Floats, k: int) -> dict[str, Any]:
 
 
 def verdict(linking: list[dict[str, Any]], after_skip: Floats, k: int) -> dict[str, Any]:
-    """`linking` has the distributions before and after, for each knowledge."""
+    """A summary of the attacks, and whether no probability in the release is over 1/k.
+
+    `linking` has the distributions before and after publication, for each amount of knowledge.
+    """
     skipping = after_skip[after_skip > 0]
     highest = float(skipping.max(initial=0))
     return {

@@ -18,7 +18,7 @@ _STAGE = "Attacking"
 def weakest_histories(
     elements: Elements, knowledge: int, is_target: Flags | None, approximate: bool = False
 ) -> tuple[Ints, Crowds]:
-    """For each target in turn, their history that has the smallest crowd, and that crowd."""
+    """For each target person, their history with the smallest crowd, and that crowd."""
     person = elements.histories.person
     rows = np.arange(len(person)) if is_target is None else np.flatnonzero(is_target[person])
     crowds = smallest_crowds(elements.histories, rows, knowledge, _STAGE, approximate)
@@ -32,7 +32,7 @@ def weakest_histories(
 def risk_table(
     visits: Visits, attack: Attack, is_target: Flags | None, approximate: bool
 ) -> tuple[pa.Table, Any]:
-    """A row a person, and the places of each row's instance if there is a map."""
+    """A table with one row per person, and each row's instance as points if there is a map."""
     elements = elements_of(visits, attack)
     history, crowds = weakest_histories(elements, attack.size, is_target, approximate)
     instances = picked(elements, history, crowds.picks)
@@ -55,7 +55,10 @@ def risk_table(
 
 
 def mitigate(visits: Visits, attack: Attack, max_risk: float) -> tuple[Visits, list[int]]:
-    """The visits of those who remain at or under `max_risk`, and how many each round removed."""
+    """Remove the people whose risk is over `max_risk`, in rounds, until none is left over it.
+
+    Returns the remaining visits, and the number of people removed in each round.
+    """
     removed: list[int] = []
     while len(visits):
         elements = elements_of(visits, attack)

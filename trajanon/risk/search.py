@@ -1,11 +1,12 @@
-"""The smallest crowd of one target at a time, by branch and bound.
+"""Finding the smallest crowd of one target at a time, by branch and bound.
 
-The search knows only a pool of rivals: histories that matched an instance which looked good. Any
-pool gives a lower bound, since a rival that no further knowledge can shake off stays in the crowd.
-Only an instance that beats the best so far within the pool is counted in the index, and those who
-match it join the pool. So the result is exact, and most of the population is never looked at.
+The search works on a pool of rivals: histories that matched a promising instance earlier. Any pool
+gives a lower bound, because a rival that no further knowledge can exclude stays in the crowd. An
+instance is counted in the full index only if it beats the best so far within the pool, and the
+histories that match it then join the pool. So the result is exact, and most of the population is
+never examined.
 
-A pick is a place in the target's history. A rival's state is the position after its earliest match
+A pick is an index in the target's history. A rival's state is the position after its earliest match
 of the picks so far.
 """
 
@@ -16,11 +17,11 @@ import numpy as np
 from trajanon.core.kernels import Flags, Ints, kernel, lean_kernel
 from trajanon.risk.index import Index
 
-# As in index.py: numba's cache would not notice a change there.
+# Copied from index.py, because numba's cache would not notice a change there.
 _EQUAL, _NEAR, _PROPORTIONAL = range(3)
 _LOST = -1
 _IN_DOUBT = 2**31 - 1
-"""The state of a rival that has the picks, in proportions that must still be checked."""
+"""The state of a rival that contains the picks, in proportions that must still be checked."""
 _ANY_STATE = _IN_DOUBT - 1
 _NO_CHILD = 2**62
 _POOL_CELLS = 1 << 24
@@ -32,20 +33,23 @@ class _Pool(NamedTuple):
     target: int
     slot_of_pick: Ints
     slot_of_symbol: Ints
-    """The target's distinct symbols are numbered as slots; others have -1."""
+    """For each symbol, its number ("slot") among the target's distinct symbols, or -1."""
     history: Ints
     joined: Ints
-    """By history: the latest target whose pool it joined."""
+    """For each history, the last target whose pool it joined."""
     first: Ints
-    """By rival and slot: its first position with that symbol, `_LOST` or `_IN_DOUBT`."""
+    """For each rival and slot, the first position of that symbol, or `_LOST` or `_IN_DOUBT`."""
     safe: Ints
-    """By rival, picks left and earliest pick: the highest state that survives all such picks."""
+    """The highest state from which a rival matches whatever is still picked.
+
+    Indexed by rival, number of picks left, and earliest possible pick.
+    """
     alive: Ints
-    """By depth: the rivals that match the picks before it, and their states."""
+    """For each depth, the rivals that match the picks before it, and their states."""
     alive_count: Ints
     picks: Ints
     counted: Ints
-    """By owner: the latest tick at which it was counted."""
+    """For each owner, the last tick at which it was counted."""
     meters: Ints
 
 
@@ -84,7 +88,7 @@ def search_crowds(
             np.zeros(size + 1, np.int64), np.empty(size, np.int64), counted, meters,
         )  # fmt: skip
         keys = np.empty((size, len(own)), np.int64)
-        # Most crowds are small, and under a low limit no large one is counted to its end.
+        # Most crowds are small, so start with a low limit, at which counting a large crowd stops.
         floor, limit = 1, 2
         while True:
             crowds[row] = _search(index, pool, keys, picks[row], floor, limit, most_steps, stop)
@@ -109,7 +113,10 @@ def _search(
     most_steps: int,
     stop: Flags,
 ) -> int:
-    """The smallest crowd under `limit`, or else `limit`. None is smaller than `floor`."""
+    """The smallest crowd if it is under `limit`, and otherwise `limit`.
+
+    The caller knows that no crowd is smaller than `floor`, so the search stops there.
+    """
     size, best, depth = len(pool.picks), limit, 0
     _rank_children(index, pool, keys, 0, best)
     while depth >= 0 and best > floor and not stop[0]:
@@ -198,7 +205,10 @@ def _advance(index: Index, first: int, state: int) -> int:
 
 @lean_kernel
 def _copies_before(index: Index, first: int, limit: int) -> int:
-    """How many positions of `first`'s symbol in its history lie before `limit`, as `first` does."""
+    """How often the symbol at `first` occurs in its history before position `limit`.
+
+    `first` must be its first occurrence, and lie before `limit`.
+    """
     low, high = 1, index.later[first] + 1
     while low < high:
         middle = (low + high) // 2
@@ -211,7 +221,7 @@ def _copies_before(index: Index, first: int, limit: int) -> int:
 
 @lean_kernel
 def _sure_crowd(index: Index, pool: _Pool, depth: int, start: int) -> int:
-    """The people in the pool who match, whatever is picked from `start` on."""
+    """The number of people in the pool who match, whatever is picked from `start` on."""
     left, people = len(pool.picks) - depth, 0
     pool.meters[_TICK] += 1
     tick = pool.meters[_TICK]
@@ -230,9 +240,9 @@ def _sure_crowd(index: Index, pool: _Pool, depth: int, start: int) -> int:
 
 @lean_kernel
 def _true_crowd(index: Index, pool: _Pool, best: int) -> int:
-    """Count those who match the picks, up to `best`, and let some of them join the pool."""
+    """Count the people who match the picks, up to `best`, and add some of them to the pool."""
     rarest = _rarest(index, pool.target, pool.picks)
-    # It grows by half at most, so that a poor instance does not flood it.
+    # The pool grows by about half at most, so that one poor instance does not flood it.
     room = min(pool.meters[_ROOM], pool.meters[_SIZE] * 3 // 2 + 8)
     people, latest, at = 0, -1, index.holder_offsets[rarest]
     while people < best:
@@ -264,7 +274,7 @@ def _rarest(index: Index, target: int, picks: Ints) -> int:
 
 @lean_kernel
 def _next_holder(index: Index, target: int, picks: Ints, at: int, end: int) -> int:
-    """The next entry of `holders` that the bits do not rule out, or `end`."""
+    """The next index in `holders` whose history the bit sets do not rule out, or `end`."""
     base, one = index.offsets[target], np.uint64(1)
     while at < end:
         history, word = index.holders[at], ~np.uint64(0)
@@ -332,7 +342,10 @@ def _join(index: Index, pool: _Pool, history: int) -> None:
 
 @lean_kernel
 def _weigh(index: Index, pool: _Pool, rival: int) -> None:
-    """Mark the symbols whose amounts do not fit. Symbols are distinct here, so slots are picks."""
+    """Mark the rival's symbols whose amounts do not fit the target's.
+
+    Under these rules a history has no repeated symbol, so slots and picks are the same numbers.
+    """
     base = index.offsets[pool.target]
     scale, known_scale = index.total[pool.history[rival]], index.total[pool.target]
     if index.rule == _PROPORTIONAL:
@@ -344,7 +357,7 @@ def _weigh(index: Index, pool: _Pool, rival: int) -> None:
             theirs, known = index.amount[at] * known_scale, index.amount[base + slot] * scale
             if index.rule == _NEAR:
                 pool.first[rival, slot] = at if _is_near(index, theirs, known) else _LOST
-            # Ratios within 1 to 1 + tolerance of the first pick's match in any company.
+            # A ratio of 1 to 1 + tolerance times the first pick's is a match with any picks.
             elif not (known <= theirs and theirs * index.whole <= known * index.most):
                 pool.first[rival, slot] = _IN_DOUBT
 
@@ -371,7 +384,7 @@ def _find_safe_states(index: Index, pool: _Pool, rival: int) -> None:
 
 @kernel
 def crowds_of(index: Index, targets: Ints, picks: Ints, enough: int) -> Ints:
-    """How many people match each target's picks, which -1 may end, counted up to `enough`."""
+    """How many people match each target's picks (padded with -1), counted up to `enough`."""
     crowds = np.zeros(len(targets), np.int32)
     for row, target in enumerate(targets):
         own = picks[row, : (picks[row] >= 0).sum()]

@@ -19,7 +19,10 @@ _BATCHES = 20
 def estimate_unicity(
     visits: Visits, attack: Attack, sizes: Sequence[int], seed: int
 ) -> pd.DataFrame:
-    """Every person has the same number of draws, each from a random one of their histories."""
+    """Estimate the unicity, with its margin of error, for each amount of knowledge in `sizes`.
+
+    Every person has the same number of draws, each from a random one of their histories.
+    """
     histories = elements_of(visits, attack, all_copies=True).histories
     index, stand_in = build_index(histories)
     _, first, count = np.unique(histories.person, return_index=True, return_counts=True)
@@ -37,7 +40,7 @@ def estimate_unicity(
         return float((np.concatenate(crowds) == 1).mean())
 
     unicity = np.array([share_singled_out(size) for size in sizes])
-    # Agresti and Coull's interval, which does not vanish at 0 and 1.
+    # Agresti and Coull's interval, whose width is not zero at shares of 0 and 1.
     middle = (unicity * len(person) + 2) / (len(person) + 4)
     margin = 1.96 * np.sqrt(middle * (1 - middle) / (len(person) + 4))
     return pd.DataFrame(
@@ -46,7 +49,10 @@ def estimate_unicity(
 
 
 def random_picks(lengths: Ints, size: int, random: np.random.Generator) -> Ints:
-    """`size` different places under each length, or all, rising and then -1. Floyd's method."""
+    """For each length, `size` distinct random indices below it, drawn by Floyd's method.
+
+    Each row is sorted. A length under `size` gets all its indices, padded with -1.
+    """
     size = min(size, int(lengths.max()))
     picks = np.empty((len(lengths), size), np.int32)
     for step in range(size):

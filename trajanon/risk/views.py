@@ -1,4 +1,4 @@
-"""Data views: the same visits with less detail, and what each still risks and covers."""
+"""Data views: the same visits with less detail, and the risk and coverage of each view."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ NO_TIMES = "none"
 
 
 def frequent_only(visits: Visits, min_frequency: int) -> Visits:
-    """Each person's visits to the places where they were at least that often."""
+    """Each person's visits to the places that they visited at least `min_frequency` times."""
     pairs = visits.person.codes.astype(np.int64) * len(visits.place.names) + visits.place.codes
     _, pair, count = np.unique(pairs, return_inverse=True, return_counts=True)
     return visits.take(count[pair] >= min_frequency)
@@ -23,7 +23,7 @@ def frequent_only(visits: Visits, min_frequency: int) -> Visits:
 def assess_view(
     whole: Visits, view: Visits, attack: Attack, time_precision: str, max_risk: float
 ) -> dict[str, Any]:
-    """Coverage is a share of `whole`, and risk is of the people who are in `view`."""
+    """The coverage of `view` as a share of `whole`, and the risk of the people in `view`."""
     figures = {
         "people_covered": view.people / whole.people,
         "visits_covered": len(view) / len(whole),

@@ -19,7 +19,7 @@ from trajanon.synthetic.roads import TRAFFIC_STATES, Roads, build_roads
 
 SOURCE = "A synthetic city made by trajanon. No real person or place is in it."
 
-# In the middle of the Atlantic, so that no map passes it off as a real town.
+# In the middle of the Atlantic, so that nobody mistakes it for a real town on a map.
 _PLACE = Projection(-35, 42)
 _MONDAY = int(np.datetime64("2024-03-04", "s").astype(np.int64))
 _HOUR, _DAYS = 3600, 7
@@ -27,7 +27,7 @@ _FIX_INTERVAL = 15
 _GPS_NOISE, _DOORSTEP = 6.0, 60.0
 _JUMP_RATE, _JUMP_SIZE = 2e-4, 5_000.0
 _PEOPLE_PER_BATCH = 2_000
-# East, north and spread in metres, and pull.
+# A row per business district: east, north and spread in metres, and its weight for jobs.
 _DISTRICTS = np.array([[0, 0, 1100, 6], [4200, 2100, 600, 2], [-3600, -3900, 700, 2]])
 
 
@@ -39,7 +39,7 @@ class _Plan(NamedTuple):
 
 
 def city_batches(people: int, seed: int) -> Iterator[pa.Table]:
-    """The fixes of `people` people, about 600 each, a bounded batch at a time."""
+    """The fixes of `people` people, about 600 each, in batches of limited size."""
     roads = build_roads()
     for first in range(0, people, _PEOPLE_PER_BATCH):
         report("Making a synthetic city", first / people)
@@ -110,7 +110,7 @@ def _record(roads: Roads, plan: _Plan, first_person: int, dice: np.random.Genera
     xy = _drive(roads.xy, roads.seconds, roads.toward, state, plan.origin, plan.goal, offsets)
 
     for tip, junction in ((offsets[:-1], plan.origin), (offsets[1:] - 1, plan.goal)):
-        # A door is off the road, and in the same place every day.
+        # A trip's end is off the road, and in the same place every day.
         phase = (plan.person + first_person) * 2.4 + junction
         xy[tip] += _DOORSTEP * np.column_stack([np.cos(phase), np.sin(phase)])
     xy += dice.normal(0, _GPS_NOISE, xy.shape)

@@ -17,7 +17,7 @@ TRAFFIC_STATES = 3
 
 
 class Roads(NamedTuple):
-    """Junctions in metres. Each state of traffic has its own fastest routes between them."""
+    """The junctions, in metres, and the fastest routes between them in each state of traffic."""
 
     xy: Floats
     seconds: Floats
@@ -27,7 +27,7 @@ class Roads(NamedTuple):
 
 @cache
 def build_roads() -> Roads:
-    """The same roads every time: a seed changes the people, not the town."""
+    """Build the road network. It is always the same: the user's seed changes only the people."""
     dice = np.random.default_rng(1)
     span = np.arange(-_BLOCKS_TO_EDGE, _BLOCKS_TO_EDGE + 1)
     grid = np.stack(np.meshgrid(span, span), axis=-1).reshape(-1, 2)
