@@ -17,7 +17,7 @@ PERSON, VEHICLE, DEVICE, TRIP = "person", "vehicle", "device", "trip"
 
 
 class Counted(str):
-    """A note whose numbers add up over partitions of the people."""
+    """A note for the user, whose counts can be added up over partitions of the people."""
 
     template: str
     counts: tuple[int, ...]
@@ -37,22 +37,22 @@ class InputLog:
     people_from: str
     unit: str | None = PERSON
     located: int | None = None
-    """Rows with usable coordinates."""
+    """The number of rows with usable coordinates."""
     people: int | None = None
-    """People among those rows."""
+    """The number of people in those rows."""
     understood: tuple[Mapping[str, Any], ...] = ()
     notes: tuple[str, ...] = ()
     dropped: Mapping[str, int] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """The parameters of the steps so far. They are published, so no name of a column or file."""
+    """The parameters of the steps so far. They are published, so they name no column or file."""
     is_independent: bool = False
-    """Whether each person's trips follow from their own rows alone."""
+    """Whether each person's trips depend only on that person's own rows."""
     by: str | None = None
     timezone: str | None = None
     id_names: str = PERSON
     """What the person column names: a person, or their vehicle or device."""
     erased: Mapping[str, int] = field(default_factory=dict)
-    """Of the dropped fixes, those that showed travel and went by a default, by reason."""
+    """By reason, how many dropped fixes showed real travel and were lost to a default setting."""
 
     def dropping(self, dropped: Mapping[str, int]) -> "InputLog":
         totals = dict(self.dropped)
@@ -65,7 +65,7 @@ class InputLog:
         return replace(self, notes=(*self.notes, note))
 
     def plus(self, part: "InputLog") -> "InputLog":
-        """With the counts, the notes and the settings of one more partition."""
+        """This log, with the counts, notes and settings of another partition added."""
         notes = {getattr(note, "template", note): note for note in self.notes}
         for note in part.notes:
             known = notes.get(key := getattr(note, "template", note))
@@ -88,7 +88,7 @@ class InputLog:
 
 
 class Spans(NamedTuple):
-    """By trip code: when a trip that came as one line began and ended, as far as is known."""
+    """The start and end times, where known, of trips that were read as lines, by trip code."""
 
     start: Times
     end: Times
@@ -96,7 +96,7 @@ class Spans(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fixes:
-    """One entry a fix in each array."""
+    """Columns with one entry per fix."""
 
     person: Ids
     trip: Ids | None
@@ -118,7 +118,7 @@ class LabelledRows(NamedTuple):
     trip: Ids | None
     group: Ids | None
     time: Times
-    """As given, and not yet in any time zone."""
+    """The times as given, not yet converted to any time zone."""
     labels: list[pa.ChunkedArray]
     """The column of places or of cells, from each stack."""
     are_visits: bool

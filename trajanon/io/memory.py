@@ -1,4 +1,4 @@
-"""Telling, before an input is read, whether it will fit in memory."""
+"""Estimating, before an input is read, whether it will fit in memory."""
 
 import re
 from collections.abc import Sequence
@@ -13,10 +13,10 @@ from trajanon.core.machine import of_machine, stated_limit
 from trajanon.io.sources import Source, unpacked_start
 
 BYTES_A_FIX = 200
-"""The main job's peak, from CSV and from Parquet."""
+"""The peak memory per fix of the main job, when it reads CSV or Parquet."""
 
 BYTES_A_FIX_ON_THE_CLIENT = 30
-"""What stays on one machine of a run on Dask."""
+"""The memory per fix that a run on Dask still needs on the client machine."""
 
 _FILES_SAMPLED = 30
 _LEAST_BYTES_A_FIX = 0.5
@@ -50,7 +50,10 @@ def is_loaded_whole(source: Source) -> bool:
 
 
 def fixes_in(source: Source) -> int:
-    """A guess. For formats that are loaded whole, it counts what takes as much memory as a fix."""
+    """An estimate of the number of fixes in a file.
+
+    For formats that are loaded whole, it is the number of fixes that would take as much memory.
+    """
     start, size = unpacked_start(source)
     if start.startswith(b"PAR1"):
         with suppress(pa.ArrowException, OSError, ValueError, LookupError, TypeError):
@@ -81,7 +84,7 @@ def fixes_in_row_groups(file: pq.ParquetFile) -> list[int]:
 
 
 def _vertices_a_byte(file: pq.ParquetFile, column: str) -> float:
-    """Of a column with long values, which may be lines."""
+    """An estimate of the vertices per byte in a column of long values, which may be lines."""
     first = next(file.iter_batches(_ROWS_SAMPLED, columns=[column], use_threads=False), None)
     values = first.column(0).drop_null().to_pylist() if first and first.num_columns else []
     if values and isinstance(values[0], str):

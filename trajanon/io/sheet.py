@@ -1,4 +1,4 @@
-"""A table of any format, before anyone knows what its columns mean."""
+"""A table read from any format, before the meaning of its columns is known."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from trajanon.io.detection import names
 SAMPLE_ROWS = 200
 
 Loader = Callable[[Sequence[str], Collection[str]], pa.Table]
-"""Takes the columns to load, and those of them that should hold numbers."""
+"""A function that takes the columns to load, and which of them should hold numbers."""
 
 
 def row_number(row: int) -> str:
@@ -25,15 +25,15 @@ class Divisible(Protocol):
     """A file that can be loaded a range of rows at a time."""
 
     def ranges(self, fixes: int) -> list[tuple[Any, int]]:
-        """Ranges of about that many fixes, if it has more, and about how many each has."""
+        """Split the file into ranges of about `fixes` fixes. Each comes with its rough count."""
 
     def within(self, rows: Any) -> tuple[Loader, Callable[[int], str]]:
-        """`load` and `locate` for one of the ranges."""
+        """The functions `load` and `locate`, as in `Sheet`, for one of the ranges."""
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Columns are chosen by `sample`, so that `load` need not parse the others."""
+    """One table of the input. Columns are chosen from `sample`, so `load` can skip the others."""
 
     name: str
     place: PurePath | None
@@ -43,7 +43,7 @@ class Sheet:
     has_header: bool = True
     crs: str | None = None
     known: Mapping[str, str] = field(default_factory=dict)
-    """Columns whose role the format fixes: x, y, geometry, time or trip."""
+    """The columns whose role the format sets, by role: x, y, geometry, time, trip or person."""
     keeps_order: bool = True
     is_in_utc: bool = False
     """Whether the format says that times without an offset are UTC."""
@@ -54,7 +54,7 @@ class Sheet:
 
 
 class EmptyFileError(InputError):
-    """Beside other files, an empty one is passed over."""
+    """The file has no data. If the input has other files, this one is skipped."""
 
     def __init__(
         self, name: str, problem: str = "is empty. Check that it is the right file."
@@ -67,7 +67,10 @@ def loader_of(table: pa.Table) -> Loader:
 
 
 def distinct_names(given: Sequence[str], where: str) -> list[str]:
-    """Nameless columns go by their number, and a repeated name gets its number in brackets."""
+    """Unique column names. An empty name becomes the column's number.
+
+    A repeated name gets that number added in brackets.
+    """
     if len(given) > limits.MOST_COLUMNS:
         raise InputError(f"{where} has over {limits.MOST_COLUMNS:,} columns. Remove some.")
     distinct: dict[str, None] = {}

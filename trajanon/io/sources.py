@@ -38,7 +38,7 @@ class Origin(NamedTuple):
     path: Path
     member: str | None = None
     unpacked: Path | None = None
-    """A plain copy of its content."""
+    """The path of an unpacked copy of the file, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,16 @@ class Source:
     """A file, on disk or in an archive."""
 
     name: str
-    """As the user would write it, for messages."""
+    """The file's name as the user would write it, for messages."""
     place: PurePath
-    """Its full path, in which an archive counts as a folder."""
+    """The file's full path, in which an archive counts as a folder."""
     opener: Callable[[], IO[bytes]]
     path: Path | None = None
-    """Where other libraries can open it as it is."""
+    """A path at which other libraries can open the file directly, if there is one."""
     archive: tuple[zipfile.ZipFile, str] | None = None
     origin: Origin = Origin("", Path())  # noqa: RUF009, as it is immutable
     size: int = 0
-    """In bytes, once out of its archive, but still gzipped."""
+    """The size in bytes after extraction from its archive, but before any gzip is unpacked."""
 
     @property
     def ending(self) -> str:
@@ -76,7 +76,7 @@ class Source:
             raise self.damaged("is cut off or damaged") from None
 
     def read(self) -> bytes:
-        """All of a document that must be held in memory."""
+        """The whole content, for formats that must be held in memory. Its size is limited."""
         too_large = self.path is not None and self.path.stat().st_size > limits.LARGEST_DOCUMENT
         pieces: list[bytes] = []
         with self.open() as file:
@@ -93,7 +93,7 @@ class Source:
 
 @contextmanager
 def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[list[Source], int]]:
-    """The data files in a fixed order, and how many other files were passed over."""
+    """The data files in a fixed order, and the number of other files that were skipped."""
     with ExitStack() as archives:
         found: dict[PurePath, Source] = {}
         passed_over = 0
@@ -211,7 +211,7 @@ def reopened(origins: Sequence[Origin]) -> Iterator[list[Source]]:
 
 
 def open_archive(source: Source, file: Path | IO[bytes]) -> zipfile.ZipFile:
-    """A ZIP that is whole, and that does not expand past the limit."""
+    """Open a ZIP archive. Raises an error if it is damaged or would expand past the limit."""
     try:
         archive = zipfile.ZipFile(file)
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
@@ -255,7 +255,7 @@ def _gunzipped(source: Source) -> Source:
 
 
 def unpacked_start(source: Source) -> tuple[bytes, int]:
-    """Its first bytes, and about how many there are in all."""
+    """The first bytes of the unpacked file, and an estimate of its unpacked size."""
     with source.open() as file:
         start, raw = file.read(_START), getattr(file, "raw", None)
         if len(start) < _START:
@@ -264,7 +264,7 @@ def unpacked_start(source: Source) -> tuple[bytes, int]:
 
 
 class _Gunzip(io.RawIOBase):
-    """Unpacks as it is read, and stops as soon as it has expanded past the limit."""
+    """A stream that unpacks gzip, and raises an error as soon as it expands past the limit."""
 
     def __init__(self, source: Source) -> None:
         self._source = source

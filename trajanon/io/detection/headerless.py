@@ -1,4 +1,4 @@
-"""The roles of columns that have no names, by what they hold. Columns go by their numbers."""
+"""Finding the roles of unnamed columns from their values. The columns are named by number."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -24,7 +24,7 @@ def _has_decimals(sample: pa.Table, column: str, least: int) -> bool:
 
 
 def find_axes(sample: pa.Table, crs: pyproj.CRS | None, where: str) -> tuple[str, str]:
-    """The two neighbouring columns that hold x and y, if they fit in one order only."""
+    """The two adjacent columns that hold x and y. Raises an error unless exactly one order fits."""
     is_metres = crs is not None and crs.is_projected
     kinds = {column: time_columns.kind_of(sample[column]) for column in sample.column_names}
     numeric = {c for c in kinds if kinds[c] != time_columns.EPOCH and _has_decimals(sample, c, 1)}
@@ -79,6 +79,9 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
 
 
 def find_person(sample: pa.Table, free: Sequence[str]) -> list[str]:
-    """The first column, as in id,time,lon,lat, unless another could be an id as well."""
+    """The columns that could hold the person's id, if the first is one, as in id,time,lon,lat.
+
+    If the first column cannot be an id, the list is empty.
+    """
     could_be_ids = [column for column in free if not _has_decimals(sample, column, 1)]
     return could_be_ids if sample.column_names[0] in could_be_ids else []

@@ -1,4 +1,4 @@
-"""What the name of a column of ids says that they stand for."""
+"""Telling from a column's name what its ids stand for: people, vehicles, devices or trips."""
 
 import re
 
@@ -13,7 +13,7 @@ _MARK = re.compile(f"({'|'.join(_MARKS.split())})?\\d*")
 
 
 def _any_of(words: str) -> re.Pattern[str]:
-    """One of the words alone, or run together with a word for an id."""
+    """A pattern for any of `words`, alone or joined to a word such as "id" or "number"."""
     return re.compile(f"(id|hashed|anon)?({'|'.join(words.split())})(s|n|en)?{_MARK.pattern}")
 
 
@@ -36,7 +36,7 @@ _OF_TRIPS = _any_of(
 _OF_SHARING = _any_of(
     "rental booking reservation hire rideable propulsion carclub carshare reserved"
 )
-# user_type and passenger_count tell of a person without naming them.
+# Words of attributes: user_type and passenger_count describe a person, but are not ids.
 _TRAITS = frozenset(
     re.findall(
         r"\w+",
@@ -45,7 +45,7 @@ _TRAITS = frozenset(
         "role tier level segment language since model os brand load weight department is has tipo",
     )
 )
-# What the other ids in a file of movement or a register usually stand for.
+# Things that other ids in movement data or in a register usually stand for.
 _OF_THINGS = _any_of(
     "row line record object feature fid ogc g index seq sequence point fix position location loc "
     "event message msg packet obs observation sample gps track route shape block run pattern shift "
@@ -67,7 +67,10 @@ def _says(column: str, nouns: re.Pattern[str]) -> bool:
 
 
 def names_people(column: str) -> bool:
-    """As customer and trip_user_id do, but not driver_shift_id or frequent_rider."""
+    """Whether the name says that the ids are people.
+
+    True for customer and trip_user_id, but not for driver_shift_id or frequent_rider.
+    """
     if names.plain(column) in ("passenger", "passengers") or not _says(column, _OF_PEOPLE):
         return names.plain(column) in names.HUMAN
     words = names.words_of(column)
@@ -77,14 +80,14 @@ def names_people(column: str) -> bool:
 
 
 def may_name_people(column: str) -> bool:
-    """Also by a person's word anywhere in its name."""
+    """Like `names_people`, but a word for a person anywhere in the name is usually enough."""
     if names.plain(column) in ("passenger", "passengers") or _says(column, _OF_TRIPS):
         return names_people(column)
     return names_people(column) or _says(column, _OF_PEOPLE)
 
 
 def names_trips(column: str) -> bool:
-    """As taxi_trip_id does, but not trip_taxi_id."""
+    """Whether the name says that the ids are trips: taxi_trip_id does, but not trip_taxi_id."""
     nouns = _nouns(names.words_of(column))
     if nouns and _OF_TRIPS.fullmatch(nouns[-1]):
         return True
@@ -93,7 +96,7 @@ def names_trips(column: str) -> bool:
 
 
 def names_things(column: str) -> bool:
-    """Or a trait, by the words of its name."""
+    """Whether the words of the name refer to a thing or an attribute, and not to a person."""
     known = (_OF_THINGS, _OF_TRIPS, _OF_VEHICLES, _OF_DEVICES, _OF_SHARING)
     has_trait = not _TRAITS.isdisjoint(names.words_of(column))
     return not may_name_people(column) and (has_trait or any(_says(column, each) for each in known))
@@ -114,7 +117,7 @@ def unit_of(column: str) -> str:
 
 
 def names_sharing(column: str) -> bool:
-    """A rental, or a kind of vehicle that is usually shared."""
+    """Whether the name refers to a rental, or to a kind of vehicle that is usually shared."""
     words = names.words_of(column)
     return names.plain(column) in names.SHARED_VEHICLE or any(map(_OF_SHARING.fullmatch, words))
 

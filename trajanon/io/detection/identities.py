@@ -1,6 +1,7 @@
-"""The person and the trip of each row of a stack.
+"""Finding the person and the trip of each row of a stack.
 
-Which columns name them is settled on all rows first. The rows can then be named a chunk at a time.
+The columns that hold them are chosen first, from all rows. The rows can then get their ids one
+chunk at a time.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,7 +21,7 @@ from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids, joined, na
 
 
 class Context(NamedTuple):
-    """What is known of all files of the input, by their numbers."""
+    """Facts about all the input files. `files` and `people` are indexed by file number."""
 
     files: Sequence[str]
     people: Sequence[str] | None
@@ -28,10 +29,10 @@ class Context(NamedTuple):
 
 
 class Columns(person_columns.Pairs, Protocol):
-    """What can be asked of a stack's columns of ids, wherever its rows are."""
+    """Queries on a stack's id columns, whether its rows are in memory or on workers."""
 
     sizes: Ints
-    """The rows of each sheet."""
+    """The number of rows of each sheet."""
 
     def filled(self, column: str) -> int: ...
 
@@ -44,15 +45,15 @@ class Naming(NamedTuple):
     person_column: str | None
     trip_column: str | None
     track_columns: Sequence[str]
-    """Without a person, these keep one track apart from another."""
+    """The columns that separate one track from another when there is no person column."""
     row_digits: int
-    """Above 0 if a trip's id has its row's number."""
+    """The width of the row number that is added to each trip id, or 0 if none is added."""
     is_per_file: bool
 
 
 class Identities(NamedTuple):
     person: Ids
-    """Without a person, whatever keeps one track apart from another."""
+    """Each row's person or, if the input names no people, an id for its track."""
     trip: Ids | None
     naming: Naming
 
@@ -134,7 +135,7 @@ def settle(
         trip is None or columns.filled(trip) < columns.sizes.sum() or columns.repeats(trip)
     )
     digits = len(str(columns.sizes.max())) if needs_numbers else 0
-    # Between files, only time can tell a trip that goes on from another with the same id.
+    # Across files, only times can tell a continued trip from another one with the same id.
     is_per_file = a_trip_a_row or not is_timed or "trip" in known
     is_per_file &= len(context.files) > 1 or (trip is None and not digits)
 
@@ -169,7 +170,11 @@ def name_rows(
     sizes: Ints,
     rows_before: Ints | int,
 ) -> Identities:
-    """The rows are `sizes` of each of the `sheets`, after `rows_before` of that sheet."""
+    """The person and trip ids of the rows of a chunk.
+
+    The chunk has `sizes[i]` rows of sheet `sheets[i]`, which follow `rows_before` rows of that
+    sheet.
+    """
     trip = None if naming.trip_column is None else ids(naming.trip_column)
     if naming.row_digits:
         first = np.cumsum(sizes) - sizes - rows_before

@@ -1,4 +1,4 @@
-"""What columns are called, in the field's exports and libraries. Each list is in order of trust."""
+"""Column names used in common exports and libraries. Each list has the most trusted name first."""
 
 import re
 import unicodedata
@@ -38,7 +38,7 @@ HUMAN_NOUNS = (
     "paziente utente gebruiker klant consumer payer borrower policyholder prisoner athlete player "
     "proband(en)? schue?ler alumno eleve utilizador chauffeur motorista autista bestuurder"
 )
-"""Patterns of words that, as part of a column's name, suggest that it names people."""
+"""Regular expressions for words that, in a column's name, suggest that it identifies people."""
 MOVEBANK_ANIMAL = "individuallocalidentifier"
 HUMAN = (
     *_ids("user person participant respondent subject individual customer subscriber rider driver"),
@@ -55,7 +55,7 @@ VEHICLE = (
 DEVICE = (*_ids("device"), *_words("imei imsi maid advertisingid taglocalidentifier"))
 SHARED_VEHICLE = _ids("bike bicycle ebike scooter escooter moped car")
 PERSON = (*HUMAN, *DEVICE, *VEHICLE, *SHARED_VEHICLE)
-"""All that may stand for a person. `person_columns` says which do so beyond doubt."""
+"""All names of columns that may identify a person. `person_columns` decides which are certain."""
 BARE_ID = "id"
 TRIP = (
     *_ids("trip trajectory traj track journey ride tripleg voyage tour"),
@@ -95,21 +95,21 @@ KNOWN = frozenset(
 
 
 def matching(columns: Iterable[str], names: Sequence[str]) -> list[str]:
-    """The columns that bear one of `names`, the most trusted first."""
+    """The columns whose plain name is in `names`, the most trusted first."""
     found = [column for column in columns if plain(column) in names]
     return sorted(found, key=lambda column: names.index(plain(column)))
 
 
 def quoted(columns: Sequence[str], joint: str = ", ") -> str:
     if any(re.search(r"\d{5}|\d[.,]\d", column) for column in columns):
-        # A row of data may have run into the header.
+        # A row of data may have merged into the header, and messages must not show data.
         return "the names in its header"
     shown = [f'"{column[:40]}"' for column in columns[:30]]
     return joint.join(shown) + (", ..." if len(columns) > len(shown) else "")
 
 
 def find_named(columns: Sequence[str], wanted: str, parameter: str, where: str) -> str:
-    """The column that the user means, whatever its case."""
+    """The column named `wanted`, ignoring case and punctuation if there is no exact match."""
     if wanted in columns:
         return wanted
     alike = [column for column in columns if plain(column) == plain(wanted)]

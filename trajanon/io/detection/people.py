@@ -1,4 +1,4 @@
-"""People by file or folder, and ids that cannot stand for people."""
+"""Taking each file or folder as one person, and detecting ids that cannot stand for people."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _DATE = re.compile(r"(19|20)\d\d([-_]?[01]\d([-_]?[0-3]\d([-_T ]?[0-2]\d([-_.]?\
 
 
 def counts_rows(values: pa.ChunkedArray) -> bool:
-    """Whether a file's column of no telling name numbers its rows, or those of each track."""
+    """Whether a vaguely named column just numbers the rows of its file, or of each track."""
     text = to_text(values).drop_null()
     if len(text) < 2:
         return False
@@ -35,18 +35,18 @@ def _below_common_folder(sheets: Sequence[Sheet]) -> tuple[str, list[PurePath]]:
     try:
         root = PurePath(os.path.commonpath([place.parent for place in places]))
     except ValueError:
-        # They lie on different drives, or some are objects.
+        # The files are on different drives, or some sheets are objects in memory.
         return "", places
     return root.name, [place.relative_to(root) for place in places]
 
 
 def file_names(sheets: Sequence[Sheet]) -> list[str]:
-    """Each file's path below the folder that holds them all, without its ending."""
+    """Each file's path relative to the folder that holds them all, without its extension."""
     return [path.with_suffix("").as_posix() for path in _below_common_folder(sheets)[1]]
 
 
 def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str], list[str]]:
-    """The person of each file, and notes where that may not be what was meant."""
+    """The person of each file, and notes for the user if that may not be what they meant."""
     if any(sheet.place is None for sheet in sheets):
         raise InputError(
             f'`person_from="{person_from}"` needs files. For a table in memory, name a column with '
@@ -69,7 +69,7 @@ def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str
                 "these are people, put a letter before each name."
             )
         return people, []
-    # The first level that differs, so that alice/2020 and alice/2021 stay one person.
+    # Use the first folder level that differs, so that alice/2020 and alice/2021 stay one person.
     people = [path.parts[0] if len(path.parts) > 1 else root or "." for path in paths]
     if len(set(people)) > 1 and all(map(_DATE.fullmatch, people)):
         raise InputError(
@@ -86,7 +86,7 @@ def people_of_files(sheets: Sequence[Sheet], person_from: str) -> tuple[list[str
 
 
 def check_ids(person: Ids) -> list[str]:
-    """Refuse ids that a spreadsheet has rounded, and give a note on twins."""
+    """Refuse ids that a spreadsheet has rounded. Returns a note if some differ only in spelling."""
     if rounded := pc.sum(pc.match_substring_regex(person.names, r"^\d[.,]\d+[eE]\+\d+$")).as_py():
         raise InputError(
             f"{rounded:,} ids are numbers that a spreadsheet has rounded. That merges people, and "

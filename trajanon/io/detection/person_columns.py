@@ -1,4 +1,4 @@
-"""Which column names the person. It is never guessed: a wrong person voids the guarantee."""
+"""Choosing the person column. It is never guessed, because a wrong one breaks the guarantee."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -35,7 +35,7 @@ class Pairs(Protocol):
         """The distinct pairs of ids, as `first` and `second`, of the rows that have both."""
 
     def pairs_by_sheet(self, labels: Sequence[str], column: str) -> pa.Table:
-        """The same, with the label of each row's sheet as `first`."""
+        """Like `pairs`, but with the label of each row's sheet as `first`."""
 
 
 def rivals_of(columns: Sequence[str]) -> list[str]:
@@ -44,9 +44,10 @@ def rivals_of(columns: Sequence[str]) -> list[str]:
 
 
 def choose(candidates: Sequence[str], passed_over: Sequence[str], sheet: Sheet) -> str | InputError:
-    """The one column whose name says beyond doubt who the person is, or why there is none.
+    """The one column whose name certainly means the person, or an error that says why none does.
 
-    Two are refused at once, as not even the tracks can be told apart then.
+    That error is returned, not raised. If several columns are certain, an error is raised at once,
+    because then not even the tracks can be told apart.
     """
     doubts = {column: _doubt(column, sheet) for column in candidates}
     sure = [column for column, doubt in doubts.items() if not doubt]
@@ -116,7 +117,10 @@ def _tells_of_sharing(column: str, ids: str, sheet: Sheet) -> bool:
 def require_people(
     column: str, trip: str | None, rivals: Sequence[str], columns: Pairs, where: str
 ) -> None:
-    """Refuse a person column, named or found, that is really the trip's."""
+    """Raise an error if the person column, given or detected, really identifies trips.
+
+    Also raise one if several of its ids belong to one owner in a column of `rivals`.
+    """
     is_human, is_thing = names_people(column), unit_of(column) != PERSON
     if names_trips(column):
         people = f'`user_column="{rivals[0]}"`' if rivals else "`user_column`"
@@ -130,11 +134,11 @@ def require_people(
             continue
         found = columns.pairs(column, rival)
         ids, owners, pairs = _count(found)
-        # A few odd rows must not hide that each id belongs to one owner.
+        # Allow 5% extra pairs, so that a few odd rows do not hide that each id has one owner.
         if not (owners < ids and pairs <= 1.05 * ids and _holds_ids(rival, found, is_human)):
             continue
-        # People may share an account, and a whole file one owner. There, only an id for each trip
-        # is a sign.
+        # People may share an account, and a whole file may have one owner. In those cases, refuse
+        # only if the column has exactly one id per trip.
         is_the_trip = trip is not None and len(set(_count(columns.pairs(column, trip)))) == 1
         if not is_the_trip and (is_human or (owners == 1 and trip and not is_thing)):
             continue
@@ -148,7 +152,7 @@ def require_people(
 def require_files_apart(
     person_from: str, people: Sequence[str], rivals: Sequence[str], columns: Pairs
 ) -> None:
-    """Refuse files or folders as people where a column puts one person in several."""
+    """Raise an error if files or folders count as people, but one person is in several."""
     for rival in filter(names_people, rivals):
         found = columns.pairs_by_sheet(people, rival)
         _, ids, pairs = _count(found)
@@ -161,7 +165,10 @@ def require_files_apart(
 
 
 def _holds_ids(column: str, pairs: pa.Table, is_unlikely: bool) -> bool:
-    """Under a bare noun there may be answers: student is yes or no, and client is web or app."""
+    """Whether `column` holds ids and not answers.
+
+    A column named by a bare noun may hold answers: student is yes or no, and client is web or app.
+    """
     if has_id_mark(column):
         return True
     values = pairs["second"]

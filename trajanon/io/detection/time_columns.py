@@ -1,4 +1,4 @@
-"""Which column holds the time, by its name and by what it holds."""
+"""Finding the time column, from the columns' names and values."""
 
 import re
 from collections.abc import Sequence
@@ -39,13 +39,13 @@ def kind_of(sample: pa.ChunkedArray) -> int:
 
 
 def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tuple[str, ...]:
-    """One column, a date and a time of day, or none."""
+    """The columns that hold the time: one, a date and a time of day, year to second, or none."""
     free = [column for column in free if names.plain(column) not in names.NOT_THE_TIME]
     kinds = {column: kind_of(sample[column]) for column in free}
     named = names.matching(free, (*names.TIME, *names.DATE))
 
     def of_kind(*wanted: int) -> list[str]:
-        """The most trusted name with such values, or else all columns that have them."""
+        """The best-named column with these kinds of values, or else all such non-id columns."""
         fitting = [column for column in named if kinds[column] in wanted][:1]
         ids = ("id", "no", "nr", "number")
         others = [c for c in free if kinds[c] in wanted and not names.plain(c).endswith(ids)]
@@ -55,7 +55,7 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
     pairs = [(date, clock) for date in dates for clock in clocks]
     if moments and moments[0] in named:
         return (moments[0],)
-    # Where there are both, the date in UTC does not go with the local time of day.
+    # If there are both UTC and local columns, do not pair the UTC date with the local time.
     every = product([c for c in free if kinds[c] == DATE], [c for c in free if kinds[c] == CLOCK])
     partners = [pair for pair in every if _are_partners(*pair)]
     if len(pairs) == 1 and partners and pairs[0] not in partners:
@@ -84,7 +84,7 @@ def holds_small_numbers(sample: pa.ChunkedArray) -> bool:
 
 
 def utc_offset_in(columns: Sequence[str]) -> int | None:
-    """In minutes, where names such as timestamp_utc or "Time (GMT+1)" state it."""
+    """The UTC offset in minutes that a name such as timestamp_utc or "Time (GMT+1)" states."""
     if any("local" in column.casefold() for column in columns):
         return None
     for column in columns:

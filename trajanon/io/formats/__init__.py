@@ -1,4 +1,4 @@
-"""A reader for each kind of file. Each gives a `Sheet`, and decides nothing about its meaning."""
+"""A reader for each file format. Each returns a `Sheet`, and does not interpret its columns."""
 
 from dataclasses import replace
 
@@ -29,7 +29,11 @@ _BINARY = (".parquet", ".geoparquet", ".pq", ".gpkg", ".shp", ".fgb", ".xlsx", "
 
 
 def read_sheet(source: Source, reading: Reading) -> Sheet:
-    """Binary formats are told by their first bytes, so a name cannot lead to another driver."""
+    """Read a file with the reader for its format.
+
+    Binary formats are recognized by their first bytes, so a file's name cannot select another
+    driver.
+    """
     with source.open() as file:
         start = file.read(16)
     if not start:

@@ -90,6 +90,9 @@ def _rows(sheet: Any, source: Source, reading: Reading) -> Iterator[list[str]]:
 
 
 def _spelled(cell: object, decimal: str) -> str:
-    """With a decimal comma, a number that is spelled 1.234 would be read as thousands."""
+    """A cell as text, with `decimal` as the decimal mark of numbers.
+
+    With a decimal comma, a number written as 1.234 would later be read as 1234.
+    """
     text = as_text(cell) or ""
     return text.replace(".", decimal) if isinstance(cell, float) else text

@@ -45,14 +45,14 @@ def _read_trajectories(trajectories: Sequence[Any], name: str, reading: Reading)
 
     own = {"trajectory time": frame.index, "trajectory id": of_each("id")}
     if any(trajectory.obj_id is not None for trajectory in trajectories):
-        # It repeats the column that the user called the moving object, and that settles the matter.
+        # obj_id is the column that the user declared as the moving object, so it is the person.
         frame = frame.drop(columns=names.matching(map(str, frame.columns), ["objid"]))
         own["obj_id"] = of_each("obj_id")
     known = {"time": "trajectory time", "trip": "trajectory id"}
     known |= {"person": "obj_id"} if "obj_id" in own else {}
     first = trajectories[0]
     if frame.geometry.isna().any() and {first.x, first.y} <= set(frame.columns):
-        # Made from x and y, a trajectory fills its geometry only when it needs it.
+        # A trajectory made from x and y columns fills its geometry only on demand.
         own[frame.geometry.name] = shapely.points(frame[[first.x, first.y]].to_numpy(float))
     frame = frame.reset_index(drop=True).assign(**own)
     sheet = _read_frame(frame.set_geometry(first.df.geometry.name, crs=first.df.crs), name, known)
@@ -71,7 +71,10 @@ def _read_trajectories(trajectories: Sequence[Any], name: str, reading: Reading)
 
 
 def _look_split(trajectories: Sequence[Any]) -> bool:
-    """Splitting renames ann to ann_0, ann_1 and so on, and those never overlap in time."""
+    """Whether the trajectories look like pieces made by a MovingPandas splitter.
+
+    Splitting renames ann to ann_0, ann_1 and so on, and those pieces never overlap in time.
+    """
     spans: dict[str, list[tuple[Any, Any]]] = {}
     for trajectory in trajectories:
         if not (piece := re.fullmatch(r"(.+?)(_\d[\d :.+-]*)+", str(trajectory.id))):
@@ -115,5 +118,5 @@ def _to_arrow(series: pd.Series) -> pa.Array:
     is_shape = [isinstance(value, shapely.Geometry) for value in values]
     if any(is_shape):
         return pa.array(shapely.to_wkb(np.where(is_shape, values, None)), pa.binary())
-    # Arrow would refuse mixed ids, and would move times of mixed zones into one.
+    # As text, because Arrow would refuse ids of mixed types, and convert all times to one zone.
     return pa.array([as_text(value) for value in values], pa.string())

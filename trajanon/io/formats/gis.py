@@ -1,7 +1,7 @@
 """GeoPackage, Shapefile and FlatGeobuf, through GDAL.
 
-GDAL gets only local files that begin as these formats do, since other formats that it knows can
-point to more files or to a server.
+GDAL is given only local files whose first bytes match these formats, because other formats that it
+knows can refer to more files or to a server.
 """
 
 import shutil
@@ -29,7 +29,7 @@ from trajanon.io.sheet import (
 from trajanon.io.sources import Source
 
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
-# In this order, since the second query reads a table that the first makes sure of.
+# The order matters: the first query checks that gpkg_contents is safe for the second to read.
 _COMPUTED = (
     "SELECT 1 FROM sqlite_master WHERE type = 'view' AND (name LIKE 'gpkg%' OR name LIKE 'rtree%') "
     "OR type = 'table' AND NOT rootpage AND sql NOT LIKE 'CREATE VIRTUAL TABLE % USING rtree(%'",
@@ -80,7 +80,10 @@ def read_flatgeobuf(source: Source, reading: Reading) -> Sheet:
 
 @contextmanager
 def _on_disk(source: Source, ending: str) -> Iterator[Path]:
-    """The file itself or, where GDAL would misread its name, a copy that only its owner can see."""
+    """A path for GDAL: the file itself, or a private copy if GDAL could misread its name.
+
+    A source that is not a plain file on disk is copied too.
+    """
     if (
         source.path is not None
         and source.ending == ending
@@ -116,7 +119,7 @@ def _read_layer(source: Source, path: Path, kind: str, reading: Reading) -> Shee
     wanted, areas = reading.layer, reading.wants_areas
     try:
         with warnings.catch_warnings():
-            # GDAL's warnings may quote a value.
+            # GDAL's warnings may quote a value from the data.
             warnings.simplefilter("ignore")
             layers = dict(pyogrio.list_layers(path).tolist())
             likely = [
@@ -128,7 +131,7 @@ def _read_layer(source: Source, path: Path, kind: str, reading: Reading) -> Shee
             table.validate(full=True)
     except (RuntimeError, OSError, UnicodeError, pa.ArrowInvalid):
         raise source.damaged("is cut off or damaged") from None
-    # A Shapefile counts its deleted features too.
+    # A Shapefile's feature count includes its deleted features.
     if len(table) < expected and kind != "Shapefile":
         raise source.damaged("is cut off")
 
@@ -142,7 +145,7 @@ def _read_layer(source: Source, path: Path, kind: str, reading: Reading) -> Shee
         source.name, source.place, kind, table[:SAMPLE_ROWS], loader_of(table),
         crs=about["crs"] if has_crs else None,
         known={"geometry": columns[-1]} if about["geometry_type"] else {},
-        # Its spatial index sorts the features by place.
+        # FlatGeobuf's spatial index sorts the features by location.
         keeps_order=kind != "FlatGeobuf",
         locate=lambda row: f"feature {row + 1:,}",
         dialect={"layer": layer} if kind == "GeoPackage" else {},

@@ -21,7 +21,7 @@ def known_names(row: Row, reading: Reading) -> int:
 def find_header(
     rows: Sequence[Row], width: int, reading: Reading, where: str
 ) -> tuple[int | None, int]:
-    """The header's index in `rows`, or None, and that of the first row of data."""
+    """The header's index in `rows` (or None), and the index of the first row of data."""
     if reading.header_row is not None:
         if reading.header_row > len(rows):
             raise InputError(f"`header_row` is past the start of {where}. Count its lines from 1.")
@@ -36,25 +36,25 @@ def find_header(
         filled = [field for field in row if field.strip()]
         known, values = known_names(row, reading), sum(bool(_VALUE.match(f)) for f in filled)
         if known >= 2 and len(row) >= width - 1:
-            # A title such as "Vehicle:, All, Date:" has known words too.
+            # A title such as "Vehicle:, All, Date:" also contains known column names.
             if any(_is_better_header(later, row, reading) for later in rows[number + 1 :][:10]):
                 continue
             return number, number + 1
         if len(row) != width or 2 * len(filled) <= width or row[0].startswith("#"):
             continue
-        # A title such as "Exported;2021" is as wide as a narrow table, so look on for a header.
+        # A title such as "Exported;2021" is as wide as a narrow table, so check for a header below.
         if values and not any(known_names(later, reading) >= 2 for later in rows[number:][:10]):
             return header, number if header is None else header + 1
         if not values and (header is None or known > best):
             header, best = number, known
-    # A table of nothing but text. Its first row may be data, and must not be quoted as names.
+    # The table is all text. Its first row may be data, which messages must not quote as names.
     return (header, header + 1) if header is not None and best else (None, 0)
 
 
 def _header_of_table(rows: Sequence[Row], width: int, reading: Reading, where: str) -> int:
-    """The first row with most of the named columns, or else the first that is no title.
+    """The index of the first row with the most named columns, or else the first non-title row.
 
-    Known words count for nothing here: "student" and "car" are values in a survey.
+    The names that trajanon knows are ignored here: "student" and "car" are values in a survey.
     """
     given = {names.plain(name) for name in reading.named_columns() if not name.isdigit()} - {""}
 
@@ -75,6 +75,6 @@ def _header_of_table(rows: Sequence[Row], width: int, reading: Reading, where: s
 def _is_better_header(later: Row, row: Row, reading: Reading) -> bool:
     if any(_VALUE.match(field) for field in later):
         return False
-    # Equally many known words win only over a row that holds values or labels.
+    # With equally many known names, the later row wins only if this one holds values or labels.
     is_title = any(_VALUE.match(field) or field.strip().endswith(":") for field in row)
     return known_names(later, reading) + is_title > known_names(row, reading)

@@ -90,7 +90,7 @@ def _sheet(source: Source, features: list[Any], geometry: pa.Array, systems: set
 
 
 def _documents(source: Source, text: str) -> Iterator[Any]:
-    """One document, or several in a row as in newline-delimited JSON."""
+    """Yield the JSON documents in `text`: one, or several as in newline-delimited JSON."""
     decoder, at = json.JSONDecoder(), 0
     while (blank := _BETWEEN_DOCUMENTS.match(text, at)) and blank.end() < len(text):
         try:
@@ -101,7 +101,7 @@ def _documents(source: Source, text: str) -> Iterator[Any]:
 
 
 def _crs_of(item: dict[str, Any]) -> set[str]:
-    """A CRS is taken by its code. A link to one is never followed."""
+    """The item's CRS, as a set of at most one EPSG code. A link to a CRS is never followed."""
     if not item.get("crs"):
         return set()
     stated = json.dumps(item["crs"])
@@ -117,7 +117,7 @@ def _is_feature(item: dict[str, Any]) -> bool:
 
 
 def _features(item: dict[str, Any]) -> list[tuple[dict[str, Any], str, Any]]:
-    """Properties, type of geometry and coordinates: once, or once a part of a moving collection."""
+    """The item as (properties, geometry type, coordinates): one per part of a moving collection."""
     properties = dict(item.get("properties") or {})
     if "id" in item:
         properties.setdefault("id", item["id"])
@@ -150,7 +150,7 @@ def _table(
 
 
 def _column(key: str, values: list[Any]) -> pa.Array:
-    """Text, as in a CSV file, so that long ids keep their digits."""
+    """A column of text, as in a CSV file, so that long ids keep their digits."""
     if names.plain(key) in names.VERTEX_TIMES and any(isinstance(value, list) for value in values):
         lists = [[as_text(time) for time in _flat(value or [])] for value in values]
         return pa.array(lists, pa.list_(pa.string()))
@@ -158,5 +158,5 @@ def _column(key: str, values: list[Any]) -> pa.Array:
 
 
 def _flat(times: list[Any]) -> list[Any]:
-    """A MultiLineString has a list of times for each of its parts."""
+    """The times as one flat list. A MultiLineString has a list of times for each of its parts."""
     return [time for part in times for time in (part if isinstance(part, list) else [part])]

@@ -1,4 +1,4 @@
-"""Cutting a large text table between rows. A line break within quotes is no such place."""
+"""Splitting a large text table between rows, never at a line break within quotes."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _FIELD_START, _PLAIN, _QUOTED, _AFTER_QUOTE = range(4)
 
 
 class RowRange(NamedTuple):
-    """In bytes."""
+    """A range of whole rows. `start` and `end` are byte offsets in the file."""
 
     start: int
     end: int
@@ -27,7 +27,7 @@ def can_be_cut(dialect: Dialect) -> bool:
 
 
 def row_ranges(source: Source, dialect: Dialect, size: int) -> list[RowRange]:
-    """All of the file, in ranges of a little over `size` bytes."""
+    """Split the whole file into ranges of a little over `size` bytes."""
     starts, state, read = [(0, 0)], np.zeros(3, np.int64), 0
     with source.open() as file:
         while block := file.read(min(size // 4 + 1, _BLOCK)):
@@ -44,7 +44,10 @@ def row_ranges(source: Source, dialect: Dialect, size: int) -> list[RowRange]:
 
 @kernel
 def _first_row(block: Ints, separator: int, header_lines: int, state: Ints) -> tuple[int, int]:
-    """Where a row first begins in the block, or -1, and the lines before. `state` goes along."""
+    """The offset of the first row that begins in `block` (or -1), and the lines before that row.
+
+    `state` is updated, and carries the parser's state to the next block.
+    """
     field, previous, lines = state[0], state[1], state[2]
     first = lines_before = -1
     for at in range(len(block)):

@@ -23,7 +23,7 @@ from trajanon.io.sources import Source
 _COLUMNS = ("track", "time", "lon", "lat")
 _LINE_COLUMNS = ("track", "geometry", "begin", "end")
 _Row = tuple[str, str, str, str, int]
-"""The columns of a fix or of a whole line, and the line of the file."""
+"""The column values of a fix or of a whole line geometry, and its line number in the file."""
 
 
 def read(source: Source, reading: Reading) -> Sheet:
@@ -36,7 +36,7 @@ def read(source: Source, reading: Reading) -> Sheet:
             "holds no track, route or line. Waypoints are not fixes; if they are meant to be, "
             "convert them to a table.",
         )
-    # Beside a recorded track, a route or a line is a plan or a picture of it.
+    # Prefer tracks: beside a recorded track, a route or a line is only a plan or a drawing of it.
     layer = choose_layer(list(layers), ["tracks"], reading.layer, source.name)
     *columns, lines = zip(*layers[layer], strict=True)
     table = pa.table([pa.array(column, pa.string()) for column in columns], list(_COLUMNS))
@@ -138,7 +138,7 @@ class _Document:
         elif (name, parent) == ("coordinates", "LineString"):
             text = " ".join("".join(self._text).split()).replace(", ", ",").replace(" ,", ",")
             vertices = [" ".join(vertex.split(",")[:2]) for vertex in text.split()]
-            # WKT has no line of one vertex.
+            # WKT has no line of one vertex, so a single vertex is repeated.
             inside = ",".join(vertices * (2 if len(vertices) == 1 else 1))
             self._lines.append((track, f"LINESTRING ({inside})" if inside else "", line))
         elif parent == "TimeSpan" and "Placemark" in self._open:

@@ -1,4 +1,4 @@
-"""What a table's column seems to say about who is in a row. These are guesses, mostly by name."""
+"""Guessing, mostly from its name, whether a table's column identifies the person in a row."""
 
 import re
 from enum import Enum, auto
@@ -16,9 +16,9 @@ from trajanon.io.values.text import is_text, mostly, to_text
 
 class Sign(Enum):
     PERSON_ID = auto()
-    """Beyond doubt, such as patient_id."""
+    """Certainly a person's id, such as patient_id."""
     POSSIBLE_ID = auto()
-    """Such as id, case_no or email."""
+    """Possibly a person's id, such as id, case_no or email."""
     NAME = auto()
     """A name or a phone number, which a few people may share."""
     PART_OF_A_NAME = auto()
@@ -47,7 +47,7 @@ _POSSIBLE_ID = re.compile(
     rf"|(pseudo|anon|anonymous|anonymi[sz]ed|hashed|unique)id"
     rf"|(.*case|fall|record|study|card|policy|insurance|dossier|file|chart|loyalty){_MARK}|{_EMAIL}"
 )
-# num_patient may be an id, and num_child a count.
+# These names are ambiguous: num_patient may be an id, and num_child a count.
 _NUMBER_OF = re.compile(rf"(num|no|nr)(de|du)?{_HUMAN}")
 _FULL_NAME = re.compile(rf"(full|{_HUMAN}s?)name|name(of)?{_HUMAN}|nomcomplet|nombrecompleto")
 _BARE_NAME = ("name", "nom", "nombre", "nome", "naam")
@@ -85,12 +85,15 @@ def sign_of(table: Table, column: str, by_name_only: bool = False) -> Sign | Non
 
 
 def numbers_events(column: str) -> bool:
-    """Whether its name says that it numbers rows, visits or trips, and not people."""
+    """Whether the column's name says that it numbers rows, visits or trips, and not people."""
     return bool(_EVENT.fullmatch(names.plain(column))) or names.plain(column) in names.TRIP
 
 
 def is_known_to_others(table: Table, column: str) -> bool:
-    """A name, an address or an official number: it finds its row with no other knowledge."""
+    """Whether the column is a direct identifier, such as a name, address or official number.
+
+    Such a value is enough to find a person's row, with no other knowledge.
+    """
     plain = names.plain(column)
     if _looks(table, column, rf"{_LOOKS_LIKE_PSEUDONYM}|^\*"):
         return False
@@ -114,7 +117,10 @@ def _is_a_phone(table: Table, column: str) -> bool:
 
 
 def _is_an_attribute(table: Table, column: str) -> bool:
-    """A bare noun may head an answer: student is yes or no, and device is mobile or desktop."""
+    """Whether a column named by a bare noun holds answers and not ids.
+
+    For example, student is yes or no, and device is mobile or desktop.
+    """
     plain = names.plain(column)
     if re.search(f"^id|{_MARK}$|name$", plain):
         return False
@@ -125,7 +131,7 @@ def _is_an_attribute(table: Table, column: str) -> bool:
     if set(given.to_pylist()) <= {"0", "1"}:
         return True
     if 1 < len(given) <= _MOST_ANSWERS and not mostly(given, r"\d\d|@"):
-        # A few people differ in something that stays the same in all the rows of each.
+        # If these few values are people, another column differs between them but not within each.
         others = (table.encoded(other) for other in table.columns if other != column)
         return not any(
             1

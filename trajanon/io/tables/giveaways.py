@@ -1,4 +1,4 @@
-"""Finding the columns that would give a position, or a person, away. These are guesses."""
+"""Finding the columns that would reveal a position or a person. These are guesses."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _LEAST_FOR_A_SHARE = 20
 
 
 def is_position(table: Table, column: str) -> bool:
-    """By its name or its form."""
+    """Whether the column's name, or the form of its values, shows that it holds positions."""
     plain, words = names.plain(column), set(re.findall(r"[a-z]+", column.lower()))
     is_named = plain in names.LATITUDE_FIRST or plain.endswith(("longitude", "latitude"))
     is_named |= plain in ("x", "y") and len(names.matching(table.columns, ("x", "y"))) > 1
@@ -32,7 +32,7 @@ def is_position(table: Table, column: str) -> bool:
 
 
 def refuse_positions(table: Table, columns: Sequence[str], remedy: str) -> None:
-    """For columns that are about to be published as they are."""
+    """Raise an error if any of `columns`, which will be published unchanged, holds positions."""
     points = None
     with suppress(InputError):
         points = table.points if columns else None
@@ -45,7 +45,7 @@ def refuse_positions(table: Table, columns: Sequence[str], remedy: str) -> None:
 
 
 def refuse_identifiers(table: Table, columns: Sequence[str]) -> None:
-    """For columns that are about to be published as they are."""
+    """Raise an error if any of `columns`, which will be published unchanged, identifies people."""
     for column in columns:
         if is_known_to_others(table, column):
             raise InputError(
@@ -64,7 +64,10 @@ def warn_of_unique(table: Table, kept: Sequence[str]) -> None:
 
 
 def _follows(table: Table, column: str, points: Points) -> bool:
-    """A coordinate in any system is almost a polynomial of the longitude and latitude."""
+    """Whether the column's numbers are a coordinate of the rows' points, in any CRS.
+
+    Such a coordinate is almost a polynomial of the longitude and latitude.
+    """
     if column in points.columns:
         return True
     numbers = parse_numbers(table.given(column), table.reading.decimal)[0]
@@ -81,7 +84,7 @@ def _follows(table: Table, column: str, points: Points) -> bool:
 
 
 def columns_to_keep(table: Table, keep: Sequence[str] | None) -> list[str]:
-    """Those that `keep` names, if they can be published as they are."""
+    """The columns that `keep` names. Raises an error if one cannot be published unchanged."""
     kept = table.find(keep, "`keep`")
     refuse_positions(table, kept, "Leave it out of `keep`")
     refuse_identifiers(table, kept)

@@ -21,7 +21,7 @@ _MOST_NAMED = 5
 
 
 def find_hierarchy(hierarchies: Any, column: str) -> Any:
-    """What a folder or a mapping has for `column`, or None."""
+    """The hierarchy for `column` in a folder or a mapping, or None."""
     if hierarchies is None:
         return None
     if isinstance(hierarchies, Mapping):
@@ -39,7 +39,7 @@ def find_hierarchy(hierarchies: Any, column: str) -> Any:
 
 
 def read_hierarchy(source: Any, column: str, mixes_levels: bool = False) -> list[pa.Array]:
-    """The labels of each level, a row for each value. They are checked to form a tree."""
+    """The labels of each level, with a row per value. Raises an error unless they form a tree."""
     with quietly():
         table = open_table(source, reading=Reading(header_row=0))
     levels = [level.values.take(level.codes) for level in map(table.encoded, table.columns)]
@@ -62,7 +62,10 @@ def read_hierarchy(source: Any, column: str, mixes_levels: bool = False) -> list
 
 
 def unmistakable(levels: list[pa.Array]) -> list[pa.Array]:
-    """Region 2 is not district 2, so a label that means something else below gets its level."""
+    """The levels, with "(level n)" added to a label that means something else at a finer level.
+
+    For example, region 2 must not be mistaken for district 2.
+    """
     first_meaning: dict[str, list[int]] = {}
     renamed = []
     for number, level in enumerate(levels):
@@ -89,7 +92,10 @@ def required_hierarchy(hierarchies: Any, column: str) -> list[pa.Array]:
 
 
 def labels_of(values: pa.Array, levels: list[pa.Array], column: str) -> list[pa.Array]:
-    """Each level's label for each of `values`. A missing one, if not listed, stays on its own."""
+    """Each level's label for each of `values`.
+
+    A missing value that the hierarchy does not list stays in a group of its own, up to the root.
+    """
     row = pc.index_in(values, levels[0])
     if len(unlisted := values.filter(flags(row.is_null()) & ~is_unknown(values))):
         shown = ", ".join(f'"{value[:40]}"' for value in unlisted[:_MOST_NAMED].to_pylist())
@@ -98,7 +104,7 @@ def labels_of(values: pa.Array, levels: list[pa.Array], column: str) -> list[pa.
             f"{', ...' * (len(unlisted) > _MOST_NAMED)}. Add a row for each."
         )
     labels = [level.take(row) for level in levels]
-    # The root takes in the missing values too.
+    # The root also covers the missing values.
     root = levels[-1][0].as_py() if len(pc.unique(levels[-1])) == 1 else ""
     coarser = [*(level.fill_null("") for level in labels[1:-1]), labels[-1].fill_null(root)]
     return [values, *coarser][: len(levels)]

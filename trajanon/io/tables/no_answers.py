@@ -1,4 +1,4 @@
-"""The codes for "no answer" in a sensitive column. They tell an attacker of no other value."""
+"""Codes for "no answer" in a sensitive column. They add no diversity against an attacker."""
 
 import re
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ PHRASES = tuple(
 SHORT_FORMS = tuple(
     "dk dkna dkref dkrf ka nsnc nsnr nsp nspp unk niu sysmis #value! #div0! #ref!".split()  # noqa: SIM905
 )
-# Beside one of these, a refusal is what was decided.
+# If a column has one of these, "refused" and "declined" are real outcomes, not missing answers.
 CONSENTS = ("accepted", "approved", "granted")
 REFUSALS = ("refused", "declined")
 
@@ -48,7 +48,7 @@ def stated_codes(missing: Iterable[Any] | None) -> list[str]:
 
 
 def lacks_answer(values: pa.Array, missing: Iterable[Any] | None = None) -> Flags:
-    """For the distinct values of a column: the usual codes, and the `missing` ones of the user."""
+    """For each distinct value, whether it is a usual code for "no answer" or is in `missing`."""
     lower = pc.utf8_lower(values)
     label = pc.replace_substring_regex(lower, _CODE_BEFORE_A_LABEL, "")
     label = pc.replace_substring_regex(label, _PUNCTUATION, "")
@@ -67,7 +67,7 @@ def lacks_answer(values: pa.Array, missing: Iterable[Any] | None = None) -> Flag
 
 
 def meanings(values: pa.Array) -> pa.Array:
-    """One spelling for Flu and flu, and for 9 and 9.0."""
+    """The values in a normalized spelling, which is the same for Flu and flu, and for 9 and 9.0."""
     is_number = pc.match_substring_regex(values, NUMBER)
     numbers = pc.add(pc.if_else(is_number, values, None).cast(pa.float64()), 0.0).cast(pa.string())
     return pa.array([text.casefold() for text in pc.coalesce(numbers, values).to_pylist()])

@@ -1,4 +1,4 @@
-"""Who the people of a table are. A row is taken for a person only if no column says otherwise."""
+"""Finding the people of a table. Each row counts as one person only if no column says otherwise."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -19,15 +19,15 @@ from trajanon.io.values.ids import NO_ID, encode_ids
 from trajanon.io.values.text import flags
 
 _IDS = (Sign.PERSON_ID, Sign.POSSIBLE_ID)
-# Namesakes are the exception. Where the mean name has so many rows, people repeat.
+# Few people share a name. With this many rows per name on average, people have several rows.
 _ROWS_OF_A_REPEATED_NAME = 1.5
 _NESTED = 0.9
-# Some people move or age between their rows.
+# The share of people whose rows must agree. It is under 1 because some move or age between rows.
 _UNCHANGED = 0.75
 
 
 class NamedColumns(NamedTuple):
-    """As the parameters of the same names."""
+    """The columns that the user named, as in the parameters of the same names."""
 
     quasi: Sequence[str]
     sensitive: Sequence[str] | None
@@ -38,14 +38,14 @@ class NamedColumns(NamedTuple):
 
 
 class Repeat(NamedTuple):
-    """Columns whose value is the same in rows that were to count as different people."""
+    """Columns that have the same value in rows that would count as different people."""
 
     columns: list[str]
     sign: Sign
     row: int
-    """The first row with the value of another."""
+    """The first row that repeats the value of an earlier one."""
     is_usual: bool
-    """Whether more values repeat than namesakes would explain."""
+    """Whether more values repeat than different people with the same name would explain."""
 
     def describe(self, table: Table) -> str:
         return (
@@ -55,7 +55,10 @@ class Repeat(NamedTuple):
 
 
 def people_of(table: Table, named: NamedColumns) -> Ids | None:
-    """Those of `user_column`, or None where each row is a person."""
+    """The person ids in `user_column`, or None if each row is a different person.
+
+    Raises an error if another column suggests that one person would count as several.
+    """
     people = table.people(named.user_column)
     shared = table.find(named.shared_columns, "`shared_columns`")
     identifiers = table.find(named.identifiers, "`identifiers`")
@@ -84,7 +87,10 @@ def require_no_trips(user_column: str | None, otherwise: str) -> None:
 def _described_by_quasi(
     table: Table, people: Ids | None, named: NamedColumns, shared: list[str]
 ) -> Repeat | None:
-    """An id whose rows agree in all quasi-identifiers. They describe its people, by any name."""
+    """Find an id column whose repeated values mostly have the same quasi-identifiers in all rows.
+
+    Such a column identifies people, whatever its name.
+    """
     quasi = table.find(_with_point_spelled_out(table, named.quasi), "`quasi`")
     stated = [*quasi, *shared, *table.find(named.sensitive, "`sensitive`")]
     person = np.arange(len(table)) if people is None else people.codes
@@ -113,7 +119,7 @@ def _with_point_spelled_out(table: Table, wanted: Sequence[str]) -> list[str]:
 
 
 def _fixes(codes: Ints, person: Ints, classes: Ints) -> bool:
-    """Whether most of the values that several `person`s have are each in one of the classes."""
+    """Whether most of the `codes` that several persons share occur in only one class each."""
     given = codes != NO_ID
     people, own = (
         np.bincount(np.unique(codes[given] * len(codes) + other[given]) // len(codes))
@@ -131,16 +137,17 @@ def find_repeat(
     shared: list[str],
     for_noise: bool = False,
 ) -> Repeat | None:
-    """The likeliest sign that fewer people are in the table than would be counted.
+    """The likeliest sign that the table has fewer people than would be counted, or None.
 
-    `for_noise`, the user has said that rows are people, and only a name makes a column suspect.
+    With `for_noise`, the user has said that rows are people, so a column is suspected only for its
+    name and not for its values.
     """
     (owner,) = table.find([user_column], "`user_column`") if user_column else (None,)
     signs = {name: sign_of(table, name, for_noise) for name in table.columns if name not in shared}
     person = np.arange(len(table)) if people is None else people.codes
     if owner and signs.get(owner) is Sign.PERSON_ID and person.max() + 1 < len(table):
         return None
-    # Where the user or an id tells the rows apart, a name that repeats is a namesake's.
+    # If the user or an id says that the rows differ, a repeated name is two people with one name.
     is_vouched = not numbers_events(owner) if owner else for_noise
     repeats = []
     for columns, sign in _suspects(signs, identifiers, owner):
@@ -159,7 +166,7 @@ def _suspects(
 ) -> Iterator[tuple[list[str], Sign]]:
     parts = [name for name, sign in signs.items() if sign is Sign.PART_OF_A_NAME]
     if parts:
-        # Beside a first name, "name" is the surname.
+        # Beside a column of first names, "name" is the surname.
         parts += [name for name in signs if names.plain(name) in ("name", "nom", "nome", "nombre")]
     if len(parts) > 1:
         yield parts, Sign.NAME
@@ -171,7 +178,7 @@ def _suspects(
 
 
 def _codes(table: Table, columns: list[str]) -> Ints:
-    """A number for each row's value, or `NO_ID` where it has none that could be a person's."""
+    """A code for each row's value, or `NO_ID` where it is missing or masked."""
     found = []
     for name in columns:
         ids = merge_twins(encode_ids(table.given(name)))
@@ -184,7 +191,7 @@ def _codes(table: Table, columns: list[str]) -> Ints:
 def _repeat(columns: list[str], sign: Sign, codes: Ints, person: Ints) -> Repeat | None:
     rows = np.flatnonzero(codes != NO_ID)
     rows = rows[np.sort(np.unique(codes[rows] * len(codes) + person[rows], return_index=True)[1])]
-    # Where people have several values each, such as cases, those are not who they are.
+    # If people have several values each, such as case numbers, the values are not person ids.
     if sign is not Sign.PERSON_ID and len(np.unique(person[rows])) < _NESTED * len(rows):
         return None
     first = np.unique(codes[rows], return_index=True)[1]

@@ -25,7 +25,10 @@ _OR_ELSE = "Mend the file, or give a quasi-identifier another kind with `kinds`"
 
 
 def numbers_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Floats:
-    """NaN where a value is missing, and in up to `odd_rows` that hold something else."""
+    """The column's distinct values as numbers, with NaN for missing ones.
+
+    Up to `odd_rows` rows may hold something else, which becomes NaN too.
+    """
     known, decimal = _known(column), table.reading.decimal
     if not is_text(table.given(name)):
         decimal = "."
@@ -42,7 +45,10 @@ def numbers_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Fl
 
 
 def dates_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Ints:
-    """What the local clock read. NaT where it is missing, and in up to `odd_rows` of no date."""
+    """The column's distinct values as local clock times, with NaT for missing ones.
+
+    Up to `odd_rows` rows may hold something that is no date, which becomes NaT too.
+    """
     known = _known(column)
     if table.reading.time_format is None:
         is_short = flags(pc.match_substring_regex(known, r"^\d\d?([-/.] ?\d\d?){2}\b"))
@@ -59,7 +65,7 @@ def dates_of(table: Table, name: str, column: Column, odd_rows: int = 0) -> Ints
 
 
 def ranks_of(table: Table, name: str, column: Column, missing: Any, hierarchies: Any) -> Floats:
-    """Numbers in the values' order: their own, their dates', or their rows' in a hierarchy."""
+    """A sort key for each distinct value: its number, its date, or its row in a hierarchy."""
     is_missing = lacks_answer(column.values, missing)
     column = column._replace(values=pc.if_else(is_missing, "", column.values))
     known = column.values.filter(~is_unknown(column.values))

@@ -1,1 +1,1 @@
-"""From columns as they were stored to ids, times and coordinates."""
+"""Converting stored columns to ids, times and coordinates."""

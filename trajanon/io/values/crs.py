@@ -12,7 +12,7 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import Flags, Floats
 
 BEYOND_180 = "beyond 180"
-# In a file, a CRS is a code, WKT or PROJJSON. One that names a grid or a file is not opened.
+# A file's CRS must be a code, WKT or PROJJSON. One that refers to a grid or a file is refused.
 _STORED = re.compile(r"\w+:\w+$|\{|[A-Z_]+\s*\[")
 _NAMES_A_FILE = re.compile(r"(?i)parameterfile|grids|init=|file=|\bfile\"")
 
@@ -49,7 +49,7 @@ def in_range(lon: Floats, lat: Floats) -> Flags:
 
 
 def to_degrees(x: Floats, y: Floats, crs: pyproj.CRS) -> tuple[Floats, Floats]:
-    """Infinite where a point cannot be transformed."""
+    """The longitudes and latitudes of the points; infinite where one cannot be transformed."""
     return _transform(x, y, crs, "FORWARD")
 
 
@@ -64,7 +64,7 @@ def _transform(x: Floats, y: Floats, crs: pyproj.CRS, direction: str) -> tuple[F
     pyproj.network.set_network_enabled(False)
     try:
         transformer = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
-        # pyproj takes an array of one for a number.
+        # pyproj would read an array of one element as a number.
         given = (x.tolist(), y.tolist()) if len(x) == 1 else (x, y)
         lon, lat = transformer.transform(given[0], given[1], direction=direction)
     except pyproj.exceptions.ProjError:
@@ -89,7 +89,7 @@ def mostly_within(x: Floats, y: Floats, crs: pyproj.CRS) -> bool:
 
 
 def signs_of_full_circle(lon: Floats, is_part: bool) -> dict[str, int]:
-    """Counts that add up over the parts of a table."""
+    """Counts of the evidence for `is_full_circle`. They can be added up over a table's parts."""
     beyond = (lon > 180) & (lon <= 360)
     if not (is_part or beyond.any()):
         return {}

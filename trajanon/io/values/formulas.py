@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# Apostrophes are passed over, so that text which looks like an escaped form is escaped in turn.
+# Leading apostrophes are skipped, so that text that already looks escaped is escaped again.
 _START = r"^'*[\s\p{Z}\p{Cc}\p{Cf}]*"
-# Some spreadsheets take the full-width forms for the signs themselves.
+# Some spreadsheets also start a formula at the full-width forms of these signs.
 _FORMULA = _START + r"[=+@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}-]"
 _NUMBER = r"[+-][.,]?\d[\d.,'\x{a0}\x{202f}\x{2019}]*([eE][+-]?\d+)?%?|-\d{1,3}( \d{3})+([.,]\d+)?"
 _MARK = r"[+-][-+/?*.]*"
@@ -13,9 +13,10 @@ _HARMLESS = rf"{_START}({_NUMBER}|{_MARK})\s*$"
 
 
 def as_spreadsheet_text(values: pa.Array) -> pa.Array:
-    """Put an apostrophe before what a spreadsheet would run. Distinct values stay distinct.
+    """Put an apostrophe before each value that a spreadsheet would run as a formula.
 
-    Numbers stay as they are, and so do marks such as - and +/-, which have nothing to compute.
+    Distinct values stay distinct. Numbers are unchanged, and so are marks such as - and +/-, which
+    have nothing to compute.
     """
     is_formula = _is_formula(values)
     if is_formula is None:
@@ -24,7 +25,7 @@ def as_spreadsheet_text(values: pa.Array) -> pa.Array:
 
 
 def from_spreadsheet_text(values: pa.Array) -> pa.Array:
-    """The values that `as_spreadsheet_text` was given."""
+    """Undo `as_spreadsheet_text`."""
     is_marked = pc.starts_with(values, "'")
     is_formula = _is_formula(values) if pc.any(is_marked).as_py() else None
     if is_formula is None:
@@ -33,7 +34,7 @@ def from_spreadsheet_text(values: pa.Array) -> pa.Array:
 
 
 def _is_formula(values: pa.Array) -> pa.Array | None:
-    """None if none is."""
+    """Flag the values that a spreadsheet would run. None if no value starts like a formula."""
     has_sign = pc.match_substring_regex(values, _FORMULA)
     if not pc.any(has_sign).as_py():
         return None

@@ -1,4 +1,4 @@
-"""Ids, which are text: 007 is not 7, and 19 digits survive."""
+"""Reading ids as text, so that 007 differs from 7 and an id of 19 digits keeps them all."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -16,7 +16,11 @@ NO_ID = -1
 
 
 def require_exact(table: pa.Table, column: str) -> None:
-    """Ask it of each file: joined with whole ids, rounded ones would pass for other people."""
+    """Raise an error if the ids are floating-point numbers too large to be exact.
+
+    Check each file separately: once joined with exact ids, rounded ones would look like other
+    people.
+    """
     values = table[column]
     if pa.types.is_floating(values.type):
         exact = EXACT_WHOLE_NUMBERS if values.type == pa.float64() else 2**24
@@ -30,8 +34,8 @@ def require_exact(table: pa.Table, column: str) -> None:
 def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
     """Codes into the sorted ids, with `NO_ID` where a row has none.
 
-    Unless `as_given`, spaces around an id go, so that a stray one does not make one person two,
-    and NULL or NA is no id.
+    Unless `as_given`, spaces around an id are removed, so that a stray space does not split one
+    person in two, and NULL or NA counts as no id.
     """
     chunks = in_threads(_encode_chunk, column.chunks)
     if not chunks:
@@ -50,7 +54,7 @@ def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
 
 
 def _as_it_looks(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Without invisible marks, and with one spelling of each accent."""
+    """The ids without invisible characters, and with accents in one Unicode form (NFC)."""
     if pc.all(pc.ascii_is_printable(text)).as_py() is not False:
         return text
     bare = pc.replace_substring_regex(text, r"[\p{Cf}\p{Cc}]", "").to_pylist()
@@ -59,7 +63,7 @@ def _as_it_looks(text: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _encode_chunk(chunk: pa.Array) -> tuple[pa.Array, Ints]:
-    """A chunk's own ids, with a null after them for the rows that have none, and its codes."""
+    """A chunk's distinct ids followed by a null for rows without one, and each row's code."""
     if pa.types.is_nested(chunk.type) or isinstance(chunk.type, pa.BaseExtensionType):
         chunk = to_text(chunk).combine_chunks()
     encoded = chunk if pa.types.is_dictionary(chunk.type) else chunk.dictionary_encode()
@@ -82,7 +86,7 @@ def numbered(numbers: Ints, width: int) -> Ids:
 
 
 def joined(first: Ids | None, second: Ids) -> Ids:
-    """An id such as `a/b` for each pair that occurs."""
+    """Combine two id columns, with an id such as `a/b` for each pair that occurs."""
     if first is None:
         return second
     size = len(second.names) + 1
@@ -107,7 +111,7 @@ def concatenate_ids(parts: Sequence[Ids]) -> Ids:
 
 
 def distinct_pairs(first: Ids, second: Ids) -> pa.Table:
-    """As `first` and `second`, of the rows that have both."""
+    """The distinct pairs of ids, in columns `first` and `second`, of the rows that have both."""
     both = (first.codes != NO_ID) & (second.codes != NO_ID)
     pairs = pc.unique(first.codes[both].astype(np.int64) << 32 | second.codes[both]).to_numpy()
     left, right = np.divmod(pairs, 1 << 32)

@@ -14,7 +14,7 @@ EITHER_MARK = ".,"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _HEMISPHERE = r"^[NESW] ?([\d.,]+)°?$|^([\d.,]+)°? ?[NESW]$|^([-+]?[\d.,]+)°$"
 _SPACE = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
-# The mark stands last and alone, where no group of thousands could; or the other one groups twice.
+# M is decimal if it comes last and cannot be grouping thousands, or if the other mark G groups.
 _AS_DECIMAL = r"^[^M]*([M](\d{1,2}|\d{4,})|[G].*[M]\d+|[G]\d{3}[G]\d{3})$"
 _SIGNS = {
     "grouped": r"[.,].*[.,]",
@@ -24,9 +24,10 @@ _SIGNS = {
 
 
 def parse_numbers(column: pa.ChunkedArray, decimal: str | None) -> tuple[Floats, Flags]:
-    """The numbers, NaN where there is none, and which of those rows hold something else.
+    """The numbers (NaN where there is none), and flags for the rows with text that is no number.
 
-    Without a `decimal` mark, the column's own is found. EITHER_MARK takes both for decimal.
+    Without a `decimal` mark, it is detected from the column. With EITHER_MARK, both "." and "," are
+    read as decimal marks.
     """
     if is_numeric(column):
         numbers = np.empty(len(column))
@@ -43,7 +44,7 @@ def _copy(chunk: pa.Array, numbers: Floats) -> None:
 
 
 def number_text(column: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:
-    """Each value in the form that a program writes, if it is a number at all."""
+    """The values as text, with numbers in plain form: a decimal point and no grouping."""
     text = _digits_and_marks(column)
     mark = decimal or decimal_mark(lambda sign: _count(text, sign))
     if mark == EITHER_MARK:
@@ -59,7 +60,7 @@ def number_text(column: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray
 def _digits_and_marks(column: pa.ChunkedArray) -> pa.ChunkedArray:
     text = to_text(column)
     if _any(text, r"[^-\d.,]"):
-        # Only between groups of three: 8 5.5 may be degrees and minutes, and is not 85.5.
+        # Remove spaces only between groups of three: "8 5.5" may be degrees and minutes, not 85.5.
         is_spaced = pc.match_substring_regex(text, rf"^\D?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d*)?$")
         text = pc.if_else(is_spaced, pc.replace_substring_regex(text, _SPACE, ""), text)
         text = pc.replace_substring_regex(text, r"^[\x{2212}\x{2013}]", "-")
@@ -70,14 +71,20 @@ def _digits_and_marks(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def decimal_mark(count: Callable[[str], int]) -> str:
-    """From the count of each sign. Where nothing is grouped, either mark is decimal."""
+    """Choose the decimal mark. `count` gives the number of values that match each of `_SIGNS`.
+
+    If no value has two marks, both "." and "," are taken as decimal.
+    """
     if not count("grouped"):
         return EITHER_MARK
     return "," if count("comma") > count("point") else "."
 
 
 def signs_of_mark(column: pa.ChunkedArray, is_part: bool) -> Counter[str]:
-    """For `decimal_mark`. If the column `is_part` of a longer one, the signs of all add up."""
+    """The counts that `decimal_mark` needs.
+
+    If the column `is_part` of a longer one, the counts of all parts can be added up.
+    """
     if is_numeric(column):
         return Counter()
     text = _digits_and_marks(column)

@@ -1,4 +1,4 @@
-"""Geometry of any plain kind, as Shapely holds it."""
+"""Parsing points, lines and polygons, single or multi-part, into Shapely geometries."""
 
 import json
 import re
@@ -19,7 +19,10 @@ _KINDS = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "Mu
 
 
 def parse_shapes(column: pa.ChunkedArray) -> Geometries:
-    """None for a collection, so that GEOS never follows a nested one, and for what is no shape."""
+    """Each row's geometry, or None for a geometry collection or a value that is no geometry.
+
+    Collections are refused so that GEOS never recurses into nested ones.
+    """
     if pa.types.is_struct(getattr(column.type, "storage_type", column.type)):
         points = parse_geometry(column)
         found: Geometries = shapely.points(points.x, points.y)

@@ -1,4 +1,4 @@
-"""Values as text, and what counts as no value."""
+"""Converting values to text, and recognizing missing values."""
 
 import json
 from itertools import accumulate, pairwise
@@ -43,7 +43,7 @@ def to_text(column: Any) -> Any:
 
 
 def to_given_text(column: Any) -> Any:
-    """Trimmed text, in which NA may be Namibia."""
+    """Trimmed text, with no word read as a missing value: NA may be Namibia."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_floating(column.type):
@@ -55,20 +55,21 @@ def to_given_text(column: Any) -> Any:
         text = pa.array([as_text(value) for value in column.to_pylist()], pa.string())
     text = pc.utf8_trim_whitespace(text)
     if pc.any(pc.starts_with(text, '"')).as_py():
-        # After a separator and a space, quotes are not taken off by the parser.
+        # The CSV parser leaves the quotes on if a space follows the separator.
         text = pc.replace_substring_regex(text, r'^"\s*(.*?)\s*"$', r"\1")
     return pa.chunked_array([text]) if isinstance(text, pa.Array) else text
 
 
 def is_unknown(text: pa.Array) -> Flags:
-    """Whether a value of a table says only that it is not known, or was taken out."""
+    """For each value, whether it only marks something as unknown or suppressed."""
     return flags(pc.or_(pc.is_in(text, _MISSING), pc.match_substring_regex(text, r"^[-?*.]+$")))
 
 
 def is_no_answer(text: pa.Array) -> Flags:
-    """For the distinct values of a sensitive column, where a doubt counts as missing.
+    """For each distinct value of a sensitive column, whether it means "no answer".
 
-    But a minus beside a plus is a test's result, and a star beside two is a rating.
+    Doubtful values count as missing. But "-" is a test result if the column also has "+", and "*"
+    is a rating if it also has "**".
     """
     pattern = r"(?i)^(|[-?.]+|\*|n[./]?a\.?|#n/a|<na>|#?null!?|none|nan|nat|\\n|missing|unknown)$"
     marks = [
@@ -89,7 +90,7 @@ def flags(condition: Any) -> Flags:
 
 
 def mostly(text: pa.ChunkedArray, pattern: str) -> bool:
-    """Whether most of the values that are there match `pattern`."""
+    """Whether more than half of the non-null values match `pattern`."""
     return bool((pc.mean(pc.match_substring_regex(text, pattern)).as_py() or 0) > 0.5)
 
 
@@ -102,6 +103,6 @@ class UnreadableError(Exception):
 
 
 def chunks_with_rows(column: pa.ChunkedArray) -> list[tuple[pa.Array, slice]]:
-    """So that each can be converted on its own, straight into its part of one array."""
+    """Each chunk with its slice of rows, so it can be converted straight into one shared array."""
     bounds = pairwise(accumulate(map(len, column.chunks), initial=0))
     return [(chunk, slice(*rows)) for chunk, rows in zip(column.chunks, bounds, strict=True)]

@@ -1,4 +1,4 @@
-"""Putting times into a time zone, across the changes of its clocks."""
+"""Converting times to a time zone, allowing for daylight saving time."""
 
 import zoneinfo
 from typing import Any
@@ -30,9 +30,10 @@ def mixed_offsets() -> InputError:
 
 
 def in_zone(times: Times, person: Ints, name: str | None) -> Times:
-    """Times with the zone's offsets. Those without an offset are read as the zone's clock.
+    """The times with the offsets of the zone `name`. A time without an offset is read as local.
 
-    A reading that the clocks skipped, or showed twice with no telling which, becomes no time.
+    A local time becomes NO_TIME if the clocks skipped it, or if it occurred twice and nothing shows
+    which one is meant.
     """
     is_clock = (times.offset == NO_OFFSET) & (times.instant != NO_TIME)
     if name is None:
@@ -80,7 +81,11 @@ def _from_clock(clock: Ints, person: Ints, zone: zoneinfo.ZoneInfo) -> Ints:
 
 
 def _second_time_round(clock: Ints, around: Ints) -> Flags | None:
-    """Which of one person's readings in the repeated hour come after the change, if that shows."""
+    """For one person's times in the repeated hour, which come after the clock change.
+
+    Returns None if their order does not show it. `around` holds the person's nearby times outside
+    that hour.
+    """
     steps = np.diff(clock)
     if (steps < 0).sum() > (steps > 0).sum():
         newest_first = _second_time_round(clock[::-1], around)
@@ -90,7 +95,7 @@ def _second_time_round(clock: Ints, around: Ints) -> Flags | None:
         return None
     if len(backward):
         return np.arange(len(clock)) > int(backward[0])
-    # They belong with whichever of the person's other fixes they run on from.
+    # No step goes back, so put them all on the side where the person's other fixes are closer.
     since = clock[0] - around[around < clock[0]].max(initial=clock[0] - 3 * _HOUR)
     until = around[around > clock[-1]].min(initial=clock[-1] + 3 * _HOUR) - clock[-1]
     return np.full(len(clock), until < since)

@@ -1,4 +1,4 @@
-"""A look at WKB before GEOS gets it: GEOS follows nested collections until its stack overflows."""
+"""Checking WKB before GEOS parses it: deeply nested collections would overflow its stack."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ _PLAIN_POINT = np.dtype([("start", "S5"), ("x", "<f8"), ("y", "<f8")])
 
 
 def plain_points(column: pa.ChunkedArray) -> tuple[Floats, Floats] | None:
-    """x and y, if every row is a plain point. That is the usual layer, and it needs no GEOS."""
+    """x and y if every row is a plain 2D point, or else None. This common case needs no GEOS."""
     is_plain = pc.and_(
         pc.equal(pc.binary_length(column), _PLAIN_POINT.itemsize),
         pc.starts_with(column, b"\1\1\0\0\0"),
@@ -55,7 +55,7 @@ def is_area(wkb: bytes) -> bool:
 
 
 def _header(wkb: bytes, at: int) -> tuple[int, int, int]:
-    """The type, the size of a vertex, and where the body starts, in ISO's or PostGIS's form."""
+    """The geometry type, the bytes per vertex and the body's offset, for ISO or PostGIS WKB."""
     if at + 5 > len(wkb) or wkb[at] > 1:
         return 0, 0, at
     code = _number(wkb, at + 1, wkb[at])
