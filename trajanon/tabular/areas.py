@@ -17,13 +17,13 @@ from trajanon.io.tables.table import GEOMETRY, Column, Points
 from trajanon.tabular.hierarchy import Hierarchy, level_of_bins, level_of_labels
 from trajanon.tabular.settings import Search
 
-# Doubled three times, it is a kilometre.
+# In metres. Doubled three times, it is one kilometre.
 _FINEST_SIDE = 125.0
 _LARGEST_SIDE = 1_100_000
 
 
 def area_hierarchy(points: Points, hierarchies: Any, search: Search) -> tuple[Ints, Hierarchy]:
-    """Each row's finest area, and the hierarchy of those."""
+    """Each row's finest area, and the hierarchy of the areas."""
     if search.areas.zones is None:
         codes, tree = _squares(points, search.areas.grid or _FINEST_SIDE)
     else:
@@ -32,7 +32,7 @@ def area_hierarchy(points: Points, hierarchies: Any, search: Search) -> tuple[In
         if (nesting := find_hierarchy(hierarchies, GEOMETRY)) is not None:
             listed = read_hierarchy(nesting, GEOMETRY, search.is_local)
         codes, tree = _zones(points, zones, listed)
-    # An area grows with the square of the distance that a point may be off by.
+    # Take the root: an area grows with the square of the distance by which a point may be off.
     return codes, replace(tree, loss=np.sqrt(tree.loss))
 
 
@@ -75,7 +75,7 @@ def _zones(points: Points, zones: ZoneMap, listed: list[pa.Array]) -> tuple[Ints
     used, codes = np.unique(zones.locate(points.lon, points.lat), return_inverse=True)
     values = zones.codes.take(pa.array(used, mask=used < 0)).fill_null("")
     tree = Hierarchy.of("zones", list(map(level_of_labels, labels_of(values, listed, GEOMETRY))))
-    # An outline takes in the zones where nobody lives too, or it would tell which those are.
+    # An outline includes the zones that have no rows, or it would reveal which zones those are.
     of_zone = labels_of(zones.codes, listed, GEOMETRY)
 
     def outline(node: int, level: int) -> Any:

@@ -1,4 +1,4 @@
-"""Hierarchies made from a column's values. Their bounds are round, and never a person's value."""
+"""Building hierarchies from a column's values. Bounds are round, never taken from a person."""
 
 import math
 import re
@@ -24,7 +24,7 @@ _POSTAL = re.compile(r"zip|post(al|code|leitzahl|nr|nummer)|^(plz|cp|cep|cap|npa
 _RARE_SHARES = (0.01, 0.05, 0.2)
 _MOST_MASKS = 8
 _MOST_ODD = 0.01
-# Whole numbers stay whole ones beside a line of means.
+# A column with a smaller share of fractions, such as one row of means, still counts as integers.
 _MOST_FRACTIONS = 0.001
 _LARGEST_BIN = 2.0**62
 
@@ -32,7 +32,10 @@ _LARGEST_BIN = 2.0**62
 def build_hierarchy(
     table: Table, name: str, column: Column, kind: str | None, spare: int
 ) -> Hierarchy:
-    """Up to `spare` rows may be of another kind than the rest, such as a line of totals."""
+    """Build a hierarchy for a column of numbers, dates, codes or categories.
+
+    Up to `spare` rows may be of another kind than the rest, such as a row of totals.
+    """
     is_known = ~is_unknown(column.values)
     rows = np.bincount(column.codes, minlength=len(column.values))
     odd_rows = min(spare, math.ceil(_MOST_ODD * len(table)))
@@ -51,14 +54,14 @@ def build_hierarchy(
         coarser = _set_apart(_masks(column.values, is_known & ~is_odd), column.values, is_odd)
     levels = [Column(np.arange(len(rows)), column.values)]
     for level in coarser:
-        # A level that joins nothing would only make the search longer.
+        # A level that merges nothing would only make the search longer.
         if len(level.values) < len(levels[-1].values):
             levels.append(level)
     return Hierarchy.of(kind, levels)
 
 
 def _set_apart(levels: Iterator[Column], values: pa.Array, is_odd: Flags) -> Iterator[Column]:
-    """An odd value fits no range, and is not missing either. So it keeps its own label."""
+    """The levels, with each odd value as its own label: it fits no range and is not missing."""
     for level in levels:
         labels = pc.if_else(is_odd, values, level.values.take(level.codes))
         yield level_of_labels(labels) if is_odd.any() else level
@@ -66,7 +69,7 @@ def _set_apart(levels: Iterator[Column], values: pa.Array, is_odd: Flags) -> Ite
 
 def _kind_of(name: str, known: pa.Array, rows: Ints, odd_rows: int) -> str:
     def share(pattern: str) -> float:
-        """Of the distinct values. It is all of them, if only a few odd rows do not match."""
+        """The share of distinct values that match, or 1 if only a few odd rows do not."""
         matches = flags(pc.match_substring_regex(known, pattern))
         if rows[~matches].sum() <= min(odd_rows, rows[matches].sum() - 1):
             return 1
@@ -110,7 +113,7 @@ def _ranges(numbers: Floats, rows: Ints) -> Iterator[Column]:
             return f"[{(at * step).normalize():f}, {((at + 1) * step).normalize():f})"
 
         level = level_of_bins(finest // width, is_known, label)
-        # A range that holds nearly everyone says no more than a star.
+        # A range that holds nearly everyone says no more than "*", so skip that level.
         if width == 1 or np.bincount(level.codes, rows).max() < 0.98 * rows.sum():
             yield level
 
@@ -138,13 +141,16 @@ def _masks(codes: pa.Array, is_known: Flags) -> Iterator[Column]:
     longest = int(lengths[is_known].max())
     for shown in range(min(longest - 1, _MOST_MASKS), 0, -1):
         start = pc.utf8_slice_codeunits(codes, 0, shown)
-        # Padded alike, so that the stars do not tell a code's length.
+        # Padded to one length, so that the stars do not reveal a code's length.
         masked = pc.utf8_rpad(start, min(longest, 2 * _MOST_MASKS), BLANK)
         yield level_of_labels(pc.if_else(is_known, masked, ""))
 
 
 def _categories(values: pa.Array, rows: Ints) -> Iterator[Column]:
-    """The label does not list the rare values, as that would tell that someone has them."""
+    """Levels that merge ever more of the rare values under one label.
+
+    The label does not list the rare values, as that would reveal that someone has them.
+    """
     for share in _RARE_SHARES:
         is_rare = (rows < share * rows.sum()) & flags(pc.not_equal(values, ""))
         if not is_rare.all():

@@ -31,7 +31,7 @@ _OPEN_RANGE = re.compile(rf"(>=?|<=?)\s*{_NUMBER}|{_NUMBER}([-+])")
 def covering_labels(
     published: Column, register: Table, name: str, known: Column, hierarchies: Any, column: str
 ) -> pd.DataFrame:
-    """Pairs of a `value` of the register and a `label` of the table, as their codes."""
+    """The pairs of a register `value` and a published `label` that could stand for it, as codes."""
     values, labels = known.values, published.values
     spellings, numbers = [values], parse_numbers(pa.chunked_array([values]), None)[0]
     if mostly(values.filter(~is_unknown(values)), LOOKS_LIKE_DATE):
@@ -53,14 +53,14 @@ def covering_labels(
         pairs.append(_all(np.arange(len(values)), np.flatnonzero(is_rare)))
     fits = np.isin(np.arange(len(labels)), np.hstack(pairs)[1])
     strangers = int((~fits & ~is_unknown(labels)).sum())
-    # Labels that are not understood match nobody. In a small register, many rightly do not.
+    # A label that is not understood matches nobody. With a small register that is often correct.
     if strangers and (not fits.any() or len(register) >= len(published.codes) / 2):
         warn(
             f'{strangers:,} labels of "{column}" fit no value of the register. If they should, the '
             "result is wrong: spell them alike, or give the `hierarchies` of the table."
         )
     pairs.append(_all(np.arange(len(values)), np.flatnonzero(is_starred(labels))))
-    # What the register lacks rules out nothing.
+    # A value that is missing in the register could match any label.
     pairs.append(_all(np.flatnonzero(is_unknown(values)), np.arange(len(labels))))
     return pd.DataFrame(np.hstack(pairs).T, columns=["value", "label"]).drop_duplicates()
 

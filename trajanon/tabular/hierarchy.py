@@ -1,4 +1,4 @@
-"""The ever coarser labels of a column's values."""
+"""Generalization hierarchies: levels of coarser and coarser labels for a column's values."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,19 +20,19 @@ class Hierarchy:
 
     kind: str
     nodes: Ints
-    """By level and value."""
+    """The node of each value at each level, indexed by level and value."""
     starts: Ints
     """The first node of each level, and then the number of nodes."""
     labels: pa.Array
     loss: Floats
-    """The share of the column's other values that a node cannot be told from."""
+    """For each node, the share of the column's other values that it also covers."""
     is_blank: Flags
     outlines: Callable[[Ints], Geometries] | None = None
-    """For points: the area of each of these nodes."""
+    """For a column of points, a function that returns the polygon of each given node."""
 
     @classmethod
     def of(cls, kind: str, levels: Sequence[Column]) -> "Hierarchy":
-        """Each of `levels` labels all the values. A root is added where there is none."""
+        """Build a hierarchy from `levels`, which each label all values. Adds a root if needed."""
         count = len(levels[0].codes)
         if len(levels[-1].values) > 1:
             levels = [*levels, Column(np.zeros(count, np.int32), pa.array([BLANK]))]
@@ -58,7 +58,7 @@ def level_of_labels(labels: pa.Array) -> Column:
 def level_of_bins(
     bins: Ints, is_known: Flags, label: Callable[[int], str], unknown: str = ""
 ) -> Column:
-    """The values that are not known share one more node."""
+    """A level with a node for each bin, and one more that all unknown values share."""
     distinct, which = np.unique(bins[is_known], return_inverse=True)
     codes = np.full(len(bins), len(distinct))
     codes[is_known] = which

@@ -1,4 +1,4 @@
-"""Rows as numbers. Rows that no model can tell apart are one item, with a weight."""
+"""Rows as integer codes. Rows that no privacy model can tell apart are one item, with a weight."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _GOLDEN = 0x9E3779B97F4A7C15
 
 
 class Groups(NamedTuple):
-    """Items with their numbers of rows, each in one of `size` groups."""
+    """Items, the number of rows of each (`weight`), and which of `size` groups each is in."""
 
     item: Ints
     weight: Ints
@@ -30,14 +30,14 @@ class Groups(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """In order of their values, so that nothing depends on the order of the rows."""
+    """A table's items, sorted by their values so that nothing depends on the order of the rows."""
 
     trees: Sequence[Hierarchy]
     values: Ints
-    """By quasi-identifier and item."""
+    """The value codes, indexed by quasi-identifier and item."""
     weight: Ints
     rest: Ints
-    """A number for the item's person and sensitive values together."""
+    """For each item, one code for the combination of its person and its sensitive values."""
     first_row: Ints
     of_row: Ints
 
@@ -62,14 +62,17 @@ def number_keys(keys: Ints) -> tuple[Ints, Ints]:
 
 
 def number_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints) -> tuple[Ints, Ints]:
-    """`number_keys` of the items' nodes. Those of a column's values begin at its start."""
+    """Number the items' equivalence classes, with the same results as `number_keys`.
+
+    `nodes` holds the node of each value, column after column. Column `c` begins at `starts[c]`.
+    """
     keys = np.zeros(len(item), np.int64)
     _key_classes(item, values, nodes, starts, keys)
     return number_keys(keys)
 
 
-# The kernels fill arrays that they are given. While numba hands back a tuple of new ones, it turns
-# a Ctrl-C into a SystemError.
+# The kernels fill arrays that they are given, because a Ctrl-C becomes a SystemError if it arrives
+# while numba is returning a tuple of new arrays.
 @kernel
 def _number_keys(keys: Ints, numbers: Ints, first: Ints) -> int:
     bits = 2
@@ -77,7 +80,7 @@ def _number_keys(keys: Ints, numbers: Ints, first: Ints) -> int:
         bits += 1
     slots = np.full(1 << bits, -1, np.int32)
     distinct, count = np.empty(len(keys), np.int64), 0
-    # Small keys are their own slots, which keeps those of sorted items close together.
+    # Small keys index the table directly, which keeps the slots of sorted items close in memory.
     is_small = len(keys) > 0 and keys.min() >= 0 and keys.max() < len(slots)
     for at in range(len(keys)):
         slot = np.int64(keys[at])
@@ -108,7 +111,7 @@ def _key_classes(item: Ints, values: Ints, nodes: Ints, starts: Ints, keys: Ints
 
 @kernel
 def detail_kept(item: Ints, rows: Ints, values: Ints, losses: Floats, starts: Ints) -> float:
-    """One less the losses of an item's values, summed over so many rows of each item."""
+    """The sum over items of `rows` times (1 - the total loss of the item's values)."""
     total = 0.0
     for at in range(len(item)):
         if rows[at]:

@@ -1,8 +1,8 @@
 """Local recoding: each class gets the finest labels that its own rows allow.
 
-A round splits the rows again and again, each set by the column whose next level wins most detail.
-The parts that are unsafe stay together. If they are too few even so, they drop out and meet the
-other outliers in the next round, so that they cost the common rows nothing.
+A round splits the rows repeatedly. Each set is split by the column whose next finer level gains the
+most detail. The unsafe parts are pooled. If the pool is still too small, its rows drop out and join
+the other outliers in the next round, so that they cost the common rows no detail.
 """
 
 from functools import partial
@@ -23,13 +23,13 @@ _WORTH_A_THREAD = 20_000
 
 class _Split(NamedTuple):
     gain: Ints
-    """By set."""
+    """For each set, the detail that the split gains."""
     part: Ints
-    """By item."""
+    """For each item, the part that it goes to, or `_DROPPED`."""
 
 
 def recode_locally(problem: Problem) -> Recoding | None:
-    """None if too many rows fit in no class."""
+    """The local recoding of the table, or None if too many rows fit in no class."""
     items = problem.items
     nodes = np.zeros_like(items.values)
     rounds = [items.all()]
@@ -43,7 +43,7 @@ def recode_locally(problem: Problem) -> Recoding | None:
             return _settled(problem, nodes, left)
 
     options = [_settled(problem, nodes.copy(), left)]
-    # The last outliers fit in if an earlier round is run again, and lets none drop out.
+    # To include the last outliers, run an earlier round again and let no row drop out.
     for pool in reversed(rounds):
         if not len(left := _run_round(problem, pool, nodes, may_drop=False)):
             options.append(_settled(problem, nodes, left))
@@ -52,12 +52,15 @@ def recode_locally(problem: Problem) -> Recoding | None:
 
 
 def _settled(problem: Problem, nodes: Ints, left: Ints) -> Recoding | None:
-    """Without the items that are `left`, and the classes that then fail. None if too many."""
+    """The recoding that suppresses the items in `left`, and the classes that then fail.
+
+    Returns None if that suppresses too many rows.
+    """
     items, models = problem.items, problem.models
     is_lost = np.zeros(len(items.weight), np.bool_)
     is_lost[left] = True
     if len(left) or not models.unions_are_safe:
-        # Sets that end with the same labels are one class to a reader.
+        # Sets that end up with the same labels are one class in the published table.
         labels = [
             level_of_labels(tree.labels).codes[own]
             for tree, own in zip(items.trees, nodes, strict=True)
@@ -120,19 +123,19 @@ def _split(
         pools = sets.where(np.flatnonzero(~is_safe[part]))
         unsafe, too_small, _ = models.judge(pools)
         size = pools.rows()
-        # So few rows could not be split again, and would make a class of nothing but stars.
+        # So few rows could not be split again, and would form a class whose labels are all "*".
         unsafe |= is_blank & (size < 2 * models.k) & (not may_drop)
         drops = too_small & (size < 2 * models.k) & may_drop
         return drops, unsafe & ~drops & (size > 0)
 
     drops, fails = judge_pools()
     if fails.any():
-        # The smallest safe part may make up for what the pool lacks.
+        # Adding the smallest safe part may make the pool safe.
         helpers = np.flatnonzero(is_safe & fails[parent])
         helpers = helpers[np.argsort(rows[helpers], kind="stable")]
         is_safe[helpers[number_keys(parent[helpers])[1]]] = False
         drops, fails = judge_pools()
-    # Even a level that joins no values is worth a little, as the levels below it may.
+    # Even a level that merges no values gets a tiny gain, as the levels below it may gain more.
     won = tree.loss[node[parent]] - tree.loss[child[first]] + 1e-9
     gain = np.bincount(parent, is_safe * rows * won, sets.size) * (level > 0) * ~fails
     pooled = np.where(drops[parent], _DROPPED, len(first))

@@ -1,6 +1,6 @@
 """k-anonymity, l-diversity and t-closeness, for many groups of rows at once.
 
-All three count people. For l and t, the rows of a person within a group weigh 1 together.
+All three count people. For l and t, the rows of one person in a group have a total weight of 1.
 """
 
 import math
@@ -14,14 +14,14 @@ import numpy as np
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.tabular.items import Groups, number_keys
 
-# A class that is exactly on a bound keeps it, whatever the rounding.
+# A class that is exactly on a bound passes, despite floating-point rounding.
 _SLACK = 1e-12
-# But a recursive bound must be undercut, and sums of parts of people are not exact.
+# But the bound of recursive l-diversity is strict, and sums of fractional weights are not exact.
 _MARGIN = 2e-9
 
 
 class Tally(NamedTuple):
-    """The rows of each value in each group, where there are any."""
+    """The number of rows of each value in each group, for the pairs that occur."""
 
     group: Ints
     value: Ints
@@ -36,13 +36,13 @@ class Tally(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """By group."""
+    """The result of checking the models, with one entry per group."""
 
     unsafe: Flags
     too_small: Flags
-    """It has too few people or values, and so has every part of it."""
+    """Whether the group has too few people or values, so that every part of it has too few."""
     doomed: Floats
-    """A share of its rows that is in unsafe parts, however it is split."""
+    """A lower bound on the share of the group's rows in unsafe parts, however it is split."""
 
 
 def tally(groups: Groups, value: Ints, values: int) -> Tally:
@@ -51,29 +51,29 @@ def tally(groups: Groups, value: Ints, values: int) -> Tally:
 
 
 def _ranked(found: Tally) -> tuple[Tally, Ints]:
-    """The values of each group from the commonest on, and the place of each."""
+    """The tally sorted by group and then commonest value first, and each value's rank from 0."""
     found = found.where(np.lexsort((-found.rows, found.group)))
     return found, np.arange(len(found.rows)) - found.group.searchsorted(found.group)
 
 
 @dataclass(frozen=True, eq=False)
 class Secret:
-    """A sensitive column. Value 0 is a missing one, and the others are in their order."""
+    """A sensitive column. Code 0 means missing, and the other codes follow the values' order."""
 
     value: Ints
-    """By item."""
+    """The value code of each item."""
     rows: Ints
-    """By value, in the table that closeness is measured against."""
+    """The number of rows of each value, in the table that closeness is measured against."""
     levels: Sequence[Ints]
-    """By value, its node at each level below the root. Without a hierarchy there is one level."""
+    """For each level below the root, the node of each value. One level if there is no hierarchy."""
     is_ordered: bool
 
     def compare(self, groups: Groups, t: float) -> tuple[Flags, Floats]:
-        """Which groups are farther than t, and a share of each that no safe parts could keep."""
+        """Which groups are farther than t from the table, and `Verdict.doomed` for each."""
         if self.is_ordered:
             distance = self._by_rank(tally(groups, self.value[groups.item], len(self.rows)))
             return distance > t + _SLACK, np.zeros(groups.size)
-        # In a tree, the earth mover's distance is the mean of that at each level.
+        # In a tree, the earth mover's distance is the mean of the distances at each level.
         distance = np.zeros(groups.size)
         for node, expected in zip(self.levels, self._shares, strict=True):
             found = tally(groups, node[self.value[groups.item]], len(expected))
@@ -82,13 +82,16 @@ class Secret:
             distance += excess / len(self.levels)
         is_far, doomed = distance > t + _SLACK, np.zeros(groups.size)
         if len(self.levels) == 1:
-            # The values that are too rare must make up their share less t of whatever is kept.
+            # The values that are too rare here need their table share minus t of the kept rows.
             rare = 1 - found.total(shares * (shares > expected[found.value]))[is_far]
             doomed[is_far] = 1 - rare / (rare + distance[is_far] - t) - 1e-9
         return is_far, doomed
 
     def within(self, rows: Ints) -> "Secret":
-        """The column in a table that has these rows of each value. Absent values have no rank."""
+        """This column, measured against a table with `rows` rows of each value.
+
+        In an ordered column, values that are absent from that table get no rank.
+        """
         if not self.is_ordered:
             return replace(self, rows=rows)
         is_there = np.append(True, rows[1:] > 0)
@@ -105,7 +108,10 @@ class Secret:
         return below, np.append(0, np.cumsum(below))
 
     def _by_rank(self, found: Tally) -> Floats:
-        """A missing value has no rank, so the share of them is held to t on its own."""
+        """The ordered earth mover's distance of each group from the table.
+
+        Missing values have no rank, so the difference in their share must be within t on its own.
+        """
         missing = found.total(found.rows * (found.value == 0))
         gap: Floats = np.abs(missing / np.maximum(found.total(found.rows), 1) - self._shares[0][0])
         found = found.where(found.value > 0)
@@ -115,7 +121,7 @@ class Secret:
         below, summed = self._below
         known = found.total(found.rows)
         own = (np.cumsum(found.rows) - (np.cumsum(known) - known)[found.group]) / known[found.group]
-        # From each of its values to the next, a group's own share below stays level.
+        # Between one of its values and the next, a group's cumulative share is constant.
         start, is_first = found.value - 1, np.diff(found.group, prepend=-1) != 0
         end = np.where(np.roll(is_first, -1), len(below), np.roll(start, -1))
         cross = np.clip(below.searchsorted(own), start, end)
@@ -128,11 +134,11 @@ class Secret:
 class Models:
     k: int
     person: Ints | None
-    """By item. None if nobody has several rows."""
+    """The person of each item. None if nobody has several rows."""
     meanings: Sequence[Ints]
-    """For diversity: by sensitive column and item, a number for the value, or 0 if missing."""
+    """For l-diversity: each sensitive column's value code for each item, with 0 for missing."""
     secrets: Sequence[Secret]
-    """For closeness."""
+    """The sensitive columns, for t-closeness."""
     l_diversity: int
     l_kind: str
     recursive_c: float
@@ -146,7 +152,10 @@ class Models:
 
     @property
     def unions_are_safe(self) -> bool:
-        """Two safe classes of the same people may join to one in which all have the same value."""
+        """Whether merging two safe classes always gives a safe class.
+
+        If they hold the same people, all of those may share one value in the merged class.
+        """
         return not (self.parts_people and (self.meanings or self.secrets))
 
     def judge(self, groups: Groups) -> Verdict:
@@ -162,17 +171,20 @@ class Models:
             if self.has_repeats:
                 is_covered = self._is_covered(answers, meaning)
                 unsafe |= is_covered
-                # A value that all have, all of any part have too.
+                # If everyone in a group has some value, so does everyone in any part of it.
                 too_small |= is_covered & (self.l_diversity == 2 and not self.parts_people)
         weighed = self._by_people(groups) if self.secrets else groups
         for secret in self.secrets:
             is_far, share = secret.compare(weighed, self.t_closeness)
-            # That is a share of people, which bounds no share of rows where people repeat.
+            # `share` is of people, so it is no bound on the share of rows if people have several.
             unsafe, doomed = unsafe | is_far, np.maximum(doomed, share * (not self.has_repeats))
         return Verdict(unsafe, too_small, np.maximum(doomed, too_small))
 
     def settle(self, groups: Groups, is_lost: Flags) -> Flags:
-        """Readers see only the rows that are kept, so t must hold against those too."""
+        """Extend `is_lost` with the groups that fail t-closeness against the kept rows alone.
+
+        Readers see only the rows that are kept, so t must hold against those too.
+        """
         while self.secrets and is_lost.any() and not is_lost.all():
             kept, lost = groups.where(~is_lost[groups.group]), is_lost.copy()
             whole = self._by_people(kept._replace(group=np.zeros_like(kept.group), size=1))
@@ -186,7 +198,7 @@ class Models:
         return is_lost
 
     def _members(self, groups: Groups) -> tuple[Ints, Ints]:
-        """`number_keys` of each person in each group."""
+        """Number the distinct (group, person) pairs, with the same results as `number_keys`."""
         person = cast(Ints, self.person)
         return number_keys(groups.group * len(person) + person[groups.item])
 
@@ -202,7 +214,11 @@ class Models:
         return groups._replace(weight=groups.weight / np.bincount(member, groups.weight)[member])
 
     def _is_covered(self, answers: Groups, meaning: Ints) -> Flags:
-        """Whether fewer than l values have as many people as the group: all may have one."""
+        """For each group, whether fewer than l values could cover all its people.
+
+        That is so if the counts of people of its l - 1 commonest values add up to its number of
+        people or more.
+        """
         member, first = self._members(answers)
         people = np.bincount(answers.group[first], minlength=answers.size)
         once = answers.where(number_keys(member * (len(meaning) + 1) + meaning[answers.item])[1])

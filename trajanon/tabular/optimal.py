@@ -1,9 +1,9 @@
 """The best full-domain generalization: one level for each column, and the outliers suppressed.
 
-The cost is not monotone, as a coarser choice suppresses less. But it is at least a floor, which
-only grows toward the coarse end, plus a penalty for the rows in classes that are too small, which
-only grows toward the fine end. Each choice that is tried raises these bounds for all the choices
-above or below it, and the search ends when no bound is under the best cost.
+The cost is not monotone, because a coarser choice suppresses fewer rows. But it has a lower bound
+with two monotone parts: a floor, which grows as the levels get coarser, and a penalty for the rows
+in classes that are too small, which grows as they get finer. Each choice that is tried raises these
+bounds for all the choices above or below it. The search ends when no bound is under the best cost.
 """
 
 import itertools
@@ -22,7 +22,7 @@ Levels = tuple[int, ...]
 
 MOST_CHOICES = 20_000_000
 MOST_WORK = 1_500_000_000
-"""In items looked at, which takes about a minute. Time would make the result unrepeatable."""
+"""The limit on items examined, about a minute's work. A time limit would make results vary."""
 _WORK_OF_A_TRIAL = 3_000
 _MOST_SNAPSHOTS = 1_024
 _ITEMS_IN_SNAPSHOTS = 20_000_000
@@ -37,7 +37,7 @@ class Trial(NamedTuple):
 
 
 def find_optimum(problem: Problem) -> Recoding | None:
-    """None if no choice of levels meets the models."""
+    """The best full-domain recoding found, or None if no choice of levels meets the models."""
     search = _Search(problem)
     search.descend()
     is_proven = math.prod(search.heights) <= MOST_CHOICES and search.prove()
@@ -57,7 +57,7 @@ def find_optimum(problem: Problem) -> Recoding | None:
 
 
 class _Snapshots:
-    """Items as merged by earlier trials. A coarser trial can start from any of them."""
+    """A cache of the items as merged by earlier trials, from which a coarser trial can start."""
 
     def __init__(self, everything: Groups, columns: int) -> None:
         self.groups = [everything]
@@ -108,7 +108,7 @@ class _Search:
         return Groups(finer.item, finer.weight, group, len(first)), finer.item[first]
 
     def is_blank(self, levels: Levels, item: Ints) -> Flags:
-        """A row of nothing but stars is a suppressed one."""
+        """For each item, whether all its labels are stars. Such a row counts as suppressed."""
         is_possible = all(has[at] for has, at in zip(self.has_blank, levels, strict=True))
         is_blank = np.full(len(item), is_possible)
         for column, level in enumerate(levels if is_possible else ()):
@@ -136,7 +136,7 @@ class _Search:
             self.snapshots.add(levels, classes)
 
         sizes, verdict = classes.rows(), problem.models.judge(classes)
-        # Where safe classes make a safe union and no row is to spare, a finer choice fails too.
+        # If merging keeps classes safe and no row may be suppressed, finer choices fail too.
         is_strict = problem.models.unions_are_safe and not problem.most_suppressed
         doomed = sizes * (verdict.unsafe if is_strict else verdict.doomed)
         is_lost = verdict.unsafe | self.is_blank(levels, first)
@@ -149,7 +149,7 @@ class _Search:
             return Trial(math.inf, float(floor), math.inf, int(sizes[is_lost].sum()))
 
         def surcharge(rows: Ints) -> float:
-            """What so many rows of each class would add to the floor by being suppressed."""
+            """The cost above the floor of suppressing `rows` rows of each class."""
             if problem.metric != "loss":
                 return float(rows @ (problem.rows - least))
             losses = np.concatenate(
@@ -173,7 +173,7 @@ class _Search:
                 yield (*levels[:column], levels[column] + step, *levels[column + 1 :])
 
     def descend(self) -> None:
-        """A good start, which lets the bounds rule out most choices."""
+        """Descend greedily to a good first choice, so the bounds can rule out most others."""
         report(_STAGE, 0.0)
         levels = tuple(height - 1 for height in self.heights)
         self.attempt(levels)
@@ -191,7 +191,7 @@ class _Search:
                         self.attempt(levels)
 
     def prove(self) -> bool:
-        """Try every choice that the bounds do not rule out, unless the work runs out."""
+        """Try every choice that the bounds do not rule out. False if the work limit is hit."""
         floors, penalties = np.zeros(self.heights), np.zeros(self.heights)
         if self.problem.metric == "loss":
             floors += sum(np.ix_(*self.level_losses))
@@ -236,7 +236,10 @@ class _Search:
         bounds: Floats,
         limit: float,
     ) -> None:
-        """Go on for as long as the bound holds, since a choice farther out rules out more."""
+        """Try choices further in direction `step`, for as long as their bound reaches `limit`.
+
+        A choice that is further out rules out more of the others.
+        """
         for column, height in enumerate(self.heights):
             while 0 <= levels[column] + step < height:
                 further = (*levels[:column], levels[column] + step, *levels[column + 1 :])

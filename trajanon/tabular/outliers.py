@@ -1,4 +1,4 @@
-"""Naming the rows that were left out, and the few that cost all the others their detail."""
+"""Warning about suppressed rows, and about the few rows that cost all the others their detail."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from trajanon.tabular.items import number_keys
 from trajanon.tabular.recoding import Problem, Recoding
 
 _MOST_NAMED = 10
-# A row's line is found by reading the file up to it.
+# Finding a row's line number means reading the file up to that row, so this limits the work.
 _MOST_ROWS_READ_AGAIN = 1_000_000
 _SHARE_THAT_IS_FEW = 0.05
 _LOSS_WORTH_A_WORD = 0.1
@@ -38,7 +38,7 @@ def point_out(table: Table, quasi: Sequence[str], problem: Problem, recoding: Re
 
 
 def name_lines(table: Table, rows: Ints) -> str:
-    """Where the first few of `rows` stand in the input."""
+    """The locations in the input of the first few of `rows`, as text for a message."""
     affordable = np.searchsorted(np.cumsum(rows[:_MOST_NAMED]), _MOST_ROWS_READ_AGAIN)
     named = np.sort(rows[: max(int(affordable), 1)]).tolist()
     places = [table.locate(row) for row in named]
@@ -48,7 +48,7 @@ def name_lines(table: Table, rows: Ints) -> str:
 
 
 def _is_odd(problem: Problem) -> Flags:
-    """The items with a value that is too rare for any label but the last."""
+    """Flag the items with a value that is too rare for any label but the coarsest."""
     items, is_odd = problem.items, np.zeros(len(problem.items.weight), np.bool_)
     for tree, values in zip(items.trees, items.values, strict=True):
         nodes = tree.nodes[max(tree.height - 2, 0), values]
@@ -57,7 +57,10 @@ def _is_odd(problem: Problem) -> Flags:
 
 
 def _holds_back(problem: Problem, recoding: Recoding, column: int) -> Flags:
-    """The published items without which the column's coarsest labels could be finer, if few."""
+    """Flag the published items that stop the column's coarsest labels from being finer.
+
+    Nothing is flagged unless they are few, and suppressing them would gain much detail.
+    """
     items, tree = problem.items, problem.items.trees[column]
     kept = items.all().where(np.flatnonzero(recoding.is_kept))
     nodes, is_blocking = recoding.nodes[:, kept.item], np.zeros(len(items.weight), np.bool_)

@@ -1,4 +1,4 @@
-"""The rows to publish. Their order follows from their published values alone."""
+"""Assembling the rows to publish. Their order depends only on their published values."""
 
 import geopandas as gpd
 import numpy as np
@@ -52,7 +52,7 @@ def assemble(
     if roles.point is not None:
         frame[area_column(table)] = columns[roles.point]
     if frame.isna().all(axis=1).any():
-        # Readers skip a row that is wholly empty, and its class would shrink.
+        # CSV readers skip a completely empty row, which would make its class smaller.
         labelled = [area_column(table) if name == roles.point else name for name in roles.quasi]
         frame[labelled] = frame[labelled].fillna("?")
     if roles.point is not None:
@@ -61,6 +61,9 @@ def assemble(
 
 
 def _tidy(text: pa.ChunkedArray) -> pa.Array:
-    """Values that sort alike must look alike, or their order would be that of the input."""
+    """The text in its normalized form, with null for empty values.
+
+    Values that sort as equal must look the same, or their order would reveal that of the input.
+    """
     tidy = as_it_reads(to_given_text(text).combine_chunks())
     return pc.if_else(pc.equal(tidy, ""), None, tidy)

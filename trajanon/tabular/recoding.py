@@ -1,4 +1,4 @@
-"""What a method decides, and what that costs."""
+"""A recoding problem, its solution (a label for each item and column), and the solution's cost."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from trajanon.tabular.models import Models
 
 class Recoding(NamedTuple):
     nodes: Ints
-    """By quasi-identifier and item."""
+    """The hierarchy node to publish, indexed by quasi-identifier and item."""
     is_kept: Flags
     is_proven: bool = False
     """Whether no other choice of levels costs less."""
@@ -25,14 +25,14 @@ class Problem:
     models: Models
     metric: str
     most_suppressed: int
-    """Fewer than all the rows."""
+    """The most rows that may be suppressed. Always fewer than all the rows."""
 
     @property
     def rows(self) -> int:
         return len(self.items.of_row)
 
     def losses(self, recoding: Recoding) -> Floats:
-        """For each column, the mean over all rows. A suppressed row loses everything."""
+        """Each column's mean information loss over all rows. A suppressed row has loss 1."""
         pairs = zip(self.items.trees, recoding.nodes, strict=True)
         each = [np.where(recoding.is_kept, tree.loss[nodes], 1) for tree, nodes in pairs]
         return np.array([(loss * self.items.weight).sum() / self.rows for loss in each])
@@ -45,6 +45,6 @@ class Problem:
 
 
 def discernibility(sizes: Ints, rows: int) -> int:
-    """Each row costs the size of its class, and a suppressed one that of the table."""
+    """The discernibility cost: each row costs its class's size, or the table's if suppressed."""
     sizes = sizes.astype(np.int64)
     return int(sizes @ sizes + (rows - sizes.sum()) * rows)

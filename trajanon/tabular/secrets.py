@@ -1,4 +1,4 @@
-"""Sensitive columns as the models need them."""
+"""Encoding sensitive columns for l-diversity and t-closeness."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from trajanon.tabular.settings import Criteria
 
 
 def meanings_of(table: Table, name: str, missing: Any) -> Ints:
-    """For diversity: each row's value whatever its spelling, and 0 where it is missing."""
+    """For l-diversity: a code for each row's value that ignores spelling, with 0 for missing."""
     codes, values = table.encoded(name)
     is_known = ~lacks_answer(values, missing)
     if spelled := [text for text in values.filter(~is_known).to_pylist() if text]:
@@ -27,9 +27,9 @@ def meanings_of(table: Table, name: str, missing: Any) -> Ints:
 
 
 def secret_of(table: Table, name: str, person: Ints | None, criteria: Criteria) -> Secret:
-    """For closeness, with a value for each row."""
+    """The sensitive column `name` as t-closeness needs it, with a value code for each row."""
     column, distance = table.encoded(name), criteria.t_distance
-    # A reader sees each spelling of a missing value, so each is a value where that is possible.
+    # Readers see each spelling of "missing", so with the equal distance each is its own value.
     is_known = ~lacks_answer(column.values, criteria.missing) | (distance == "equal")
     order: Ints = np.arange(len(is_known))
     if distance == "ordered":
