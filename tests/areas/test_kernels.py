@@ -64,7 +64,7 @@ def test_lonely_squares_are_set_aside(random, least):
     blocks, people = squares.xy // RADIUS, squares.people.to_lists()
     near = np.linalg.norm(blocks[:, None] - blocks, axis=2) <= 3
     crowds = [{person for at in np.flatnonzero(row) for person in people[at]} for row in near]
-    assert thinning.in_company(squares, least).tolist() == [len(c) >= least for c in crowds]
+    assert thinning.has_people_nearby(squares, least).tolist() == [len(c) >= least for c in crowds]
 
 
 @given(randoms)

@@ -6,6 +6,8 @@ import pytest
 
 import trajanon as ta
 from tests.support import inspected, run
+from trajanon.io.formats.text import read_document
+from trajanon.io.sources import find_sources
 
 NAMES = ["Łódź", "€ 5", "Москва", "東京", "Søren", "à pied", "Muñoz", "12°"]
 FORMATS = {
@@ -64,3 +66,11 @@ def test_only_the_start_decides(save, monkeypatch):
     with pytest.raises(ta.InputError, match=r"is not utf-8 throughout.*`encoding`"):
         people_in(path)
     assert "Søren" in people_in(path, encoding="cp1252")
+
+
+@pytest.mark.parametrize("first", ["€", "#", "@", '"', "°", "é", "1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_first_character_does_not_matter(first, encoding, tmp_path):
+    (tmp_path / "a.txt").write_text(text := f"{first}€ 5;°;é\n" * 50, encoding)
+    with find_sources([tmp_path / "a.txt"]) as ((source,), _):
+        assert read_document(source, None) == (text, encoding.removesuffix("-sig"))

@@ -51,6 +51,10 @@ def written(product, sequences, folder):
     return folder
 
 
+def with_one_traveller(audit):
+    return audit.assign(user_id=audit["user_id"].where(audit.index % 2 == 0, "one"))
+
+
 def test_the_registries_agree():
     assert set(RULES) == set(PRODUCTS)
     assert tuple(METHODS) == METHOD.choices
@@ -106,7 +110,7 @@ def test_a_product_is_written_described_protected_and_verified(product, sequence
     raised = tampering.first("count", lambda count: str(int(count) + K))
     for name, change, fault in (
         (f"public/{product.file}", raised, "Counts"),
-        (tampering.AUDIT, lambda rows: rows.assign(user_id="one"), "Crowd"),
+        (tampering.AUDIT, with_one_traveller, "Weight"),
         (tampering.AUDIT, lambda rows: rows.assign(**{product.audit_column: "9 9"}), "Truth: Rec"),
     ):
         copy = shutil.copytree(folder, tmp_path / fault[:5])

@@ -110,8 +110,8 @@ def thin_points(
     """
     _require(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
-    lattice, squares, in_company, _ = thin_trips(trips, max_radius, min_people, rules)
-    columns = {"people": squares.people.lengths, "set_aside": ~in_company}
+    lattice, squares, has_people_nearby, _ = thin_trips(trips, max_radius, min_people, rules)
+    columns = {"people": squares.people.lengths, "set_aside": ~has_people_nearby}
     return geodataframe(columns, shapely.points(lattice.to_degrees(squares.xy)))
 
 

@@ -11,7 +11,7 @@ import pyproj
 import shapely
 from numpy.typing import NDArray
 
-from trajanon.core.kernels import Floats, formula
+from trajanon.core.kernels import Floats, inline_kernel
 
 Geometries = NDArray[Any]
 
@@ -24,7 +24,7 @@ _E2 = 0.0066943799901413165
 _LONGEST_EDGE = 2_000.0
 
 
-@formula
+@inline_kernel
 def _sine_and_cosine(degrees: float) -> tuple[float, float]:
     """The sine and cosine of an angle, as exact as those of the C library.
 
@@ -41,7 +41,7 @@ def _sine_and_cosine(degrees: float) -> tuple[float, float]:
     return (-sine, -cosine) if quarter >= 2 else (sine, cosine)
 
 
-@formula
+@inline_kernel
 def to_space(lon: Floats, lat: Floats) -> Floats:
     """Earth-centred x, y, z in metres. Short distances equal those on the ground, everywhere."""
     xyz = np.empty((len(lon), 3))
@@ -55,7 +55,7 @@ def to_space(lon: Floats, lat: Floats) -> Floats:
     return xyz
 
 
-@formula
+@inline_kernel
 def _conformal(lat: float) -> tuple[float, float]:
     """Sine and cosine of the conformal latitude. The series are exact to under a micrometre."""
     sine, cosine = _sine_and_cosine(lat)
@@ -66,7 +66,7 @@ def _conformal(lat: float) -> tuple[float, float]:
     return (sine - shift) / divisor, cosine * math.sqrt(1 - shift * shift) / divisor
 
 
-@formula
+@inline_kernel
 def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floats:
     sin_0, cos_0 = _conformal(lat_0)
     normal = _AXIS / math.sqrt(1 - _E2 * math.sin(math.radians(lat_0)) ** 2)

@@ -56,7 +56,7 @@ def lean_kernel(function: _Function) -> _Function:
     return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
 
 
-def formula(function: _Function) -> _Function:
+def inline_kernel(function: _Function) -> _Function:
     """Compile a kernel of plain arithmetic, inlined and unchecked so that it can be vectorized."""
     return _compile(function, inline="always", error_model="numpy")
 

@@ -63,14 +63,14 @@ def using(workers: Workers | None) -> Iterator[None]:
         current.reset(token)
 
 
-def elsewhere() -> Workers | None:
+def remote_workers() -> Workers | None:
     """The current workers if they run outside this process, otherwise None."""
     workers = current.get()
     return None if workers is None or workers.is_own else workers
 
 
 def cores() -> int:
-    workers = elsewhere()
+    workers = remote_workers()
     return CORES if workers is None else workers.threads
 
 
@@ -82,7 +82,7 @@ def spread(
     stop: Flags | None = None,
 ) -> list[_Result]:
     """The results of `work(item, *shared)` for each item, in order, from threads or a cluster."""
-    if (workers := elsewhere()) is not None:
+    if (workers := remote_workers()) is not None:
         return workers.parts(items).map(work, *shared).gather(stage)
     return in_threads(partial(_with, work, shared), items, stage, stop)
 

@@ -51,7 +51,7 @@ class InputLog:
     timezone: str | None = None
     id_names: str = PERSON
     """What the person column names: a person, or their vehicle or device."""
-    erased: Mapping[str, int] = field(default_factory=dict)
+    travel_lost: Mapping[str, int] = field(default_factory=dict)
     """By reason, how many dropped fixes showed real travel and were lost to a default setting."""
 
     def dropping(self, dropped: Mapping[str, int]) -> "InputLog":
@@ -77,7 +77,7 @@ class InputLog:
             located=(self.located or 0) + (part.located or 0),
             people=(self.people or 0) + (part.people or 0),
             notes=tuple(notes.values()),
-            erased=Counter(self.erased) + Counter(part.erased),
+            travel_lost=Counter(self.travel_lost) + Counter(part.travel_lost),
         )
 
     def using(self, settings: Mapping[str, Any]) -> "InputLog":

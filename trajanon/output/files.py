@@ -63,7 +63,8 @@ def check_name(path: Path, kind: str) -> None:
     endings = _ENDINGS.get(kind)
     if endings and path.suffix.lower() not in endings:
         allowed = ".csv" if kind == "table" else ", ".join(endings[:4])
-        raise InputError(f"{path} cannot hold this {kind}. End its name with {allowed}.")
+        what = "plot" if kind == "plot" else "CSV file" if kind == "table" else "table"
+        raise InputError(f"{path} is no kind of {what}. End its name with {allowed}.")
 
 
 @contextmanager

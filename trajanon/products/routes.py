@@ -9,7 +9,7 @@ import numpy as np
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import quietly, report
 from trajanon.core.ragged import Ragged, number_distinct, owners_of, rows_by_value
-from trajanon.core.workers import elsewhere
+from trajanon.core.workers import remote_workers
 from trajanon.products.crowds import people_per
 from trajanon.products.kam.rec import kam_rec
 from trajanon.products.kam.runs import grow_tree, longest_first
@@ -47,7 +47,7 @@ class Kam(Method):
             for rows in own_rows
             if len(rows) >= trips.k
         ]
-        if (cluster := elsewhere()) is not None and len(slots) >= max(cluster.threads, 2):
+        if (cluster := remote_workers()) is not None and len(slots) >= max(cluster.threads, 2):
             found = cluster.parts(slots).map(_search, self, trips.k).gather("Anonymizing")
         else:
             found, done = [], 0

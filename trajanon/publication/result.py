@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ from trajanon.publication.utility.volumes import Links, count_links
 from trajanon.trips.slots import Slots
 from trajanon.verification.files import Manifest
 from trajanon.verification.folder import check_tables, verify
-from trajanon.verification.report import Fault, Verification
+from trajanon.verification.report import DamagedError, Fault, Verification
 
 
 class Result:
@@ -157,7 +158,8 @@ class Result:
             summary["risk"] = assess(self._counted, self._slots, self._records, self._unchecked.k)
         write_summary(folder, summary)
         if reports:
-            with stage("Drawing the atlas"):
+            # A damaged folder gets no atlas, and the verifier then says what is wrong.
+            with stage("Drawing the atlas"), suppress(DamagedError):
                 put_atlas(folder / "public")
         with stage("Verifying"):
             verification = verify(folder, k=self._unchecked.k)

@@ -13,7 +13,7 @@ from scipy.special import comb
 
 from trajanon.core.kernels import Flags, Ints, batches, in_threads, kernel, lean_kernel, stop_flag
 from trajanon.core.ragged import owners_of
-from trajanon.core.workers import elsewhere, spread
+from trajanon.core.workers import remote_workers, spread
 from trajanon.risk.index import Index
 
 _BATCHES = 200
@@ -52,7 +52,7 @@ def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tup
         for symbols in batches(index.holder_offsets, len(firsts) // _BATCHES + 1)
     ]
     counter = _Counter(index, history_of, is_target, firsts, knowledge, stop)
-    if (cluster := elsewhere()) is None:
+    if (cluster := remote_workers()) is None:
         of_thread: dict[int, tuple[Ints, Ints]] = {}
 
         def count(some: Ints) -> None:

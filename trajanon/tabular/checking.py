@@ -65,7 +65,7 @@ def check(
 
     Examples
     --------
-    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> table = pd.DataFrame({"age": [31, 32, 56, 58], "illness": ["flu", "gout"] * 2})
     >>> ta.tabular.check(table, k=2, quasi=["age"]).passed
     False
     """

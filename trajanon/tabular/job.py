@@ -76,7 +76,7 @@ def anonymize(
 
     Examples
     --------
-    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> table = pd.DataFrame({"age": [31, 32, 56, 58], "illness": ["flu", "gout"] * 2})
     >>> ta.tabular.anonymize(table, k=2, quasi=["age"], sensitive=["illness"]).check.k
     2
     """
@@ -187,7 +187,8 @@ def _pose(
         criteria.l_kind,
         criteria.recursive_c,
         1 if t is None else t,
-        parts_people=bool(owners) and len(number_keys(ordered_keys([*owners, *codes]))[1]) > people,
+        may_split_a_person=bool(owners)
+        and len(number_keys(ordered_keys([*owners, *codes]))[1]) > people,
     )
     if models.judge(items.all()).too_small[0]:
         raise InputError(

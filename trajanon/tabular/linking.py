@@ -55,7 +55,7 @@ def link(
 
     Examples
     --------
-    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> table = pd.DataFrame({"age": [31, 32, 56, 58], "illness": ["flu", "gout"] * 2})
     >>> voters = pd.DataFrame({"age": [32]})
     >>> ta.tabular.link(table, voters, quasi=["age"], sensitive=["illness"])["illness"].tolist()
     ['gout']

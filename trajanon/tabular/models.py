@@ -57,7 +57,7 @@ def _ranked(found: Tally) -> tuple[Tally, Ints]:
 
 
 @dataclass(frozen=True, eq=False)
-class Secret:
+class SensitiveColumn:
     """A sensitive column. Code 0 means missing, and the other codes follow the values' order."""
 
     value: Ints
@@ -87,7 +87,7 @@ class Secret:
             doomed[is_far] = 1 - rare / (rare + distance[is_far] - t) - 1e-9
         return is_far, doomed
 
-    def within(self, rows: Ints) -> "Secret":
+    def within(self, rows: Ints) -> "SensitiveColumn":
         """This column, measured against a table with `rows` rows of each value.
 
         In an ordered column, values that are absent from that table get no rank.
@@ -96,7 +96,7 @@ class Secret:
             return replace(self, rows=rows)
         is_there = np.append(True, rows[1:] > 0)
         value = (np.cumsum(is_there) - 1)[self.value]
-        return Secret(value, rows[is_there], [np.arange(is_there.sum())], is_ordered=True)
+        return SensitiveColumn(value, rows[is_there], [np.arange(is_there.sum())], is_ordered=True)
 
     @cached_property
     def _shares(self) -> list[Floats]:
@@ -137,13 +137,13 @@ class Models:
     """The person of each item. None if nobody has several rows."""
     meanings: Sequence[Ints]
     """For l-diversity: each sensitive column's value code for each item, with 0 for missing."""
-    secrets: Sequence[Secret]
+    secrets: Sequence[SensitiveColumn]
     """The sensitive columns, for t-closeness."""
     l_diversity: int
     l_kind: str
     recursive_c: float
     t_closeness: float
-    parts_people: bool = False
+    may_split_a_person: bool = False
     """Whether the rows of one person may fall into different classes."""
 
     @property
@@ -156,7 +156,7 @@ class Models:
 
         If they hold the same people, all of those may share one value in the merged class.
         """
-        return not (self.parts_people and (self.meanings or self.secrets))
+        return not (self.may_split_a_person and (self.meanings or self.secrets))
 
     def judge(self, groups: Groups) -> Verdict:
         too_small = self._people(groups) < self.k
@@ -172,7 +172,7 @@ class Models:
                 is_covered = self._is_covered(answers, meaning)
                 unsafe |= is_covered
                 # If everyone in a group has some value, so does everyone in any part of it.
-                too_small |= is_covered & (self.l_diversity == 2 and not self.parts_people)
+                too_small |= is_covered & (self.l_diversity == 2 and not self.may_split_a_person)
         weighed = self._by_people(groups) if self.secrets else groups
         for secret in self.secrets:
             is_far, share = secret.compare(weighed, self.t_closeness)

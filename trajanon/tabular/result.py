@@ -71,7 +71,7 @@ class TableResult:
 
         Examples
         --------
-        >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+        >>> table = pd.DataFrame({"age": [31, 32, 56, 58], "illness": ["flu", "gout"] * 2})
         >>> ta.tabular.anonymize(table, k=2, quasi=["age"]).write("safe.csv")
         """
         path = Path(path)

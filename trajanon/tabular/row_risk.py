@@ -45,7 +45,7 @@ def assess_risk(
 
     Examples
     --------
-    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> table = pd.DataFrame({"age": [31, 32, 56, 58], "illness": ["flu", "gout"] * 2})
     >>> ta.tabular.assess_risk(table, quasi=["illness"])["risk"].tolist()
     [0.5, 0.5, 0.5, 0.5]
     """

@@ -11,7 +11,7 @@ from trajanon.io.tables.no_answers import lacks_answer, meanings
 from trajanon.io.tables.table import Table
 from trajanon.io.tables.values import ranks_of
 from trajanon.tabular.hierarchy import level_of_labels
-from trajanon.tabular.models import Secret
+from trajanon.tabular.models import SensitiveColumn
 from trajanon.tabular.settings import Criteria
 
 
@@ -26,7 +26,7 @@ def meanings_of(table: Table, name: str, missing: Any) -> Ints:
     return of_row
 
 
-def secret_of(table: Table, name: str, person: Ints | None, criteria: Criteria) -> Secret:
+def secret_of(table: Table, name: str, person: Ints | None, criteria: Criteria) -> SensitiveColumn:
     """The sensitive column `name` as t-closeness needs it, with a value code for each row."""
     column, distance = table.encoded(name), criteria.t_distance
     # Readers see each spelling of "missing", so with the equal distance each is its own value.
@@ -43,7 +43,7 @@ def secret_of(table: Table, name: str, person: Ints | None, criteria: Criteria) 
     value = code[column.codes]
     share = None if person is None else 1 / np.bincount(person)[person]
     counts = np.bincount(value, share, len(levels[0])).astype(float)
-    return Secret(value, counts, levels, distance == "ordered").within(counts)
+    return SensitiveColumn(value, counts, levels, distance == "ordered").within(counts)
 
 
 def _numbered(order: Ints, is_known: Flags) -> Ints:

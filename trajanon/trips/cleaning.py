@@ -32,14 +32,14 @@ class Cleaning:
     stay_radius: float = p.STAY_RADIUS.default
 
 
-class Selection(NamedTuple):
+class CleanRows(NamedTuple):
     """The input rows that make up the trips, and the number of rows in each trip."""
 
     rows: Ints
     lengths: Ints
     dropped: dict[str, int]
-    erased: dict[str, int]
-    stretches: copies.Stretches
+    travel_lost: dict[str, int]
+    stretches: copies.RunHashes
     lone_fixes: Ints
     groups: Ints
 
@@ -63,7 +63,7 @@ class _Columns(NamedTuple):
         return _Columns(*(column[some] for column in self))
 
 
-def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> Selection:
+def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> CleanRows:
     """Clean the fixes in `rows`, and select those that make up trips.
 
     `rows` must be grouped by person, and `sizes` is the number of rows of each person.
@@ -128,7 +128,7 @@ def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> Selecti
     if cleaning.max_gap is None:
         alone = tracks[:-1][np.diff(tracks) == 1]
         erased[ONE_FIX] = int(_have_moved(xyz, person, alone).sum())
-    return Selection(
+    return CleanRows(
         rows[moving], lengths, dropped, erased, stretches, rows[without_trip], group[firsts]
     )
 

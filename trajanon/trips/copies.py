@@ -20,7 +20,7 @@ SAME_FIXES = 10
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Stretches(NamedTuple):
+class RunHashes(NamedTuple):
     """A partition's rows in order, and a 64-bit hash (a "mark") of each run of ten fixes.
 
     Only runs that have times and that move get a mark.
@@ -38,7 +38,7 @@ class Stretches(NamedTuple):
         return people
 
 
-def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Floats) -> Stretches:
+def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Floats) -> RunHashes:
     # Rounded to about a centimetre, so that a copy saved in another format still matches.
     east, north = (np.rint(degrees * 1e7).astype(np.int64) for degrees in (lon, lat))
     marks = time.astype(np.uint64)
@@ -48,7 +48,7 @@ def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Float
     totals = np.concatenate((np.zeros(1, np.uint64), np.cumsum(marks ^ (marks >> np.uint64(29)))))
     first = _moving_runs(person, time, east, north)
     begins = np.flatnonzero(np.diff(person, prepend=-1))
-    return Stretches(
+    return RunHashes(
         rows, first, totals[first + SAME_FIXES] - totals[first], person[begins], begins
     )
 
@@ -173,7 +173,7 @@ def _look_up(known: Ints, marks: Ints) -> tuple[Ints, Ints]:
     return at, which[at]
 
 
-def copied_rows(part: Stretches, shared: Shared, rank: Ints) -> Ints:
+def copied_rows(part: RunHashes, shared: Shared, rank: Ints) -> Ints:
     """The rows of the runs that are copies, that is, whose mark another person keeps."""
     at, which = _look_up(shared.mark, part.mark)
     first = part.first[at[rank[part.holders(at)] != shared.keeper[which]]]

@@ -22,7 +22,7 @@ _ADVICE = {
 
 
 def too_much_erased(log: InputLog, uses_lone_fixes: bool = False) -> InputError | None:
-    erased = {why: n for why, n in log.erased.items() if why != ONE_FIX or not uses_lone_fixes}
+    erased = {why: n for why, n in log.travel_lost.items() if why != ONE_FIX or not uses_lone_fixes}
     count, usable = sum(erased.values()), log.located or 0
     if count <= MOST_ERASED * usable:
         return None

@@ -11,7 +11,7 @@ from trajanon.core.ragged import offsets_of
 from trajanon.core.times import Times
 from trajanon.io.fixes import PERSON, Counted, Fixes
 from trajanon.trips import copies, ordering
-from trajanon.trips.cleaning import SECOND_ID, Cleaning, Selection, select
+from trajanon.trips.cleaning import SECOND_ID, Cleaning, CleanRows, select
 from trajanon.trips.index import TripIndex
 from trajanon.trips.tracks import Tracks
 
@@ -24,7 +24,7 @@ class Draft(NamedTuple):
     rows: Ints
     seen: Ints
     """`rows` and `seen` are the input rows of the fixes in `trips` and in `lone_fixes`."""
-    stretches: list[copies.Stretches]
+    stretches: list[copies.RunHashes]
     fixes_of_person: Ints
     are_lines: bool
 
@@ -47,7 +47,7 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Tracks:
 def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     by_person, people = ordering.rows_by_person(fixes)
 
-    def clean(batch: slice) -> Selection:
+    def clean(batch: slice) -> CleanRows:
         offsets = people[batch.start : batch.stop + 1]
         return select(fixes, by_person[offsets[0] : offsets[-1]], np.diff(offsets), cleaning)
 
@@ -55,7 +55,7 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     dropped, erased = Counter[str](), Counter[str]()
     for part in parts:
         dropped.update(part.dropped)
-        erased.update(part.erased)
+        erased.update(part.travel_lost)
     rows = np.concatenate([part.rows for part in parts])
     offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
     columns = [fixes.lon, fixes.lat, fixes.time.instant, fixes.time.offset]
@@ -65,7 +65,7 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
         groups = np.concatenate([part.groups for part in parts])
         index = replace(index, group=replace(fixes.group, codes=groups))
     settings = {name: value for name, value in asdict(cleaning).items() if value is not None}
-    log = replace(fixes.log.dropping(dropped).using(settings), erased=+erased)
+    log = replace(fixes.log.dropping(dropped).using(settings), travel_lost=+erased)
     trips = Tracks(index, offsets, lon, lat, Times(instant, offset), log)
     seen = np.concatenate([part.lone_fixes for part in parts])
     places = (np.arange(len(seen) + 1), fixes.lon[seen], fixes.lat[seen], fixes.time.take(seen))
@@ -124,5 +124,5 @@ def _without_second_ids(trips: Tracks, is_second: Flags) -> Tracks:
         "keep them, give each person one id.",
         len(trips) - len(rest),
     )
-    erased = {**trips.log.erased, SECOND_ID: rest.log.dropped[SECOND_ID]}
-    return replace(rest, log=replace(rest.log.noting(note), erased=erased))
+    erased = {**trips.log.travel_lost, SECOND_ID: rest.log.dropped[SECOND_ID]}
+    return replace(rest, log=replace(rest.log.noting(note), travel_lost=erased))

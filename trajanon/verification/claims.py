@@ -39,9 +39,9 @@ def check_readme(public: Path, manifest: Manifest) -> list[Fault]:
     claims = {key: value for key, value in content.items() if key != "readme_sha256"}
     due = [hashlib.sha256(json.dumps(claims, sort_keys=True).encode()).hexdigest()]
     if not manifest.is_weighed:
-        # Format 1 has no such hash, but its text names these values.
-        due = [f" {manifest.k}.", *(content[key] or "" for key in ("method", *CITATION))]
-        due.append(f" {content['unit']}.")
+        # Format 1 has no such hash. Its text, which will never change, names these values.
+        due = [content[key] or "" for key in ("method", *CITATION)]
+        due += [f"= {manifest.k}.", f"is the {content['unit']}."]
     if not all(value.encode(errors="replace") in text for value in due):
         return [Fault(NOTHING_ELSE, "README.txt and release.json describe different releases.")]
     return []

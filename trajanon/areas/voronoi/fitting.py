@@ -10,7 +10,7 @@ from trajanon.areas.voronoi.groups import find_groups
 from trajanon.areas.voronoi.scale import choose_radius, find_crowd
 from trajanon.areas.voronoi.seeds import fit_seeds
 from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
-from trajanon.areas.voronoi.thinning import Squares, in_company, thin_parts
+from trajanon.areas.voronoi.thinning import Squares, has_people_nearby, thin_parts
 from trajanon.core.errors import InputError, NoCellsError, warn
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
@@ -25,7 +25,7 @@ _POINTS_DRAWN = 40_000
 class Thinned(NamedTuple):
     lattice: Lattice
     squares: Squares
-    in_company: Flags
+    has_people_nearby: Flags
     points: Parts[Located]
 
 
@@ -37,12 +37,12 @@ def thin_trips(
         crowd = find_crowd(points, min_people)
         lattice = Lattice(crowd.projection, max_radius or choose_radius(points, crowd, min_people))
         squares = thin_parts(points, lattice)
-        return Thinned(lattice, squares, in_company(squares, min_people), points)
+        return Thinned(lattice, squares, has_people_nearby(squares, min_people), points)
 
 
 def group_squares(thinned: Thinned, min_people: int) -> tuple[Squares, Ints, Floats]:
     """The squares with enough people nearby, the group of each, and the groups' centroids."""
-    squares = thinned.squares.select(thinned.in_company)
+    squares = thinned.squares.select(thinned.has_people_nearby)
     if not len(squares.xy):
         raise _no_cells(thinned.lattice, min_people)
     return squares, *find_groups(squares.xy.astype(np.float64), squares.people.lengths)
@@ -78,8 +78,8 @@ def fit_cells(
 
 
 def _steps(thinned: Thinned, group: Ints) -> Steps:
-    groups = np.full(len(thinned.in_company), -1)
-    groups[thinned.in_company] = group
+    groups = np.full(len(thinned.has_people_nearby), -1)
+    groups[thinned.has_people_nearby] = group
     points, kinds = np.empty((0, 2)), np.empty(0, np.int8)
     if thinned.points.are_here:
         ((lon, lat, _, kind),) = thinned.points.gather()

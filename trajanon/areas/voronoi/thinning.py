@@ -63,7 +63,7 @@ def thin(steps: Floats, person: Ints) -> Squares:
     return distinct_people(np.floor(steps + 0.5).astype(np.int64), person)
 
 
-def in_company(squares: Squares, min_people: int) -> Flags:
+def has_people_nearby(squares: Squares, min_people: int) -> Flags:
     """For each square, whether `min_people` people are within about `REACH` of it.
 
     Distances are measured between blocks of squares, so they are approximate.

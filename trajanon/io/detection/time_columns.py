@@ -74,7 +74,7 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
         choices = [*((column,) for column in moments), *pairs]
     choices = choices or [(column,) for column in (rest or named or clocks)[:1]]
     if len(choices) > 1:
-        ways = " or ".join(f'`time_column="{"`,".join(choice)}"' for choice in choices[:10])
+        ways = " or ".join(f'`time_column="{",".join(choice)}"`' for choice in choices[:10])
         raise InputError(f"The time in {where} could be in more than one column. Give {ways}.")
     return choices[0] if choices else ()
 

@@ -32,8 +32,8 @@ def find_encoding(source: Source, stated: str | None) -> str:
     if len(start) == _SAMPLE:
         # The sample must not end within a character.
         start = start[: len(start[3::4].rstrip(_BEYOND_ASCII)) * 4]
-    # The library would rate a table as bad prose, so it is left to ask only what decodes.
-    found = from_bytes(start, steps=1, chunk_size=1, cp_isolation=_TRIED).best()
+    # It would rate tables as bad prose, even in UTF-8. With no text to rate, it asks what decodes.
+    found = from_bytes(start, steps=1, chunk_size=0, cp_isolation=_TRIED).best()
     if found is None:
         raise _not_in(source, f"utf-8, utf-16 or {WINDOWS}")
     return codecs.lookup(found.encoding).name

@@ -107,7 +107,7 @@ def _described_by_quasi(
             continue
         codes = _codes(table, [name])
         repeat = _repeat([name], Sign.PERSON_ID, codes, person)
-        if repeat and (is_named or repeat.is_usual) and _fixes(codes, person, classes()):
+        if repeat and (is_named or repeat.is_usual) and _determines_class(codes, person, classes()):
             return repeat
     return None
 
@@ -118,7 +118,7 @@ def _with_point_spelled_out(table: Table, wanted: Sequence[str]) -> list[str]:
     return [*(name for name in wanted if name != GEOMETRY), *table.points.columns]
 
 
-def _fixes(codes: Ints, person: Ints, classes: Ints) -> bool:
+def _determines_class(codes: Ints, person: Ints, classes: Ints) -> bool:
     """Whether most of the `codes` that several persons share occur in only one class each."""
     given = codes != NO_ID
     people, own = (

@@ -261,7 +261,7 @@ def read_table(
 
     Examples
     --------
-    >>> table = pd.DataFrame({"age": [31, 32, 36, 38], "illness": ["flu", "gout"] * 2})
+    >>> table = pd.DataFrame({"age": [31, 32, 56, 58], "illness": ["flu", "gout"] * 2})
     >>> ta.tabular.read_table(table).columns
     ['age', 'illness']
     """
