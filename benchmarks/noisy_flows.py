@@ -16,7 +16,7 @@ from harness import Targets
 import trajanon as ta
 from trajanon import noise
 from trajanon.areas.choosing import CellSettings
-from trajanon.noise.public_cells import public_cells
+from trajanon.noise.movement import public_cells
 
 BOUNDS = {"porto": (-8.70, 41.10, -8.55, 41.25), "san_francisco": (-122.52, 37.60, -122.35, 37.82)}
 BUSIEST, RUNS = 50, 10

@@ -6,17 +6,15 @@ import gc
 import click
 
 from trajanon._version import __version__
-from trajanon.cli.atlas import atlas
 from trajanon.cli.attack import attack, query
 from trajanon.cli.dp import dp
-from trajanon.cli.inspection import inspect
 from trajanon.cli.mask import mask
 from trajanon.cli.model_audit import model_audit
 from trajanon.cli.predict import predict
 from trajanon.cli.randomize import randomize
-from trajanon.cli.release import anonymize, demo, verify
+from trajanon.cli.release import anonymize, atlas, demo, verify
 from trajanon.cli.risk import mitigate, risk, unicity, views
-from trajanon.cli.step import step
+from trajanon.cli.step import inspect, step
 from trajanon.cli.table import table
 from trajanon.cli.tradeoff import tradeoff
 

@@ -54,8 +54,8 @@ def _outcome_of_ledger(found: "ta.noise.Ledger") -> Outcome:
 
 def _check_outputs(chosen: Mapping[str, Any]) -> dict[str, Path]:
     """Before the charge, so that none is made for a result that cannot be written."""
-    from trajanon.noise.files import check_files, files_of
     from trajanon.noise.ledger import NOTHING_SPENT
+    from trajanon.noise.result import check_files, files_of
 
     if chosen["output"] is None:
         return {}

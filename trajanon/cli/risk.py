@@ -61,7 +61,7 @@ def risk(output: Path, plot: Path | None, **chosen: Any) -> Outcome:
     personal data. --plot draws the RAC curves. For a release, use `trajanon attack`.
     """
     from trajanon.output.files import LAYER_ENDINGS
-    from trajanon.risk.curves import summarize
+    from trajanon.risk.people import summarize
     from trajanon.risk.plots import plot_curves
 
     table = call(ta.assess_risk, people_input(), targets=targets_of(chosen))

@@ -66,7 +66,7 @@ def risk(output: Path, plot: Path | None, **_: Any) -> Outcome:
     """
     import numpy as np
 
-    from trajanon.risk.curves import curves_of, summarize
+    from trajanon.risk.people import curves_of, summarize
     from trajanon.risk.plots import plot_curves_by_knowledge
 
     risks = call(ta.tabular.assess_risk, table_input())

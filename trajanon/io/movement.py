@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,10 @@ from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.options import Reading
 from trajanon.io.plan import ROW, Plan
-from trajanon.io.positions import Positions, read_positions, read_times
+from trajanon.io.positions import read_positions, read_times
 from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import Source, find_sources
-from trajanon.io.stack import Layout, Stack, lay_out, load
+from trajanon.io.stack import Layout, lay_out, load
 from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, encode_ids, named
 
@@ -95,18 +96,17 @@ def _interpret(
 
     plans = [make_plan(stack, [survey(stack, reading)], reading) for stack in stacks]
     are_visits = stacks[0].roles.place is not None
-    if not stacks[0].roles.axes:
-        found = [
-            identify(stack, reading, context, not are_visits, bool(stack.roles.time))
-            for stack in stacks
-        ]
-        positions = []
-    else:
-        positions = list(map(read_positions, stacks, plans))
-        found = [
-            _identify_fixes(stack, where, reading, context)
-            for stack, where in zip(stacks, positions, strict=True)
-        ]
+    positions = list(map(read_positions, stacks, plans)) if stacks[0].roles.axes else []
+    found = []
+    for stack, plan, where in zip_longest(stacks, plans, positions):
+        a_trip_a_row, timed = not are_visits, bool(stack.roles.time)
+        if where is not None:
+            has_times = bool((where.time.instant != NO_TIME).any())
+            a_trip_a_row, timed = (
+                plan.are_lines,
+                is_timed(stack, reading, plan.are_lines, has_times),
+            )
+        found.append(identify(stack, reading, context, a_trip_a_row, timed))
     person, trip = concatenate_ids([ids.person for ids in found]), trips_of(found)
     rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
     log = describe(stacks, [ids.naming for ids in found], plans, rows, reading)
@@ -136,15 +136,6 @@ def with_notes(
             'wrong, say `axis_order="lat-lon"`.'
         )
     return replace(log, notes=(*notes, *log.notes))
-
-
-def _identify_fixes(
-    stack: Stack, where: Positions, reading: Reading, context: Context
-) -> Identities:
-    are_lines, has_times = where.lengths is not None, bool((where.time.instant != NO_TIME).any())
-    return identify(
-        stack, reading, context, are_lines, is_timed(stack, reading, are_lines, has_times)
-    )
 
 
 def is_timed(layout: Layout, reading: Reading, are_lines: bool, has_times: bool) -> bool:

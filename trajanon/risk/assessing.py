@@ -22,12 +22,12 @@ from trajanon.inputs.loading import as_loaded
 from trajanon.io.values.text import as_text
 from trajanon.risk import people
 from trajanon.risk.attacks import Attack, cut_times
-from trajanon.risk.curves import curves_of
+from trajanon.risk.people import curves_of
 from trajanon.risk.places import PlaceSettings, to_visits
 from trajanon.risk.unicity import estimate_unicity
 from trajanon.risk.views import NO_TIMES, assess_view, frequent_only
 from trajanon.trips.table import Trips
-from trajanon.trips.visits import Removal, Visits
+from trajanon.trips.visits import Visits
 
 _USUAL_GRIDS = (250.0, 500.0, 1000.0, 2000.0)
 _USUAL_PRECISIONS = (NO_TIMES, "day", "hour")
@@ -182,7 +182,7 @@ def mitigate(
         )
     # Finer times than were attacked would undo the result.
     time = cut_times(kept.time, time_precision) if attack == "visit" else kept.time
-    return replace(kept, time=time, removal=Removal(found.summary(), removed))
+    return replace(kept, time=time, removal=(found.summary(), removed))
 
 
 @p.checked(p.KNOWN_POINTS, *p.ATTACKING, p.DRAW_SEED, *p.PLACES)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from trajanon.risk.attacks import Attack, elements_of
-from trajanon.risk.curves import summarize
-from trajanon.risk.people import weakest_histories
+from trajanon.risk.people import summarize, weakest_histories
 from trajanon.trips.visits import Visits
 
 NO_TIMES = "none"

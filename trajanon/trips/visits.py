@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -40,7 +40,8 @@ class Visits:
     log: InputLog
     centres: Floats | None = None
     """Longitude and latitude of each place."""
-    removal: "Removal | None" = None
+    removal: tuple[dict[str, Any], list[int]] | None = None
+    """After `mitigate`: the summary of the visits before, and the people removed in each round."""
 
     def __len__(self) -> int:
         return len(self.place.codes)
@@ -90,11 +91,3 @@ class Visits:
             columns["time"] = self.time.to_pandas()
         centres = None if self.centres is None else shapely.points(self.centres)[self.place.codes]
         return geodataframe(columns, centres)
-
-
-class Removal(NamedTuple):
-    """How `mitigate` came to its visits."""
-
-    before: dict[str, Any]
-    """The summary of those that it was given."""
-    people_by_round: list[int]
