@@ -8,9 +8,8 @@ import pytest
 from tests.prediction.planted import is_rare, planted
 from trajanon import prediction
 from trajanon.core.ragged import Ragged
-from trajanon.prediction.explaining import Explanation
+from trajanon.prediction.explaining import Explanation, shapley_values
 from trajanon.prediction.lstm import Routes
-from trajanon.prediction.shapley import shapley_values
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """What every product must do, and that a new one needs no more than its two modules."""
 
+import re
 import shutil
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -67,7 +68,7 @@ def test_entries_are_in_order_of_trip_and_can_be_listed_in_the_audit(product, se
     records, labels = product.entries(trips)
     assert len(records) > len(sequences) / 4
     assert (np.diff(records.trip) >= 0).all()
-    assert not any(" " in label or "|" in label or not label for label in labels.to_pylist())
+    assert not any(re.search(r"[ |]|^[=+@-]|^$", label) for label in labels.to_pylist())
     values = product.values(records.cells, labels)
     assert [len(column) for column in values] == [len(records)] * len(product.columns)
     assert product.about

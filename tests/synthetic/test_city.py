@@ -5,7 +5,7 @@ import shapely
 
 import trajanon as ta
 from trajanon.synthetic import city as generator
-from trajanon.synthetic.roads import build_roads
+from trajanon.synthetic.city import build_roads
 
 
 def test_the_seed_decides_the_people(city):

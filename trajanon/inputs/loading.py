@@ -16,8 +16,7 @@ from trajanon.io.on_workers.reading import SpreadFixes, read_on
 from trajanon.io.options import Reading, source_and_reading
 from trajanon.trips.cleaning import Cleaning
 from trajanon.trips.losses import too_much_erased
-from trajanon.trips.making import make_trips
-from trajanon.trips.on_workers import clean_on_workers
+from trajanon.trips.making import clean_on_workers, make_trips
 from trajanon.trips.selection import require_times, visits_within_dates, within_dates
 from trajanon.trips.table import Trips
 from trajanon.trips.visits import Visits

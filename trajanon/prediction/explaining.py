@@ -1,6 +1,8 @@
 """Why a model gives a person their level: SHAP values, by feature or by place."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -14,18 +16,21 @@ from trajanon.core.connection import cluster_for
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, report, reporting_to
+from trajanon.core.ragged import Ragged
 from trajanon.prediction.company import Company
 from trajanon.prediction.features import Features, matrix_of
 from trajanon.prediction.forest import Forest
-from trajanon.prediction.lstm import Lstm, Routes
+from trajanon.prediction.lstm import UNKNOWN, Lstm, Routes
 from trajanon.prediction.newcomers import company_of
 from trajanon.prediction.plots import plot_explanation
 from trajanon.prediction.risk_model import as_model
 from trajanon.prediction.scoring import certain_at_least, routes_for
-from trajanon.prediction.shapley import shapley_values
 from trajanon.risk.assessing import is_target
 
 _COMPARED = 3
+_MOST_ORDERS, _LEAST_ORDERS = 32, 4
+_VISITS_A_PERSON = 200_000
+_VISITS_AT_ONCE = 1_000_000
 
 
 class Explanation:
@@ -167,3 +172,35 @@ def _compare(values: pd.DataFrame) -> pd.DataFrame:
     each["visits"] /= frequent.groupby("user_id")["visits"].sum()
     means = {"overlap": ("overlap", "mean"), "relative_frequency": ("visits", "mean")}
     return each.groupby("level").agg(people=("overlap", "size"), **means).reset_index()
+
+
+def shapley_values(
+    predict: Callable[[Routes], Floats], route: Routes, place: Ints, ordinary: float
+) -> tuple[float, Floats]:
+    """The base, and what each place adds to it. `place` numbers those of the visits from 0.
+
+    A place that is left out becomes an unknown one with an `ordinary` number of visitors. Each
+    order's steps add up to the prediction, so their mean does too, however few there are.
+    """
+    places, length = int(place.max()) + 1, len(place)
+    turn = _turns(places, _VISITS_A_PERSON // (places * length))
+    order, step = np.divmod(np.arange(len(turn) * (places + 1)), places + 1)
+    found = []
+    for rows in np.array_split(np.arange(len(step)), len(step) * length // _VISITS_AT_ONCE + 1):
+        is_present = turn[order[rows]][:, place] < step[rows, None]
+        tokens = np.where(is_present, route.tokens.values, UNKNOWN).ravel()
+        visitors = np.where(is_present, route.visitors, ordinary).ravel()
+        found.append(
+            predict(Routes(Ragged.from_lengths(tokens, np.full(len(rows), length)), visitors))
+        )
+    worth = np.concatenate(found).reshape(len(turn), -1)
+    return float(worth[0, 0]), np.take_along_axis(np.diff(worth), turn, axis=1).mean(axis=0)
+
+
+def _turns(places: int, affordable: int) -> Ints:
+    """For each order, when each place comes. An order and its reverse cancel much error."""
+    orders = min(max(affordable, _LEAST_ORDERS), _MOST_ORDERS)
+    if math.factorial(min(places, _MOST_ORDERS)) <= orders:
+        return np.array(list(permutations(range(places))))
+    half = np.random.default_rng(0).permuted(np.tile(np.arange(places), (orders // 2, 1)), axis=1)
+    return np.vstack([half, places - 1 - half])

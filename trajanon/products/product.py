@@ -63,7 +63,7 @@ class Product(ABC):
 
     name: ClassVar[str]
     columns: ClassVar[tuple[str, ...]]
-    """Their values must hold no space and no |, which separate them in the audit."""
+    """Their values hold no space and no |, which separate them in the audit, and no formula."""
     about: ClassVar[str]
     """What the table counts, in words for its readers."""
     needs_paths: ClassVar[bool] = True

@@ -39,11 +39,9 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
         raise InputError(f"{folder} already exists. Name a new folder, or add `overwrite=True`.")
     clear_abandoned(folder / "public")
     public = (*_PUBLIC_FILES, *(product().file for product in PRODUCTS.values()))
-    ours, passed_over = (
-        {"public", "private", *also_ours, *(f"public/{name}" for name in public)},
-        [],
-    )
+    ours = {"public", "private", *also_ours, *(f"public/{name}" for name in public)}
     ours |= {f"private/{name}" for name in _PRIVATE_FILES}
+    passed_over = []
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
         if is_desktop_file(path, [Path(own).name for own in ours]):

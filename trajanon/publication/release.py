@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from geopandas import GeoDataFrame as GeoDataFrame
 
@@ -16,7 +17,6 @@ from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged
 from trajanon.io.fixes import TRIP
 from trajanon.products.product import Product
-from trajanon.products.records import Rows
 from trajanon.products.registry import METHODS
 from trajanon.publication.recipe import Citation, Recipe
 from trajanon.trips.slots import Slots
@@ -36,13 +36,10 @@ class Release:
     """The public part of a result: its tables, and the cells that they speak of."""
 
     records: Ragged
-    count: Ints
-    slot: Ints
-    slots: pa.Array
     labels: pa.Array
     cell_map: CellMap | None
     tables: Mapping[Product, pa.Table]
-    """Every product, with its public table. The fields above are the first one's."""
+    """Every product, with its public table. `records` are the rows of the first one."""
     k: int
     unit: str
     settings: Mapping[str, Any]
@@ -75,8 +72,7 @@ class Release:
         if self.cell_map is not None:
             shown &= np.maximum(origin, target) < len(self.cell_map)
         slot, origin, target, count = slot[shown], origin[shown], target[shown], count[shown]
-        slots = self.slots.take(slot).to_pandas()
-        columns = {"slot": slots, "from_cell": origin, "to_cell": target, "count": count}
+        columns = {"slot": slot, "from_cell": origin, "to_cell": target, "count": count}
         if self.cell_map is None:
             for end in ("from_cell", "to_cell"):
                 columns[end] = self.labels.take(columns[end]).to_pandas()
@@ -101,34 +97,34 @@ class Release:
         stayed = self.records.lengths == 1
         only_cell = self.records.values[self.records.offsets[:-1][stayed]]
         visits = np.maximum(np.bincount(origin, count, size), np.bincount(target, count, size))
-        visits = visits + np.bincount(only_cell, self.count[stayed], size)
-        return self.cell_map.to_geodataframe(
-            {"visits": visits[: len(self.cell_map)].astype(np.int64)}
-        )
+        visits = visits + np.bincount(only_cell, self.table()["count"].to_numpy()[stayed], size)
+        on_map = visits[: len(self.cell_map)].astype(np.int64)
+        return self.cell_map.to_geodataframe({"visits": on_map})
 
-    def _moves(self) -> tuple[Ints, Ints, Ints, Ints]:
+    def _moves(self) -> tuple[Any, Ints, Ints, Ints]:
         at = np.flatnonzero(self.records.has_successor())
         record = np.searchsorted(self.records.offsets, at, side="right") - 1
-        shape = (len(self.slots), len(self.labels), len(self.labels))
-        moves = (self.slot[record], self.records.values[at], self.records.values[at + 1])
+        slot_of_row, slots = pd.factorize(self.table()["slot"].to_pandas())
+        shape = (len(slots), len(self.labels), len(self.labels))
+        moves = (slot_of_row[record], self.records.values[at], self.records.values[at + 1])
         keys, which = np.unique(np.ravel_multi_index(moves, shape), return_inverse=True)
         slot, origin, target = np.unravel_index(keys, shape)
-        return slot, origin, target, np.bincount(which, self.count[record]).astype(np.int64)
+        count = np.bincount(which, self.table()["count"].to_numpy()[record])
+        return slots[slot], origin, target, count.astype(np.int64)
 
 
 def make_release(
     sequences: CellSequences,
     slots: Slots,
-    rows: Rows,
+    records: Ragged,
     tables: Mapping[Product, pa.Table],
     coverage: tuple[Coverage, ...],
     recipe: Recipe,
 ) -> Release:
     cell_map, log = sequences.cell_map, sequences.log
-    used, values = np.unique(rows.cells.values, return_inverse=True)
-    # A label or a slot that no record uses may be one person's alone.
+    used, values = np.unique(records.values, return_inverse=True)
+    # A label that no record uses may be one person's alone.
     labels = sequences.labels.take(used)
-    used_slots, slot_of_row = np.unique(rows.slot, return_inverse=True)
     if cell_map is not None:
         cell_map, places = cell_map.published(used[used < len(cell_map)])
         values = np.append(places, len(cell_map))[values]
@@ -137,10 +133,7 @@ def make_release(
     if recipe.protection.max_repeats:
         settings["max_repeats"] = recipe.protection.max_repeats
     return Release(
-        records=Ragged.from_lengths(values, rows.cells.lengths),
-        count=rows.count,
-        slot=slot_of_row,
-        slots=slots.names.take(used_slots),
+        records=Ragged.from_lengths(values, records.lengths),
         labels=labels,
         cell_map=cell_map,
         tables=tables,

@@ -56,7 +56,7 @@ class Result:
         self._rows = rows[built[0]]
         self._slot_figures = count_slots(counted, slots, self._records, recipe.k)
         coverage = coverage_of(self._slot_figures, slots.of_trip, keys, recipe.method, recipe.k)
-        self._unchecked = make_release(counted, slots, self._rows, tables, coverage, recipe)
+        self._unchecked = make_release(counted, slots, self._rows.cells, tables, coverage, recipe)
 
     @cached_property
     def release(self) -> Release:
@@ -66,10 +66,8 @@ class Result:
         return self._unchecked
 
     def __repr__(self) -> str:
-        trips, moves = self._kept["trips_kept"], self._kept["moves_kept"]
-        return (
-            f"<Result: k={self._unchecked.k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
-        )
+        k, trips, moves = self._unchecked.k, self._kept["trips_kept"], self._kept["moves_kept"]
+        return f"<Result: k={k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
 
     @property
     def links(self) -> pd.DataFrame:

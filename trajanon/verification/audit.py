@@ -1,8 +1,10 @@
-"""private/audit.csv, added up for each slot and for each product."""
+"""private/audit.csv, added up for each slot and product, and the coverage held against it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +15,10 @@ from trajanon.verification.counts import with_people
 from trajanon.verification.files import OUTSIDE, Manifest
 from trajanon.verification.products.rules import TableRules
 from trajanon.verification.records import Counted, follow_trips, rows_in
-from trajanon.verification.report import TRUTH, Fault, fault_if_any
+from trajanon.verification.report import NOTHING_ELSE, ROUNDING, TRUTH, Fault, fault_if_any
 from trajanon.verification.slots import SlotRules, check_starts
+
+_TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 
 
 @dataclass
@@ -101,3 +105,66 @@ def _check_ends(table: pa.Table, manifest: Manifest) -> list[Fault]:
         is_sound &= pc.equal(stated, cell).to_numpy() | (is_outside & manifest.has_map)
     wrong = [f"row {row + 1} of audit.csv" for row in np.flatnonzero(~is_sound)]
     return fault_if_any(TRUTH, "Trips have ends that their cells do not have", wrong)
+
+
+def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
+    rules = SlotRules(manifest.content["parameters"])
+    records, figures = audit.products[manifest.method], _figures if manifest.is_weighed else _of_1
+    groups = {rules.group_of(slot) for slot, _ in records.counts}
+    expected = [
+        {"slot": name, **figures(name, slot, records.moves_kept[name], manifest)}
+        for name, slot in sorted(audit.slots.items())
+        if len(set(slot.people)) >= manifest.k and rules.group_of(name) in groups
+    ]
+    if manifest.content["coverage"] == expected:
+        return []
+    return [Fault(NOTHING_ELSE, "The coverage in release.json is not the audit's, rounded.")]
+
+
+def check_totals(manifest: Manifest) -> list[Fault]:
+    """All that the public part alone can show: that each total could be a rounded one."""
+    if not manifest.is_weighed:
+        return []
+    base = counts.base_of(manifest)
+    totals = [slot["trips"] for slot in manifest.content["coverage"]]
+    if all(
+        isinstance(n, int) and n > 0 and n == _two_figures(n) and (n >= 100 or not n % base)
+        for n in totals
+    ):
+        return []
+    return [Fault(ROUNDING, "The coverage in release.json has a total that is not rounded.")]
+
+
+def _figures(name: str, slot: Slot, moves_kept: int, manifest: Manifest) -> dict[str, Any]:
+    def total(count: int) -> int:
+        return counts.rounded(count, name, slot.key, counts.base_of(manifest))
+
+    def share(kept: int, shown: int, of: int) -> float:
+        return 0 if not kept else 1 if total(kept) == total(of) else _share(shown, total(of))
+
+    trips, kept = len(slot.people), slot.trips_kept
+    shown = kept if manifest.method.counts_kept_trips else total(kept)
+    figures = {
+        "trips": _two_figures(total(counts.weighed(Counter(slot.people).values(), manifest.k))),
+        "trips_kept": share(kept, shown, trips),
+    }
+    if not manifest.method.joins_ends:
+        moves = slot.moves * trips // (slot.trips_in_cells or 1)
+        figures["moves_kept"] = share(moves_kept, total(moves_kept), moves)
+    return figures
+
+
+def _of_1(_name: str, slot: Slot, moves_kept: int, _manifest: Manifest) -> dict[str, Any]:
+    """In format 1."""
+    return {
+        "trips": _two_figures(len(slot.people)),
+        "moves_kept": _share(moves_kept, slot.moves),
+    }
+
+
+def _two_figures(count: int) -> int:
+    return int(_TWO_FIGURES.create_decimal(count))
+
+
+def _share(part: int, whole: int) -> float:
+    return int((Decimal(20 * part) / max(whole, 1)).to_integral_value(ROUND_HALF_UP)) / 20

@@ -12,7 +12,6 @@ from trajanon.core.errors import InputError
 from trajanon.core.parameters import REQUIRED_K, checked
 from trajanon.verification import (
     claims,
-    coverage,
     files,
     geopackage,
     layers,
@@ -21,7 +20,7 @@ from trajanon.verification import (
     records,
     slots,
 )
-from trajanon.verification.audit import Audit, tally
+from trajanon.verification.audit import Audit, check_coverage, check_totals, tally
 from trajanon.verification.counts import with_people
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 
@@ -93,7 +92,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     published = dict(records.list_records(tables[manifest.method]))
     if not published:
         raise DamagedError("trajectories.csv has no record.")
-    yield coverage.check_totals(manifest)
+    yield check_totals(manifest)
     named = (slot for table in tables.values() for slot in table["slot"].unique().to_pylist())
     rules = slots.SlotRules(manifest.content["parameters"])
     yield slots.check_names(named, manifest.content["coverage"], rules)
@@ -109,7 +108,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
             audit = tally(trips, manifest)
         people = people.union(*(slot.people for slot in audit.slots.values()))
         yield _check_products(list(tables.values()), audit, manifest)
-        yield coverage.check_coverage(manifest, audit)
+        yield check_coverage(manifest, audit)
         yield claims.check_parameters(private, manifest)
         if true is not None and published == audit.products[manifest.method].counts:
             stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)

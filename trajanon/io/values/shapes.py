@@ -11,8 +11,7 @@ import shapely
 import shapely.geometry
 
 from trajanon.core.earth import Geometries
-from trajanon.io.values import wkb
-from trajanon.io.values.geometry import parse_geometry
+from trajanon.io.values.geometry import is_area, is_flat, parse_geometry
 
 _WKT = re.compile(r"(?i)(MULTI)?(POLYGON|LINESTRING|POINT)\s*[ZM]*\s*\([^a-df-z]*$")
 _KINDS = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
@@ -43,7 +42,7 @@ def _line(vertices: Any) -> Any:
 
 def _parse(value: Any) -> Any:
     if isinstance(value, bytes):
-        is_plain = wkb.is_area(value) or wkb.is_flat(value)
+        is_plain = is_area(value) or is_flat(value)
         return shapely.from_wkb(value, on_invalid="ignore") if is_plain else None
     if isinstance(value, str) and _WKT.match(value.strip()):
         return shapely.from_wkt(value, on_invalid="ignore")
