@@ -280,7 +280,11 @@ def test_broken_input_gives_a_result_or_a_clear_error(name, tmp_path, changes):
         assert sum(found["dropped"].values()) + found["trips"] <= found["rows"]
         json.dumps(found, allow_nan=False)
     assert message.endswith(".")
-    assert not re.search(r"secret|10\.2\d{3}|50\.\d{4}", message)
+    assert not re.search(r"10\.2\d{3}|50\.\d{4}", message)
+    # A word that has been moved into the header cannot be told from a column's name.
+    assert "secret" not in message or (
+        name.endswith(".csv") and b"secret" in content.split(b"\n")[0]
+    )
 
 
 json_values = st.recursive(

@@ -101,7 +101,7 @@ def test_times_in_unusual_columns(name, tmp_path):
 def test_a_date_of_six_digits_is_not_ignored(tmp_path):
     fixes = PLACES.assign(DATE=spelled("%y%m%d"), TIME=spelled("%H%M%S", -8).astype(int))
     path = saved(tmp_path / "a.csv", fixes.to_csv(index=False))
-    assert '--time-column "DATE,TIME"' in run("inspect", path).stderr
+    assert "--time-column DATE,TIME" in run("inspect", path).stderr
     found = inspected(path, "--time-column", "DATE,TIME", "--time-format", "%y%m%d %H%M%S")
     assert (found["start"], found["trips"]) == ("2024-05-13T00:00:00", 18)
 

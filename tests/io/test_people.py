@@ -59,14 +59,14 @@ def test_a_column_that_numbers_the_rows_is_refused_even_by_name():
 
 
 def test_a_bare_id_is_the_person_only_if_the_user_says_so():
-    assert "`user_column`" in refusal(TOWN.rename(columns={"user_id": "id"}))
+    assert '`user_column="id"`' in refusal(TOWN.rename(columns={"user_id": "id"}))
     assert ta.read_trips(TOWN.rename(columns={"user_id": "id"}), user_column="id").people == 9
     assert "`person_from`" in refusal(lines(TOWN).drop(columns="user_id").assign(id=range(18)))
 
 
 def test_without_a_header_the_user_must_say_which_column_is_the_person(tmp_path):
     axes = {"x_column": "3", "y_column": "4"}
-    assert "`user_column`" in refusal(
+    assert '`user_column="1"`' in refusal(
         saved(tmp_path / "a.csv", TOWN.to_csv(header=False, index=False)), **axes
     )
     assert ta.read_trips(tmp_path / "a.csv", user_column="1", **axes).people == 9

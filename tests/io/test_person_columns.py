@@ -45,7 +45,7 @@ def named(column, **more):
 def test_a_doubtful_column_is_refused_with_what_to_choose(column, more, cause):
     message = refusal(named(column, **more))
     assert cause in message
-    assert "`user_column`" in message
+    assert "`user_column" in message
     assert '`person_from="trip"`' in message
     assert ta.read_trips(named(column, **more), person_from="trip").people == 8
 

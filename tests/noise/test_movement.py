@@ -141,7 +141,7 @@ def test_what_could_leak_is_refused_and_costs_nothing(
         with pytest.raises(ta.InputError, match=message):
             noise.flows(source, epsilon=1, max_per_person=5, ledger=ledger, **cells)
     assert noise.read_ledger(ledger).spent == 0
-    with pytest.raises(ta.InputError, match="without independent"):
+    with pytest.raises(ta.InputError, match="without `independent"):
         ta.anonymize(ta.read_trips(city, independent=True), k=5)
 
 

@@ -9,15 +9,16 @@ import click
 from trajanon.cli.options import OutputFile
 from trajanon.core.errors import InputError
 
-_READ = (
-    "source register file zones hierarchies original key_file within addresses ledger model plan "
-    "targets_file"
-)
-
 
 def input_files() -> list[object]:
-    flags = click.get_current_context().params
-    return [*flags.get("inputs", ()), *map(flags.get, _READ.split())]
+    """Whatever an argument names, or a flag that takes a file to read."""
+    context = click.get_current_context()
+    read = (
+        p
+        for p in context.command.params
+        if isinstance(p, click.Argument) or p.metavar in ("FILE", "FOLDER")
+    )
+    return [*context.params.get("inputs", ()), *(context.params[str(each.name)] for each in read)]
 
 
 def check_named() -> None:

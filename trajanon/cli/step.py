@@ -12,7 +12,6 @@ from trajanon.cli import options, outputs
 from trajanon.cli.commands import Outcome, call, command, movement_input
 from trajanon.cli.summaries import as_columns, describe_dropped
 from trajanon.core import parameters as p
-from trajanon.core.parameters import with_flags
 
 
 @command(None, *options.OF_PEOPLE)
@@ -23,8 +22,6 @@ def inspect(**_: Any) -> Outcome:
     exact figures, so it is not for publication.
     """
     found = ta.inspect(movement_input())
-    found["notes"] = list(map(with_flags, found["notes"]))
-    found["people_from"] = found["people_from"] and with_flags(found["people_from"])
     return found, _describe(found)
 
 

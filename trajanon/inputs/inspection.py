@@ -70,7 +70,7 @@ def _inspect(source: Any, reading: Reading) -> dict[str, Any]:
         "rows": log.rows,
         "fixes": log.located,
         "people": None if log.unit is None else people,
-        "people_from": None if log.unit is None else log.people_from,
+        "people_from": None if log.unit is None else p.with_flags(log.people_from),
         "trips": None if isinstance(data, Visits) else len(data),
         "start": start,
         "end": end,
@@ -78,7 +78,7 @@ def _inspect(source: Any, reading: Reading) -> dict[str, Any]:
         "dropped": dict(log.dropped),
         "suggested_radius": _radius(data) if isinstance(data, Trips) and len(data) else None,
         "understood": list(log.understood),
-        "notes": list(log.notes),
+        "notes": list(map(p.with_flags, log.notes)),
     }
 
 

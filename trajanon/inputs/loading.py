@@ -99,6 +99,8 @@ def only_trips(data: Loaded) -> Trips | CellSequences:
 def reading_with(data: Any, by: str | None, timezone: str | None) -> tuple[Any, Reading]:
     """For the functions that make slots, and so take these two options of reading themselves."""
     source, reading = source_and_reading(data)
+    if isinstance(source, Loaded) and reading != Reading():
+        raise InputError("The data is read already. Give the options to the call that reads it.")
     stated = source.log if isinstance(source, Loaded) else reading
     for name, given, own in (("by", by, stated.by), ("timezone", timezone, stated.timezone)):
         if given not in (None, own) and (own is not None or stated is not reading):

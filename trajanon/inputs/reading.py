@@ -88,7 +88,7 @@ def read_trips(
         trips = load(*source_and_reading(source, reading))
     trips = trips if independent else only_trips(trips)
     if not isinstance(trips, Trips):
-        raise InputError("The input holds ready sequences, not fixes. Use read_sequences.")
+        raise InputError("The input holds ready sequences, but fixes are needed here.")
     return trips
 
 

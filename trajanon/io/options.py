@@ -7,7 +7,7 @@ from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class _Stated:
     user_column: str | None = None
     person_from: str | None = None
@@ -47,7 +47,7 @@ class _Stated:
 @p.checked(*p.READING, p.PLACE_COLUMN, p.BY, *p.SELECTING, *p.CLEANING)
 @dataclass(frozen=True, eq=False, repr=False)
 class Input(_Stated):
-    """A source together with the way to read it. Any function that takes a source takes this too.
+    """A source together with the way to read it. Give it wherever a function takes its data.
 
     Nothing is read until then, so that function can check its other arguments first.
 

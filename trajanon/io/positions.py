@@ -77,8 +77,8 @@ def _read_shapes(stack: Stack, plan: Plan) -> Shapes:
     (x, bad_x), (y, bad_y) = (numbers_in(stack, *axis) for axis in plan.decimal_marks.items())
     if stack.roles.hemispheres:
         east_west, north_south = (to_text(stack.table[name]) for name in stack.roles.hemispheres)
-        x = np.where(flags(pc.match_substring_regex(east_west, "^[Ww]")), -np.abs(x), x)
-        y = np.where(flags(pc.match_substring_regex(north_south, "^[Ss]")), -np.abs(y), y)
+        x = np.where(flags(pc.match_substring_regex(east_west, "(?i)^w(est)?$")), -np.abs(x), x)
+        y = np.where(flags(pc.match_substring_regex(north_south, "(?i)^s(outh)?$")), -np.abs(y), y)
     return Shapes(x, y, bad_x | bad_y)
 
 

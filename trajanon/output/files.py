@@ -64,7 +64,7 @@ def check_name(path: Path, kind: str) -> None:
     if endings and path.suffix.lower() not in endings:
         allowed = ".csv" if kind == "table" else ", ".join(endings[:4])
         what = "plot" if kind == "plot" else "CSV file" if kind == "table" else "table"
-        raise InputError(f"{path} is no kind of {what}. End its name with {allowed}.")
+        raise InputError(f"{path} has the wrong ending for a {what}. End its name with {allowed}.")
 
 
 @contextmanager

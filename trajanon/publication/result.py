@@ -95,13 +95,13 @@ class Result:
             "read": {
                 "rows": sequences.log.rows,
                 "people": sequences.people,
-                "people_from": sequences.log.people_from,
+                "people_from": p.with_flags(sequences.log.people_from),
                 "trips": len(sequences),
                 "fixes_in_trips": sequences.fixes,
                 "fixes_in_cells": sequences.fixes_in_cells,
                 "cells": len(sequences.labels),
                 "understood": list(sequences.log.understood),
-                "notes": list(sequences.log.notes),
+                "notes": list(map(p.with_flags, sequences.log.notes)),
             },
             "dropped": dict(sequences.log.dropped),
             "kept": {

@@ -37,14 +37,26 @@ def check_readme(public: Path, manifest: Manifest) -> list[Fault]:
     if hashlib.sha256(text).hexdigest() != content["readme_sha256"]:
         return [Fault(NOTHING_ELSE, "README.txt is missing, or is not the one that was written.")]
     claims = {key: value for key, value in content.items() if key != "readme_sha256"}
-    due = [hashlib.sha256(json.dumps(claims, sort_keys=True).encode()).hexdigest()]
-    if not manifest.is_weighed:
-        # Format 1 has no such hash. Its text, which will never change, names these values.
-        due = [content[key] or "" for key in ("method", *CITATION)]
-        due += [f"= {manifest.k}.", f"is the {content['unit']}."]
-    if not all(value.encode(errors="replace") in text for value in due):
-        return [Fault(NOTHING_ELSE, "README.txt and release.json describe different releases.")]
-    return []
+    seal = hashlib.sha256(json.dumps(claims, sort_keys=True).encode()).hexdigest()
+    words = " ".join(text.decode(errors="replace").split())
+    if words.endswith(seal) if manifest.is_weighed else _is_of_format_1(words, manifest):
+        return []
+    return [Fault(NOTHING_ELSE, "README.txt and release.json describe different releases.")]
+
+
+def _is_of_format_1(words: str, manifest: Manifest) -> bool:
+    """It has no hash of release.json. But its wording will never change."""
+    content = manifest.content
+    due = [f"{key.title()}: {content[key]}" for key in CITATION if content[key]]
+    due += [f"method {content['method']} and k = {manifest.k}.", f"unit is the {content['unit']}."]
+    due += ["Small counts are allowed"] * manifest.small_counts
+    due += ["Trips are protected, not people"] * (content["unit"] == "trip")
+    for slot in content["coverage"]:
+        moves = f", of whose moves about {slot['moves_kept']:.0%}" * (
+            not manifest.method.joins_ends
+        )
+        due.append(f'Slot "{slot["slot"]}": about {slot["trips"]:,} trips{moves}')
+    return all(" ".join(claim.split()) in words for claim in due) and "Release: " not in words[-80:]
 
 
 def check_atlas(public: Path, manifest: Manifest) -> list[Fault]:

@@ -170,6 +170,7 @@ def _is_sound(content: dict[str, Any]) -> bool:
         and (has_sound_map or cells == {"kind": "given"})
         and all(set(slot) == {"slot", "trips", *shares} for slot in content["coverage"])
         and all(isinstance(slot["slot"], str) for slot in content["coverage"])
+        and all(slot[key] >= 0 for slot in content["coverage"] for key in ("trips", *shares))
     )
 
 

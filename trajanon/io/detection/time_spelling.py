@@ -15,7 +15,7 @@ from trajanon.core.times import SECOND
 from trajanon.io import limits
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import is_text, mostly, to_text
-from trajanon.io.values.times import CLOCK, COMPACT, ORDERS, UNITS, TimeSpelling
+from trajanon.io.values.times import CLOCK, COMPACT, NUMERIC_DATE, ORDERS, UNITS, TimeSpelling
 
 LEAST_EPOCH = 1e8
 """Smaller numbers count from some start of their own, and not from 1970."""
@@ -52,13 +52,21 @@ class TimeSigns(NamedTuple):
     def of(cls, column: pa.ChunkedArray) -> "TimeSigns":
         if pa.types.is_timestamp(column.type):
             return cls([], Counter({"stored": 1}))
-        some = to_text(_spread(column)).drop_null()
-        if len(some) < min(len(column), _SAMPLE) // 2:
-            some = _spread(to_text(column).drop_null())
-        return cls(some.to_pylist(), _signs_of_order(column) if is_text(column) else Counter())
+        if pa.types.is_dictionary(column.type):
+            column = to_text(column)
+        if len(some := to_text(_spread(column)).drop_null()) < min(len(column), _SAMPLE) // 2:
+            some = _spread(column := to_text(column).drop_null())
+        order = _signs_of_order(column.cast(pa.string())) if is_text(column) else Counter()
+        return cls(some.to_pylist(), order + Counter(rows=len(column)))
 
     def plus(self, other: "TimeSigns") -> "TimeSigns":
-        return TimeSigns(self.sample + other.sample, self.counts + other.counts)
+        """A small part has a denser sample, which is thinned so that it does not outvote."""
+        step = max(each.counts["rows"] / (len(each.sample) or np.inf) for each in (self, other))
+        sample = []
+        for each in (each for each in (self, other) if each.sample):
+            places = np.linspace(0, len(each.sample), round(each.counts["rows"] / step), False)
+            sample += [each.sample[int(at)] for at in places]
+        return TimeSigns(sample, self.counts + other.counts)
 
 
 def _spread(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -71,9 +79,11 @@ def _spread(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _signs_of_order(column: pa.ChunkedArray) -> Counter[str]:
     """From every row, as a single date such as 25/03 settles the order of all."""
-    others = column.filter(pc.not_equal(pc.find_substring(column, "-"), 4))
-    starts = pc.utf8_slice_codeunits(pc.utf8_ltrim(others, ' \t"'), 0, 13)
-    dated = starts.filter(pc.match_substring_regex(starts, r"^\d\d?[-/.]"))
+    years = pc.binary_slice(column.cast(pa.binary()), 0, 4)
+    is_year = pc.ascii_is_decimal(years.cast(options=pc.CastOptions.unsafe(pa.string())))
+    others = to_text(column.filter(pc.invert(is_year)))
+    dates = others.filter(pc.match_substring_regex(others, NUMERIC_DATE))
+    dated = pc.utf8_slice_codeunits(dates, 0, 13)
     signs: Counter[str] = Counter()
     for start, rows in zip(*(c.to_pylist() for c in pc.value_counts(dated).flatten()), strict=True):
         if date := _YEAR_LAST.match(start):

@@ -41,7 +41,8 @@ def read_geolife(source: Source, reading: Reading) -> Sheet:
     with source.open() as file:
         if len(file.read(4096).splitlines()) < _GEOLIFE_HEADER_LINES:
             raise source.damaged("lacks the six header lines of a PLT file")
-    dialect = Dialect("utf-8", ",", _GEOLIFE_COLUMNS, True, _GEOLIFE_HEADER_LINES, False, [])
+    # Only its header, which is skipped, has letters.
+    dialect = Dialect("latin-1", ",", _GEOLIFE_COLUMNS, True, _GEOLIFE_HEADER_LINES, False, [])
     known = {"x": "lon", "y": "lat", "time": "date,time", "trip": ""}
     return replace(
         _sheet(source, dialect, reading), format="GeoLife PLT", known=known, is_in_utc=True

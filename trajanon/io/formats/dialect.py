@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from trajanon.core.errors import InputError
 from trajanon.io import limits
-from trajanon.io.formats.header import find_header
+from trajanon.io.formats.header import find_header, known_names
 from trajanon.io.formats.text import find_encoding, open_text
 from trajanon.io.options import Reading
 from trajanon.io.sheet import SAMPLE_ROWS, EmptyFileError, distinct_names
@@ -75,7 +75,7 @@ def lines_of(source: Source, encoding: str) -> Generator[str, None, None]:
 
 def find_dialect(source: Source, reading: Reading) -> Dialect:
     encoding = find_encoding(source, reading.encoding)
-    lines = _first_lines(source, encoding)
+    lines = _with_titles_closed(_first_lines(source, encoding), reading)
     filled = [line for line in lines if line.strip()]
     if not filled:
         raise EmptyFileError(source.name)
@@ -121,6 +121,14 @@ def _first_lines(source: Source, encoding: str) -> list[str]:
     return lines
 
 
+def _with_titles_closed(lines: list[str], reading: Reading) -> list[str]:
+    """A lone quote in a title would swallow the header."""
+    known = (known_names(re.split(r"[\s;|,]", line), reading) for line in lines[:_MOST_TITLE_ROWS])
+    at = next((at for at, count in enumerate(known) if count > 1), 0)
+    is_open = "".join(lines[: at + 1]).count('"') % 2
+    return [line.replace('"', "") if is_open else line for line in lines[:at]] + lines[at:]
+
+
 def _line_too_long(source: Source) -> InputError:
     limit = limits.LONGEST_LINE >> 20
     return source.damaged(f"has a line of over {limit} MB, or a quote that is never closed")
@@ -139,9 +147,10 @@ def _separator(lines: list[str], given: str | None, source: Source) -> str:
         return separator
 
     def agreement(separator: str) -> int:
-        rows = (row for line in lines[:60] for row in rows_of([line], separator, source))
-        widths = [len(row.fields) for row in rows]
-        return _usual([width for width in widths if width > 1])[1]
+        rows = [row for row in rows_of(lines[:60], separator, source) if len(row.fields) > 1]
+        usual = _usual([len(row.fields) for row in rows])[0]
+        # In lines, or the lines of a quoted note would each outvote their one row.
+        return sum(1 + "".join(row.fields).count("\n") for row in rows if len(row.fields) == usual)
 
     best = max(_SEPARATORS, key=agreement)
     return best if 2 * agreement(best) >= agreement(BLANKS) else BLANKS

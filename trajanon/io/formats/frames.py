@@ -29,8 +29,8 @@ def read_object(data: Any, reading: Reading) -> Sheet:
     if type(data).__module__.startswith("dask"):
         raise InputError("A table cannot be a Dask collection here. Give its .compute().")
     raise InputError(
-        f"A {type(data).__name__} cannot be read. Give a path, a DataFrame, a GeoDataFrame or a "
-        "TrajectoryCollection, or a list of them."
+        f"The type {type(data).__name__} cannot be read. Give a path, a DataFrame, a GeoDataFrame "
+        "or a TrajectoryCollection, or a list of them."
     )
 
 

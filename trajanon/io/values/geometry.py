@@ -56,7 +56,8 @@ class Shapes(NamedTuple):
         sizes = np.where(other, 1, lengths)
         at, is_emptied = positions_in(offsets_of(lengths)[:-1], sizes), np.repeat(other, sizes)
         x, y = (np.where(is_emptied, np.nan, axis[at]) for axis in (self.x, self.y))
-        epoch = None if self.epoch is None else self.epoch[at]
+        epoch = None if self.epoch is None else np.where(is_emptied, np.nan, self.epoch[at])
+        epoch = None if epoch is None or np.isnan(epoch).all() else epoch
         return Shapes(x, y, self.unreadable[at], sizes if lines else None, epoch, self.crs)
 
 
@@ -160,14 +161,15 @@ def _assemble(vertices: Floats, sizes: Ints, unreadable: Flags, are_lines: bool)
     lengths = np.maximum(sizes, 1).astype(np.int64)
     table = np.full((3, lengths.sum()), np.nan)
     table[:, np.repeat(sizes > 0, lengths)] = vertices.T
-    has_times = len(vertices) > 0 and (vertices[:, 2] >= _LEAST_EPOCH).mean() > 0.5
-    return Shapes(
-        table[0],
-        table[1],
+    # Points and lines are judged apart, as only one kind is read.
+    for kind in (of_line := np.repeat(lengths > 1, lengths), ~of_line):
+        if 2 * (table[2, kind] >= _LEAST_EPOCH).sum() <= np.isfinite(table[0, kind]).sum():
+            table[2, kind] = np.nan
+    unreadable, epoch = (
         np.repeat(unreadable, lengths),
-        lengths if are_lines else None,
-        table[2] if has_times else None,
+        None if np.isnan(table[2]).all() else table[2],
     )
+    return Shapes(table[0], table[1], unreadable, lengths if are_lines else None, epoch)
 
 
 def plain_points(column: pa.ChunkedArray) -> tuple[Floats, Floats] | None:

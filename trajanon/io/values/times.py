@@ -38,8 +38,9 @@ _COMPACT = (
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T _]?([0-2]\d):?([0-5]\d):?([0-5]\d)?(Z|[-+][\d:]+)?)?$"
 )
 _COMPACT_MILLISECONDS = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_]?(\d\d)(\d\d)(\d\d)(\d{3}Z?)$"
+_HOUR_ALONE = r"^(\d{4}-\d\d-\d\d[T ]\d\d)(Z|[-+][\d:]+|)$"
 COMPACT = f"{_COMPACT}|{_COMPACT_MILLISECONDS}"
-_NUMERIC_DATE = (
+NUMERIC_DATE = (
     r"(?i)^(?P<a>\d{1,4})(?P<mark>[-/.]) ?(?P<b>\d{1,2})[-/.] ?(?P<c>\d{1,4})\.?"
     r"(?:[T ,_]+(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
     r"[\s\x{202f}]*(?:(?P<half>[AP])\.?M\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[-+][\d:]+)?)?$"
@@ -146,8 +147,9 @@ def _from_text(text: pa.ChunkedArray, spelling: TimeSpelling) -> tuple[Times, Fl
 def _from_numeric_dates(text: pa.Array, spelling: TimeSpelling) -> pa.Array:
     text = pc.replace_substring_regex(text, _COMPACT_MILLISECONDS, r"\1-\2-\3T\4:\5:\6.\7")
     text = pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
+    text = pc.replace_substring_regex(text, r" ::$|[:.](Z|[-+][\d:]+|)$", r"\1")
     found = pc.extract_regex(
-        pc.replace_substring_regex(text, r" ::$|:(Z|[-+][\d:]+|)$", r"\1"), _NUMERIC_DATE
+        pc.replace_substring_regex(text, _HOUR_ALONE, r"\1:00\2"), NUMERIC_DATE
     )
 
     def part(name: str, default: str = "") -> Any:
@@ -164,8 +166,8 @@ def _from_numeric_dates(text: pa.Array, spelling: TimeSpelling) -> pa.Array:
         np.where(year_first, date[usual], date[name])
         for usual, name in zip("abc", ORDERS.get(spelling.format or "", "cba"), strict=True)
     )
-    year = np.where(year < 100, (year + 31) % 100 + 1969, year)
-    hour, half = number("hour"), pc.utf8_upper(part("half"))
+    year = np.where((year < 100) & ~year_first, (year + 31) % 100 + 1969, year)
+    hour, second, half = number("hour"), part("second", "00"), pc.utf8_upper(part("half"))
     hour = np.where(flags(pc.equal(half, "A")) & (hour == 12), 0, hour)
     hour = np.where(flags(pc.equal(half, "P")) & (hour < 12), hour + 12, hour)
 
@@ -175,7 +177,7 @@ def _from_numeric_dates(text: pa.Array, spelling: TimeSpelling) -> pa.Array:
     offset = pc.replace_substring_regex(part("offset"), r"^([-+])(\d)($|:)", r"\10\2\3")
     zone = pc.if_else(pc.and_(pc.equal(offset, ""), pc.not_equal(part("utc"), "")), "Z", offset)
     pieces = [padded(year, 4), "-", padded(month), "-", padded(day), "T", padded(hour), ":"]
-    pieces += [part("minute", "00"), ":", part("second", "00"), zone]
+    pieces += [part("minute", "00"), ":", pc.replace_substring_regex(second, "^60", "59"), zone]
     return pc.binary_join_element_wise(*pieces, "")
 
 
