@@ -32,3 +32,8 @@ def test_no_option_is_passed_over(tmp_path):
         ta.tabular.anonymize(ta.Input(table, user_column="who"), k=2, quasi=["age"])
     table.to_csv(tmp_path / "t.csv", sep="~", index=False)
     assert ta.tabular.check(ta.Input(tmp_path / "t.csv", separator="~"), quasi=["age"]).k == 3
+
+
+def test_options_for_data_that_is_read_already_are_refused():
+    with pytest.raises(ta.InputError, match="read already"):
+        ta.anonymize(ta.Input(ta.read_sequences(RIDES, user_column="who"), person_from="trip"), k=2)

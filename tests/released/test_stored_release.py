@@ -57,3 +57,10 @@ def test_its_readme_still_vouches_for_its_manifest(folder, change):
     shutil.rmtree(folder / "private")
     tampering.manifest(lambda content: content.update(change))(folder)
     assert "describe different releases" in tampering.faults(folder)
+
+
+@pytest.mark.parametrize("trips", [5, "many"])
+def test_its_readme_vouches_for_its_coverage(folder, trips):
+    shutil.rmtree(folder / "private")
+    tampering.manifest(lambda content: content["coverage"][0].update(trips=trips))(folder)
+    assert not ta.verify(folder).passed

@@ -102,10 +102,8 @@ def _interpret(
         a_trip_a_row, timed = not are_visits, bool(stack.roles.time)
         if where is not None:
             has_times = bool((where.time.instant != NO_TIME).any())
-            a_trip_a_row, timed = (
-                plan.are_lines,
-                is_timed(stack, reading, plan.are_lines, has_times),
-            )
+            a_trip_a_row = plan.are_lines
+            timed = is_timed(stack, reading, plan.are_lines, has_times)
         found.append(identify(stack, reading, context, a_trip_a_row, timed))
     person, trip = concatenate_ids([ids.person for ids in found]), trips_of(found)
     rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
@@ -171,10 +169,8 @@ def describe(
         )
     unit: str | None = PERSON
     if reading.person_from is not None:
-        unit, people_from = (
-            TRIP if reading.person_from == TRIP else PERSON,
-            f'`person_from="{reading.person_from}"`',
-        )
+        unit = TRIP if reading.person_from == TRIP else PERSON
+        people_from = f'`person_from="{reading.person_from}"`'
     elif "" in columns:
         unit, people_from = None, "nothing"
     else:

@@ -38,8 +38,9 @@ class Sheet:
     name: str
     place: PurePath | None
     format: str
-    sample: pa.Table
-    load: Loader
+    rows: pa.Table
+    """All of them, or only the first if there is a `loader`."""
+    loader: Loader | None = None
     has_header: bool = True
     crs: str | None = None
     known: Mapping[str, str] = field(default_factory=dict)
@@ -52,6 +53,13 @@ class Sheet:
     notes: Sequence[str] = ()
     divisible: Divisible | None = None
 
+    @property
+    def sample(self) -> pa.Table:
+        return self.rows[:SAMPLE_ROWS]
+
+    def load(self, columns: Sequence[str], numeric: Collection[str]) -> pa.Table:
+        return self.rows.select(columns) if self.loader is None else self.loader(columns, numeric)
+
 
 class EmptyFileError(InputError):
     """The file has no data. If the input has other files, this one is skipped."""
@@ -60,10 +68,6 @@ class EmptyFileError(InputError):
         self, name: str, problem: str = "is empty. Check that it is the right file."
     ) -> None:
         super().__init__(f"{name} {problem}")
-
-
-def loader_of(table: pa.Table) -> Loader:
-    return lambda columns, _numeric: table.select(columns)
 
 
 def distinct_names(given: Sequence[str], where: str) -> list[str]:

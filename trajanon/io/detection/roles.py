@@ -165,10 +165,8 @@ class _Finder:
             return self._take([known["x"], known["y"]])
         if geometry := self.given(reading.geometry_column, "`geometry_column`"):
             return geometry
-        x, y = (
-            self.given(reading.x_column, "`x_column`"),
-            self.given(reading.y_column, "`y_column`"),
-        )
+        x = self.given(reading.x_column, "`x_column`")
+        y = self.given(reading.y_column, "`y_column`")
         if x and x == y:
             raise InputError("`x_column` and `y_column` name the same column. Name one for each.")
         if x and y:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from trajanon.io.formats.text import read_document
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names, loader_of
+from trajanon.io.sheet import Sheet, distinct_names
 from trajanon.io.sources import Source
 
 _ATTRIBUTE = re.compile(r"""(?i)@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""")
@@ -36,6 +36,6 @@ def read(source: Source, reading: Reading) -> Sheet:
     values = list(zip(*rows, strict=True)) or [()] * len(columns)
     table = pa.table([pa.array(column, pa.string()) for column in values], columns)
     return Sheet(
-        source.name, source.place, "ARFF", table[:SAMPLE_ROWS], loader_of(table),
+        source.name, source.place, "ARFF", table,
         locate=lambda row: f"line {data[row][0]:,}", dialect={"encoding": encoding},
     )  # fmt: skip

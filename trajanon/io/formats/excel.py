@@ -12,14 +12,7 @@ from trajanon.core.errors import InputError
 from trajanon.io import limits
 from trajanon.io.formats.header import find_header, known_names
 from trajanon.io.options import Reading
-from trajanon.io.sheet import (
-    SAMPLE_ROWS,
-    Sheet,
-    choose_layer,
-    distinct_names,
-    loader_of,
-    note_on_layers,
-)
+from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, distinct_names, note_on_layers
 from trajanon.io.sources import Source, open_archive
 from trajanon.io.values.text import as_text
 
@@ -47,10 +40,8 @@ def read(source: Source, reading: Reading) -> Sheet:
     values += [("",) * (len(rows) - first)] * (width - len(values))
     table = pa.table([pa.array(column, pa.string()) for column in values], columns)
     return Sheet(
-        source.name, source.place, "Excel", table[:SAMPLE_ROWS], loader_of(table),
-        has_header=header is not None,
-        locate=lambda row: f"row {first + row + 1:,}",
-        dialect={"layer": title},
+        source.name, source.place, "Excel", table, has_header=header is not None,
+        locate=lambda row: f"row {first + row + 1:,}", dialect={"layer": title},
         notes=note_on_layers(titles, title, reading.layer),
     )  # fmt: skip
 

@@ -13,7 +13,7 @@ import shapely
 from trajanon.core.errors import InputError
 from trajanon.io.detection import names
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names, loader_of
+from trajanon.io.sheet import SAMPLE_ROWS, Sheet, distinct_names
 from trajanon.io.values.text import as_text
 
 
@@ -21,7 +21,7 @@ def read_object(data: Any, reading: Reading) -> Sheet:
     name = f"the {type(data).__name__}"
     if isinstance(data, pa.Table):
         table = data.rename_columns(distinct_names(data.column_names, name))
-        return Sheet(name, None, "Arrow table", table[:SAMPLE_ROWS], loader_of(table))
+        return Sheet(name, None, "Arrow table", table)
     if isinstance(data, pd.DataFrame):
         return _read_frame(data, name, {})
     if type(data).__module__.startswith("movingpandas"):

@@ -18,14 +18,7 @@ import pyarrow as pa
 from trajanon.core.errors import InputError
 from trajanon.core.machine import scratch_folder
 from trajanon.io.options import Reading
-from trajanon.io.sheet import (
-    SAMPLE_ROWS,
-    Sheet,
-    choose_layer,
-    distinct_names,
-    loader_of,
-    note_on_layers,
-)
+from trajanon.io.sheet import Sheet, choose_layer, distinct_names, note_on_layers
 from trajanon.io.sources import Source
 
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
@@ -104,9 +97,8 @@ def _copy_beside(source: Source, copy: Path) -> None:
     for ending in (copy.suffix, copy.suffix.upper()):
         if source.archive is not None:
             archive, member = source.archive
-            if (
-                name := member.removesuffix(PurePosixPath(member).suffix) + ending
-            ) in archive.NameToInfo:
+            name = member.removesuffix(PurePosixPath(member).suffix) + ending
+            if name in archive.NameToInfo:
                 with archive.open(name) as original, copy.open("wb") as file:
                     shutil.copyfileobj(original, file)
         elif source.path is not None and source.path.with_suffix(ending).is_file():
@@ -142,7 +134,7 @@ def _read_layer(source: Source, path: Path, kind: str, reading: Reading) -> Shee
     table = table.rename_columns(columns)
     has_crs = about["crs"] and "undefined" not in about["crs"][:60].lower()
     return Sheet(
-        source.name, source.place, kind, table[:SAMPLE_ROWS], loader_of(table),
+        source.name, source.place, kind, table,
         crs=about["crs"] if has_crs else None,
         known={"geometry": columns[-1]} if about["geometry_type"] else {},
         # FlatGeobuf's spatial index sorts the features by location.

@@ -13,7 +13,7 @@ from trajanon.io import limits
 from trajanon.io.detection import names
 from trajanon.io.formats.text import read_document
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, choose_layer, distinct_names, loader_of
+from trajanon.io.sheet import Sheet, choose_layer, distinct_names
 from trajanon.io.sources import Source
 from trajanon.io.values.geometry import PATH, POINT, path_of
 from trajanon.io.values.text import as_text
@@ -52,7 +52,7 @@ def _read(source: Source, text: str, reading: Reading) -> Sheet:
         systems |= _crs_of(document) if is_collection else set()
     if not any(_is_feature(item) or item.keys() >= {"type", "coordinates"} for item in items):
         table = _table(items, source)
-        return Sheet(source.name, source.place, "JSON", table[:SAMPLE_ROWS], loader_of(table))
+        return Sheet(source.name, source.place, "JSON", table)
 
     features = []
     for item in items:
@@ -82,7 +82,7 @@ def _read(source: Source, text: str, reading: Reading) -> Sheet:
 def _sheet(source: Source, features: list[Any], geometry: pa.Array, systems: set[str]) -> Sheet:
     table = _table([properties for properties, _, _ in features], source, geometry)
     return Sheet(
-        source.name, source.place, "GeoJSON or MF-JSON", table[:SAMPLE_ROWS], loader_of(table),
+        source.name, source.place, "GeoJSON or MF-JSON", table,
         crs=systems.pop() if systems else None,
         known={"geometry": table.column_names[-1]},
         locate=lambda row: f"feature {row + 1:,}",

@@ -10,14 +10,7 @@ import pyarrow as pa
 from trajanon.core.errors import InputError
 from trajanon.io import limits
 from trajanon.io.options import Reading
-from trajanon.io.sheet import (
-    SAMPLE_ROWS,
-    EmptyFileError,
-    Sheet,
-    choose_layer,
-    loader_of,
-    note_on_layers,
-)
+from trajanon.io.sheet import EmptyFileError, Sheet, choose_layer, note_on_layers
 from trajanon.io.sources import Source
 
 _COLUMNS = ("track", "time", "lon", "lat")
@@ -46,7 +39,7 @@ def read(source: Source, reading: Reading) -> Sheet:
         known = {"trip": "track", "time": "begin", "geometry": "geometry"}
     line_numbers = pa.array(lines)
     return Sheet(
-        source.name, source.place, document.root.upper(), table[:SAMPLE_ROWS], loader_of(table),
+        source.name, source.place, document.root.upper(), table,
         crs="EPSG:4326",
         known=known,
         is_in_utc=document.root == "gpx",
@@ -110,10 +103,8 @@ class _Document:
             self._times, self._places = [], []
         elif name in ("trkpt", "rtept"):
             line = self._parser.CurrentLineNumber
-            self._point, self._times = (
-                (attributes.get("lon", ""), attributes.get("lat", ""), line),
-                [],
-            )
+            self._point = attributes.get("lon", ""), attributes.get("lat", ""), line
+            self._times = []
 
     def _end(self, _tag: str) -> None:
         name = self._open.pop()

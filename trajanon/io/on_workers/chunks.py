@@ -162,7 +162,7 @@ def _sheet_of(source: Source, rows: Any, reading: Reading) -> Sheet:
     if rows is None or sheet.divisible is None:
         return sheet
     loader, locate = sheet.divisible.within(rows)
-    return replace(sheet, load=loader, locate=locate)
+    return replace(sheet, loader=loader, locate=locate)
 
 
 def _rows_of(chunk: Chunk) -> Rows:

@@ -18,7 +18,7 @@ from trajanon.io import memory
 from trajanon.io.formats.frames import read_object
 from trajanon.io.movement import sheet_or_emptiness
 from trajanon.io.options import Reading
-from trajanon.io.sheet import SAMPLE_ROWS, Sheet, loader_of, row_number
+from trajanon.io.sheet import SAMPLE_ROWS, Sheet, row_number
 from trajanon.io.sources import Origin, Source, reopened
 from trajanon.io.stack import SHEETS_SAMPLED
 
@@ -131,7 +131,7 @@ def without_file(sheet: Sheet, rows: int) -> Sheet:
     """One that can be sent to another process, with so many rows of its sample."""
     # A slice would take all of its table along.
     sample = sheet.sample.take(pa.array(range(min(rows, len(sheet.sample))), pa.int64()))
-    return replace(sheet, sample=sample, load=loader_of(sample), locate=row_number, divisible=None)
+    return replace(sheet, rows=sample, loader=None, locate=row_number, divisible=None)
 
 
 def outline_object(cluster: Cluster, data: Any, reading: Reading) -> Outline:
