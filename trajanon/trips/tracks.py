@@ -1,7 +1,6 @@
 """The fixes of clean trips, in flat arrays."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,6 @@ from trajanon.core.ragged import offsets_of, positions_in
 from trajanon.core.times import Times
 from trajanon.io.fixes import InputLog
 from trajanon.trips.index import TripIndex
-
-if TYPE_CHECKING:
-    pass
 
 ONE_FIX = "one-fix trip"
 
