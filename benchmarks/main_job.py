@@ -25,10 +25,11 @@ pathlib.Path(sys.argv[2]).write_text(f"{rows} {min(seconds)} {seconds[0]}")
 # What reading would cost with nothing to detect: Arrow's parse into the same arrays.
 READ = """
 import pathlib, sys, time, numpy, pyarrow as pa, pyarrow.compute as pc, pyarrow.csv
-from trajanon.inputs.reading import read
+from trajanon.io.movement import read_movement
+from trajanon.io.options import Reading
 
 def detecting():
-    read(sys.argv[1], {})
+    read_movement(sys.argv[1], Reading())
 
 def knowing():
     types = {"user_id": pa.string(), "trip_id": pa.string(), "timestamp": pa.timestamp("us", "UTC")}

@@ -44,7 +44,6 @@ class Method(Product):
         """It completes "No k people ...", for when nothing can be published."""
 
     def stated_settings(self) -> dict[str, Any]:
-        """Those that it uses, for release.json."""
         return {"allow_small_counts": self.has_own_crowds}
 
     def remedies(self) -> list[str]:

@@ -90,6 +90,10 @@ class Product(ABC):
         """Whether its entries keep a weaker form of Crowd, which then replaces the usual one."""
         return False
 
+    def stated_settings(self) -> dict[str, Any]:
+        """Those that it uses, for release.json."""
+        return {}
+
     def counted_trips(self, sequences: CellSequences) -> CellSequences:
         if self.needs_paths and not sequences.has_paths:
             raise InputError(

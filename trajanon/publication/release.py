@@ -129,7 +129,7 @@ def make_release(
         cell_map, places = cell_map.published(used[used < len(cell_map)])
         values = np.append(places, len(cell_map))[values]
         labels = pa.concat_arrays([cell_map.labels(), pa.array([OUTSIDE])])
-    settings = recipe.method.stated_settings()
+    settings = dict(item for each in recipe.products for item in each.stated_settings().items())
     if recipe.protection.max_repeats:
         settings["max_repeats"] = recipe.protection.max_repeats
     return Release(
