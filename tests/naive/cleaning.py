@@ -42,7 +42,7 @@ def drop_jumps(xy, time, speed, longest):
     return tracks
 
 
-def cut_at_stays(xy, time, radius, duration):
+def cut_at_stays(xy, time, radius, duration, is_given):
     """One track's fix numbers, as trips."""
     stays, fix = [], 0
     while fix < len(xy):
@@ -54,7 +54,8 @@ def cut_at_stays(xy, time, radius, duration):
             fix = last
         fix += 1
     if not stays:
-        return [list(range(len(xy)))] if len(xy) > 1 else []
+        leaves = any(is_given or math.dist(xy[0], other) >= radius for other in xy[1:])
+        return [list(range(len(xy)))] if leaves else []
     firsts, lasts = [0, *(last for _, last in stays)], [*(first for first, _ in stays), len(xy) - 1]
     pieces = [list(range(first, last + 1)) for first, last in zip(firsts, lasts, strict=True)]
     return [p for p in pieces if any(math.dist(xy[p[0]], xy[fix]) >= 2 * radius for fix in p[1:])]

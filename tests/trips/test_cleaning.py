@@ -34,9 +34,10 @@ def test_jumps_equal_their_naive_twin(seed):
 @given(seeds)
 def test_stays_equal_their_naive_twin(seed):
     xyz, time, offsets, _ = wander(seed, [1, 12], [0.75, 0.25])
-    firsts, lengths, _ = motion.cut_at_stays(xyz, time, offsets, 6.0, np.array([9.0]))
+    is_given = np.array([time[-1] % 2 == 0])
+    firsts, lengths, _ = motion.cut_at_stays(xyz, time, offsets, 6.0, np.array([9.0]), is_given)
     trips = [list(range(first, first + size)) for first, size in zip(firsts, lengths, strict=True)]
-    assert trips == naive.cut_at_stays(xyz, time, 6.0, 9.0)
+    assert trips == naive.cut_at_stays(xyz, time, 6.0, 9.0, is_given[0])
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), *[st.integers(0, 2)] * 3), min_size=1).map(sorted))

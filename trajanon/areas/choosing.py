@@ -1,7 +1,9 @@
 """The cells that the user asks for: fitted to the trips, squares of a grid, or zones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from trajanon.areas.following import Cells, Grid, to_sequences
 from trajanon.areas.points import PointRules, locate_points
@@ -9,9 +11,11 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.fitting import fit_cells
 from trajanon.areas.voronoi.scale import find_crowd
 from trajanon.areas.zones.reading import read_zones
+from trajanon.areas.zones.stations import station_cells, stations_in
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
+from trajanon.core.ragged import people_per
 from trajanon.trips.table import Trips
 
 
@@ -49,17 +53,37 @@ class CellSettings:
         kinds = {p.MAX_RADIUS: self.max_radius, p.GRID: self.grid, p.ZONES: self.zones}
         return [str(kind) for kind, value in kinds.items() if value is not None]
 
-    def read_zones(self, must_be_public: bool = False) -> ZoneMap:
-        return read_zones(self.zones, self.zone_id, self.zone_name, self.zone_layer, must_be_public)
+    def read_zones(self, must_be_public: bool = False, encoding: str | None = None) -> ZoneMap:
+        columns = self.zone_id, self.zone_name
+        return read_zones(self.zones, *columns, self.zone_layer, must_be_public, encoding)
+
+
+def has_stations(trips: Trips) -> bool:
+    return bool(trips.log.stations) and all(each.are_points for each in trips.log.stations)
 
 
 def choose_cells(trips: Trips, settings: CellSettings, min_people: int) -> Cells:
     if settings.zones is not None:
-        return settings.read_zones()
+        return settings.read_zones(encoding=trips.log.encoding)
     if settings.grid is not None:
         crowd = find_crowd(locate_points(trips, settings.points), min_people)
         return Grid(crowd.projection, settings.grid)
+    if settings.max_radius is None and has_stations(trips):
+        return _stations_with_people(trips, min_people)
     return fit_cells(trips, settings.max_radius, min_people, settings.points)
+
+
+def _stations_with_people(trips: Trips, min_people: int) -> ZoneMap:
+    """A station that is known only from the trips is published only if enough people used it."""
+    stations = stations_in(trips.log.stations)
+    if all(each.is_public for each in trips.log.stations):
+        return station_cells(stations)
+    # Reading has put a station's trips at its very spot. Trips nearby must not vouch for it.
+    spots = station_cells(stations, reach=2)
+    visits = to_sequences(trips, spots, False).cells
+    person = np.repeat(trips.index.person.codes, visits.lengths)
+    used = spots.codes.filter(people_per(visits.values, person, len(spots)) >= min_people)
+    return replace(station_cells(stations[stations["code"].isin(used.to_pylist())]), is_fitted=True)
 
 
 def follow(

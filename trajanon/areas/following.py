@@ -58,7 +58,9 @@ def to_sequences(
 
     With rules for `stops`, a trip visits only the cells of its start, its stops and its end.
     """
-    (parts, rows), interpolate = trips.in_parts(), interpolate and trips.has_paths
+    # For noise, other people's trips may not decide how a trip is followed.
+    has_paths = not trips.log.is_trip_table if trips.log.is_independent else trips.has_paths
+    (parts, rows), interpolate = trips.in_parts(), interpolate and has_paths
     step = int(trips.offsets[-1]) // _MEASURED_FIXES + 1
     measured = [slice(-int(trips.offsets[each.start]) % step, None, step) for each in rows]
     # A tessellation also holds the people behind each seed, which the workers do not need.
@@ -165,6 +167,7 @@ def _map_of(cells: Cells, found: Ints) -> tuple[CellMap, Ints, Mapping[str, Any]
     if isinstance(cells, Tessellation):
         return cells.cell_map, found, cells.settings
     if isinstance(cells, CellMap):
-        return cells, found, {}
+        is_fitted = isinstance(cells, ZoneMap) and cells.is_fitted
+        return cells, found, {"fitted_stations": True} if is_fitted else {}
     _, first, values = np.unique(square_ids(found), return_index=True, return_inverse=True)
     return GridMap(cells.projection, cells.side, found[first]), values, {"grid": cells.side}

@@ -86,7 +86,9 @@ class CellSequences:
         trips = np.flatnonzero(self.cells.lengths)
         ends = self.cells.offsets[1:][trips]
         cells = np.insert(self.cells.values, ends, self.cells.values[ends - 1])
-        instant = np.insert(self.entered, ends, self.index.end.instant[trips])
+        instant = np.insert(
+            self.entered, ends, self.index.end.or_else(self.index.start).instant[trips]
+        )
         lon, lat = self.cell_map.seeds_in_degrees()[cells].T
         offsets = offsets_of(self.cells.lengths[trips] + 1)
         ids = self.index.ids().iloc[trips]

@@ -14,14 +14,14 @@ from trajanon.cli.summaries import as_columns, describe_dropped
 from trajanon.core import parameters as p
 
 
-@command(None, *options.OF_PEOPLE)
+@command(None, *options.OF_PEOPLE, *p.ZONES_OF_IDS)
 def inspect(**_: Any) -> Outcome:
     """Show how the input is understood, and what would be dropped.
 
     INPUT is a file, an archive, a folder or a pattern. It needs no person column. The result has
     exact figures, so it is not for publication.
     """
-    found = ta.inspect(movement_input())
+    found = call(ta.inspect, movement_input())
     return found, _describe(found)
 
 
@@ -43,7 +43,12 @@ def _describe(found: Mapping[str, Any]) -> str:
 
     rows = f"{found['rows']:,} rows"
     if found["fixes"] is not None:
-        lines.append(("Fixes", f"{found['fixes']:,} with usable coordinates, of {rows}"))
+        lines.append(
+            (
+                "Fixes" if found["has_paths"] else "Rows",
+                f"{found['fixes']:,} with usable coordinates, of {rows}",
+            )
+        )
     people = "Not known. To anonymize, give --user-column or --person-from."
     if found["people"] is not None:
         people = f"{found['people']:,}, as told apart by {found['people_from']}"
@@ -54,6 +59,9 @@ def _describe(found: Mapping[str, Any]) -> str:
             f"{found['trips']:,}" if found["trips"] is not None else "None: these are visits.",
         ),
     ]
+    if found["has_paths"] is False:
+        stations = f", at {found['stations']:,} stations or zones" * bool(found["stations"])
+        lines.append(("Paths", f"None: only the ends are known{stations}. Use --method ends."))
     if found["start"]:
         lines.append(("Period", f"{found['start']} to {found['end']}"))
     if found["bbox"]:

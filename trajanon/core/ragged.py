@@ -149,3 +149,10 @@ class Ragged:
         words = labels.cast(pa.large_string()).take(self.values)
         rows = pa.LargeListArray.from_arrays(self.offsets, words)
         return pc.binary_join(rows, pa.scalar(" ", pa.large_string()))
+
+
+def people_per(key: Ints, person: Ints, size: int) -> Ints:
+    """How many distinct people each key below `size` occurs with."""
+    everyone = int(person.max(initial=0)) + 1
+    pairs = np.sort(key.astype(np.int64) * everyone + person)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // everyone, minlength=size)

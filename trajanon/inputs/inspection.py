@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trajanon.areas.choosing import CellSettings
 from trajanon.areas.points import PointRules, locate_points
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.scale import suggest_radius
@@ -12,10 +13,11 @@ from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.kernels import Floats
 from trajanon.core.times import NO_TIME, Times
-from trajanon.inputs.loading import clean, read
+from trajanon.inputs.loading import clean, read, reading_with
 from trajanon.io.fixes import PERSON, Fixes
 from trajanon.io.on_workers.reading import SpreadFixes
-from trajanon.io.options import Reading, source_and_reading
+from trajanon.io.options import Reading
+from trajanon.trips.losses import too_much_erased
 from trajanon.trips.table import Trips
 from trajanon.trips.visits import Visits
 
@@ -29,8 +31,10 @@ class _Extremes(NamedTuple):
     lat: Floats
 
 
-@p.checked()
-def inspect(data: Any) -> dict[str, Any]:
+@p.checked(*p.ZONES_OF_IDS)
+def inspect(
+    data: Any, *, zones: Any = None, zone_id: str | None = None, zone_layer: str | None = None
+) -> dict[str, Any]:
     """Show how an input is understood, and what would be dropped. It needs no person column.
 
     Parameters
@@ -49,8 +53,9 @@ def inspect(data: Any) -> dict[str, Any]:
     >>> found["understood"][0]["columns"]["person"]
     'user_id'
     """
+    cells = CellSettings(zones=zones, zone_id=zone_id, zone_layer=zone_layer)
     with cluster_for(data):
-        return _inspect(*source_and_reading(data))
+        return _inspect(*reading_with(data, None, None, cells))
 
 
 def _inspect(source: Any, reading: Reading) -> dict[str, Any]:
@@ -62,6 +67,8 @@ def _inspect(source: Any, reading: Reading) -> dict[str, Any]:
         found = [_extremes(raw)]
     data = clean(raw, reading)
     log = data.log
+    if loss := too_much_erased(log):
+        log = log.noting(f"No release can be made like this. {loss}")
     people = log.people if log.unit == PERSON and isinstance(data, Trips) else data.people
     times = _first_and_last(Times.concatenate([each.times for each in found]))
     start, end = times.as_text().to_pylist() or (None, None)
@@ -71,6 +78,8 @@ def _inspect(source: Any, reading: Reading) -> dict[str, Any]:
         "fixes": log.located,
         "people": None if log.unit is None else people,
         "people_from": None if log.unit is None else p.with_flags(log.people_from),
+        "has_paths": None if isinstance(data, Visits) else data.has_paths,
+        "stations": sum(map(len, log.stations)),
         "trips": None if isinstance(data, Visits) else len(data),
         "start": start,
         "end": end,
@@ -89,9 +98,14 @@ def _extremes(raw: Fixes | CellSequences | Visits) -> _Extremes:
     if isinstance(raw, Fixes) and len(raw):
         if raw.spans is not None and raw.trip is not None:
             times += [each.take(np.unique(raw.trip.codes)) for each in raw.spans]
-        sides = [side for side in (raw.lon[raw.lon < 0], raw.lon[raw.lon >= 0]) if len(side)]
-        lon = np.ravel([(side.min(), side.max()) for side in sides])
-        lat = np.tile([raw.lat.min(), raw.lat.max()], len(sides))
+        ends: list[Any] = [raw] if raw.arrivals is None else [raw, raw.arrivals]
+        sides = [
+            side for each in ends for side in (each.lon[each.lon < 0], each.lon[each.lon >= 0])
+        ]
+        lon = np.ravel([(side.min(), side.max()) for side in sides if len(side)])
+        limits = min(each.lat.min() for each in ends), max(each.lat.max() for each in ends)
+        lat = np.tile(limits, len(lon) // 2)
+        times += [each.time for each in ends[1:]]
     return _Extremes(_first_and_last(Times.concatenate(times)), lon, lat)
 
 

@@ -1,15 +1,18 @@
 """From what the user has to trips, ready sequences or visits."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
+from trajanon.areas.choosing import CellSettings
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import workers
 from trajanon.core.cluster import Cluster
 from trajanon.core.connection import cluster_for
-from trajanon.core.errors import DroppedRowsWarning, InputError, warn
+from trajanon.core.errors import DataWarning, DroppedRowsWarning, InputError, warn
 from trajanon.core.workers import Parts
 from trajanon.inputs.labelled_rows import as_sequences, as_visits
+from trajanon.inputs.stations import with_stations_read, zones_as_stations
 from trajanon.io.fixes import TRIP, Fixes, LabelledRows
 from trajanon.io.movement import read_movement
 from trajanon.io.on_workers.reading import SpreadFixes, read_on
@@ -26,6 +29,7 @@ Loaded = Trips | CellSequences | Visits
 
 
 def read(source: Any, reading: Reading, needs_people: bool = True) -> Raw:
+    reading = with_stations_read(reading)
     if isinstance(cluster := workers.current.get(), Cluster):
         found = read_on(cluster, source, reading, needs_people)
     else:
@@ -96,21 +100,31 @@ def only_trips(data: Loaded) -> Trips | CellSequences:
     return data
 
 
-def reading_with(data: Any, by: str | None, timezone: str | None) -> tuple[Any, Reading]:
-    """For the functions that make slots, and so take these two options of reading themselves."""
+def reading_with(
+    data: Any, by: str | None, timezone: str | None, cells: CellSettings | None
+) -> tuple[Any, Reading]:
+    """For the functions that make slots and cells, and so take some options of reading too."""
     source, reading = source_and_reading(data)
-    if isinstance(source, Loaded) and reading != Reading():
+    if isinstance(source, Loaded) and reading.stated():
         raise InputError("The data is read already. Give the options to the call that reads it.")
     stated = source.log if isinstance(source, Loaded) else reading
     for name, given, own in (("by", by, stated.by), ("timezone", timezone, stated.timezone)):
         if given not in (None, own) and (own is not None or stated is not reading):
             raise InputError(f"The data is read already. Give `{name}` to the call that reads it.")
+    if cells and cells.zone_id is not None and not isinstance(source, Loaded):
+        with warnings.catch_warnings():
+            # They are read again as cells.
+            warnings.simplefilter("ignore", DataWarning)
+            zones = zones_as_stations(cells.read_zones(encoding=reading.encoding))
+        reading = replace(reading, zones=zones)
     return source, replace(reading, by=by or reading.by, timezone=timezone or reading.timezone)
 
 
-def as_loaded(data: Any, by: str | None = None, timezone: str | None = None) -> Loaded:
+def as_loaded(
+    data: Any, cells: CellSettings | None, by: str | None = None, timezone: str | None = None
+) -> Loaded:
     """For functions that take data as it was read, or else anything to read it from."""
-    source, reading = reading_with(data, by, timezone)
+    source, reading = reading_with(data, by, timezone, cells)
     loaded = source if isinstance(source, Loaded) else load(source, reading)
     if loaded.log.is_independent:
         raise InputError(

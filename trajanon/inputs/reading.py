@@ -1,6 +1,7 @@
 """The public functions that read each kind of movement data, and lists of ids."""
 
 import datetime
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -39,6 +40,14 @@ def read_trips(
     decimal: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
+    ignore_columns: Sequence[str] | str | None = None,
+    origin_columns: Sequence[str] | str | None = None,
+    destination_columns: Sequence[str] | str | None = None,
+    end_time_column: str | None = None,
+    duration_column: str | None = None,
+    duration_unit: str | None = None,
+    stations: Any = None,
+    station_id: str | None = None,
     by: str | None = None,
     from_date: datetime.date | str | None = None,
     to_date: datetime.date | str | None = None,
@@ -56,7 +65,8 @@ def read_trips(
 
     A trip ends at a change of trip id, at a long gap, at a stay, and where the value of `by`
     changes. Unless they are given, the limits of speed and gap follow each person's own fixes,
-    so that a train or an hourly tracker loses nothing.
+    so that a train or an hourly tracker loses nothing. In a trip table, which has an origin and a
+    destination in each row, a row is one trip and is not cleaned.
 
     Parameters
     ----------
@@ -82,7 +92,10 @@ def read_trips(
         time_format=time_format, fix_interval=fix_interval, layer=layer, separator=separator,
         decimal=decimal, encoding=encoding, header_row=header_row, by=by, from_date=from_date,
         to_date=to_date, max_speed=max_speed, max_gap=max_gap, min_stay=min_stay,
-        stay_radius=stay_radius, independent=independent,
+        stay_radius=stay_radius, independent=independent, ignore_columns=ignore_columns,
+        origin_columns=origin_columns, destination_columns=destination_columns,
+        end_time_column=end_time_column, duration_column=duration_column,
+        duration_unit=duration_unit, stations=stations, station_id=station_id,
     )  # fmt: skip
     with reporting_to(progress):
         trips = load(*source_and_reading(source, reading))

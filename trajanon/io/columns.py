@@ -4,26 +4,44 @@ Both detection and parsing need these, so each is worked out once.
 """
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats
+from trajanon.io.detection import names
 from trajanon.io.plan import END, LISTS, MEASURES, ROW
 from trajanon.io.stack import Stack
 from trajanon.io.values.geometry import Shapes, parse_geometry
+from trajanon.io.values.ids import encode_ids
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import UnreadableError, as_text, to_text
 from trajanon.io.values.times import join_time_columns
 
 
+def ids_in(stack: Stack, column: str) -> Ids:
+    return stack.once(("ids", column), lambda: encode_ids(stack.table[column]))
+
+
 def numbers_in(stack: Stack, column: str, mark: str) -> tuple[Floats, Flags]:
-    return stack.once((column, mark), lambda: parse_numbers(stack.table[column], mark))
+    def parse() -> tuple[Floats, Flags]:
+        numbers, unreadable = parse_numbers(stack.table[column], mark)
+        return numbers if (scale := names.scale_of(column)) == 1 else numbers / scale, unreadable
+
+    return stack.once((column, mark), parse)
 
 
-def shapes_in(stack: Stack, is_latitude_first: bool) -> Shapes:
-    shapes = stack.once("shapes", lambda: parse_geometry(stack.table[stack.roles.axes[0]]))
+def shapes_in(
+    stack: Stack, axes: Sequence[str], marks: Mapping[str, str], is_latitude_first: bool
+) -> Shapes:
+    """From x and y with their decimal `marks`, or from one column of geometry."""
+    if len(axes) == 2:
+        (x, bad_x), (y, bad_y) = (numbers_in(stack, axis, marks[axis]) for axis in axes)
+        return Shapes(x, y, bad_x | bad_y)
+    shapes = stack.once(("shapes", axes[0]), lambda: parse_geometry(stack.table[axes[0]]))
     return shapes._replace(x=shapes.y, y=shapes.x) if is_latitude_first else shapes
 
 
@@ -31,16 +49,19 @@ def times_in(stack: Stack, source: str, time_format: str | None, has_seconds: bo
     """The values of one source of time, or None if the stack lacks it."""
     roles = stack.roles
     if source == MEASURES:
-        epoch = shapes_in(stack, False).epoch if len(roles.axes) == 1 else None
+        epoch = shapes_in(stack, roles.axes, {}, False).epoch if len(roles.axes) == 1 else None
         return None if epoch is None else pa.chunked_array([epoch])
     if source == LISTS:
         return None if roles.vertex_times is None else pc.list_flatten(lists_of_times(stack))
-    parts = [stack.table[name] for name in {ROW: roles.time, END: roles.end}[source]]
-    if not parts:
-        return None
-    return stack.once(
-        (source, has_seconds), lambda: join_time_columns(parts, time_format, has_seconds)
-    )
+    columns = {ROW: roles.time, END: roles.end}[source]
+
+    def joined() -> pa.ChunkedArray:
+        times = join_time_columns([stack.table[name] for name in columns], time_format, has_seconds)
+        if (half := roles.halves.get(columns[-1])) is None:
+            return times
+        return pc.binary_join_element_wise(to_text(times), to_text(stack.table[half]), " ")
+
+    return stack.once((source, has_seconds), joined) if columns else None
 
 
 def lists_of_times(stack: Stack) -> pa.ChunkedArray:

@@ -11,9 +11,11 @@ import pyarrow as pa
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Floats
 from trajanon.core.times import Times
+from trajanon.io.stations import Stations
 
 PERSON, VEHICLE, DEVICE, TRIP = "person", "vehicle", "device", "trip"
 """The units that a release can protect."""
+TRIP_TABLE = "trip_table"
 
 
 class Counted(str):
@@ -51,8 +53,16 @@ class InputLog:
     timezone: str | None = None
     id_names: str = PERSON
     """What the person column names: a person, or their vehicle or device."""
+    stations: tuple[Stations, ...] = ()
+    encoding: str | None = None
+    """As the user has stated it."""
     travel_lost: Mapping[str, int] = field(default_factory=dict)
     """By reason, how many dropped fixes showed real travel and were lost to a default setting."""
+
+    @property
+    def is_trip_table(self) -> bool:
+        """If so, what is counted here are rows and not fixes."""
+        return TRIP_TABLE in self.settings
 
     def dropping(self, dropped: Mapping[str, int]) -> "InputLog":
         totals = dict(self.dropped)
@@ -94,6 +104,12 @@ class Spans(NamedTuple):
     end: Times
 
 
+class Arrivals(NamedTuple):
+    lon: Floats
+    lat: Floats
+    time: Times
+
+
 @dataclass(frozen=True, eq=False)
 class Fixes:
     """Columns with one entry per fix."""
@@ -106,6 +122,8 @@ class Fixes:
     log: InputLog
     spans: Spans | None = None
     group: Ids | None = None
+    arrivals: Arrivals | None = None
+    """In a trip table, each entry is the start of a trip, and these are their ends."""
 
     def __len__(self) -> int:
         return len(self.lon)

@@ -2,6 +2,10 @@
 
 MOST_FILES = 1_000_000
 MOST_COLUMNS = 10_000
+MOST_ROWS = 1 << 20
+"""Of a spreadsheet."""
+MOST_CELLS = 100_000_000
+"""Of a spreadsheet, or of a file of SPSS, Stata or SAS."""
 LONGEST_LINE = 16 << 20
 DEEPEST_NESTING = 64
 LARGEST_DOCUMENT = 2 << 30

@@ -20,8 +20,11 @@ BYTES_A_FIX_ON_THE_CLIENT = 30
 
 _FILES_SAMPLED = 30
 _LEAST_BYTES_A_FIX = 0.5
-_STORED_BYTES_A_FIX = {".xlsx": 10, ".xlsm": 10, ".shp": 20, ".gpkg": 80, ".fgb": 80}
-_DOCUMENTS = re.compile(r"\.(arff|gpx|kml|xml|\w*jsonl?)")
+_STORED_BYTES_A_FIX = {
+    ".xlsx": 10, ".xlsm": 10, ".xls": 30, ".ods": 1, ".shp": 20, ".gpkg": 80, ".fgb": 80,
+    ".dta": 20, ".sav": 20, ".zsav": 5, ".por": 20, ".sas7bdat": 20, ".xpt": 20,
+}  # fmt: skip
+_DOCUMENTS = re.compile(r"\.(arff|gpx|kml|tcx|xml|rec|\w*jsonl?)")
 _VERTEX = re.compile(rb"\d\]|\d\.\d+ -?\d+\.\d+[,)]")
 _HEX_WKB = re.compile(rb"\b0[01][0-9A-Fa-f]{80,}")
 _BYTES_OF_A_POINT = 50

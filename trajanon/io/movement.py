@@ -1,6 +1,7 @@
 """The one way in: from files or objects to fixes or labelled rows: detect, plan, then parse."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -17,15 +18,17 @@ from trajanon.io import memory
 from trajanon.io.detection import id_names, names, people
 from trajanon.io.detection.identities import Context, Identities, Naming, identify
 from trajanon.io.detection.planning import make_plan, survey
-from trajanon.io.fixes import PERSON, TRIP, Fixes, InputLog, LabelledRows
+from trajanon.io.detection.unused_options import check_file_options, check_options
+from trajanon.io.fixes import PERSON, TRIP, TRIP_TABLE, Fixes, InputLog, LabelledRows
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
 from trajanon.io.options import Reading
 from trajanon.io.plan import ROW, Plan
-from trajanon.io.positions import read_positions, read_times
+from trajanon.io.positions import Positions, read_positions, read_times
 from trajanon.io.sheet import EmptyFileError, Sheet
-from trajanon.io.sources import Source, find_sources
-from trajanon.io.stack import Layout, lay_out, load
+from trajanon.io.sources import Source, endings_among, find_sources
+from trajanon.io.stack import Layout, Stack, lay_out, load
+from trajanon.io.trip_rows import read_rows
 from trajanon.io.usable import assemble_fixes
 from trajanon.io.values.ids import NO_ID, concatenate_ids, encode_ids, named
 
@@ -63,15 +66,19 @@ def sheet_or_emptiness(source: Source, reading: Reading) -> Sheet | str:
 
 
 def take_stock(
-    opened: Sequence[Sheet | str], passed_over: int, reading: Reading, needs_people: bool
+    opened: Sequence[Sheet | str], passed_over: Counter[str], reading: Reading, needs_people: bool
 ) -> tuple[list[Sheet], Context, list[str]]:
     """The sheets that are not empty, what is known of them all, and notes."""
     sheets = [sheet for sheet in opened if isinstance(sheet, Sheet)]
     if not sheets:
         raise InputError(opened[0])
+    check_file_options(reading, sheets)
     notes = list(dict.fromkeys(note for sheet in sheets for note in sheet.notes))
     empty = len(opened) - len(sheets)
-    for count, kind in ((passed_over, "of other kinds"), (empty, "without any fix")):
+    for count, kind in (
+        (passed_over.total(), f"of other kinds{endings_among(passed_over)}"),
+        (empty, "without any fix"),
+    ):
         notes += [f"{count:,} files {kind} were passed over."] if count else []
     owners = None
     if reading.person_from in ("file", "folder"):
@@ -91,20 +98,21 @@ def _interpret(
     stacks = [stack for stack in stacks if len(stack.table)]
     if not stacks:
         raise no_rows(sheets[0])
-    if len({(stack.roles.cells is None, stack.roles.place is None) for stack in stacks}) > 1:
-        raise InputError("The input mixes ready sequences, visits or fixes. Give only one kind.")
-
+    require_one_kind(stacks)
     plans = [make_plan(stack, [survey(stack, reading)], reading) for stack in stacks]
     are_visits = stacks[0].roles.place is not None
-    positions = list(map(read_positions, stacks, plans)) if stacks[0].roles.axes else []
+    positions = list(map(parse, stacks, plans)) if stacks[0].roles.has_positions else []
     found = []
     for stack, plan, where in zip_longest(stacks, plans, positions):
         a_trip_a_row, timed = not are_visits, bool(stack.roles.time)
         if where is not None:
             has_times = bool((where.time.instant != NO_TIME).any())
-            a_trip_a_row = plan.are_lines
-            timed = is_timed(stack, reading, plan.are_lines, has_times)
-        found.append(identify(stack, reading, context, a_trip_a_row, timed))
+            a_trip_a_row, timed = plan.has_a_trip_a_row, is_timed(stack, reading, plan, has_times)
+        found.append(
+            identify(
+                stack, reading, context, a_trip_a_row, timed, None if where is None else where.time
+            )
+        )
     person, trip = concatenate_ids([ids.person for ids in found]), trips_of(found)
     rows = sum(len(where.lon) for where in positions) or sum(len(stack.table) for stack in stacks)
     log = describe(stacks, [ids.naming for ids in found], plans, rows, reading)
@@ -123,10 +131,26 @@ def _interpret(
     return LabelledRows(person, trip, group, Times.concatenate(times), labels, are_visits, log)
 
 
+def require_one_kind(layouts: Sequence[Layout]) -> None:
+    kinds = {
+        (each.roles.cells is None, each.roles.place is None, not each.roles.ends)
+        for each in layouts
+    }
+    if len(kinds) > 1:
+        raise InputError(
+            "The input mixes fixes, trip tables, ready sequences or visits. Give only one kind."
+        )
+
+
+def parse(stack: Stack, plan: Plan) -> Positions:
+    return read_rows(stack, plan) if plan.roles.ends else read_positions(stack, plan)
+
+
 def with_notes(
     log: InputLog, notes: list[str], person: Ids, layouts: Sequence[Layout], reading: Reading
 ) -> InputLog:
     notes = [*notes, *(people.check_ids(person) if log.unit == PERSON else [])]
+    notes += dict.fromkeys(note for each in layouts for note in each.roles.notes)
     is_bare = (len(each.roles.axes) == 1 and not each.sheets[0].has_header for each in layouts)
     if reading.axis_order is None and any(is_bare):
         notes.append(
@@ -136,8 +160,8 @@ def with_notes(
     return replace(log, notes=(*notes, *log.notes))
 
 
-def is_timed(layout: Layout, reading: Reading, are_lines: bool, has_times: bool) -> bool:
-    if not (has_times or are_lines or layout.sheets[0].keeps_order):
+def is_timed(layout: Layout, reading: Reading, plan: Plan, has_times: bool) -> bool:
+    if not (has_times or plan.has_a_trip_a_row or layout.sheets[0].keeps_order):
         raise InputError(
             f"The points of {layout.name} have no times, and its format does not keep their order. "
             "Name a `time_column`, or export them to GeoPackage."
@@ -160,6 +184,7 @@ def describe(
     rows: int,
     reading: Reading,
 ) -> InputLog:
+    check_options(reading, plans)
     columns = {names.plain(ids.person_column or ""): ids.person_column for ids in found}
     named_columns = [column for column in columns.values() if column]
     if len(named_columns) > 1:
@@ -186,6 +211,14 @@ def describe(
             "time": roles.vertex_times or ",".join(roles.time),
             "end": ",".join(roles.end),
             **dict(zip(axes, roles.axes, strict=False)),
+            **{
+                side: ",".join(end.columns())
+                for side, end in zip(("origin", "destination"), roles.ends, strict=False)
+            },
+            "duration": roles.duration and roles.duration[0],
+            "hemispheres": ",".join(filter(None, roles.hemispheres[:2])),
+            "am or pm": ",".join(roles.halves.values()),
+            "time zone": roles.zone,
             "cells": roles.cells,
             "place": roles.place,
             "group": roles.group,
@@ -196,11 +229,13 @@ def describe(
                 "format": sheet.format,
                 **sheet.dialect,
                 "columns": {role: column for role, column in used.items() if column},
-                **(plan.description() if roles.axes else {}),
+                **(plan.description() if roles.has_positions else {}),
             }
         )
     return InputLog(
         rows, people_from, unit, understood=tuple(understood), by=reading.by,
         timezone=reading.timezone, is_independent=reading.independent,
         id_names=id_names.unit_of(named_columns[0]) if named_columns else PERSON,
+        settings={TRIP_TABLE: True} if plans[0].roles.ends else {}, encoding=reading.encoding,
+        stations=tuple(dict.fromkeys(plan.stations for plan in plans if plan.stations)),
     )  # fmt: skip

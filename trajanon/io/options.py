@@ -5,6 +5,7 @@ from typing import Any
 
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
+from trajanon.io.stations import Stations
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -26,6 +27,14 @@ class _Stated:
     decimal: str | None = None
     encoding: str | None = None
     header_row: int | None = None
+    ignore_columns: Any = None
+    origin_columns: Any = None
+    destination_columns: Any = None
+    end_time_column: str | None = None
+    duration_column: str | None = None
+    duration_unit: str | None = None
+    stations: Any = None
+    station_id: str | None = None
     place_column: str | None = None
     by: str | None = None
     from_date: Any = None
@@ -40,6 +49,12 @@ class _Stated:
             raise InputError(
                 "`user_column` and `person_from` both say who the people are. Give one."
             )
+        if len(self.origin_columns or ()) != len(self.destination_columns or ()):
+            raise InputError(
+                "`origin_columns` and `destination_columns` need as many columns each."
+            )
+        if self.station_id is not None and self.stations is None:
+            raise InputError("`station_id` needs `stations`. Name their file too.")
         if self.from_date and self.to_date and self.from_date > self.to_date:
             raise InputError("`from_date` is after `to_date`, so no day is left. Swap them.")
 
@@ -79,12 +94,28 @@ class Reading(_Stated):
     """The columns may then have any names and any meaning."""
     columns: tuple[str, ...] = ()
     """The columns of such a table that the user has named."""
+    zones: Stations | None = None
+    """The places of a trip table that has only ids, and no `stations`."""
+
+    def stated(self) -> list[str]:
+        """The names of the options that differ from their defaults."""
+        return [
+            each.name
+            for each in fields(_Stated)
+            if _differs(getattr(self, each.name), each.default)
+        ]
 
     def named_columns(self) -> list[str]:
         ids = [self.user_column, self.trip_column, self.by]
         places = [self.x_column, self.y_column, self.geometry_column, self.place_column]
+        places += [*(self.origin_columns or ()), *(self.destination_columns or ())]
         times = (self.time_column or "").split(",")
         return [name for name in (*ids, *places, *times, *self.columns) if name]
+
+
+def _differs(value: Any, default: Any) -> bool:
+    # A DataFrame would be compared cell by cell.
+    return value is not None if default is None else bool(value != default)
 
 
 def source_and_reading(data: Any, usual: Reading | None = None) -> tuple[Any, Reading]:
@@ -92,7 +123,7 @@ def source_and_reading(data: Any, usual: Reading | None = None) -> tuple[Any, Re
     usual = usual or Reading()
     if not isinstance(data, Input):
         return data, usual
-    if any(getattr(usual, each.name) != each.default for each in fields(_Stated)):
+    if usual.stated():
         raise InputError("An Input says how it is read. Give it alone, or give just its source.")
     return data.source, replace(
         usual, **{each.name: getattr(data, each.name) for each in fields(_Stated)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pyproj
 
 from trajanon.io.detection.roles import Roles
+from trajanon.io.stations import Stations
 from trajanon.io.values import crs as systems
 from trajanon.io.values.times import TimeSpelling
 
@@ -28,6 +29,12 @@ class Plan:
     times: Mapping[str, TimeSpelling]
     """For each of the sources of time below that the stack has."""
     fix_interval: float | None
+    stations: Stations | None = None
+    """Where the ids of a trip table lie."""
+
+    @property
+    def has_a_trip_a_row(self) -> bool:
+        return self.are_lines or bool(self.roles.ends)
 
     def description(self) -> dict[str, str]:
         """As `inspect` shows it."""

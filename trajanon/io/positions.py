@@ -11,7 +11,7 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import offsets_of, positions_in
 from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
-from trajanon.io.columns import lists_of_times, numbers_in, shapes_in, times_in
+from trajanon.io.columns import ids_in, lists_of_times, shapes_in, times_in
 from trajanon.io.detection import names, time_columns
 from trajanon.io.plan import END, LISTS, MEASURES, ROW, Plan
 from trajanon.io.stack import Stack
@@ -19,8 +19,10 @@ from trajanon.io.values import crs as systems
 from trajanon.io.values.geometry import Shapes
 from trajanon.io.values.text import flags, to_text
 from trajanon.io.values.times import parse_times
+from trajanon.io.values.timezones import in_own_zones
 
 _NOT_READ = Times.unknown(0)
+_BEYOND_ANY_GRID = 6e7
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Positions:
     lengths: Ints | None
     start: Times | None = None
     end: Times | None = None
+    destination: tuple[Floats, Floats] | None = None
+    """In a trip table. There an entry is a row: its origin, its start as `time`, and its `end`."""
 
     def of_rows(self, rows: Ints, offsets: Ints | None) -> "Positions":
         """`offsets` are those of the lengths."""
@@ -44,16 +48,14 @@ class Positions:
         unusable = {reason: where[fixes] for reason, where in self.unusable.items()}
         start, end = (times and times.take(rows) for times in (self.start, self.end))
         places = self.lon[fixes], self.lat[fixes], self.time.take(fixes)
-        return Positions(*places, unusable, lengths, start, end)
+        destination = self.destination and (self.destination[0][rows], self.destination[1][rows])
+        return Positions(*places, unusable, lengths, start, end, destination)
 
 
 def read_positions(stack: Stack, plan: Plan) -> Positions:
     shapes = _read_shapes(stack, plan)
     offsets = None if shapes.lengths is None else offsets_of(shapes.lengths)
-    remedy = "Mend the file, or check `x_column`, `y_column` and `decimal`"
-    problem = f"holds no point, line or number where one is due. {remedy}"
-    stack.tolerate_few(shapes.unreadable, problem, offsets)
-    positions = _in_degrees(stack, shapes, plan)
+    positions = in_degrees(stack, shapes, plan, offsets)
 
     row_times = read_times(stack, plan, ROW)
     positions.time = row_times if row_times and offsets is None else Times.unknown(len(shapes.x))
@@ -66,23 +68,31 @@ def read_positions(stack: Stack, plan: Plan) -> Positions:
 
 
 def _read_shapes(stack: Stack, plan: Plan) -> Shapes:
+    shapes = shapes_in(stack, plan.roles.axes, plan.decimal_marks, plan.is_latitude_first)
     if len(plan.roles.axes) == 1:
-        shapes = shapes_in(stack, plan.is_latitude_first)
         if plan.refuses_other_kind and (other := shapes.rows_of_kind(not plan.are_lines)).any():
             raise InputError(
                 f"{stack.locate(int(other.argmax()))}, mixes points and lines. Choose with "
                 '`layer="points"` or `layer="lines"`.'
             )
         return shapes.as_kind(plan.are_lines)
-    (x, bad_x), (y, bad_y) = (numbers_in(stack, *axis) for axis in plan.decimal_marks.items())
-    if stack.roles.hemispheres:
-        east_west, north_south = (to_text(stack.table[name]) for name in stack.roles.hemispheres)
-        x = np.where(flags(pc.match_substring_regex(east_west, "(?i)^w(est)?$")), -np.abs(x), x)
-        y = np.where(flags(pc.match_substring_regex(north_south, "(?i)^s(outh)?$")), -np.abs(y), y)
-    return Shapes(x, y, bad_x | bad_y)
+    east_west, north_south, is_o_west = plan.roles.hemispheres
+    west = f"w|west|oeste|ouest{'|o' * is_o_west}"
+
+    def signed(axis: Floats, column: str | None, negative: str) -> Floats:
+        if column is None:
+            return axis
+        is_negative = pc.match_substring_regex(to_text(stack.table[column]), f"(?i)^({negative})$")
+        return np.where(flags(is_negative), -np.abs(axis), axis)
+
+    x, y = signed(shapes.x, east_west, west), signed(shapes.y, north_south, "s|south|su[rdl]")
+    return shapes._replace(x=x, y=y)
 
 
-def _in_degrees(stack: Stack, shapes: Shapes, plan: Plan) -> Positions:
+def in_degrees(stack: Stack, shapes: Shapes, plan: Plan, offsets: Ints | None = None) -> Positions:
+    remedy = "Mend the file, or check the columns of coordinates and `decimal`"
+    problem = f"holds no point, line or number where one is due. {remedy}"
+    stack.tolerate_few(shapes.unreadable, problem, offsets)
     crs, tally = plan.crs, stack.tally
     missing = np.isnan(shapes.x) | np.isnan(shapes.y)
     at_zero = (shapes.x == 0) & (shapes.y == 0)
@@ -115,12 +125,19 @@ def _in_degrees(stack: Stack, shapes: Shapes, plan: Plan) -> Positions:
 
 
 def _not_degrees(stack: Stack, x: Floats, y: Floats) -> InputError:
-    axes = stack.roles.axes
+    axes = stack.roles.all_axes()[0]
     if systems.in_range(y, x).mean() > 0.5:
         remedy = 'Say which comes first, with `axis_order="lat-lon"` or `axis_order="lon-lat"`'
         if len(axes) == 2:
             remedy = f'Give `x_column="{axes[1]}"` `y_column="{axes[0]}"`'
+        if len(axes) == 2 and stack.roles.ends:
+            remedy = "Give `origin_columns` and `destination_columns`, with the longitude first"
         return InputError(f"Longitude and latitude seem to be swapped in {stack.name}. {remedy}.")
+    if stack.crs is None and np.median(np.abs(x) + np.abs(y)) > _BEYOND_ANY_GRID:
+        return InputError(
+            f"The coordinates in {names.quoted(axes, ' and ')} of {stack.name} are too large for "
+            "degrees or metres. If they are degrees times ten million, end those names with E7."
+        )
     stated = (
         "no CRS is stated" if stack.crs is None else f"do not fit {systems.describe(stack.crs)}"
     )
@@ -135,7 +152,8 @@ def read_times(stack: Stack, plan: Plan, source: str) -> Times | None:
         return None
     columns = plan.roles.time if source == ROW else plan.roles.end
     times = _parse(stack, plan, source, names.quoted(columns, " and "))
-    return _with_stated_offset(times, stack, columns)
+    times = _with_stated_offset(times, stack, columns)
+    return times if plan.roles.zone is None else in_own_zones(times, ids_in(stack, plan.roles.zone))
 
 
 def _with_stated_offset(times: Times, stack: Stack, columns: Sequence[str]) -> Times:
@@ -155,10 +173,11 @@ def _with_stated_offset(times: Times, stack: Stack, columns: Sequence[str]) -> T
 
 def _parse(stack: Stack, plan: Plan, source: str, label: str, offsets: Ints | None = None) -> Times:
     spelling = plan.times[source]
-    with stack.locating(offsets):
+    with stack.locating(offsets, f"in {label} "):
         values = times_in(stack, source, spelling.format, plan.has_seconds)
         times, unreadable = parse_times(values, spelling)
-    remedy = 'Give its pattern, as in `time_format="%d/%m/%Y %H:%M"`, or another `time_column`'
+    other = "`end_time_column`" if source == END else "`time_column`"
+    remedy = f'Give its pattern, as in `time_format="%d/%m/%Y %H:%M"`, or another {other}, or none'
     stack.tolerate_few(unreadable, f"has a time in {label} that cannot be read. {remedy}", offsets)
     return times
 

@@ -46,6 +46,8 @@ class Sheet:
     known: Mapping[str, str] = field(default_factory=dict)
     """The columns whose role the format sets, by role: x, y, geometry, time, trip or person."""
     keeps_order: bool = True
+    is_typed: bool = False
+    """Whether people type into the format, so that it may have titles and empty rows."""
     is_in_utc: bool = False
     """Whether the format says that times without an offset are UTC."""
     locate: Callable[[int], str] = row_number

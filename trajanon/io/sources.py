@@ -5,9 +5,11 @@ import gzip
 import io
 import lzma
 import os
+import posixpath
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -21,7 +23,7 @@ TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".psv")
 ENDINGS = (
     *TEXT_ENDINGS, ".plt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".geoparquet", ".pq",
     ".gpkg", ".shp", ".fgb", ".json", ".geojson", ".geojsonl", ".jsonl", ".ndjson", ".mfjson",
-    ".gpx", ".kml", ".arff",
+    ".gpx", ".kml", ".arff", ".tcx", ".rec", ".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt",
 )  # fmt: skip
 _ARCHIVES = (".zip", ".kmz")
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".qmd", ".sbn", ".sbx")
@@ -75,6 +77,16 @@ class Source:
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError):
             raise self.damaged("is cut off or damaged") from None
 
+    def beside(self, name: str) -> "Source | None":
+        """The file at this path from the file's folder, if there is one."""
+        if self.archive is None:
+            path = Path(os.path.normpath(self.origin.path.parent / name))
+            return _on_disk(str(path), path) if path.is_file() else None
+        archive, member = self.archive
+        member = posixpath.normpath(posixpath.join(posixpath.dirname(member), name))
+        outer = _on_disk(self.origin.name, self.origin.path)
+        return _member(outer, archive, member) if member in archive.NameToInfo else None
+
     def read(self) -> bytes:
         """The whole content, for formats that must be held in memory. Its size is limited."""
         too_large = self.path is not None and self.path.stat().st_size > limits.LARGEST_DOCUMENT
@@ -92,16 +104,18 @@ class Source:
 
 
 @contextmanager
-def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[list[Source], int]]:
-    """The data files in a fixed order, and the number of other files that were skipped."""
+def find_sources(
+    inputs: Iterable[str | os.PathLike[str]],
+) -> Iterator[tuple[list[Source], Counter[str]]]:
+    """The data files in a fixed order, and how many others of each ending were skipped."""
     with ExitStack() as archives:
         found: dict[PurePath, Source] = {}
-        passed_over = 0
+        passed_over = Counter[str]()
         for given in inputs:
             candidates = 0
             for source in _expand(os.fspath(given), archives):
-                if source is None:
-                    passed_over += 1
+                if isinstance(source, str):
+                    passed_over[source] += 1
                     continue
                 candidates += 1
                 found[source.place] = source
@@ -110,12 +124,13 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[lis
             if not candidates:
                 raise InputError(
                     f"{os.fspath(given)} holds no file of a kind that trajanon reads, such as CSV, "
-                    "Parquet, GeoPackage or GPX. Name the files themselves."
+                    f"Parquet, GeoPackage or GPX{endings_among(passed_over)}. Name a file itself, "
+                    "to learn how to convert it."
                 )
         yield [found[place] for place in sorted(found)], passed_over
 
 
-def _expand(given: str, archives: ExitStack) -> Iterator[Source | None]:
+def _expand(given: str, archives: ExitStack) -> Iterator[Source | str]:
     if re.match(r"\w{2,}://|/vsi", given):
         raise InputError("trajanon fetches nothing. Download the data, and name the local file.")
     named = Path(os.path.expanduser(given))  # noqa: PTH111, as pathlib fails on an unknown user
@@ -128,7 +143,7 @@ def _expand(given: str, archives: ExitStack) -> Iterator[Source | None]:
             if file is named or _is_data(file):
                 yield from _unpack(file, archives)
             elif file.suffix.lower() not in _SIDECARS:
-                yield None
+                yield _ending_of(file)
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -145,12 +160,23 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(files) if not _CLUTTER.match(name))
 
 
+def _ending_of(path: PurePath) -> str:
+    return PurePath(path.name.lower().removesuffix(".gz")).suffix
+
+
 def _is_data(path: PurePath) -> bool:
-    ending = PurePath(path.name.lower().removesuffix(".gz")).suffix
-    return ending in (*ENDINGS, *_ARCHIVES) and not _NO_DATA.match(path.name)
+    return _ending_of(path) in (*ENDINGS, *_ARCHIVES) and not _NO_DATA.match(path.name)
 
 
-def _unpack(path: Path, archives: ExitStack) -> Iterator[Source | None]:
+def endings_among(passed_over: Counter[str]) -> str:
+    """For a message. What follows a dot in a name may also be part of a person's."""
+    endings = [
+        each for each, _ in passed_over.most_common(5) if re.fullmatch(r"\.[a-z]\w{1,3}", each)
+    ]
+    return f" (found: {', '.join(endings)})" if endings else ""
+
+
+def _unpack(path: Path, archives: ExitStack) -> Iterator[Source | str]:
     if not path.is_file():
         raise InputError(f"{path} is no ordinary file. Save the data to a file first.")
     place = Path(os.path.abspath(path))  # noqa: PTH100, as resolving a link would rename a person
@@ -168,7 +194,7 @@ def _unpack(path: Path, archives: ExitStack) -> Iterator[Source | None]:
         if _is_data(inside):
             yield _gunzipped(_member(source, archive, member.filename))
         elif inside.suffix.lower() not in _SIDECARS:
-            yield None
+            yield _ending_of(inside)
 
 
 def _on_disk(name: str, path: Path) -> Source:

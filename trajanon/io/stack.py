@@ -15,7 +15,9 @@ from trajanon.core.kernels import Flags, Ints
 from trajanon.core.progress import report
 from trajanon.core.ragged import offsets_of
 from trajanon.io import limits
+from trajanon.io.detection.axes import NoPositionsError
 from trajanon.io.detection.roles import Roles, find_roles
+from trajanon.io.formats.text import WINDOWS
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.crs import given_crs, stored_crs
@@ -77,12 +79,12 @@ class Stack(Layout):
         return cast(_Result, self.worked_out[key])
 
     @contextmanager
-    def locating(self, offsets: Ints | None = None) -> Iterator[None]:
+    def locating(self, offsets: Ints | None = None, column: str = "") -> Iterator[None]:
         """Name the file and line of a value that cannot be used; `offsets` lead from vertices."""
         try:
             yield
         except UnreadableError as error:
-            raise self._refusal(error.row, str(error), offsets) from None
+            raise self._refusal(error.row, f"{column}{error}", offsets) from None
 
     def tolerate_few(self, unreadable: Flags, problem: str, offsets: Ints | None = None) -> None:
         self.tally.tolerate(
@@ -119,22 +121,39 @@ def lay_out(sheets: Sequence[Sheet], reading: Reading) -> list[Layout]:
         first = sheets[numbers[0]]
         crs = crs_of(first, reading)
         sample = concatenate_tables([sheets[at].sample for at in sampled(numbers)])
-        roles = find_roles(first, sample, crs, reading)
+        try:
+            roles = find_roles(first, sample, crs, reading)
+        except InputError as error:
+            raise InputError(f"{error}{_other_causes(error, first, sheets, reading)}") from None
         layouts.append(Layout([sheets[at] for at in numbers], numbers, roles, crs))
     return layouts
 
 
+def _other_causes(
+    error: InputError, sheet: Sheet, sheets: Sequence[Sheet], reading: Reading
+) -> str:
+    """Why columns were not found, if not for their names."""
+    is_ascii = all(name.isascii() for name in sheet.sample.column_names)
+    if reading.encoding is None and sheet.dialect.get("encoding") == WINDOWS and not is_ascii:
+        return f" It was read as {WINDOWS}. If those letters are wrong, give `encoding`."
+    tracks = [each.place.suffix for each in sheets if each.place and "x" in each.known]
+    if isinstance(error, NoPositionsError) and tracks:
+        return f' If it only lists the tracks, give a pattern for those: "FOLDER/**/*{tracks[0]}*".'
+    return ""
+
+
 def crs_of(sheet: Sheet, reading: Reading) -> pyproj.CRS | None:
-    if reading.crs is not None and "x" not in sheet.known:
+    if reading.crs is not None:
         return given_crs(reading.crs)
     return None if sheet.crs is None else stored_crs(sheet.crs, sheet.name)
 
 
 def load(layout: Layout, all_sheets: int) -> Stack:
     roles, tables = layout.roles, []
+    numeric = [axis for axes in roles.all_axes() if len(axes) == 2 for axis in axes]
     for number, sheet in zip(layout.numbers, layout.sheets, strict=True):
         report("Reading", number / all_sheets)
-        tables.append(sheet.load(roles.columns(), roles.axes if len(roles.axes) == 2 else ()))
+        tables.append(sheet.load(roles.columns(), numeric))
         for column in roles.id_columns():
             require_exact(tables[-1], column)
     bounds = offsets_of(np.array([len(table) for table in tables]))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from trajanon.core.ids import Ids, plain_ids
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.times import NO_TIME, Times
-from trajanon.io.fixes import Counted, Fixes, InputLog, Spans
+from trajanon.io.fixes import Arrivals, Counted, Fixes, InputLog, Spans
 from trajanon.io.positions import Positions
 from trajanon.io.values.ids import NO_ID
 from trajanon.io.values.timezones import in_zone
@@ -54,11 +54,12 @@ def assemble_fixes(
     is_present[person.codes if usable.all() else person.codes[usable]] = True
     people = len(plain_ids(person.names.filter(is_present)).unique())
     given = Times.concatenate([part.time for part in parts])
-    time = in_zone(given, person.codes, timezone)
+    destinations = [part.destination for part in parts if part.destination]
+    time = in_zone(given, None if destinations else person.codes, timezone)
     if time is not given:
         drop("unclear at a clock change", (time.instant == NO_TIME) & (given.instant != NO_TIME))
     notes = list(log.notes)
-    if (lacks_time := (time.instant == NO_TIME) & usable).any():
+    if not destinations and (lacks_time := (time.instant == NO_TIME) & usable).any():
         untimed = _in_untimed_track(person, trip, usable, lacks_time)
         drop("no time", lacks_time & ~untimed)
         time = Times(np.where(untimed, NO_TIME, time.instant), time.offset)
@@ -71,7 +72,12 @@ def assemble_fixes(
     )
     lon, lat = (_joined([getattr(part, axis) for part in parts])[rows] for axis in ("lon", "lat"))
     trip, group = trip and trip.take(rows), group and group.take(rows)
-    return Fixes(person.take(rows), trip, time.take(rows), lon, lat, log, spans, group)
+    arrivals = None
+    if destinations:
+        end = in_zone(Times.concatenate([part.end for part in parts if part.end]), None, timezone)
+        to_lon, to_lat = (_joined(axis)[rows] for axis in zip(*destinations, strict=True))
+        arrivals = Arrivals(to_lon, to_lat, end.take(rows))
+    return Fixes(person.take(rows), trip, time.take(rows), lon, lat, log, spans, group, arrivals)
 
 
 def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:

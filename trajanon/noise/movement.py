@@ -19,6 +19,7 @@ from trajanon.core.earth import Projection
 from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.inputs.loading import load, reading_with
+from trajanon.io.options import Input
 from trajanon.noise.contributions import Keys, exact_counts
 from trajanon.noise.laplace import Laplace
 from trajanon.noise.ledger import charge, exact, read_ledger
@@ -31,8 +32,8 @@ from trajanon.trips.table import Trips
 _MOST_SQUARES = 100_000
 
 
-def _independent_trips(data: Any, timezone: str | None) -> Trips:
-    source, reading = reading_with(data, None, timezone)
+def _independent_trips(data: Any, timezone: str | None, cells: CellSettings) -> Trips:
+    source, reading = reading_with(data, None, timezone, cells)
     if reading.by is not None:
         raise InputError("Noisy counts have no groups. Leave out `by`.")
     trips = (
@@ -100,11 +101,15 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
         cells = CellSettings(None, grid, zones, zone_id, zone_layer, interpolate, zone_name)
         slots = SlotSettings(time_slots, split_weekend)
         keys, noise = (
-            Keys.of(product, public_cells(cells, bounds), slots),
+            Keys.of(
+                product,
+                public_cells(cells, bounds, data.encoding if isinstance(data, Input) else None),
+                slots,
+            ),
             Laplace(max_per_person, exact(epsilon)),
         )
         with reporting_to(progress), cluster_for(data):
-            trips = _independent_trips(data, timezone)
+            trips = _independent_trips(data, timezone, cells)
             exact_values, private = exact_counts(trips, keys, slots, interpolate, max_per_person)
             remaining = charge(ledger, epsilon, product.name, trips.log.id_names).remaining
             table = keys.table(noise.add_to(exact_values))
@@ -130,7 +135,7 @@ od = _counter(NoisyEnds(), "Noisy counts of the trips by their first and last ce
 visits = _counter(NoisyVisits(), "Noisy counts of the trips' visits to each cell.")
 
 
-def public_cells(settings: CellSettings, bounds: Any) -> ZoneMap:
+def public_cells(settings: CellSettings, bounds: Any, encoding: str | None = None) -> ZoneMap:
     if isinstance(settings.zones, Tessellation):
         raise InputError(FITTED)
     if settings.grid is not None:
@@ -139,7 +144,7 @@ def public_cells(settings: CellSettings, bounds: Any) -> ZoneMap:
         raise InputError("Counts need public cells. Give `zones`, or `grid` with `bounds`.")
     if bounds is not None:
         raise InputError("`bounds` is for a `grid`. Leave it out.")
-    return settings.read_zones(must_be_public=True)
+    return settings.read_zones(must_be_public=True, encoding=encoding)
 
 
 def _grid(side: float, bounds: Any) -> ZoneMap:

@@ -28,7 +28,7 @@ _ANOTHER_CITY = 'For another city, or other places, give `population="input"`.'
 
 
 def company_of(data: Any, model: RiskModel, population: str, asked: CellSettings) -> Company:
-    loaded, learned = as_loaded(data), model._learned
+    loaded, learned = as_loaded(data, asked), model._learned
     given, cells = asked.chosen_by, learned.cells
     if (loaded.log.unit == TRIP) != (learned.population.log.unit == TRIP):
         raise InputError(

@@ -88,7 +88,7 @@ def train(
             )
         import_extra("torch", "deep")
     with reporting_to(progress), cluster_for(data):
-        cells, found = cells_and_visits(as_loaded(data), places)
+        cells, found = cells_and_visits(as_loaded(data, places.cells), places)
         if found.people < max(_LEAST_PEOPLE, folds):
             raise InputError(
                 f"The data holds only {found.people:,} people, too few to learn from. Use trajanon "

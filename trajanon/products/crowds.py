@@ -6,13 +6,6 @@ from trajanon.core.kernels import Flags, Ints
 from trajanon.core.ragged import number_distinct, offsets_of
 
 
-def people_per(key: Ints, person: Ints, size: int) -> Ints:
-    """How many distinct people each key below `size` occurs with."""
-    everyone = int(person.max(initial=0)) + 1
-    pairs = np.sort(key.astype(np.int64) * everyone + person)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // everyone, minlength=size)
-
-
 def earlier_copies(row: Ints, person: Ints) -> Ints:
     """For each entry, how many before it have the same row and person."""
     seat = row.astype(np.int64) << 32 | person

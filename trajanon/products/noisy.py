@@ -19,6 +19,7 @@ _MOST_ROWS = 5_000_000
 
 class NoisyCounts(Product):
     columns: ClassVar[tuple[str, ...]] = ("from_cell", "to_cell")
+    without_paths = "trajanon dp od"
     note: ClassVar[str] = ""
     """What the reader of its map should know."""
 

@@ -67,6 +67,7 @@ class Product(ABC):
     about: ClassVar[str]
     """What the table counts, in words for its readers."""
     needs_paths: ClassVar[bool] = True
+    without_paths: ClassVar[str] = '`method="ends"`'
     """If not, the two ends of each trip will do."""
     has_outside: ClassVar[bool] = False
     """Whether a trip that begins or ends in no cell has "outside" there."""
@@ -94,12 +95,15 @@ class Product(ABC):
         """Those that it uses, for release.json."""
         return {}
 
-    def counted_trips(self, sequences: CellSequences) -> CellSequences:
-        if self.needs_paths and not sequences.has_paths:
+    def require_paths(self, has_paths: bool) -> None:
+        if self.needs_paths and not has_paths:
             raise InputError(
                 f"{self.name} needs the way that each trip went, and only its two ends are known. "
-                'Count those, with `method="ends"`.'
+                f"Count those, with {self.without_paths}."
             )
+
+    def counted_trips(self, sequences: CellSequences) -> CellSequences:
+        self.require_paths(sequences.has_paths)
         return sequences.with_outside() if self.has_outside else sequences
 
     def values(self, rows: Ragged, labels: pa.Array) -> list[pa.Array]:

@@ -17,8 +17,9 @@ import pyarrow.compute as pc
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.ids import Ids, plain_ids
 from trajanon.core.kernels import Ints
+from trajanon.core.ragged import people_per
 from trajanon.io.fixes import TRIP
-from trajanon.products.crowds import earlier_copies, people_per, within_weight
+from trajanon.products.crowds import earlier_copies, within_weight
 from trajanon.products.product import Product, SlottedTrips
 from trajanon.products.records import Records, Rows
 

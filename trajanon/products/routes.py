@@ -8,9 +8,8 @@ import numpy as np
 
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import quietly, report
-from trajanon.core.ragged import Ragged, number_distinct, owners_of, rows_by_value
+from trajanon.core.ragged import Ragged, number_distinct, owners_of, people_per, rows_by_value
 from trajanon.core.workers import remote_workers
-from trajanon.products.crowds import people_per
 from trajanon.products.kam.rec import kam_rec
 from trajanon.products.kam.runs import grow_tree, longest_first
 from trajanon.products.kam.split import kam_split

@@ -96,12 +96,14 @@ def anonymize(
         unit,
     )
     with reporting_to(progress), cluster_for(data):
-        return build(only_trips(as_loaded(data, by, timezone)), recipe)
+        return build(only_trips(as_loaded(data, recipe.cells, by, timezone)), recipe)
 
 
 def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if recipe.unit is not None and data.log.unit == TRIP:
         raise InputError('With `person_from="trip"`, the unit is the trip. Leave out `unit`.')
+    for product in recipe.products:
+        product.require_paths(data.has_paths)
     slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
     sequences = on_cells(data, recipe.cells, recipe.k)
     if method.allow_small_counts and not method.has_own_crowds:

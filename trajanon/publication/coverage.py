@@ -7,8 +7,9 @@ import numpy as np
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import Ints
+from trajanon.core.ragged import people_per
 from trajanon.products import protection
-from trajanon.products.crowds import people_per, within_weight
+from trajanon.products.crowds import within_weight
 from trajanon.products.method import Method
 from trajanon.products.records import Records, kept_per_trip
 from trajanon.publication.release import Coverage

@@ -271,7 +271,7 @@ def risk_views(
     sides, precisions = p.VIEW_GRIDS.check(grid), p.VIEW_PRECISIONS.check(time_precision)
     lists = (p.MIN_FREQUENCIES.check(min_frequency), p.VIEW_KNOWLEDGE.check(knowledge))
     with reporting_to(progress), cluster_for(data):
-        loaded = as_loaded(data)
+        loaded = as_loaded(data, None)
         grids = sides or (_USUAL_GRIDS if isinstance(loaded, Trips) else (None,))
         rows: list[dict[str, Any]] = []
         for number, side in enumerate(grids):

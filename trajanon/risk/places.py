@@ -35,7 +35,7 @@ class PlaceSettings:
 
 
 def to_visits(data: Any, places: PlaceSettings) -> Visits:
-    return cells_and_visits(as_loaded(data), places)[1]
+    return cells_and_visits(as_loaded(data, places.cells), places)[1]
 
 
 def cells_and_visits(data: Loaded, places: PlaceSettings) -> tuple[Cells | None, Visits]:

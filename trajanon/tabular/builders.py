@@ -13,7 +13,13 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.io.detection import names
 from trajanon.io.tables.table import Column, Table
-from trajanon.io.tables.values import LOOKS_LIKE_DATE, LOOKS_LIKE_NUMBER, dates_of, numbers_of
+from trajanon.io.tables.values import (
+    LOOKS_LIKE_DATE,
+    LOOKS_LIKE_NUMBER,
+    dates_of,
+    numbers_of,
+    open_ends,
+)
 from trajanon.io.values.text import flags, is_unknown
 from trajanon.tabular.hierarchy import BLANK, Hierarchy, level_of_bins, level_of_labels
 
@@ -44,7 +50,9 @@ def build_hierarchy(
         coarser = _categories(column.values, rows)
     elif kind == "number":
         numbers = numbers_of(table, name, column, odd_rows)
-        coarser = _set_apart(_ranges(numbers, rows), column.values, is_known & np.isnan(numbers))
+        coarser = _set_apart(
+            _ranges(numbers, rows, column), column.values, is_known & np.isnan(numbers)
+        )
     elif kind == "date":
         moments = dates_of(table, name, column, odd_rows)
         coarser = _set_apart(_periods(moments), column.values, is_known & np.isnat(moments))
@@ -87,8 +95,9 @@ def _kind_of(name: str, known: pa.Array, rows: Ints, odd_rows: int) -> str:
     return "code" if is_code else "category"
 
 
-def _ranges(numbers: Floats, rows: Ints) -> Iterator[Column]:
+def _ranges(numbers: Floats, rows: Ints, column: Column) -> Iterator[Column]:
     is_known = ~np.isnan(numbers)
+    side = open_ends(column) * is_known
     if not len(known := numbers[is_known]):
         return
     low, high = np.quantile(known, [0.01, 0.99], weights=rows[is_known], method="inverted_cdf")
@@ -103,16 +112,27 @@ def _ranges(numbers: Floats, rows: Ints) -> Iterator[Column]:
     scaled = np.round(np.nan_to_num(numbers) / float(unit), 6)
     if np.abs(scaled).max() >= _LARGEST_BIN:
         raise InputError("A column of numbers has values far beyond the rest. Remove or cap them.")
+    # Under 20 is in the range that ends at 20.
+    scaled -= 1e-6 * flags(
+        pc.match_substring_regex(column.values, r"(?i)^(<[^=]|under|below|unter)")
+    )
     finest, units = np.floor(scaled).astype(np.int64), spread / float(unit)
     # Each width is a multiple of the one before, so that the ranges nest.
     widths = (1, 2, 4, 8) if units < 12 else (1, 5, 10, 20, 40, 80)
     for width in widths if units < 100 else (1, 5, 10, 50, 100, 200):
         step = unit * width
 
-        def label(at: int, step: Decimal = step) -> str:
-            return f"[{(at * step).normalize():f}, {((at + 1) * step).normalize():f})"
+        # The range of a top code such as 90+ has no end, and so takes in all above it.
+        bins = finest // width
+        top, bottom = bins[side > 0].min(initial=2**62), bins[side < 0].max(initial=-(2**62))
 
-        level = level_of_bins(finest // width, is_known, label)
+        def label(at: int, step: Decimal = step, top: int = top, bottom: int = bottom) -> str:
+            low, high = (f"{(bound * step).normalize():f}" for bound in (at, at + 1))
+            if at in (top, bottom):
+                return BLANK if top <= bottom else f">={low}" if at == top else f"<{high}"
+            return f"[{low}, {high})"
+
+        level = level_of_bins(bins.clip(bottom, top), is_known, label)
         # A range that holds nearly everyone says no more than "*", so skip that level.
         if width == 1 or np.bincount(level.codes, rows).max() < 0.98 * rows.sum():
             yield level

@@ -15,7 +15,7 @@ from trajanon.core.ragged import ordered_keys, positions_in
 from trajanon.io.stack import crs_of
 from trajanon.io.tables.hierarchy_files import find_hierarchy, read_hierarchy, unmistakable
 from trajanon.io.tables.table import Column, Table
-from trajanon.io.tables.values import LOOKS_LIKE_DATE, dates_of
+from trajanon.io.tables.values import LOOKS_LIKE_DATE, LOOKS_LIKE_NUMBER, dates_of, numbers_of
 from trajanon.io.values.crs import from_degrees
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.shapes import parse_shapes
@@ -34,6 +34,8 @@ def covering_labels(
     """The pairs of a register `value` and a published `label` that could stand for it, as codes."""
     values, labels = known.values, published.values
     spellings, numbers = [values], parse_numbers(pa.chunked_array([values]), None)[0]
+    if mostly(values.filter(~is_unknown(values)), LOOKS_LIKE_NUMBER):
+        numbers = numbers_of(register, name, known, len(register))
     if mostly(values.filter(~is_unknown(values)), LOOKS_LIKE_DATE):
         moments = dates_of(register, name, known)
         for unit in "hDY":

@@ -120,7 +120,7 @@ def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> CleanRo
     # A given trip that has only its two ends, both in one place, is a round trip and not a stay.
     durations[ordering.only_ends(person, named_trip, tracks[:-1])] = np.inf
     firsts, lengths, lone_fixes = motion.cut_at_stays(
-        xyz, time, tracks, cleaning.stay_radius, durations
+        xyz, time, tracks, cleaning.stay_radius, durations, named_trip[tracks[:-1]] >= 0
     )
     without_trip = tracks[:-1][np.diff(firsts.searchsorted(tracks)) == 0]
     moving = positions_in(firsts, lengths)

@@ -27,9 +27,15 @@ def too_much_erased(log: InputLog, uses_lone_fixes: bool = False) -> InputError 
     if count <= MOST_ERASED * usable:
         return None
     cause = max(erased, key=erased.__getitem__)
+    columns = log.understood[0]["columns"] if log.understood else {}
+    used = "".join(
+        f' The {role} is "{columns[role]}".'
+        for role in ("person", "trip", "time")
+        if role in columns
+    )
     return InputError(
         f"Cleaning would drop {count:,} of the {usable:,} usable fixes ({cause}: "
-        f"{erased[cause]:,}), and real travel with them. {_ADVICE[cause]}"
+        f"{erased[cause]:,}), and real travel with them. {_ADVICE[cause]}{used}"
     )
 
 

@@ -18,6 +18,7 @@ from trajanon.io.on_workers.reading import SpreadFixes
 from trajanon.trips import copies, ordering
 from trajanon.trips.cleaning import SECOND_ID, Cleaning, CleanRows, select
 from trajanon.trips.index import TripIndex
+from trajanon.trips.rows import trips_of_rows
 from trajanon.trips.selection import require_times, within_dates
 from trajanon.trips.table import Trips
 from trajanon.trips.tracks import Tracks
@@ -46,6 +47,8 @@ def make_trips(fixes: Fixes, cleaning: Cleaning, drop_copies: bool) -> Tracks:
     The order of the timed fixes in the input does not change the result. Without `drop_copies`,
     each person's trips depend on that person's fixes alone.
     """
+    if fixes.arrivals is not None:
+        return trips_of_rows(fixes, fixes.arrivals)
     draft = draft_trips(fixes, cleaning)
     parts, rank = draft.stretches if drop_copies else [], copies.ranks_of(draft.fixes_of_person)
     marks = [part.mark for part in parts] or [np.empty(0, np.uint64)]
@@ -140,6 +143,25 @@ def _without_second_ids(trips: Tracks, is_second: Flags) -> Tracks:
 
 
 def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> Trips:
+    finish = _finish_rows if raw.log.is_trip_table else _finish_tracks
+    trips = Trips.of(finish(raw, cleaning, first, last))
+    return replace(trips, log=raw.with_notes(raw.log.plus(trips.log), trips.index.user_ids))
+
+
+def _finish_rows(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> Spread[Tracks]:
+    parts = raw.parts.map(make_trips, cleaning, False)
+    raw.parts.held.clear()
+    parts, starts = parts.keep(_latest_start, "Sorting trips")
+    if first or last:
+        require_times(starts)
+    return parts.map(within_dates, first, last)
+
+
+def _latest_start(trips: Tracks) -> Times:
+    return trips.index.start.take(np.argsort(trips.index.start.instant)[-1:])
+
+
+def _finish_tracks(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> Spread[Tracks]:
     drafts = raw.parts.map(draft_trips, cleaning)
     # Otherwise the parsed chunks stay on the workers for as long as the caller holds `raw`.
     raw.parts.held.clear()
@@ -155,20 +177,12 @@ def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _D
     is_second = copies.second_ids(pa.concat_arrays(list(names)), rank, shared)
     is_second &= raw.log.unit == PERSON
     each = [(rank[own], is_second[own]) for own in owns]
-    finished = drafts.map(_finish, shared, first, last, each=each)
-    del drafts, marks
-    trips = Trips.of(finished)
-    return replace(trips, log=raw.with_notes(raw.log.plus(trips.log), trips.index.user_ids))
+    return drafts.map(_finish, shared, first, last, each=each)
 
 
 def _sizes(draft: Draft) -> tuple[Ints, pa.Array, Times]:
     """Each person's number of fixes, their ids, and the latest start of a trip."""
-    start = draft.trips.index.start
-    return (
-        draft.fixes_of_person,
-        draft.trips.index.person.names,
-        start.take(np.argsort(start.instant)[-1:]),
-    )
+    return draft.fixes_of_person, draft.trips.index.person.names, _latest_start(draft.trips)
 
 
 def _marks_of(draft: Draft) -> _Marks:

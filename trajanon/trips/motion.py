@@ -121,7 +121,7 @@ def drop_jumps(
 
 @kernel
 def cut_at_stays(
-    xyz: Floats, time: Ints, offsets: Ints, radius: float, durations: Floats
+    xyz: Floats, time: Ints, offsets: Ints, radius: float, durations: Floats, is_given: Flags
 ) -> tuple[Ints, Ints, int]:
     """The first fix and length of each trip between stays, and the number of one-fix tracks.
 
@@ -145,7 +145,9 @@ def cut_at_stays(
                 firsts.append(first)
                 lengths.append(fix + 1 - first)
             first, fix = leaving - 1, leaving
-        if end - begin > 1 and (first == begin or _goes_somewhere(xyz, first, end, radius)):
+        # A whole track need only leave its place, and a given trip not even that.
+        least = radius if first > begin else 0.0 if is_given[track] else radius / 2
+        if end - begin > 1 and _goes_somewhere(xyz, first, end, least):
             firsts.append(first)
             lengths.append(end - first)
     return np.array(firsts, np.int64), np.array(lengths, np.int64), lone_fixes

@@ -1,7 +1,7 @@
 """The table of trips. It is on this machine, while the fixes may stay on a cluster."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +20,8 @@ from trajanon.io.fixes import InputLog
 from trajanon.io.values.ids import concatenate_ids
 from trajanon.trips.index import TripIndex
 from trajanon.trips.tracks import ONE_FIX, Tracks
+
+_PAIRS_FOR_A_PATH = 9
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,6 @@ class Trips:
     bounds: list[int]
     """The first trip of each partition, and the end of the last."""
     lone_fixes: int
-    has_paths: bool = True
-    """If not, only the two ends of each trip are known, and not the way between them."""
 
     @classmethod
     def of(cls, partitions: Parts[Tracks]) -> "Trips":
@@ -67,6 +67,13 @@ class Trips:
     def people(self) -> int:
         """How many people have a trip."""
         return self.index.count_people()
+
+    @cached_property
+    def has_paths(self) -> bool:
+        """False where nearly all trips are only their two ends. Nobody was seen between those."""
+        lengths = np.diff(self.offsets)
+        pairs, longer = np.count_nonzero(lengths == 2), np.count_nonzero(lengths > 2)
+        return not self.log.is_trip_table and bool(pairs <= _PAIRS_FOR_A_PATH * longer)
 
     @property
     def dropped(self) -> dict[str, int]:

@@ -56,7 +56,8 @@ class Tracks:
         """The trips without the `unwanted` ones, whose fixes are logged as dropped for `reason`."""
         if not unwanted.any():
             return self
-        log = self.log.dropping({reason: np.diff(self.offsets)[unwanted].sum()})
+        rows = unwanted if self.log.is_trip_table else np.diff(self.offsets)[unwanted]
+        log = self.log.dropping({reason: rows.sum()})
         return replace(self.take(np.flatnonzero(~unwanted)), log=log)
 
     def with_twins_merged(self) -> "Tracks":

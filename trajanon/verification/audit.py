@@ -63,18 +63,25 @@ def tally(table: pa.Table, manifest: Manifest) -> Audit:
     products |= {product: follow_trips(table, product, manifest) for product in others}
     is_shown = reduce(pc.or_, (pc.not_equal(table[each.audit_column], "") for each in products))
     faults = [
-        *fault_if_any(TRUTH, "Trips are published twice", _repeated(table, is_shown)),
+        *fault_if_any(TRUTH, "Trips are published twice", _repeated(table, is_shown, manifest)),
         *check_starts(rows_in(table, "slot", "start"), SlotRules(manifest.content["parameters"])),
         *(_check_ends(table, manifest) if manifest.is_weighed else ()),
     ]
     return Audit(_add_up_slots(table), products, faults)
 
 
-def _repeated(table: pa.Table, is_shown: pa.ChunkedArray) -> list[str]:
+def _repeated(table: pa.Table, is_shown: pa.ChunkedArray, manifest: Manifest) -> list[str]:
     """The rows with the id and the span of time of an earlier one."""
-    spans = table.select(["user_id", "start", "end", "row"]).filter(is_shown)
+    # In a trip table, one person may rent two bikes at once.
+    keys = [
+        "user_id",
+        "start",
+        "end",
+        *["trip_id"] * ("trip_table" in manifest.content["parameters"]),
+    ]
+    spans = table.select([*keys, "row"]).filter(is_shown)
     spans = spans.filter(pc.not_equal(spans["start"], spans["end"]))
-    firsts = spans.group_by(["user_id", "start", "end"]).aggregate([("row", "min")])["row_min"]
+    firsts = spans.group_by(keys).aggregate([("row", "min")])["row_min"]
     again = spans["row"].filter(pc.invert(pc.is_in(spans["row"], firsts)))
     return [f"row {row} of audit.csv" for row in again.to_pylist()]
 

@@ -38,7 +38,7 @@ _PARAMETERS = {
     "k", "allow_small_counts", "min_trip_share", "max_radius", "interpolate", "max_speed",
     "max_gap", "min_stay", "stay_radius", "min_angle", "min_stop_duration", "min_distance",
     "max_distance", "min_cells", "max_repeats", "grid", "grouped", "split_weekend", "time_slots",
-    "timezone",
+    "timezone", "trip_table", "fitted_stations",
 }  # fmt: skip
 _UNITS = ("person", "vehicle", "device", "trip")
 _SIZES = {"voronoi": "max_radius", "grid": "grid", "zones": ""}

@@ -1,6 +1,10 @@
 """Reading the user's polygons, and refusing those that cannot serve as cells."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +14,7 @@ import shapely
 
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import Geometries, cut_at_antimeridian
-from trajanon.core.errors import InputError, known_as
+from trajanon.core.errors import InputError, known_as, warn
 from trajanon.io.detection import names
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
@@ -37,18 +41,42 @@ def read_zones(
     name_column: str | None,
     layer: str | None,
     must_be_public: bool = False,
+    encoding: str | None = None,
 ) -> ZoneMap:
-    reading = Reading(layer=layer, wants_areas=True)
+    if must_be_public and isinstance(source, str | os.PathLike):
+        manifest = Path(source).parent / "release.json"
+        if (
+            Path(source).name == "release.gpkg"
+            and manifest.is_file()
+            and b'"fitted_stations"' in manifest.read_bytes()
+        ):
+            raise InputError(FITTED)
+    with layer_of(source, "`zones`", layer, encoding) as sheet:
+        return _to_map(sheet, id_column, name_column, must_be_public)
+
+
+@contextmanager
+def layer_of(
+    source: Any, parameter: str, layer: str | None, encoding: str | None, feeds: Sequence[str] = ()
+) -> Iterator[Sheet]:
+    """The one table of a file beside the input. Among the files of a feed, it is one of `feeds`."""
+    reading = Reading(layer=layer, wants_areas=True, wants_table=bool(feeds))
     if not isinstance(source, str | os.PathLike):
-        return _to_map(read_object(source, reading), id_column, name_column, must_be_public)
+        yield read_object(source, reading)
+        return
     with find_sources([source]) as (found, _):
+        found = [each for each in found if each.place.name in feeds] or found
         if len(found) > 1:
-            raise InputError(f"`zones` names {len(found):,} files. Name one.")
+            raise InputError(f"{parameter} names {len(found):,} files. Name one.")
         if found[0].ending in (".kml", ".gpx", ".xml"):
-            raise InputError(f"Zones are not read from {found[0].name}. Save it as a GeoPackage.")
+            raise InputError(
+                f"{parameter} is not read from {found[0].name}. Save it as a GeoPackage."
+            )
+        # The input's encoding says nothing of another file, unless that has no way to tell.
+        reading = replace(reading, encoding=encoding if found[0].ending == ".shp" else None)
         with known_as(layer="zone_layer"):
             sheet = read_sheet(found[0], reading)
-        return _to_map(sheet, id_column, name_column, must_be_public)
+        yield sheet
 
 
 def _to_map(
@@ -71,10 +99,14 @@ def _to_map(
     shapes = parse_shapes(table[geometry])
     is_area = (shapely.get_dimensions(shapes) == 2) & (shapely.length(shapes) > 0)
     _refuse(sheet, is_area, "are no polygons", "Remove them")
-    _refuse(
-        sheet, shapely.is_valid(shapes), "are invalid, as when an outline crosses itself",
-        'Mend them, as with "Fix geometries" in QGIS or make_valid in GeoPandas',
-    )  # fmt: skip
+    if (is_invalid := ~shapely.is_valid(shapes)).any():
+        _refuse(sheet, np.isfinite(shapely.area(shapes)), "have no finite corners", "Remove them")
+        shapes[is_invalid] = _repaired(shapes[is_invalid])
+        _refuse(sheet, shapely.area(shapes) > 0, "have no area", "Remove them")
+        warn(
+            f"{is_invalid.sum():,} of the zones in {sheet.name} were repaired, as their outlines "
+            f"cross or touch themselves; the first is {sheet.locate(int(is_invalid.argmax()))}."
+        )
     shapes = _in_degrees(sheet, shapely.force_2d(shapes))
     _refuse_overlaps(sheet, shapes)
 
@@ -85,14 +117,7 @@ def _to_map(
         sheet, pc.and_(is_first, pc.not_equal(codes, "")).to_numpy(False),
         f'have an empty or a repeated "{code}"', "Dissolve them, or name another `zone_id`",
     )  # fmt: skip
-    centroids = shapely.centroid(shapes)
-    inside = np.where(
-        shapely.contains(shapes, centroids), centroids, shapely.point_on_surface(shapes)
-    )
-    seeds = shapely.get_coordinates(inside)
-    order = np.lexsort(seeds.T)
-    titles = _text(table[name]) if name else codes
-    return ZoneMap(shapes[order], seeds[order], codes.take(order), titles.take(order))
+    return ZoneMap.of(shapes, codes, _text(table[name]) if name else codes)
 
 
 def _text(column: pa.ChunkedArray) -> pa.Array:
@@ -130,8 +155,12 @@ def _in_degrees(sheet: Sheet, shapes: Geometries) -> Geometries:
             shapes[at] = shapely.multipolygons(shapely.get_parts(parts))
     # Projecting can bend an edge across a corner that it only touched.
     bent = ~shapely.is_valid(shapes)
-    shapes[bent] = shapely.make_valid(shapes[bent], method="structure", keep_collapsed=False)
+    shapes[bent] = _repaired(shapes[bent])
     return shapes
+
+
+def _repaired(shapes: Geometries) -> Any:
+    return shapely.make_valid(shapes, method="structure", keep_collapsed=False)
 
 
 def _refuse_overlaps(sheet: Sheet, shapes: Geometries) -> None:

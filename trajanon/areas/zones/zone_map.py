@@ -23,6 +23,18 @@ class ZoneMap(CellMap):
     seeds: Floats
     codes: pa.Array
     names: pa.Array
+    is_fitted: bool = False
+    """Whether they are stations that were found in the trips, and not given."""
+
+    @classmethod
+    def of(cls, shapes: Geometries, codes: pa.Array, names: pa.Array) -> "ZoneMap":
+        centroids = shapely.centroid(shapes)
+        is_inside = shapely.contains(shapes, centroids)
+        seeds = shapely.get_coordinates(
+            np.where(is_inside, centroids, shapely.point_on_surface(shapes))
+        )
+        order = np.lexsort(seeds.T)
+        return cls(shapes[order], seeds[order], codes.take(order), names.take(order))
 
     def __len__(self) -> int:
         return len(self.shapes)

@@ -1,6 +1,7 @@
 """How input is read, selected and cleaned."""
 
 import datetime
+from typing import Any
 
 from trajanon.core.parameters.declaration import Parameter, text_parameter
 
@@ -14,7 +15,9 @@ TRIP_COLUMN = text_parameter(
     "trip_column", "Trip column", "The column that names the trip, or none."
 )
 TIME_COLUMN = text_parameter(
-    "time_column", "Time column", "The column with the time, two as in date,time, or none."
+    "time_column",
+    "Time column",
+    "The column with the time, or a trip's start; two as in date,time; or none.",
 )
 X_COLUMN = text_parameter("x_column", "X column", "The column with the longitude or easting.")
 Y_COLUMN = text_parameter("y_column", "Y column", "The column with the latitude or northing.")
@@ -53,7 +56,7 @@ SEPARATOR = text_parameter(
     "separator", "Separator", "What divides the fields: a character, tab or space."
 )
 DECIMAL: Parameter[str | None] = Parameter(
-    "decimal", str, None, "Decimal mark", "The decimal mark of coordinates.", choices=(".", ",")
+    "decimal", str, None, "Decimal mark", "The decimal mark of numbers.", choices=(".", ",")
 )
 ENCODING = text_parameter("encoding", "Encoding", "The encoding of text files, such as cp1252.")
 HEADER_ROW: Parameter[int | None] = Parameter(
@@ -61,12 +64,45 @@ HEADER_ROW: Parameter[int | None] = Parameter(
     "The row with the columns' names, counted from 1; 0 if there is none.",
     minimum=0, maximum=100,
 )  # fmt: skip
+IGNORE_COLUMNS: Parameter[Any] = Parameter(
+    "ignore_columns", str, None, "Columns to ignore",
+    "Columns that seem to bear on the time or the position, but do not.", many=True,
+)  # fmt: skip
+ORIGIN_COLUMNS: Parameter[Any] = Parameter(
+    "origin_columns", str, None, "Origin columns",
+    "For a trip a row, where it starts: x,y; or one column of points or of ids; or x,y,id.",
+    many=True,
+)  # fmt: skip
+DESTINATION_COLUMNS: Parameter[Any] = Parameter(
+    "destination_columns", str, None, "Destination columns",
+    "Where it ends, in the same form as the origin.", many=True,
+)  # fmt: skip
+END_TIME_COLUMN = text_parameter(
+    "end_time_column", "End time column", "When a trip ends: a column, date,time, or none."
+)
+DURATION_COLUMN = text_parameter(
+    "duration_column", "Duration column", "How long a trip took, if it has no end time; or none."
+)
+DURATION_UNIT: Parameter[str | None] = Parameter(
+    "duration_unit", str, None, "Unit of the duration",
+    "Left out, it follows from the column's name, or else from the size of its numbers.",
+    choices=("milliseconds", "seconds", "minutes", "hours"),
+)  # fmt: skip
+STATIONS: Parameter[Any] = Parameter(
+    "stations", object, None, "Stations",
+    "The places of a trip table's ids: GTFS stops, GBFS station information, or any layer.",
+)  # fmt: skip
+STATION_ID = text_parameter("station_id", "Station id column", "The stations' column of ids.")
+READING_TRIP_TABLES = (
+    ORIGIN_COLUMNS, DESTINATION_COLUMNS, END_TIME_COLUMN, DURATION_COLUMN, DURATION_UNIT, STATIONS,
+    STATION_ID,
+)  # fmt: skip
 READING_TABLES = (USER_COLUMN, PERSON_FROM, TRIP_COLUMN, LAYER, SEPARATOR, ENCODING, HEADER_ROW)
 READING_TIMES = (TIME_COLUMN, TIMEZONE, TIME_FORMAT)
 READING_VISITS = (*READING_TABLES, PLACE_COLUMN, *READING_TIMES)
 READING = (
     *READING_TABLES, TIME_COLUMN, X_COLUMN, Y_COLUMN, GEOMETRY_COLUMN, AXIS_ORDER, CRS, TIMEZONE,
-    TIME_FORMAT, FIX_INTERVAL, DECIMAL,
+    TIME_FORMAT, FIX_INTERVAL, DECIMAL, IGNORE_COLUMNS, *READING_TRIP_TABLES,
 )  # fmt: skip
 
 FROM_DATE: Parameter[datetime.date | None] = Parameter(

@@ -42,6 +42,11 @@ ZONES: Parameter[Any] = Parameter(
 ZONE_ID = text_parameter("zone_id", "Zone id column", "The zones' column with a unique code.")
 ZONE_NAME = text_parameter("zone_name", "Zone name column", "The zones' column with a name.")
 ZONE_LAYER = text_parameter("zone_layer", "Zone layer", "The zones' layer, in a file with several.")
+ZONES_OF_IDS = (
+    replace(ZONES, help="The polygons that the ids of a trip table stand for."),
+    ZONE_ID,
+    ZONE_LAYER,
+)
 MIN_PEOPLE: Parameter[Any] = Parameter(
     "min_people", int, None, "People behind a cell",
     "Every cell is fitted to at least this many people.",

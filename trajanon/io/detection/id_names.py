@@ -110,7 +110,7 @@ def is_named_like_an_id(column: str) -> bool:
 def unit_of(column: str) -> str:
     """What an id in this column stands for."""
     plain = names.plain(column)
-    if plain in names.DEVICE or _says(column, _OF_DEVICES):
+    if plain in (*names.DEVICE, *names.CARD) or _says(column, _OF_DEVICES):
         return DEVICE
     is_vehicle = plain in (*names.VEHICLE, *names.SHARED_VEHICLE) or _says(column, _OF_VEHICLES)
     return VEHICLE if is_vehicle and not may_name_people(column) else PERSON

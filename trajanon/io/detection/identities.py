@@ -5,7 +5,7 @@ chunk at a time.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,10 +14,23 @@ import pyarrow as pa
 from trajanon.core.errors import InputError
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
+from trajanon.core.times import Times
 from trajanon.io.detection import names, people, person_columns
 from trajanon.io.options import Reading
 from trajanon.io.stack import Layout, Stack
-from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids, joined, named, numbered
+from trajanon.io.trip_rows import hours_of
+from trajanon.io.values.ids import (
+    NO_ID,
+    distinct_pairs,
+    encode_ids,
+    joined,
+    listed_ids,
+    named,
+    numbered,
+)
+
+HOURS = "\0hours"
+"""The name of the ids that `hours_of` makes, which no column can have."""
 
 
 class Context(NamedTuple):
@@ -59,9 +72,18 @@ class Identities(NamedTuple):
 
 
 class _InMemory:
-    def __init__(self, stack: Stack) -> None:
-        self._stack, self.sizes = stack, np.diff(stack.bounds)
-        self.ids = cache(lambda column: encode_ids(stack.table[column]))
+    def __init__(self, stack: Stack, start: Times | None) -> None:
+        self._stack, self._start, self.sizes = stack, start, np.diff(stack.bounds)
+        self._ids: dict[str, Ids] = {}
+
+    def ids(self, column: str) -> Ids:
+        roles = self._stack.roles
+        if column == HOURS and self._start is not None:
+            return hours_of(self._start)
+        if column not in self._ids:
+            encode = listed_ids if roles.ends and column == roles.trip else encode_ids
+            self._ids[column] = encode(self._stack.table[column])
+        return self._ids[column]
 
     def filled(self, column: str) -> int:
         return int(np.count_nonzero(self.ids(column).codes != NO_ID))
@@ -86,9 +108,10 @@ def by_sheet(labels: Sequence[str], sheets: Sequence[int], sizes: Ints) -> Ids:
 
 
 def identify(
-    stack: Stack, reading: Reading, context: Context, a_trip_a_row: bool, is_timed: bool
-) -> Identities:
-    columns = _InMemory(stack)
+    stack: Stack, reading: Reading, context: Context, a_trip_a_row: bool, is_timed: bool,
+    start: Times | None,
+) -> Identities:  # fmt: skip
+    columns = _InMemory(stack, start)
     naming = settle(stack, columns, reading, context, a_trip_a_row, is_timed)
     return name_rows(naming, columns.ids, context, stack.numbers, columns.sizes, 0)
 
@@ -109,6 +132,11 @@ def settle(
 
     trip = roles.trip
     if trip and (not columns.filled(trip) or (not reading.independent and numbers_rows(trip))):
+        if reading.trip_column is not None and not reading.independent:
+            raise InputError(
+                f'"{trip}" is empty or has another value in every row of {layout.name}, so it '
+                "names no trips. Name another `trip_column`, or none."
+            )
         trip = None
 
     is_stated = reading.user_column is not None or "person" in known
@@ -123,7 +151,10 @@ def settle(
         plausible = [
             column
             for column in roles.people
-            if (names.plain(column) in names.PERSON or not _counts_rows(columns, column))
+            if (
+                names.plain(column) in (*names.PERSON, *names.CARD)
+                or not _counts_rows(columns, column)
+            )
             and columns.filled(column)
             and not numbers_rows(column)
         ]
@@ -131,8 +162,10 @@ def settle(
     if a_trip_a_row and trip is None:
         trip = next(iter(names.matching(passed_over, [names.BARE_ID])), None)
 
-    needs_numbers = a_trip_a_row and (
-        trip is None or columns.filled(trip) < columns.sizes.sum() or columns.repeats(trip)
+    needs_numbers = (
+        a_trip_a_row
+        and not roles.ends
+        and (trip is None or columns.filled(trip) < columns.sizes.sum() or columns.repeats(trip))
     )
     digits = len(str(columns.sizes.max())) if needs_numbers else 0
     # Across files, only times can tell a continued trip from another one with the same id.
@@ -153,6 +186,8 @@ def settle(
             person = chosen
         elif context.needs_people:
             raise chosen
+    if roles.ends:
+        return Naming(person, trip, [HOURS], 0, False)
     return Naming(person, trip, plausible, digits, is_per_file)
 
 
@@ -189,6 +224,8 @@ def name_rows(
     if naming.person_column is not None:
         return Identities(ids(naming.person_column), trip, naming)
     owners = [ids(column) for column in naming.track_columns]
+    if HOURS in naming.track_columns:
+        return Identities(owners[0], trip, naming)
     track = reduce(
         joined, [*owners, *([] if trip is None else [trip])], by_sheet(context.files, sheets, sizes)
     )

@@ -24,7 +24,7 @@ def _ids(nouns: str) -> tuple[str, ...]:
     return tuple(form.format(noun) for noun in nouns.split() for form in forms)
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
@@ -43,51 +43,66 @@ MOVEBANK_ANIMAL = "individuallocalidentifier"
 HUMAN = (
     *_ids("user person participant respondent subject individual customer subscriber rider driver"),
     *_ids("member employee worker courier client patient student account traveller animal agent"),
-    *_words("passengerid idpassenger passengeruuid uid userhash username objid movingobjectid"),
+    *words("passengerid idpassenger passengeruuid uid userhash username objid movingobjectid"),
     MOVEBANK_ANIMAL,
 )
-SHIP = (*_ids("vessel ship"), *_words("mmsi icao24"))
+SHIP = (*_ids("vessel ship"), *words("mmsi icao24"))
 VEHICLE = (
     *_ids("vehicle taxi cab bus truck"),
-    *_words("vehicleref vin plate licenseplate licenceplate"),
+    *words("vehicleref vin plate licenseplate licenceplate"),
     *SHIP,
 )
-DEVICE = (*_ids("device"), *_words("imei imsi maid advertisingid taglocalidentifier"))
+DEVICE = (*_ids("device"), *words("imei imsi maid advertisingid taglocalidentifier"))
 SHARED_VEHICLE = _ids("bike bicycle ebike scooter escooter moped car")
 PERSON = (*HUMAN, *DEVICE, *VEHICLE, *SHARED_VEHICLE)
 """All names of columns that may identify a person. `person_columns` decides which are certain."""
+CARD = tuple(name for name in _ids("card smartcard") if not name.endswith("card"))
+"""A ticket gate's id of a traveller. It counts only where nothing else may name the person."""
 BARE_ID = "id"
 TRIP = (
     *_ids("trip trajectory traj track journey ride tripleg voyage tour"),
-    *_words("tid trackfid"),
+    *words("tid trackfid"),
 )
-TIME = _words(
+RENTAL = _ids("rental booking hire")
+TIME = words(
     "timestamp datetime basedatetime trackedat time t ts timestamputc datetimeutc timeutc utc "
     "gpstime fixtime recordedat recordedattime unixtime epoch timestampms timems localtime when "
-    "zeitstempel zeit uhrzeit horodatage heure hora fechahora dataora ora tijd"
+    "zeitstempel zeit uhrzeit horodatage heure hora fechahora dataora ora tijd 时间"
 )
-DATE = _words("date day utcdate localdate gpsdate datum fecha data")
-START = _words("starttime start startedat startt starttimestamp startdatetime begin departure")
-END = _words("endtime end finishedat endedat endt endtimestamp enddatetime stoptime arrival")
-NOT_THE_TIME = _words("eta etd ata dob birthdate dateofbirth")
+DATE = words("date day utcdate localdate gpsdate datum fecha data")
+START = words("starttime start startedat startt starttimestamp startdatetime begin departure")
+END = words("endtime end finishedat endedat endt endtimestamp enddatetime stoptime arrival")
+NOT_THE_TIME = words("eta etd ata dob birthdate dateofbirth")
 OF_UTC_EXPORTS = ("locationlong", "basedatetime")
 """Columns that only Movebank and the United States' AIS files have. Both give times in UTC."""
-VERTEX_TIMES = _words("datetimes coordtimes times timestamps")
+VERTEX_TIMES = words("datetimes coordtimes times timestamps")
 
-X = _words(
-    "lon longitude lng long locationlong londd longitud longitudine lange langengrad "
-    "x xcoord coordx pointx posx easting east utmeasting rechtswert"
+X = words(
+    "lon longitude lng long locationlong londd longitud longitudine langengrad laengengrad 经度 "
+    "lange x xcoord coordx pointx posx easting east utmeasting rechtswert"
 )
-Y = _words(
-    "lat latitude locationlat latdd latitud latitudine breite breitengrad "
+Y = words(
+    "lat latitude locationlat latdd latitud latitudine breitengrad 纬度 breite "
     "y ycoord coordy pointy posy northing north utmnorthing hochwert"
 )
-GEOMETRY = _words("geometry geom thegeom wkt wkbgeometry polyline coordinates path line shape")
+GEOMETRY = words("geometry geom thegeom wkt wkbgeometry polyline coordinates path line shape")
 CELLS = "cells"
 PLACE = _ids("place location cell station antenna venue poi site item")
-LATITUDE_FIRST = _words("latlng latlngs latlon latlong")
-HEMISPHERES = _words("ew ns")
-TIME_PARTS = _words("year month day hour minute second")
+VAGUE_X = words("x lange")
+TIME_PARTS = (
+    words("year yr yyyy jahr annee ano anno jaar"),
+    words("month mon mo monat mois mes mese maand"),
+    words("day dd tag jour dia giorno dag"),
+    words("hour hours hr hh h stunde heure hora ora uur"),
+    words("minute minutes min mins mi minuto minuten minuut"),
+    words("second seconds sec secs ss s sekunde seconde segundo secondo"),
+)
+_OF_TIME = re.compile(r"time|date|zeit|datum|heure|hora|fecha|tijd|epoch|stamp|时间")
+_NO_MOMENT = re.compile(
+    r"travel|elapsed|durat|total|moving|wait|dwell|idle|lead|zone|offset|birth|delta|diff|since|"
+    r"update|valid|candidate|mandate|sentiment|maritime|realtime|parttime|fulltime|timer|timetable"
+)
+_AXIS_ENDINGS = {"lon": ("lon", "lng", "longitude"), "lat": ("lat", "latitude")}
 
 KNOWN = frozenset(
     (*PERSON, BARE_ID, *TRIP, *TIME, *DATE, *START, *X, *Y, *GEOMETRY, CELLS, *PLACE[:2])
@@ -98,6 +113,29 @@ def matching(columns: Iterable[str], names: Sequence[str]) -> list[str]:
     """The columns whose plain name is in `names`, the most trusted first."""
     found = [column for column in columns if plain(column) in names]
     return sorted(found, key=lambda column: names.index(plain(column)))
+
+
+def scale_of(column: str) -> float:
+    """What the numbers in latitudeE7 must be divided by."""
+    power = re.search(r"e([5-7])$", plain(column))
+    return 10.0 ** int(power[1]) if power else 1.0
+
+
+def names_axis(column: str, known: Sequence[str]) -> bool:
+    """Whether it is such as gps_lon, PickupLatitude or latE7. `known` is `X` or `Y`."""
+    name, endings = re.sub(r"e[5-7]$", "", plain(column)), _AXIS_ENDINGS[known[0]]
+    return (name.endswith(endings) or name.startswith(endings[-1])) and not order_in(column)
+
+
+def order_in(column: str) -> str | None:
+    """The order of the axes that a name such as start_latlng states."""
+    found = re.search(r"(lat(?:itude)?(?:lon|lng))|(lon|lng)(g|gitude)?lat", plain(column))
+    return found and ("lat-lon" if found[1] else "lon-lat")
+
+
+def tells_of_time(column: str) -> bool:
+    name = plain(column)
+    return bool(_OF_TIME.search(name)) and not _NO_MOMENT.search(name)
 
 
 def quoted(columns: Sequence[str], joint: str = ", ") -> str:

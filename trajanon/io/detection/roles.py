@@ -1,21 +1,21 @@
 """Which column holds what: as the user says, as the format has it, or else by name and content."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyproj
 
 from trajanon.core.errors import InputError
-from trajanon.io.detection import headerless, names, person_columns, time_columns
+from trajanon.io.detection import headerless, leftovers, names, person_columns, time_columns
+from trajanon.io.detection.axes import find_axes
+from trajanon.io.detection.chooser import Chooser
+from trajanon.io.detection.trip_tables import End, find_ends, find_timing
 from trajanon.io.fixes import TRIP
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
-from trajanon.io.values.geometry import LOOKS_LIKE_GEOMETRY, parse_geometry
-from trajanon.io.values.text import is_text, mostly, to_text
-
-_NONE = "none"
+from trajanon.io.values.geometry import parse_geometry
+from trajanon.io.values.text import mostly, to_text
 
 
 @dataclass(frozen=True)
@@ -24,45 +24,62 @@ class Roles:
     """The columns that may name the person. Their values decide."""
     trip: str | None
     axes: tuple[str, ...]
-    """x and y; or one column of geometry; or none, for ready sequences and visits."""
+    """x and y; or one column of geometry; or none, for trip tables, sequences and visits."""
     time: tuple[str, ...] = ()
     end: tuple[str, ...] = ()
     vertex_times: str | None = None
     cells: str | None = None
-    hemispheres: tuple[str, ...] = ()
-    """The columns that say east or west, and north or south, as GPS loggers write them."""
+    hemispheres: leftovers.Hemispheres = leftovers.Hemispheres()  # noqa: RUF009, as it is immutable
     place: str | None = None
     group: str | None = None
     rivals: tuple[str, ...] = ()
     """Unused columns that may name the person, and so may show that the person column does not."""
     guessed: tuple[str, ...] = ()
     """The roles that were told from the columns' values, and not from their names."""
+    ends: tuple[End, ...] = ()
+    """The origin and the destination, in a trip table."""
+    duration: tuple[str, str] | None = None
+    halves: Mapping[str, str] = field(default_factory=dict)
+    zone: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_positions(self) -> bool:
+        return bool(self.axes or self.ends)
+
+    def all_axes(self) -> list[tuple[str, ...]]:
+        return [axes for axes in (self.axes, *(end.axes for end in self.ends)) if axes]
 
     def id_columns(self) -> list[str]:
         return list(filter(None, (*self.people, self.trip)))
 
+    def value_columns(self) -> list[str]:
+        """Those that positions and times are parsed from."""
+        times = (*self.time, *self.end, *self.halves.values(), *(self.duration or ())[:1])
+        ends = (column for end in self.ends for column in end.columns())
+        places = (*self.axes, *self.hemispheres[:2], *ends, self.cells, self.place)
+        return list(filter(None, (*places, *times, self.vertex_times, self.zone)))
+
     def columns(self) -> list[str]:
-        single = (self.trip, self.vertex_times, self.cells, self.place, self.group)
-        used = (*self.people, *self.axes, *self.time, *self.end, *self.hemispheres, *single)
-        return list(dict.fromkeys(filter(None, (*used, *self.rivals))))
+        used = (*self.id_columns(), *self.value_columns(), self.group, *self.rivals)
+        return list(dict.fromkeys(filter(None, used)))
 
 
 def find_roles(sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading) -> Roles:
-    finder = _Finder(sheet, sample, reading)
-    group = finder.given(reading.by, "`by`")
+    choose = Chooser(sheet, sample, reading)
+    group = choose.given(reading.by, "`by`")
     if group:
         _check_group(group[0], sample[group[0]], reading)
-    roles = finder.find(crs)
-    rivals = person_columns.rivals_of(finder.free) if reading.person_from != TRIP else []
+    roles = _find(choose, crs)
+    if roles.time and "time" not in sheet.known:
+        halves = leftovers.find_halves(choose, (roles.time, roles.end))
+        roles = replace(roles, halves=halves, zone=leftovers.find_zone_column(choose))
+    # An ignored column may still show that the person column is wrong.
+    others = [*choose.free, *choose.ignored] if reading.person_from != TRIP else []
     return replace(
-        roles, group=group[0] if group else None, rivals=tuple(rivals), guessed=finder.guessed
-    )
-
-
-def find_axes(
-    sheet: Sheet, sample: pa.Table, crs: pyproj.CRS | None, reading: Reading
-) -> tuple[str, ...]:
-    return _Finder(sheet, sample, reading).axes(crs)
+        roles, group=group[0] if group else None, rivals=tuple(person_columns.rivals_of(others)),
+        guessed=choose.guessed, notes=tuple(choose.notes),
+    )  # fmt: skip
 
 
 def _check_group(column: str, values: pa.ChunkedArray, reading: Reading) -> None:
@@ -80,208 +97,102 @@ def _check_group(column: str, values: pa.ChunkedArray, reading: Reading) -> None
         raise InputError(f'`by` would publish the times in "{column}". Use `time_slots` for that.')
 
 
-def _is_always(sample: pa.ChunkedArray, pattern: str) -> bool:
-    return is_text(sample) and bool(
-        pc.all(pc.match_substring_regex(to_text(sample), pattern)).as_py()
-    )
-
-
-class _Finder:
-    def __init__(self, sheet: Sheet, sample: pa.Table, reading: Reading) -> None:
-        self.sheet, self.sample, self.reading = sheet, sample, reading
-        self.free: list[str] = sample.column_names
-        self.guessed: tuple[str, ...] = ()
-
-    def find(self, crs: pyproj.CRS | None) -> Roles:
-        reading, known = self.reading, self.sheet.known
-        people = self.given(reading.user_column, "`user_column`")
-        trip = self.given(reading.trip_column, "`trip_column`")
-        time = self.given(reading.time_column, "`time_column`", "time" in known)
-        place = self.given(reading.place_column, "`place_column`")
-        has_places = place or (reading.wants_visits and names.matching(self.free, names.PLACE))
-        axes = () if has_places else self.axes(crs)
-        hemispheres = self._take(self._hemispheres() if len(axes) == 2 else [])
-        if people is None and "person" in known:
-            people = self._take([known["person"]])
-        if trip is None:
-            named = [known["trip"]] if "trip" in known else names.matching(self.free, names.TRIP)
-            # Asked for the person, MovingPandas' id of the trajectory is no longer the trip's.
-            trip = self._take([column for column in named[:1] if column in self.free])
-        if people is None and self.sheet.has_header:
-            people = self._take(self._people())
-        if not axes:
-            roles = Roles(people or (), trip[0] if trip else None, axes)
-            if not place and (cells := names.matching(self.free, [names.CELLS])):
-                return replace(roles, cells=cells[0], time=time or ())
-            (column,) = place or self._take([self._place()])
-            time = self._take(self._time(False)) if time is None else time
-            return replace(roles, place=column, time=time)
-
-        are_lines = len(axes) == 1 and self._holds_lines(axes[0])
-        lists = self._take(self._vertex_times() if are_lines else [])
-        end = self._take(names.matching(self.free, names.END)[:1] if are_lines else [])
-        if time is None:
-            time = self._take(self._time(are_lines)) if not lists else ()
+def _find(choose: Chooser, crs: pyproj.CRS | None) -> Roles:
+    reading, sheet = choose.reading, choose.sheet
+    people = choose.given(reading.user_column, "`user_column`")
+    trips = choose.given(reading.trip_column, "`trip_column`")
+    time = choose.given(reading.time_column, "`time_column`")
+    place = choose.given(reading.place_column, "`place_column`")
+    has_places = place or (reading.wants_visits and names.matching(choose.free, names.PLACE))
+    ends = None if has_places else find_ends(choose)
+    axes = () if has_places or ends else find_axes(choose, crs)
+    if people is None and "person" in sheet.known:
+        people = choose.take([sheet.known["person"]])
+    if trips is None:
+        named = [sheet.known["trip"]] if "trip" in sheet.known else _trips(choose.free, bool(ends))
+        # Asked for the person, MovingPandas' id of the trajectory is no longer the trip's.
+        trips = choose.take([column for column in named[:1] if column in choose.free])
+    if people is None and sheet.has_header:
+        people = choose.take(_people(choose.free))
+    roles = Roles(people or (), trips[0] if trips else None, axes)
+    if ends:
+        start, end, duration = find_timing(choose, time)
+        return replace(roles, ends=ends, time=start, end=end, duration=duration)
+    if axes:
+        roles = _with_times_of_positions(choose, roles, time)
         if people is None:
-            people = self._take(headerless.find_person(self.sample, self.free))
-        vertex_times = lists[0] if lists else None
-        return Roles(
-            people, trip[0] if trip else None, axes, time, end, vertex_times, None, hemispheres
-        )
-
-    def _take(self, columns: Sequence[str]) -> tuple[str, ...]:
-        self.free = [column for column in self.free if column not in columns]
-        return tuple(columns)
-
-    def given(
-        self, wanted: str | None, parameter: str, is_fixed: bool = False
-    ) -> tuple[str, ...] | None:
-        """The columns that a parameter names; () if it says "none", and None if it is not given."""
-        columns = self.sample.column_names
-        if wanted is None:
-            return None
-        if (
-            wanted == _NONE
-            and wanted not in columns
-            and parameter in ("`trip_column`", "`time_column`")
-        ):
-            return ()
-        if is_fixed:
-            return None
-        if not self.sheet.has_header and wanted.replace(",", "").isalpha():
-            raise InputError(
-                f"No header was found in {self.sheet.name}, so give {parameter} a column's number, "
-                "counted from 1, or say where the header is with `header_row`."
+            return replace(
+                roles, people=choose.take(headerless.find_person(choose.sample, choose.free))
             )
-        is_pair = parameter == "`time_column`" and wanted not in columns
-        parts = wanted.split(",", 5) if is_pair else [wanted]
-        return self._take(
-            [names.find_named(columns, p.strip(), parameter, self.sheet.name) for p in parts]
-        )
+        return roles
+    if not place and (cells := names.matching(choose.free, [names.CELLS])):
+        return replace(roles, cells=cells[0], time=time or ())
+    (column,) = place or choose.take([_place(choose)])
+    return replace(roles, place=column, time=_time(choose, False) if time is None else time)
 
-    def axes(self, crs: pyproj.CRS | None) -> tuple[str, ...]:
-        reading, known, where = self.reading, self.sheet.known, self.sheet.name
-        if "x" in known:
-            return self._take([known["x"], known["y"]])
-        if geometry := self.given(reading.geometry_column, "`geometry_column`"):
-            return geometry
-        x = self.given(reading.x_column, "`x_column`")
-        y = self.given(reading.y_column, "`y_column`")
-        if x and x == y:
-            raise InputError("`x_column` and `y_column` name the same column. Name one for each.")
-        if x and y:
-            return (*x, *y)
-        if "geometry" in known and not (x or y):
-            return self._take([known["geometry"]])
-        xs, ys = x or self._axis(names.X, "lon"), y or self._axis(names.Y, "lat")
-        if not (x or y) and names.matching(xs, ["x"]) and self._like("lon") and self._like("lat"):
-            # Beside a longitude, a bare x may be an acceleration.
-            xs, ys = [*self._like("lon"), *xs], [*self._like("lat"), *ys]
-        if len(xs) == len(ys) == 1:
-            return self._take([*xs, *ys])
-        if xs and ys:
-            choices = " or ".join(
-                f'`x_column="{x}"` `y_column="{y}"`' for x, y in zip(xs, ys, strict=False)
-            )
-            raise InputError(f"{where} has more than one pair of coordinates. Give {choices}.")
-        if names.matching(self.free, [names.CELLS]):
-            return ()
-        shapes = [c for c in self.free if self._holds_geometry(c)]
-        shapes = names.matching(shapes, names.GEOMETRY)[:1] or shapes
-        if len(shapes) > 1:
-            choices = " or ".join(f'`geometry_column="{column}"`' for column in shapes[:10])
-            raise InputError(f"{where} has more than one column of geometry. Give {choices}.")
-        if shapes:
-            return self._take(shapes)
-        if not self.sheet.has_header:
-            self.guessed += ("coordinates",)
-            return self._take(headerless.find_axes(self.sample, crs, where))
-        if not (xs or ys) and names.matching(self.free, names.PLACE):
-            return ()
-        missing = "latitudes" if xs else "longitudes" if ys else "coordinates"
+
+def _with_times_of_positions(choose: Chooser, roles: Roles, time: tuple[str, ...] | None) -> Roles:
+    axes, reading = roles.axes, choose.reading
+    if len(axes) == 2:
+        roles = replace(roles, hemispheres=leftovers.find_hemispheres(choose, axes))
+        leftovers.check_other_positions(choose, axes)
+    if len(axes) == 2 or not _holds_lines(choose, axes[0]):
+        if time is None:
+            time = _time(choose, False)
+            if time and "time" not in choose.sheet.known:
+                leftovers.check_other_times(choose, time)
+        return replace(roles, time=time)
+    named = names.matching(choose.free, names.VERTEX_TIMES)
+    lists = choose.take([c for c in named if mostly(to_text(choose.sample[c]), r"^\[")][:1])
+    end = choose.given(reading.end_time_column, "`end_time_column`")
+    end = choose.take(names.matching(choose.free, names.END)[:1]) if end is None else end
+    if time is None:
+        time = () if lists else _time(choose, True)
+    return replace(roles, time=time, end=end, vertex_times=lists[0] if lists else None)
+
+
+def _place(choose: Chooser) -> str:
+    found = names.matching(choose.free, names.PLACE[:2]) or names.matching(choose.free, names.PLACE)
+    if len(found) != 1:
+        choices = " or ".join(f'`place_column="{column}"`' for column in found[:10])
         raise InputError(
-            f"No column of {missing} was found in {where}. Name the coordinates with `x_column` "
-            f"and `y_column`, from {names.quoted(self.sample.column_names)}."
+            f"No single column of {choose.sheet.name} names the place. Give "
+            f"{choices or '`place_column`'}."
         )
+    return found[0]
 
-    def _axis(self, known: Sequence[str], stem: str) -> list[str]:
-        """The columns with the most trusted name, or else such as gps_lon or PickupLatitude."""
-        if named := names.matching(self.free, known):
-            return [column for column in self.free if names.plain(column) == names.plain(named[0])]
-        return self._like(stem)
 
-    def _like(self, stem: str) -> list[str]:
-        endings = ("lon", "lng", "longitude") if stem == "lon" else ("lat", "latitude")
-        plain = {column: names.plain(column) for column in self.free}
-        return [c for c in plain if plain[c].endswith(endings) or plain[c].startswith(endings[-1])]
+def _holds_lines(choose: Chooser, column: str) -> bool:
+    shapes = parse_geometry(choose.sample[column])
+    is_mixed = shapes.must_not_mix and shapes.rows_of_kind(lines=False).any()
+    return shapes.lengths is not None and (not is_mixed or choose.reading.layer == "lines")
 
-    def _place(self) -> str:
-        found = names.matching(self.free, names.PLACE[:2]) or names.matching(self.free, names.PLACE)
-        if len(found) != 1:
-            choices = " or ".join(f'`place_column="{column}"`' for column in found[:10])
-            raise InputError(
-                f"No single column of {self.sheet.name} names the place. Give "
-                f"{choices or '`place_column`'}."
-            )
-        return found[0]
 
-    def _hemispheres(self) -> list[str]:
-        named = [names.matching(self.free, [name]) for name in names.HEMISPHERES]
-        if all(named):
-            return [columns[0] for columns in named]
-        found = [
-            [c for c in self.free if _is_always(self.sample[c], pattern)]
-            for pattern in ("^[EW]$", "^[NS]$")
-        ]
-        if not all(found):
-            return []
-        self.guessed += ("hemispheres",)
-        # A column of yes and no may hold nothing but N, so the one nearest the other is taken.
-        columns, east_west = self.sample.column_names, found[0][0]
-        nearest = min(found[1], key=lambda c: abs(columns.index(c) - columns.index(east_west)))
-        return [east_west, nearest]
+def _time(choose: Chooser, are_lines: bool) -> tuple[str, ...]:
+    sheet, sample, free = choose.sheet, choose.sample, choose.free
+    if "time" in sheet.known:
+        return choose.take(sheet.known["time"].split(","))
+    starts = names.matching(free, names.START)[:1] if are_lines else []
+    moments = (time_columns.MOMENT, time_columns.EPOCH)
+    if starts and time_columns.kind_of(sample[starts[0]]) in moments:
+        return choose.take(starts)
+    finder = time_columns if sheet.has_header else headerless
+    found: Sequence[str] = finder.find_time_columns(sample, free, sheet.name)
+    is_count = len(found) == 1 and time_columns.holds_small_numbers(sample[found[0]])
+    if is_count and not sheet.has_header and choose.reading.time_format is None:
+        # It rises with the rows, so their order says all that it is known to say.
+        found = ()
+    by_name = [c for known in (names.DATE, names.TIME) for c in names.matching(free, known)]
+    choose.guessed += ("time",) * (list(found) != starts + by_name)
+    return choose.take(found)
 
-    def _holds_geometry(self, column: str) -> bool:
-        values = self.sample[column]
-        if names.plain(column) in names.GEOMETRY and (
-            not len(values)
-            or pa.types.is_binary(values.type)
-            or pa.types.is_large_binary(values.type)
-        ):
-            return True
-        return mostly(to_text(values), LOOKS_LIKE_GEOMETRY)
 
-    def _holds_lines(self, column: str) -> bool:
-        shapes = parse_geometry(self.sample[column])
-        is_mixed = shapes.must_not_mix and shapes.rows_of_kind(lines=False).any()
-        return shapes.lengths is not None and (not is_mixed or self.reading.layer == "lines")
+def _trips(columns: Sequence[str], is_trip_table: bool) -> list[str]:
+    return names.matching(columns, (*names.TRIP, *names.RENTAL * is_trip_table))
 
-    def _vertex_times(self) -> list[str]:
-        named = names.matching(self.free, names.VERTEX_TIMES)
-        return [column for column in named if mostly(to_text(self.sample[column]), r"^\[")][:1]
 
-    def _time(self, are_lines: bool) -> Sequence[str]:
-        if "time" in self.sheet.known:
-            return self.sheet.known["time"].split(",")
-        starts = names.matching(self.free, names.START)[:1] if are_lines else []
-        if starts and time_columns.kind_of(self.sample[starts[0]]) in (
-            time_columns.MOMENT,
-            time_columns.EPOCH,
-        ):
-            return starts
-        finder = time_columns if self.sheet.has_header else headerless
-        found: Sequence[str] = finder.find_time_columns(self.sample, self.free, self.sheet.name)
-        is_count = len(found) == 1 and time_columns.holds_small_numbers(self.sample[found[0]])
-        if is_count and not self.sheet.has_header and self.reading.time_format is None:
-            # It rises with the rows, so their order says all that it is known to say.
-            found = ()
-        by_name = [
-            c for known in (names.DATE, names.TIME) for c in names.matching(self.free, known)
-        ]
-        self.guessed += ("time",) * (list(found) != starts + by_name)
-        return found
-
-    def _people(self) -> list[str]:
-        # Movebank's rule: a tag may pass from one animal to the next.
-        animal = names.matching(self.free, [names.MOVEBANK_ANIMAL])
-        return animal or names.matching(self.free, (*names.PERSON, names.BARE_ID))
+def _people(columns: Sequence[str]) -> list[str]:
+    # Movebank's rule: a tag may pass from one animal to the next.
+    animal = names.matching(columns, [names.MOVEBANK_ANIMAL])
+    cards = [] if names.matching(columns, names.PERSON) else names.CARD
+    return animal or names.matching(columns, (*names.PERSON, *cards, names.BARE_ID))

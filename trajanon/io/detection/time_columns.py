@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import product
+from itertools import product, takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,13 +21,21 @@ _ZONE = re.compile(
     r"( ?(?P<sign>[-+])(?P<hours>\d\d?)(:?(?P<minutes>\d\d))?)?"
 )
 _AT_MIDNIGHT = rf"{times.DATE}\.?({times.MIDNIGHT})?$|^(19|20)\d\d[01]\d[0-3]\d$"
+_DOTTED_CLOCK = r"^([01]?\d|2[0-3])(\.[0-5]\d){2}$"
+_DOTTED_DATE = r"^(0?[1-9]|[12]\d)\.(0[1-9]|1[0-2])\.\d\d$"
+
+
+def _always(text: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(text, pattern)).as_py())
 
 
 def kind_of(sample: pa.ChunkedArray) -> int:
     text = to_text(sample).drop_null()
     if not len(text):
         return EMPTY
-    if pc.all(pc.match_substring_regex(text, _AT_MIDNIGHT)).as_py():
+    if _always(text, _DOTTED_CLOCK) and not _always(text, _DOTTED_DATE):
+        return CLOCK
+    if _always(text, _AT_MIDNIGHT):
         return DATE
     patterns = {
         CLOCK: rf"{times.CLOCK}|^(0 days|1899-12-3[01]|1900-01-01) \d\d:",
@@ -60,9 +68,8 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
     partners = [pair for pair in every if _are_partners(*pair)]
     if len(pairs) == 1 and partners and pairs[0] not in partners:
         pairs = partners[:1]
-    parts = names.matching(free, names.TIME_PARTS)
-    if not moments and not pairs and tuple(map(names.plain, parts[:4])) == names.TIME_PARTS[:4]:
-        return tuple(parts)
+    if not moments and not pairs and (parts := _parts(free, kinds, dates)):
+        return parts
     if len(pairs) == 1 and (not moments or set(pairs[0]) <= set(named)):
         return pairs[0]
     rest = [column for column in named if kinds[column] != DATE]
@@ -72,11 +79,23 @@ def find_time_columns(sample: pa.Table, free: Sequence[str], where: str) -> tupl
         choices = [*pairs, (rest[0],)]
     else:
         choices = [*((column,) for column in moments), *pairs]
-    choices = choices or [(column,) for column in (rest or named or clocks)[:1]]
+    # What cannot be read is chosen all the same, so that it is refused by name.
+    unread = [c for c in free if names.tells_of_time(c) and kinds[c] != EMPTY]
+    choices = choices or [(c,) for c in (rest or named or clocks or unread or dates)[:1]]
     if len(choices) > 1:
         ways = " or ".join(f'`time_column="{",".join(choice)}"`' for choice in choices[:10])
         raise InputError(f"The time in {where} could be in more than one column. Give {ways}.")
     return choices[0] if choices else ()
+
+
+def _parts(free: Sequence[str], kinds: dict[str, int], dates: Sequence[str]) -> tuple[str, ...]:
+    """Year to second, or a date and hour to second, in columns of their own."""
+    numbers = [column for column in free if kinds[column] in (NUMBER, EMPTY)]
+    found = [next(iter(names.matching(numbers, known)), "") for known in names.TIME_PARTS]
+    clock = tuple(takewhile(bool, found[3:]))
+    if all(found[:3]) and clock:
+        return (*found[:3], *clock)
+    return (dates[0], *clock) if dates and len(clock) > 1 else ()
 
 
 def holds_small_numbers(sample: pa.ChunkedArray) -> bool:

@@ -35,6 +35,19 @@ _EXCEL_OR_SECONDS = (
     "has times that may be Excel's days or plain seconds. Say which, with "
     '`time_format="excel"` or `time_format="seconds"`'
 )
+_YEAR = 365.25 * 86_400 * SECOND
+# Most numbers of 9 to 14 digits that are no such count fall outside.
+_LIKELY_YEARS = range(1996, 2040)
+_SHORTENED = r"^\d([.,]\d{1,6})?[eE]\+(09|[1-9]\d?)$"
+_ROUNDED = (
+    "has a time that a spreadsheet has rounded to a few digits, so hours are lost. Export it again "
+    "from the source, with that column as text"
+)
+_CLOCK_OR_SECONDS = (
+    'has numbers that seem to be times of day. If so, say `time_format="%H%M%S"`, and name their '
+    'date too if there is one, as in `time_column="date,time"`. If they count seconds, say '
+    '`time_format="seconds"`'
+)
 _SMALL_NUMBER = (
     "has a small number as its time, which is no date. If those numbers count seconds, say "
     '`time_format="seconds"`. If not, name another `time_column`, or say `time_column="none"` to '
@@ -58,6 +71,11 @@ class TimeSigns(NamedTuple):
             some = _spread(column := to_text(column).drop_null())
         order = _signs_of_order(column.cast(pa.string())) if is_text(column) else Counter()
         return cls(some.to_pylist(), order + Counter(rows=len(column)))
+
+    def with_order_of(self, counts: Counter[str]) -> "TimeSigns":
+        more = Counter({sign: counts[sign] for sign in ("day-first", "month-first")})
+        is_settled = self.counts["day-first"] or self.counts["month-first"]
+        return self if is_settled else self._replace(counts=self.counts + more)
 
     def plus(self, other: "TimeSigns") -> "TimeSigns":
         """A small part has a denser sample, which is thinned so that it does not outvote."""
@@ -102,7 +120,8 @@ def find_spelling(signs: TimeSigns, time_format: str | None) -> TimeSpelling:
         return TimeSpelling(stated, "stored as times")
     are_numbers = stated is None and mostly(sample, _NUMBER) and not mostly(sample, COMPACT)
     if are_numbers or stated in UNITS:
-        return _of_numbers(parse_numbers(pa.chunked_array([sample]), None)[0], stated)
+        spelling = _of_numbers(parse_numbers(pa.chunked_array([sample]), None)[0], stated)
+        return spelling._replace(refusal=_ROUNDED) if mostly(sample, _SHORTENED) else spelling
     refusal = _ONLY_CLOCKS if "%" not in (stated or "") and mostly(sample, CLOCK) else ""
     if stated is None and signs.counts["open"]:
         order = _order_of(signs.counts)
@@ -134,11 +153,23 @@ def _of_numbers(numbers: Floats, stated: str | None) -> TimeSpelling:
     if stated is None and usual < LEAST_EPOCH:
         is_narrow = 20_000 < usual < 80_000 and np.ptp(np.percentile(sizes, [1, 99])) < 4_000
         refusal = _EXCEL_OR_SECONDS if is_narrow and (sizes % 1).any() else _SMALL_NUMBER
+        is_clock = (sizes % 100 < 60) & (sizes % 10_000 < 6_000) & (sizes < 240_000)
+        if usual > 2_400 and is_clock.all() and not (sizes % 1).any():
+            refusal = _CLOCK_OR_SECONDS
     elif stated is None and len(common) > 1:
         refusal = (
             f"is the first of times of which some seem to be {' and others '.join(common)}. Spell "
             "them all alike, or say which they are with `time_format`"
         )
+    elif stated is None and (year := int(1970 + usual * UNITS[unit] / _YEAR)) not in _LIKELY_YEARS:
+        patterns = {10: "%y%m%d%H%M", 11: "%d%m%y%H%M%S", 12: "%y%m%d%H%M%S", 14: "%d%m%Y%H%M%S"}
+        pattern = patterns.get(len(f"{usual:.0f}"))
+        refusal = f"has a time that, as {unit} since 1970, would be in {year}. " + (
+            f'If its digits spell a date, give their order, such as `time_format="{pattern}"`'
+            if pattern
+            else "If it counts from another start, as in GPS and FIT, convert it to a date"
+        )
+        refusal += f'. If that year is right, say `time_format="{unit}"`'
     if unit == "excel":
         return TimeSpelling(unit, "Excel days", counts_from_1970=False)
     from_1970 = usual * UNITS[unit] >= LEAST_EPOCH * SECOND

@@ -1,31 +1,46 @@
 """A reader for each file format. Each returns a `Sheet`, and does not interpret its columns."""
 
+import re
 from dataclasses import replace
 
-from trajanon.core.errors import InputError
 from trajanon.io.detection.independence import refusal_to_guess
-from trajanon.io.formats import arff, delimited, excel, gis, json_features, parquet, xml_tracks
+from trajanon.io.formats import (
+    arff,
+    delimited,
+    gis,
+    json_files,
+    parquet,
+    plt,
+    spreadsheets,
+    statistics,
+    xml_tracks,
+)
 from trajanon.io.formats.text import WINDOWS
+from trajanon.io.formats.unread import refuse_unread
 from trajanon.io.options import Reading
 from trajanon.io.sheet import EmptyFileError, Sheet
 from trajanon.io.sources import Source
 
 _BY_START = {
-    b"PAR1": parquet.read,
-    b"SQLite format 3\0": gis.read_geopackage,
-    b"\0\0\x27\x0a": gis.read_shapefile,
-    b"fgb\3fgb": gis.read_flatgeobuf,
-    b"PK\3\4": excel.read,
+    rb"PAR1": parquet.read,
+    rb"SQLite format 3\0": gis.read_geopackage,
+    rb"\0\0\x27\x0a": gis.read_shapefile,
+    # GDAL's drivers for text look no further than the first zero byte.
+    rb"fgb\x03fgb(?s:.{4})\0": gis.read_flatgeobuf,
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": spreadsheets.read,
 }
 _BY_ENDING = {
     ".arff": arff.read,
-    ".plt": delimited.read_geolife,
-    **dict.fromkeys((".gpx", ".kml", ".xml"), xml_tracks.read),
+    ".plt": plt.read,
+    **dict.fromkeys(statistics.ENDINGS, statistics.read),
+    **dict.fromkeys((".gpx", ".kml", ".tcx", ".xml"), xml_tracks.read),
     **dict.fromkeys(
-        (".json", ".geojson", ".geojsonl", ".jsonl", ".ndjson", ".mfjson"), json_features.read
+        (".json", ".geojson", ".geojsonl", ".jsonl", ".ndjson", ".mfjson", ".rec"), json_files.read
     ),
 }
-_BINARY = (".parquet", ".geoparquet", ".pq", ".gpkg", ".shp", ".fgb", ".xlsx", ".xlsm")
+_BINARY = (".parquet", ".geoparquet", ".pq", ".gpkg", ".shp", ".fgb", ".xlsx", ".xlsm", ".ods")
+_JSON = rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"]*"\s*:'
+_XML = rb"(\xef\xbb\xbf)?\s*<\?xml"
 
 
 def read_sheet(source: Source, reading: Reading) -> Sheet:
@@ -35,20 +50,23 @@ def read_sheet(source: Source, reading: Reading) -> Sheet:
     driver.
     """
     with source.open() as file:
-        start = file.read(16)
+        start = file.read(512)
     if not start:
         raise EmptyFileError(source.name)
-    if source.ending == ".ods" or start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(
-            f"{source.name} is a spreadsheet of a kind that is not read, or has a password. "
-            "Save it as .xlsx or CSV."
-        )
+    refuse_unread(source, start)
     for magic, read in _BY_START.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             return read(source, reading)
     if source.ending in _BINARY:
         raise source.damaged(f"is not a {source.ending} file")
-    sheet = _BY_ENDING.get(source.ending, delimited.read)(source, reading)
+    usual = (
+        json_files.read
+        if re.match(_JSON, start)
+        else xml_tracks.read
+        if re.match(_XML, start)
+        else delimited.read
+    )
+    sheet = _BY_ENDING.get(source.ending, usual)(source, reading)
     if reading.encoding is not None or sheet.dialect.get("encoding") != WINDOWS:
         return sheet
     if reading.independent:

@@ -1,4 +1,4 @@
-"""CSV and other text tables, and GeoLife's PLT files."""
+"""CSV and other text tables."""
 
 import codecs
 import csv
@@ -19,7 +19,15 @@ import pyarrow.csv
 from trajanon.core.errors import InputError
 from trajanon.core.kernels import one_thread
 from trajanon.io import limits
-from trajanon.io.formats.dialect import BLANKS, Dialect, Row, find_dialect, lines_of, rows_of
+from trajanon.io.formats.dialect import (
+    BLANKS,
+    Dialect,
+    Row,
+    find_dialect,
+    lines_of,
+    repeats_header,
+    rows_of,
+)
 from trajanon.io.formats.row_ranges import RowRange, can_be_cut, row_ranges
 from trajanon.io.formats.text import open_text
 from trajanon.io.memory import fixes_in
@@ -27,29 +35,15 @@ from trajanon.io.options import Reading
 from trajanon.io.sheet import Loader, Sheet
 from trajanon.io.sources import Source
 
-_GEOLIFE_COLUMNS = ["lat", "lon", "zero", "altitude", "days", "date", "time"]
-_GEOLIFE_HEADER_LINES = 6
 # Blank lines, the mark that ends a file in DOS, and comments, but no row of an id such as #7.
 _NO_ROW = re.compile(r"[\s,;|\x1a\ufeff]*$|\s*#(?![^\s,;|]+[,;|\t]\d)")
 
 
 def read(source: Source, reading: Reading) -> Sheet:
-    return _sheet(source, find_dialect(source, reading), reading)
+    return sheet_of(source, find_dialect(source, reading), reading)
 
 
-def read_geolife(source: Source, reading: Reading) -> Sheet:
-    with source.open() as file:
-        if len(file.read(4096).splitlines()) < _GEOLIFE_HEADER_LINES:
-            raise source.damaged("lacks the six header lines of a PLT file")
-    # Only its header, which is skipped, has letters.
-    dialect = Dialect("latin-1", ",", _GEOLIFE_COLUMNS, True, _GEOLIFE_HEADER_LINES, False, [])
-    known = {"x": "lon", "y": "lat", "time": "date,time", "trip": ""}
-    return replace(
-        _sheet(source, dialect, reading), format="GeoLife PLT", known=known, is_in_utc=True
-    )
-
-
-def _sheet(source: Source, dialect: Dialect, reading: Reading) -> Sheet:
+def sheet_of(source: Source, dialect: Dialect, reading: Reading) -> Sheet:
     values = list(zip(*dialect.sample, strict=True)) or [()] * len(dialect.columns)
     sample = pa.table([pa.array(column, pa.string()) for column in values], dialect.columns)
     table = _TextTable(source, replace(dialect, sample=[]), reading)
@@ -57,7 +51,7 @@ def _sheet(source: Source, dialect: Dialect, reading: Reading) -> Sheet:
     return Sheet(
         source.name, source.place, "text table", sample, table.load, dialect.has_header,
         locate=table.locate, divisible=table if source.path and can_be_cut(dialect) else None,
-        dialect={"separator": separator, "encoding": dialect.encoding},
+        is_typed=True, dialect={"separator": separator, "encoding": dialect.encoding},
     )  # fmt: skip
 
 
@@ -107,7 +101,18 @@ class _TextTable:
         self._refuse_swallowed_rows(table[self.dialect.columns[-1]])
         for column in table.columns if self.reading.independent else ():
             self._refuse_line_breaks(column)
-        return table.select(columns)
+        return self._without_headers(table).select(columns)
+
+    def _without_headers(self, table: pa.Table) -> pa.Table:
+        """Files that were joined end to end repeat their header."""
+        is_header = self.dialect.has_header
+        for name in table.column_names:
+            if is_header is False or not pa.types.is_string(table[name].type):
+                return table
+            if not name.isdigit():
+                is_it = pc.equal(pc.utf8_trim(table[name], " \ufeff"), name)
+                is_header = pc.and_(is_it, is_header) if pc.any(is_it).as_py() else False
+        return table if isinstance(is_header, bool) else table.filter(pc.invert(is_header))
 
     def _parse(self, wanted: list[str], numeric: Collection[str], fast: bool) -> pa.Table:
         dialect = self.dialect
@@ -162,6 +167,8 @@ class _TextTable:
                 if not is_closed:
                     raise self.source.damaged("opens a quote that is never closed", before + line)
                 is_full = len(values) == len(dialect.columns)
+                if dialect.has_header and repeats_header(values, dialect.columns):
+                    continue
                 if is_full or not _NO_ROW.match(dialect.separator.join(values)):
                     yield Row(before + line, values, is_closed)
 

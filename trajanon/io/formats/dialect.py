@@ -80,7 +80,11 @@ def find_dialect(source: Source, reading: Reading) -> Dialect:
     if not filled:
         raise EmptyFileError(source.name)
     # A list of ids has no separator, though the ids may have spaces.
-    is_list = reading.wants_table and filled[0].strip(' "\n') in reading.columns
+    is_list = filled[0].strip(' "\n') in reading.columns
+    is_list |= reading.header_row == 0 and not any(
+        mark in line for line in filled for mark in _SEPARATORS
+    )
+    is_list &= reading.wants_table and reading.separator is None
     separator = "\t" if is_list else _separator(filled, reading.separator, source)
     found = list(rows_of(lines, separator, source))
     rows = [row.fields or [""] for row in found if row.is_closed]
@@ -100,9 +104,19 @@ def find_dialect(source: Source, reading: Reading) -> Dialect:
         width = width if is_padding and abs(len(named) - width) == 1 else len(named)
     columns = distinct_names([*named, *[""] * width][:width], source.name)
     before = found[first].line - 1 if first < len(found) else len(lines)
-    sample = [row for row in rows[first:] if len(row) == width][:SAMPLE_ROWS]
+    sample = [row for row in rows[first:] if len(row) == width]
+    sample = [row for row in sample if header is None or not repeats_header(row, columns)]
     has_quotes = any('"' in line for line in lines)
     return Dialect(encoding, separator, columns, header is not None, before, has_quotes, sample)
+
+
+def repeats_header(row: list[str], columns: list[str]) -> bool:
+    named = [(field, name) for field, name in zip(row, columns, strict=False) if not name.isdigit()]
+    return (
+        len(row) == len(columns)
+        and bool(named)
+        and all(field.strip(" \ufeff") == name for field, name in named)
+    )
 
 
 def _first_lines(source: Source, encoding: str) -> list[str]:

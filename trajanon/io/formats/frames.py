@@ -96,20 +96,20 @@ def _read_frame(frame: pd.DataFrame, name: str, known: dict[str, str]) -> Sheet:
     columns = dict(zip(distinct_names(labels, name), values, strict=True))
 
     def load(wanted: Sequence[str], _numeric: Collection[str]) -> pa.Table:
-        return pa.table({column: _to_arrow(columns[column]) for column in wanted})
+        return pa.table({column: to_arrow(columns[column]) for column in wanted})
 
     crs = None
     if (active := getattr(frame, "active_geometry_name", None)) in frame.columns:
         known = {**known, "geometry": list(columns)[labels.index(str(active))]}
         crs = frame.crs and frame.crs.to_wkt()
     sample = pa.table(
-        {column: _to_arrow(series.iloc[:SAMPLE_ROWS]) for column, series in columns.items()}
+        {column: to_arrow(series.iloc[:SAMPLE_ROWS]) for column, series in columns.items()}
     )
     has_header = list(frame.columns) != list(range(len(frame.columns)))
     return Sheet(name, None, type(frame).__name__, sample, load, has_header, crs, known)
 
 
-def _to_arrow(series: pd.Series) -> pa.Array:
+def to_arrow(series: pd.Series) -> pa.Array:
     if series.dtype.kind in "iufbMm" or isinstance(series.dtype, pd.StringDtype):
         return pa.array(series.array, from_pandas=True)
     values = series.to_numpy(object, na_value=None)

@@ -11,17 +11,20 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import pyarrow as pa
 
 from trajanon.core.errors import InputError
 from trajanon.core.machine import scratch_folder
+from trajanon.io.formats.text import find_encoding
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet, choose_layer, distinct_names, note_on_layers
 from trajanon.io.sources import Source
 
+_DRIVERS = {"GeoPackage": "GPKG", "Shapefile": "ESRI Shapefile", "FlatGeobuf": "FlatGeobuf"}
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+_IS_A_GEOPACKAGE = "SELECT 1 FROM sqlite_master WHERE name LIKE 'gpkg_contents'"
 # The order matters: the first query checks that gpkg_contents is safe for the second to read.
 _COMPUTED = (
     "SELECT 1 FROM sqlite_master WHERE type = 'view' AND (name LIKE 'gpkg%' OR name LIKE 'rtree%') "
@@ -34,6 +37,11 @@ def read_geopackage(source: Source, reading: Reading) -> Sheet:
     with _on_disk(source, ".gpkg") as path:
         try:
             with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+                if not database.execute(_IS_A_GEOPACKAGE).fetchone():
+                    raise InputError(
+                        f"{source.name} is an SQLite database, but no GeoPackage. Export its table "
+                        "as CSV, or in QGIS as a GeoPackage."
+                    )
                 is_computed = any(database.execute(query).fetchone() for query in _COMPUTED)
         except (sqlite3.Error, UnicodeError):
             raise source.damaged("is cut off or damaged") from None
@@ -54,7 +62,9 @@ def read_shapefile(source: Source, reading: Reading) -> Sheet:
             # GDAL would read a cut-off file as features that have no geometry.
             if part.stat().st_size < _stated_size(part):
                 raise source.damaged(f"has a {ending} file that is cut off")
-        return _read_layer(source, path, "Shapefile", replace(reading, layer=None))
+        is_told = reading.encoding and not (reading.wants_areas and _beside(source, ".cpg"))
+        encoding = find_encoding(source, reading.encoding) if is_told else None
+        return _read_layer(source, path, "Shapefile", replace(reading, layer=None), encoding)
 
 
 def _stated_size(part: Path) -> int:
@@ -86,45 +96,49 @@ def _on_disk(source: Source, ending: str) -> Iterator[Path]:
         return
     with scratch_folder(None) as folder:
         copy = folder / f"layer{ending}"
-        with source.open() as original, copy.open("wb") as file:
-            shutil.copyfileobj(original, file)
-            for part in _SHAPEFILE_PARTS if ending == ".shp" else ():
-                _copy_beside(source, copy.with_suffix(part))
+        parts = {part: _beside(source, part) for part in _SHAPEFILE_PARTS if ending == ".shp"}
+        for part, found in {ending: source, **parts}.items():
+            if found is not None:
+                with found.open() as original, copy.with_suffix(part).open("wb") as file:
+                    shutil.copyfileobj(original, file)
         yield copy
 
 
-def _copy_beside(source: Source, copy: Path) -> None:
-    for ending in (copy.suffix, copy.suffix.upper()):
-        if source.archive is not None:
-            archive, member = source.archive
-            name = member.removesuffix(PurePosixPath(member).suffix) + ending
-            if name in archive.NameToInfo:
-                with archive.open(name) as original, copy.open("wb") as file:
-                    shutil.copyfileobj(original, file)
-        elif source.path is not None and source.path.with_suffix(ending).is_file():
-            shutil.copyfile(source.path.with_suffix(ending), copy)
+def _beside(source: Source, ending: str) -> Source | None:
+    stem = source.place.stem
+    return source.beside(stem + ending) or source.beside(stem + ending.upper())
 
 
-def _read_layer(source: Source, path: Path, kind: str, reading: Reading) -> Sheet:
+def _read_layer(
+    source: Source, path: Path, kind: str, reading: Reading, encoding: str | None = None
+) -> Sheet:
     import pyogrio
 
     wanted, areas = reading.layer, reading.wants_areas
+    name = f"GPKG:{path}" if kind == "GeoPackage" and ":" not in str(path) else path
     try:
         with warnings.catch_warnings():
             # GDAL's warnings may quote a value from the data.
             warnings.simplefilter("ignore")
-            layers = dict(pyogrio.list_layers(path).tolist())
+            layers = dict(pyogrio.list_layers(name).tolist())
             likely = [
-                name for name, shape in layers.items() if shape and ("Polygon" in shape) == areas
+                each for each, shape in layers.items() if shape and ("Polygon" in shape) == areas
             ]
             layer = choose_layer(list(layers), likely, wanted, source.name)
-            expected = pyogrio.read_info(path, layer)["features"]
-            about, table = pyogrio.read_arrow(path, layer, datetime_as_string=True)
+            stated = pyogrio.read_info(name, layer, encoding)
+            if stated["driver"] != _DRIVERS[kind]:
+                raise source.damaged(f"is no {kind}")
+            about, table = pyogrio.read_arrow(name, layer, encoding, datetime_as_string=True)
             table.validate(full=True)
-    except (RuntimeError, OSError, UnicodeError, pa.ArrowInvalid):
+    except (RuntimeError, OSError, UnicodeError, pa.ArrowInvalid) as error:
+        if kind == "Shapefile" and (isinstance(error, UnicodeError) or "UTF8" in str(error)):
+            raise InputError(
+                f"The text of {source.name} is not {encoding or 'utf-8'}. Name its code page with "
+                "`encoding`, such as cp1252 or cp1250."
+            ) from None
         raise source.damaged("is cut off or damaged") from None
     # A Shapefile's feature count includes its deleted features.
-    if len(table) < expected and kind != "Shapefile":
+    if len(table) < stated["features"] and kind != "Shapefile":
         raise source.damaged("is cut off")
 
     columns = table.column_names

@@ -25,11 +25,12 @@ def find_header(
     if reading.header_row is not None:
         if reading.header_row > len(rows):
             raise InputError(f"`header_row` is past the start of {where}. Count its lines from 1.")
-        return (reading.header_row - 1 if reading.header_row else None), reading.header_row
+        header = reading.header_row - 1 if reading.header_row else None
+        return header, 0 if header is None else _below_headings(rows, header)
 
     if reading.wants_table:
         first = _header_of_table(rows, width, reading, where)
-        return first, first + 1
+        return first, _below_headings(rows, first)
 
     header, best = None, 0
     for number, row in enumerate(rows):
@@ -49,6 +50,14 @@ def find_header(
             header, best = number, known
     # The table is all text. Its first row may be data, which messages must not quote as names.
     return (header, header + 1) if header is not None and best else (None, 0)
+
+
+def _below_headings(rows: Sequence[Row], header: int) -> int:
+    """Qualtrics puts the questions under the header, and then a row of its own ids."""
+    for at in (header + 1, header + 2):
+        if at < len(rows) and any(field.startswith('{"ImportId"') for field in rows[at]):
+            return at + 1
+    return header + 1
 
 
 def _header_of_table(rows: Sequence[Row], width: int, reading: Reading, where: str) -> int:

@@ -1,24 +1,18 @@
-"""GeoJSON, OGC Moving Features JSON in both its encodings, and plain lists of records."""
+"""GeoJSON, and OGC Moving Features JSON in both its encodings."""
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from trajanon.core.errors import InputError
-from trajanon.io import limits
-from trajanon.io.detection import names
-from trajanon.io.formats.text import read_document
+from trajanon.io.formats.json_records import flat, table_of
 from trajanon.io.options import Reading
-from trajanon.io.sheet import Sheet, choose_layer, distinct_names
+from trajanon.io.sheet import Sheet, choose_layer
 from trajanon.io.sources import Source
 from trajanon.io.values.geometry import PATH, POINT, path_of
-from trajanon.io.values.text import as_text
 
-_BETWEEN_DOCUMENTS = re.compile(r"[\s\x1e]*")
 _LAYER_OF = {
     "Point": "points",
     "LineString": "lines",
@@ -28,31 +22,16 @@ _LAYER_OF = {
 _TIMES = "datetimes"
 
 
-def read(source: Source, reading: Reading) -> Sheet:
-    text, encoding = read_document(source, reading.encoding)
-    try:
-        return replace(_read(source, text, reading), dialect={"encoding": encoding})
-    except RecursionError:
-        raise source.damaged("is nested too deeply") from None
-    except InputError:
-        raise
-    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
-        raise source.damaged(
-            "is JSON, but neither GeoJSON, MF-JSON nor a list of records"
-        ) from None
-
-
-def _read(source: Source, text: str, reading: Reading) -> Sheet:
+def read(documents: list[Any], source: Source, reading: Reading) -> Sheet | None:
     items: list[Any] = []
     systems: set[str] = set()
-    for document in _documents(source, text):
+    for document in documents:
         is_collection = isinstance(document, dict) and "features" in document
         inside = document["features"] if is_collection else document
         items += inside if isinstance(inside, list) else [inside]
         systems |= _crs_of(document) if is_collection else set()
     if not any(_is_feature(item) or item.keys() >= {"type", "coordinates"} for item in items):
-        table = _table(items, source)
-        return Sheet(source.name, source.place, "JSON", table)
+        return None
 
     features = []
     for item in items:
@@ -80,24 +59,13 @@ def _read(source: Source, text: str, reading: Reading) -> Sheet:
 
 
 def _sheet(source: Source, features: list[Any], geometry: pa.Array, systems: set[str]) -> Sheet:
-    table = _table([properties for properties, _, _ in features], source, geometry)
+    table = table_of([flat(properties) for properties, _, _ in features], source, geometry)
     return Sheet(
         source.name, source.place, "GeoJSON or MF-JSON", table,
         crs=systems.pop() if systems else None,
         known={"geometry": table.column_names[-1]},
         locate=lambda row: f"feature {row + 1:,}",
     )  # fmt: skip
-
-
-def _documents(source: Source, text: str) -> Iterator[Any]:
-    """Yield the JSON documents in `text`: one, or several as in newline-delimited JSON."""
-    decoder, at = json.JSONDecoder(), 0
-    while (blank := _BETWEEN_DOCUMENTS.match(text, at)) and blank.end() < len(text):
-        try:
-            document, at = decoder.raw_decode(text, blank.end())
-        except json.JSONDecodeError as error:
-            raise source.damaged("is cut off, or is no valid JSON", error.lineno) from None
-        yield document
 
 
 def _crs_of(item: dict[str, Any]) -> set[str]:
@@ -123,6 +91,7 @@ def _features(item: dict[str, Any]) -> list[tuple[dict[str, Any], str, Any]]:
         properties.setdefault("id", item["id"])
     if times := (properties.get("coordinateProperties") or {}).get("times"):
         properties[_TIMES] = times
+        del properties["coordinateProperties"]
     geometry = (item.get("temporalGeometry") or item.get("geometry")) if _is_feature(item) else item
     if not geometry:
         return [(properties, "", None)]
@@ -136,27 +105,3 @@ def _features(item: dict[str, Any]) -> list[tuple[dict[str, Any], str, Any]]:
         else (properties, part["type"], part.get("coordinates"))
         for part in parts
     ]
-
-
-def _table(
-    records: list[dict[str, Any]], source: Source, geometry: pa.Array | None = None
-) -> pa.Table:
-    keys = list({key: None for record in records for key in record})
-    columns = distinct_names(keys if geometry is None else [*keys, "geometry"], source.name)
-    if len(keys) * len(records) > limits.LARGEST_DOCUMENT // 8:
-        raise source.damaged("has records that share almost no keys")
-    arrays = [_column(key, [record.get(key) for record in records]) for key in keys]
-    return pa.table(arrays if geometry is None else [*arrays, geometry], columns)
-
-
-def _column(key: str, values: list[Any]) -> pa.Array:
-    """A column of text, as in a CSV file, so that long ids keep their digits."""
-    if names.plain(key) in names.VERTEX_TIMES and any(isinstance(value, list) for value in values):
-        lists = [[as_text(time) for time in _flat(value or [])] for value in values]
-        return pa.array(lists, pa.list_(pa.string()))
-    return pa.array([as_text(value) for value in values], pa.string())
-
-
-def _flat(times: list[Any]) -> list[Any]:
-    """The times as one flat list. A MultiLineString has a list of times for each of its parts."""
-    return [time for part in times for time in (part if isinstance(part, list) else [part])]

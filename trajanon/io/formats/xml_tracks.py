@@ -1,4 +1,4 @@
-"""GPX and KML tracks. Entities are refused, and links are never followed."""
+"""GPX, KML and TCX tracks. Entities are refused, and links are never followed."""
 
 import codecs
 from collections.abc import Mapping
@@ -9,10 +9,13 @@ import pyarrow as pa
 
 from trajanon.core.errors import InputError
 from trajanon.io import limits
+from trajanon.io.formats.text import read_document
 from trajanon.io.options import Reading
 from trajanon.io.sheet import EmptyFileError, Sheet, choose_layer, note_on_layers
 from trajanon.io.sources import Source
 
+_FORMATS = {"gpx": "GPX", "kml": "KML", "TrainingCenterDatabase": "TCX"}
+_OF_TCX = ("Time", "LongitudeDegrees", "LatitudeDegrees")
 _COLUMNS = ("track", "time", "lon", "lat")
 _LINE_COLUMNS = ("track", "geometry", "begin", "end")
 _Row = tuple[str, str, str, str, int]
@@ -21,7 +24,7 @@ _Row = tuple[str, str, str, str, int]
 
 def read(source: Source, reading: Reading) -> Sheet:
     document = _Document(source)
-    document.parse()
+    document.parse(reading.encoding)
     layers = {name: fixes for name, fixes in document.layers.items() if fixes}
     if not layers:
         raise EmptyFileError(
@@ -39,10 +42,10 @@ def read(source: Source, reading: Reading) -> Sheet:
         known = {"trip": "track", "time": "begin", "geometry": "geometry"}
     line_numbers = pa.array(lines)
     return Sheet(
-        source.name, source.place, document.root.upper(), table,
+        source.name, source.place, _FORMATS[document.root], table,
         crs="EPSG:4326",
         known=known,
-        is_in_utc=document.root == "gpx",
+        is_in_utc=document.root != "kml",
         notes=note_on_layers(list(layers), layer, reading.layer),
         locate=lambda row: f"line {line_numbers[row].as_py():,}",
         dialect={"layer": layer},
@@ -64,24 +67,24 @@ class _Document:
         self._lines: list[tuple[str, str, int]] = []
         self._span: dict[str, str] = {}
 
-    def parse(self) -> None:
+    def parse(self, encoding: str | None) -> None:
         parser = self._parser
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._text.append
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
-        content = self._source.read().removeprefix(codecs.BOM_UTF8)
+        content: bytes | str = self._source.read().removeprefix(codecs.BOM_UTF8).lstrip()
+        if encoding is not None:
+            content = read_document(self._source, encoding)[0].lstrip()
         try:
-            parser.Parse(content.lstrip(b" \t\r\n"), True)
+            parser.Parse(content, True)
         except expat.ExpatError as error:
             problem = f"is cut off or damaged ({expat.ErrorString(error.code)})"
             raise self._source.damaged(problem, error.lineno) from None
         except InputError:
             raise
         except (LookupError, ValueError):
-            raise self._source.damaged(
-                "has an encoding that is not read; save it as UTF-8"
-            ) from None
+            raise InputError(f"Name the encoding of {self._source.name} with `encoding`.") from None
 
     def _fail(self, problem: str) -> NoReturn:
         raise self._source.damaged(problem, self._parser.CurrentLineNumber)
@@ -92,13 +95,19 @@ class _Document:
     def _start(self, tag: str, attributes: Mapping[str, str]) -> None:
         name = tag.rpartition(":")[2]
         self.root = self.root or name
-        if self.root not in ("gpx", "kml"):
-            self._fail("is neither GPX nor KML")
+        if self.root not in _FORMATS:
+            raise InputError(
+                f"{self._source.name} is XML, but neither GPX, KML nor TCX. Open it in QGIS or in "
+                "a spreadsheet, and save it as a GeoPackage or as CSV."
+            )
         if len(self._open) >= limits.DEEPEST_NESTING:
             self._fail(f"is nested more than {limits.DEEPEST_NESTING} levels deep")
         self._open.append(name)
         self._text.clear()
-        if name in ("trkseg", "rte", "Track", "LineString"):
+        if name in ("trkseg", "rte", "LineString", "Activity", "Course") or (name, self.root) == (
+            "Track",
+            "kml",
+        ):
             self._tracks += 1
             self._times, self._places = [], []
         elif name in ("trkpt", "rtept"):
@@ -112,6 +121,13 @@ class _Document:
         track, line = str(self._tracks), self._parser.CurrentLineNumber
         if (name, parent) in (("time", "trkpt"), ("time", "rtept"), ("when", "Track")):
             self._times.append("".join(self._text).strip())
+        elif name in _OF_TCX and "Trackpoint" in self._open:
+            self._span[name] = "".join(self._text).strip()
+        elif name == "Trackpoint":
+            time, lon, lat = (self._span.pop(part, "") for part in _OF_TCX)
+            self.layers["routes" if "Course" in self._open else "tracks"].append(
+                (track, time, lon, lat, line)
+            )
         elif name in ("trkpt", "rtept"):
             time = self._times[0] if self._times else ""
             self.layers["tracks" if name == "trkpt" else "routes"].append(

@@ -15,18 +15,20 @@ from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import NO_OFFSET, NO_TIME
-from trajanon.io.detection.identities import by_sheet
+from trajanon.io.detection.identities import HOURS, by_sheet
 from trajanon.io.detection.planning import Signs, make_plan, survey
 from trajanon.io.detection.roles import Roles
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
+from trajanon.io.movement import parse
 from trajanon.io.on_workers.outlines import Outline, Piece, chunks_of, fixes_at_once, without_file
 from trajanon.io.options import Reading
 from trajanon.io.plan import Plan
-from trajanon.io.positions import Positions, read_positions
+from trajanon.io.positions import Positions
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Origin, Source, reopened
 from trajanon.io.stack import Layout, Stack, Tally, judge, load
+from trajanon.io.trip_rows import hours_of
 from trajanon.io.values.ids import NO_ID, distinct_pairs, encode_ids
 
 
@@ -135,7 +137,7 @@ def _load(
         else without_file(sheet, 0)
         for piece, sheet in zip(pieces, sheets, strict=True)
     ]
-    table = stack.table.drop_columns([name for name in ids if name not in roles.axes + roles.time])
+    table = stack.table.drop_columns([name for name in ids if name not in roles.value_columns()])
     return _Loaded(replace(stack, sheets=closed, table=table), ids, group, signs)
 
 
@@ -151,10 +153,9 @@ def _signs_of(loaded: _Loaded | None) -> Signs | None:
 
 def _parse(loaded: _Loaded, plan: Plan) -> Chunk:
     stack = replace(loaded.stack, tally=Tally(is_chunk=True))
-    positions, sizes = read_positions(stack, plan), np.diff(stack.bounds)
-    return Chunk(
-        stack.numbers, sizes, loaded.ids, positions.lengths, loaded.group, positions, stack.tally
-    )
+    positions, sizes = parse(stack, plan), np.diff(stack.bounds)
+    ids = loaded.ids | ({HOURS: hours_of(positions.time)} if plan.roles.ends else {})
+    return Chunk(stack.numbers, sizes, ids, positions.lengths, loaded.group, positions, stack.tally)
 
 
 def _sheet_of(source: Source, rows: Any, reading: Reading) -> Sheet:

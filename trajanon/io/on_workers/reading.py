@@ -28,6 +28,7 @@ from trajanon.io.on_workers.chunks import (
     parse_stack,
 )
 from trajanon.io.options import Reading
+from trajanon.io.plan import Plan
 from trajanon.io.positions import Positions
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Origin, find_sources
@@ -82,7 +83,7 @@ def read_on(
         for at, sheet in zip(wanted, samples, strict=True):
             sheets[at] = sheet
     layouts = lay_out(sheets, reading)
-    if not all(layout.roles.axes for layout in layouts):
+    if not all(layout.roles.has_positions for layout in layouts):
         frames = [cluster.computed(each) if is_dask_frame(each) else each for each in objects]
         return movement.read_movement([*paths, *frames], reading, needs_people)
 
@@ -90,6 +91,7 @@ def read_on(
     parsed = [stack for each in layouts if (stack := parse_stack(cluster, each, found, reading))]
     if not parsed:
         raise movement.no_rows(sheets[0])
+    movement.require_one_kind([stack.layout for stack in parsed])
     return _by_person(cluster, parsed, reading, context, notes)
 
 
@@ -116,10 +118,10 @@ def _by_person(
     whose: Spread[Rows] = cluster.parts([])
     namings, owns = [], list[_Own]()
     for layout, plan, parts, own_rows, facts in stacks:
-        columns, are_lines = SpreadColumns(layout, own_rows, facts), plan.are_lines
+        columns, are_trips = SpreadColumns(layout, own_rows, facts), plan.has_a_trip_a_row
         has_times = any(which == 0 for each in facts for which, _ in each.kinds_of_times)
-        is_timed = movement.is_timed(layout, reading, are_lines, has_times)
-        namings.append(settle(layout, columns, reading, context, are_lines, is_timed))
+        is_timed = movement.is_timed(layout, reading, plan, has_times)
+        namings.append(settle(layout, columns, reading, context, are_trips, is_timed))
         chunks, whose = chunks.followed_by(parts), whose.followed_by(own_rows)
         owns += [_Own(at, namings[-1], rows) for at, rows in enumerate(columns.rows_before)]
     layouts = [stack.layout for stack in stacks]
@@ -137,7 +139,7 @@ def _by_person(
     firsts = _even_cuts(samples, count)
     twins = _find_twins(whose, context, owns)
     dealt = chunks.map(_deal, context, firsts, twins, each=owns).exchanged(len(firsts) + 1)
-    nothing = _empty_portion(namings, any(each.plan.are_lines for each in stacks), reading)
+    nothing = _empty_portion(namings, [each.plan for each in stacks], reading)
     partitions = dealt.map(_assemble, nothing, reading.timezone, InputLog(0, ""))
     return SpreadFixes(
         partitions,
@@ -211,15 +213,16 @@ def _deal(
     return {at: portion(rows) for at, rows in rows_by_value(receiver)}
 
 
-def _empty_portion(namings: Sequence[Naming], has_lines: bool, reading: Reading) -> _Portion:
+def _empty_portion(namings: Sequence[Naming], plans: Sequence[Plan], reading: Reading) -> _Portion:
     """With it, each partition has all the columns that any has."""
     none = np.empty(0, np.int32)
     nobody = named(none, pa.array([], pa.string()))
     has_trips = any(each.trip_column or each.row_digits or each.is_per_file for each in namings)
     unusable = {"no coordinates": np.empty(0, np.bool_)}
-    positions = Positions(
-        np.empty(0), np.empty(0), Times.unknown(0), unusable, none if has_lines else None
-    )
+    lengths, nowhere = none if any(plan.are_lines for plan in plans) else None, np.empty(0)
+    positions = Positions(nowhere, nowhere, Times.unknown(0), unusable, lengths)
+    if plans[0].roles.ends:
+        positions.end, positions.destination = Times.unknown(0), (nowhere, nowhere)
     ids = Identities(nobody, nobody if has_trips else None, namings[0])
     return _Portion(ids, None if reading.by is None else nobody, positions)
 

@@ -24,7 +24,7 @@ _LEAST_FOR_A_SHARE = 20
 def is_position(table: Table, column: str) -> bool:
     """Whether the column's name, or the form of its values, shows that it holds positions."""
     plain, words = names.plain(column), set(re.findall(r"[a-z]+", column.lower()))
-    is_named = plain in names.LATITUDE_FIRST or plain.endswith(("longitude", "latitude"))
+    is_named = bool(names.order_in(column)) or plain.endswith(("longitude", "latitude"))
     is_named |= plain in ("x", "y") and len(names.matching(table.columns, ("x", "y"))) > 1
     sample = to_text(table.given(column)[:SAMPLE_ROWS])
     looks_so = mostly(sample, f"{LOOKS_LIKE_GEOMETRY}|{_PAIR}|POLYGON")

@@ -21,11 +21,14 @@ from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.ragged import offsets_of
 from trajanon.io.detection import names
+from trajanon.io.detection.axes import find_axes
+from trajanon.io.detection.chooser import Chooser
 from trajanon.io.detection.planning import make_plan, survey
-from trajanon.io.detection.roles import Roles, find_axes
+from trajanon.io.detection.roles import Roles
+from trajanon.io.detection.unused_options import check_file_options
 from trajanon.io.formats import read_sheet
 from trajanon.io.formats.frames import read_object
-from trajanon.io.options import Input, Reading, source_and_reading
+from trajanon.io.options import Reading, source_and_reading
 from trajanon.io.positions import read_positions
 from trajanon.io.sheet import SAMPLE_ROWS, Sheet
 from trajanon.io.sources import find_sources
@@ -35,10 +38,9 @@ from trajanon.io.values.ids import NO_ID, encode_ids, require_exact
 from trajanon.io.values.text import flags, is_text, to_given_text
 
 GEOMETRY = "geometry"
-_TYPED_BY_HAND = ("text table", "Excel")
 _NOT_FOR_TABLES = (
     p.USER_COLUMN, p.PERSON_FROM, p.TRIP_COLUMN, p.TIME_COLUMN, p.TIMEZONE, p.FIX_INTERVAL,
-    p.PLACE_COLUMN, p.BY, *p.SELECTING, *p.CLEANING,
+    p.PLACE_COLUMN, p.BY, *p.SELECTING, *p.CLEANING, p.IGNORE_COLUMNS, *p.READING_TRIP_TABLES,
 )  # fmt: skip
 
 
@@ -98,7 +100,7 @@ class Table:
             return names.find_named(self.columns, " ".join(wanted.split()), parameter, self.name)
         except InputError:
             named = [names.plain(name) for name in self.reading.named_columns()]
-            is_typed = self.stack.sheets[0].format in _TYPED_BY_HAND
+            is_typed = self.stack.sheets[0].is_typed
             if names.matching(self.columns, named) or not is_typed:
                 raise
         # The row that was taken for the header may be a person's, so it is not quoted.
@@ -158,7 +160,7 @@ class Table:
     @cached_property
     def points(self) -> Points:
         sheet, crs = self.stack.sheets[0], crs_of(self.stack.sheets[0], self.reading)
-        axes = find_axes(sheet, self.stack.table[:SAMPLE_ROWS], crs, self.reading)
+        axes = find_axes(Chooser(sheet, self.stack.table[:SAMPLE_ROWS], self.reading), crs)
         if not axes:
             raise InputError(f"{self.name} has no points. Name `x_column` and `y_column`.")
         stack = replace(self.stack, roles=Roles((), None, axes), crs=crs, worked_out={})
@@ -186,21 +188,22 @@ def open_table(
     """The columns that are `named`, singly or in lists, help to find the header."""
     if isinstance(source, Table):
         return source
-    for each in _NOT_FOR_TABLES if isinstance(source, Input) else ():
-        if getattr(source, each.name) != each.default:
-            raise InputError(f"An Input's {each} is for movement data. For a table, leave it out.")
     source, reading = source_and_reading(source, reading)
+    for each in _NOT_FOR_TABLES:
+        if each.name in reading.stated():
+            raise InputError(f"An Input's {each} is for movement data. For a table, leave it out.")
     lists = ([item] if isinstance(item, str) else item or () for item in named)
     columns = tuple(name for names_ in lists for name in names_)
     reading = replace(reading, wants_table=True, columns=columns, independent=independent)
     with stage("Reading"):
         if not isinstance(source, str | os.PathLike):
-            return _load([read_object(source, reading)], reading)
+            return table_of([read_object(source, reading)], reading)
         with find_sources([source]) as (found, _):
-            return _load([read_sheet(each, reading) for each in found], reading)
+            return table_of([read_sheet(each, reading) for each in found], reading)
 
 
-def _load(sheets: Sequence[Sheet], reading: Reading) -> Table:
+def table_of(sheets: Sequence[Sheet], reading: Reading) -> Table:
+    check_file_options(reading, sheets)
     first = sheets[0]
     columns = first.sample.column_names
     for sheet in sheets:
@@ -212,8 +215,8 @@ def _load(sheets: Sequence[Sheet], reading: Reading) -> Table:
     table = concatenate_tables(parts) if columns else pa.table({})
     if first.format == "text table":
         table = pa.table(list(map(from_spreadsheet_text, table.columns)), table.column_names)
-    is_filled = np.full(len(table), first.format not in _TYPED_BY_HAND)
-    for name in columns if first.format in _TYPED_BY_HAND else ():
+    is_filled = np.full(len(table), not first.is_typed)
+    for name in columns if first.is_typed else ():
         filled = flags(pc.not_equal(pc.utf8_trim_whitespace(table[name]), ""))
         is_filled |= filled
         # A separator at the end of each line makes a column without a name or a value.

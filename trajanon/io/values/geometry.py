@@ -21,7 +21,9 @@ PATH = pa.list_(pa.list_(pa.float64()))
 _WKT = r"(?i)^(SRID=\d+;\s*)?(MULTI)?(POINT|LINESTRING)\s*[ZM]*\s*(EMPTY|\([^a-df-z]*)$"
 _HEX = r"^0[01]([0-9a-fA-F]{2}){8,}$"
 _JSON = r'^\[\s*(\[|\]$)|^\{.*"coordinates"'
-LOOKS_LIKE_GEOMETRY = f"{_JSON}|^0[01]0[01245]0000[0-9a-fA-F]{{34,}}$|{_WKT}"
+PAIR = r"^(?P<uri>geo:)?\(? ?(?P<a>[-+]?\d{1,3}\.\d+)°? ?[,; ] ?(?P<b>[-+]?\d{1,3}\.\d+)°? ?\)?$"
+"""Two coordinates in one value."""
+LOOKS_LIKE_GEOMETRY = f"{PAIR}|{_JSON}|^0[01]0[01245]0000[0-9a-fA-F]{{34,}}$|{_WKT}"
 # A value beside x and y that is this large is no altitude, but a time since 1970.
 _LEAST_EPOCH = 1e8
 _POINT, _LINE, _POLYGON, _MULTIPOINT, _MULTILINE, _MULTIPOLYGON = range(1, 7)
@@ -91,6 +93,8 @@ def parse_geometry(column: pa.ChunkedArray) -> Shapes:
         return _from_binary(column.to_pylist())
 
     text = to_text(column)
+    if mostly(text, PAIR):
+        return _from_pairs(text)
     if mostly(text, _HEX):
         rows = zip(text.to_pylist(), flags(pc.match_substring_regex(text, _HEX)), strict=True)
         binary = [bytes.fromhex(row) if is_hex else row and b"?" for row, is_hex in rows]
@@ -103,6 +107,15 @@ def parse_geometry(column: pa.ChunkedArray) -> Shapes:
     bare = pc.replace_substring_regex(simple, r"(?i)^SRID=\d+;\s*", "").to_numpy()
     shapes = _from_shapely(_quietly(shapely.from_wkt, bare), flags(text.is_valid()))
     return shapes._replace(crs=f"EPSG:{code[1]}" if code else None)
+
+
+def _from_pairs(text: pa.ChunkedArray) -> Shapes:
+    found = pc.extract_regex(text, PAIR.replace(r"\d{1,3}\.\d+", r"\d+\.?\d*"))
+    a, b = (pc.struct_field(found, part).cast(pa.float64()).to_numpy() for part in "ab")
+    # A geo: address has the latitude first.
+    is_uri = flags(pc.equal(pc.struct_field(found, "uri"), "geo:"))
+    x, y = np.where(is_uri, b, a), np.where(is_uri, a, b)
+    return Shapes(x, y, flags(text.is_valid()) & np.isnan(x))
 
 
 def _quietly(parse: Any, values: Any) -> Any:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from trajanon.core.errors import InputError
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints, in_threads
-from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, to_text
+from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, flags, to_text
 
 NO_ID = -1
 
@@ -50,6 +50,13 @@ def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
     for own_names, own_codes in chunks:
         code_of[entry:].take(own_codes, out=codes[row : row + len(own_codes)], mode="clip")
         row, entry = row + len(own_codes), entry + len(own_names)
+    return Ids(codes, names)
+
+
+def listed_ids(column: pa.ChunkedArray) -> Ids:
+    """For ids that are only passed on. Sorting millions of them would take longer than the rest."""
+    names = to_text(column).combine_chunks()
+    codes = np.where(flags(names.is_valid()), np.arange(len(names), dtype=np.int32), NO_ID)
     return Ids(codes, names)
 
 

@@ -33,7 +33,14 @@ CLOCK = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([AP]\.?M\.?)?\s*(Z|UTC|GMT|[-+]
 DATE = r"^\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
 MIDNIGHT = r"[T ](0?0:00(:00(\.0+)?)?Z?|12:00(:00)? ?AM)"
 _MONTH_NAME = r"(?i)(^|[^a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[-/ ,]*\d"
-LOOKS_LIKE_TIME = rf"{DATE}($|[T ,_]+\d{{1,2}}[:.]\d\d)|{_MONTH_NAME}.*\d:\d\d"
+_BETWEEN = r"(?:[T ,_]+|[ ,]*(?:[\pL@.-]{1,5} ?){1,2})"
+LOOKS_LIKE_TIME = rf"{DATE}($|{_BETWEEN}\d{{1,2}}[:.h]\d\d)|{_MONTH_NAME}.*\d:\d\d"
+ABBREVIATIONS = {
+    "UTC": 0, "GMT": 0, "WET": 0, "WEST": 60, "CET": 60, "MEZ": 60, "CEST": 120, "MESZ": 120,
+    "EET": 120, "EEST": 180, "MSK": 180, "HKT": 480, "SGT": 480, "JST": 540, "KST": 540,
+    "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "EDT": -240, "MDT": -360, "PDT": -420,
+}  # fmt: skip
+"""Offsets in minutes. CST, EST, IST, BST and the like are left out, as each names several zones."""
 _COMPACT = (
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T _]?([0-2]\d):?([0-5]\d):?([0-5]\d)?(Z|[-+][\d:]+)?)?$"
 )
@@ -42,8 +49,9 @@ _HOUR_ALONE = r"^(\d{4}-\d\d-\d\d[T ]\d\d)(Z|[-+][\d:]+|)$"
 COMPACT = f"{_COMPACT}|{_COMPACT_MILLISECONDS}"
 NUMERIC_DATE = (
     r"(?i)^(?P<a>\d{1,4})(?P<mark>[-/.]) ?(?P<b>\d{1,2})[-/.] ?(?P<c>\d{1,4})\.?"
-    r"(?:[T ,_]+(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
-    r"[\s\x{202f}]*(?:(?P<half>[AP])\.?M\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[-+][\d:]+)?)?$"
+    rf"(?:{_BETWEEN}(?P<hour>\d{{1,2}})[:.h](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?[\s\x{202f}]*(?:(?P<half>[AP])\.? ?M\.?|Uhr|h)?\s*"
+    rf"(?P<zone>Z|{'|'.join(ABBREVIATIONS)})?\s*(?P<offset>[-+][\d:]+)?)?$"
 )
 
 
@@ -68,14 +76,17 @@ def digits_of_clock(times: pa.ChunkedArray) -> int:
 def join_time_columns(
     columns: list[pa.ChunkedArray], time_format: str | None, has_seconds: bool = False
 ) -> pa.ChunkedArray:
-    """One column; a date and a time of day; or year, month, day, hour and so on."""
+    """One column; a date and a time of day; or a date, or its three parts, then hour and so on."""
     if len(columns) == 1:
         return columns[0]
     if len(columns) > 2:
         parts = [pc.utf8_lpad(to_text(column), 2, "0") for column in columns]
-        year, month, day, hour, minute, second = parts + ["00"] * (6 - len(parts))
-        pieces = (year, "-", month, "-", day, "T", hour, ":", minute, ":", second)
-        return pc.binary_join_element_wise(*pieces, "")
+        if len(parts) == 6 or mostly(parts[0], r"^\d{1,4}$"):
+            parts[:3] = [pc.binary_join_element_wise(*parts[:3], "-")]
+        # Seconds may have a fraction.
+        parts[3:] = [pc.replace_substring_regex(s, r"^\d[.,]", r"0\0") for s in parts[3:]]
+        clock = pc.binary_join_element_wise(*[*parts[1:], "00", "00", "00"][:3], ":")
+        columns = [parts[0], clock]
     date, clock = columns
     # A spreadsheet's date comes with a midnight, and its time of day may come with a date.
     days = pc.replace_substring_regex(to_text(date), f"{MIDNIGHT}$", "")
@@ -140,7 +151,11 @@ def _from_text(text: pa.ChunkedArray, spelling: TimeSpelling) -> tuple[Times, Fl
             raise UnreadableError(int((which == error.row).argmax()), str(error)) from None
         with_names = pc.if_else(pc.match_substring_regex(distinct, _MONTH_NAME), distinct, None)
         iso = pc.coalesce(iso, _one_by_one(with_names, _with_month_name))
-    times = parse_iso(iso).take(which)
+    # A time that is rounded up to midnight is 24:00 of the day before.
+    is_next_day = flags(pc.match_substring(iso, "T24:00:00"))
+    times = parse_iso(pc.replace_substring(iso, "T24:00:00", "T00:00:00"))
+    times.instant[is_next_day & (times.instant != NO_TIME)] += _DAY
+    times = times.take(which)
     return times, flags(text.is_valid()) & (times.instant == NO_TIME)
 
 
@@ -175,7 +190,9 @@ def _from_numeric_dates(text: pa.Array, spelling: TimeSpelling) -> pa.Array:
         return pc.utf8_lpad(pa.array(values).cast(pa.string()), width, "0")
 
     offset = pc.replace_substring_regex(part("offset"), r"^([-+])(\d)($|:)", r"\10\2\3")
-    zone = pc.if_else(pc.and_(pc.equal(offset, ""), pc.not_equal(part("utc"), "")), "Z", offset)
+    named = pc.index_in(pc.utf8_upper(part("zone")), pa.array(["", "Z", *ABBREVIATIONS]))
+    spelled = pa.array(["", "Z", *(f"{at // 60:+03d}:00" for at in ABBREVIATIONS.values())])
+    zone = pc.if_else(pc.equal(offset, ""), spelled.take(named), offset)
     pieces = [padded(year, 4), "-", padded(month), "-", padded(day), "T", padded(hour), ":"]
     pieces += [part("minute", "00"), ":", pc.replace_substring_regex(second, "^60", "59"), zone]
     return pc.binary_join_element_wise(*pieces, "")
@@ -206,12 +223,16 @@ def _one_by_one(text: pa.Array, parse: Callable[[str], datetime]) -> pa.Array:
 
 def _with_month_name(text: str) -> datetime:
     def zone(name: str | None, offset: int | None) -> tzinfo | None:
+        if offset is None and name in ABBREVIATIONS:
+            offset = 60 * ABBREVIATIONS[name]
         if offset is None and name:
             raise ValueError("abbreviations such as CST name several zones")
         return None if offset is None else dateutil.tz.tzoffset(None, offset)
 
     # dateutil takes GMT+1 for an hour behind, as POSIX does and no person does.
     text = re.sub(r"(?:GMT|UTC)(?=[-+])| \(.*\)$", " ", text)
+    # SAS writes 14MAR2024:08:55:00, and web servers 14/Mar/2024:08:55:00.
+    text = re.sub(r"^(\d\d?)[-/]?([A-Za-z]{3})[-/]?(\d{4}):", r"\1 \2 \3 ", text)
     moment: datetime = dateutil.parser.parse(text, default=datetime(1, 1, 1), tzinfos=zone)
     if moment.year == 1:
         raise ValueError("there is no year")

@@ -1,16 +1,23 @@
 """Converting times to a time zone, allowing for daylight saving time."""
 
+import re
 import zoneinfo
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trajanon.core.errors import InputError
+from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Ints
+from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, Times
+from trajanon.io.values.times import ABBREVIATIONS
 
 _HOUR = 60 * MINUTE
+_OFFSET = re.compile(r"(?:UTC|GMT|(?=[-+]\d\d:\d\d|[-+]0\d{3})) ?([-+])(0?\d|1[0-4]):?([0-5]\d)?")
+_known_zones = cache(zoneinfo.available_timezones)
 
 
 def find_zone(name: str) -> zoneinfo.ZoneInfo:
@@ -29,11 +36,12 @@ def mixed_offsets() -> InputError:
     )
 
 
-def in_zone(times: Times, person: Ints, name: str | None) -> Times:
+def in_zone(times: Times, person: Ints | None, name: str | None) -> Times:
     """The times with the offsets of the zone `name`. A time without an offset is read as local.
 
     A local time becomes NO_TIME if the clocks skipped it, or if it occurred twice and nothing shows
-    which one is meant.
+    which one is meant. Without a `person` for each, no order shows that, and none is lost: each
+    keeps its time on the clock, and a skipped one moves to the change.
     """
     is_clock = (times.offset == NO_OFFSET) & (times.instant != NO_TIME)
     if name is None:
@@ -42,10 +50,37 @@ def in_zone(times: Times, person: Ints, name: str | None) -> Times:
         return times
     zone = find_zone(name)
     instant = times.instant.copy()
-    if is_clock.any():
+    if is_clock.any() and person is None:
+        clock = _index(instant[is_clock])
+        summer = np.ones(len(clock), np.bool_)
+        instant[is_clock] = clock.tz_localize(zone, summer, "shift_forward").asi8
+    elif is_clock.any() and person is not None:
         instant[is_clock] = _from_clock(instant[is_clock], person[is_clock], zone)
     local = _index(instant).tz_localize("UTC").tz_convert(zone).tz_localize(None).asi8
     return Times(instant, ((local - instant) // MINUTE).astype(np.int16))
+
+
+def zone_named(text: str) -> int | str | None:
+    """An offset in minutes, or the name of a zone. None if `text` is neither."""
+    if offset := _OFFSET.fullmatch(text):
+        minutes = 60 * int(offset[2]) + int(offset[3] or 0)
+        return -minutes if offset[1] == "-" else minutes
+    return text if text in _known_zones() and "/" in text else ABBREVIATIONS.get(text)
+
+
+def in_own_zones(times: Times, zones: Ids) -> Times:
+    """Each time in the zone of its row. A row whose zone is unknown loses its time."""
+    result = Times.unknown(len(zones.codes))
+    for code, rows in rows_by_value(zones.codes + 1):
+        zone, own = zone_named(zones.names[code - 1].as_py()) if code else None, times.take(rows)
+        if isinstance(zone, str):
+            own = in_zone(own, None, zone)
+        elif zone is not None:
+            is_clock = (own.offset == NO_OFFSET) & (own.instant != NO_TIME)
+            own = Times(own.instant - is_clock * zone * MINUTE, np.full(len(rows), zone))
+        if zone is not None:
+            result.instant[rows], result.offset[rows] = own.instant, own.offset
+    return result
 
 
 def _index(microseconds: Ints) -> Any:

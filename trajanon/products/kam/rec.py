@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import Ragged
-from trajanon.products.crowds import people_per, within_weight
+from trajanon.core.ragged import Ragged, people_per
+from trajanon.products.crowds import within_weight
 from trajanon.products.kam.assignment import NONE, assign
 from trajanon.products.kam.candidates import MOVE, find_candidates
 from trajanon.products.kam.excess import place_excess

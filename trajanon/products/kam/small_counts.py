@@ -3,8 +3,7 @@
 import numpy as np
 
 from trajanon.core.kernels import Flags, Ints, kernel
-from trajanon.core.ragged import Ragged
-from trajanon.products.crowds import people_per
+from trajanon.core.ragged import Ragged, people_per
 from trajanon.products.kam.assignment import NONE
 from trajanon.products.kam.candidates import MOVE
 from trajanon.products.kam.common_parts import best_common_parts

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajanon.areas.choosing import CellSettings
+from trajanon.areas.choosing import CellSettings, has_stations
 from trajanon.areas.points import PointRules, locate_points
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.scale import suggest_radius
@@ -87,7 +87,9 @@ def tradeoff(
     crowds = [Protection(each, max_repeats) for each in sorted(p.CROWDS.check(k))]
     chosen_slots = SlotSettings(p.TIME_SLOTS.check(time_slots), split_weekend)
     with reporting_to(progress), cluster_for(data):
-        trips = only_trips(as_loaded(data, by, timezone))
+        trips = only_trips(as_loaded(data, kinds[0], by, timezone))
+        if len(methods) == len(METHODS) and not trips.has_paths:
+            methods = [each for each in methods if not each.needs_paths]
         slots = slots_of(trips, chosen_slots, crowds[0].k)
         with quietly():
             settings = list(product(_with_sizes(trips, kinds, crowds[-1].k), crowds))
@@ -125,7 +127,7 @@ def _with_sizes(
     chosen = kinds[0].chosen_by
     if isinstance(data, CellSequences) and chosen:
         raise InputError(f"{chosen} needs fixes, but the trips are cells. Leave it out.")
-    if isinstance(data, CellSequences) or chosen:
+    if isinstance(data, CellSequences) or chosen or has_stations(data):
         return kinds
     radius = suggest_radius(locate_points(data, PointRules()), min(k, (data.people + 1) // 2))
     radii = (max(radius * factor, p.MAX_RADIUS.minimum) for factor in (0.5, 1, 2))
