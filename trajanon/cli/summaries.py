@@ -29,13 +29,14 @@ def describe_run(
         lines |= {heading: str(folder / page)} if (folder / page).exists() else {}
     if read["fixes_in_trips"]:
         outside = 1 - read["fixes_in_cells"] / read["fixes_in_trips"]
-        cells = f"{read['cells']:,} zones"
+        cells = f"{read['cells']:,} zones{' or stations' * ('trip_table' in parameters)}"
         if "grid" in parameters:
             cells = f"{read['cells']:,} squares of {parameters['grid']:g} m are visited"
         elif "max_radius" in parameters:
             cells = f"{read['cells']:,}, with a radius of {parameters['max_radius']:g} m"
             cells += ", chosen from the data" if radius_chosen else ""
-        lines["Cells"] = f"{cells}. {outside:.1%} of the trips' fixes lie in none."
+        what = "ends" if "trip_table" in parameters else "fixes"
+        lines["Cells"] = f"{cells}. {outside:.1%} of the trips' {what} lie in none."
     text = as_columns(list(lines.items()))
     return text if len(summary["slots"]) == 1 else f"{text}\n\n{_describe_slots(summary)}"
 

@@ -34,13 +34,12 @@ def read_stations(source: Any, id_column: str | None, encoding: str | None) -> S
     with quietly(), layer_of(source, "`stations`", None, encoding, _FEEDS) as sheet:
         columns = sheet.sample.column_names
         name = next(iter(names.matching(columns, _NAMES)), None)
-        code = next(iter(names.matching(columns, _IDS)), name)
+        # If this is the wrong column, the trips' ids will not be found, and that is refused.
+        code = next(iter(names.matching(columns, _IDS) or columns), None)
         if id_column is not None:
             code = names.find_named(columns, id_column, "`station_id`", sheet.name)
-        if code is None:
-            raise InputError(
-                f"Name the ids of {sheet.name} with `station_id`, from {names.quoted(columns)}."
-            )
+        if code is None or not len(sheet.sample):
+            raise InputError(f"{sheet.name} holds no stations. Check that it is the right file.")
         shapes = sheet.known.get("geometry") or next(
             iter(names.matching(columns, names.GEOMETRY)), None
         )

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.errors import InputError
+from trajanon.core.errors import InputError, known_as
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import offsets_of, positions_in
 from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
@@ -173,11 +173,11 @@ def _with_stated_offset(times: Times, stack: Stack, columns: Sequence[str]) -> T
 
 def _parse(stack: Stack, plan: Plan, source: str, label: str, offsets: Ints | None = None) -> Times:
     spelling = plan.times[source]
-    with stack.locating(offsets, f"in {label} "):
+    other = "end_time_column" if source == END else "time_column"
+    with known_as(time_column=other), stack.locating(offsets, f"in {label} "):
         values = times_in(stack, source, spelling.format, plan.has_seconds)
         times, unreadable = parse_times(values, spelling)
-    other = "`end_time_column`" if source == END else "`time_column`"
-    remedy = f'Give its pattern, as in `time_format="%d/%m/%Y %H:%M"`, or another {other}, or none'
+    remedy = f'Give its pattern, as in `time_format="%d/%m/%Y %H:%M"`, another `{other}`, or none'
     stack.tolerate_few(unreadable, f"has a time in {label} that cannot be read. {remedy}", offsets)
     return times
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from trajanon.io.fixes import DEVICE, PERSON, TRIP, VEHICLE
+from trajanon.io.stations import REACH
 from trajanon.products.registry import METHODS, PRODUCTS
 
 SMALL_COUNTS_WARNING = (
@@ -79,6 +80,11 @@ class Statements:
                 if self.is_weighed
                 else "A trip from or to elsewhere counts where it enters or leaves the cells."
             )
+        if "trip_table" in settings:
+            lines.append(
+                "Only the two ends of each trip were known. So a trip that ends in the cell where "
+                "it began has that cell once, and one with both ends outside is not published."
+            )
         if "time_slots" in settings or "split_weekend" in settings:
             zone = f" ({settings['timezone']})" if "timezone" in settings else ""
             lines.append(f"A trip belongs to the slot that it starts in, by the local clock{zone}.")
@@ -111,6 +117,13 @@ class Statements:
             f"Every seed, the point that a cell lies around, is a rounded mean over at least {k} "
             f"{units}, each with the same weight. The cells follow from the seeds alone."
         )
+        if "fitted_stations" in self.settings:
+            places = (
+                f"The cells are the stations that at least {k} {units} used. Each is the ground "
+                f"within {REACH} m that is nearer to it than to another of them."
+            )
+        elif self.kind != "voronoi":
+            places = "The cells are given, and are not fitted to anyone's movements."
         rounded = "Every count and total" if self.is_rounded else "Each slot's total of trips"
         if others := [each.file for each in self.products[1:] if each.is_rounded]:
             rounded += f", and every count in {', '.join(others)},"
@@ -125,9 +138,7 @@ class Statements:
             **(of_counts if self.is_weighed else {}),
             "Truth": "Every record is part of one real trip, in its real order, and no part of a "
             "trip is published twice.",
-            "Places": places
-            if self.kind == "voronoi"
-            else "The cells are given, and are not fitted to anyone's movements.",
+            "Places": places,
             "Nothing else": "The public files follow from the records, the cells, the parameters "
             "and the rounded coverage. They hold no id, time or position of any person.",
         }

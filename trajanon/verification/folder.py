@@ -33,6 +33,7 @@ _NEEDS_AUDIT_OF_2 = (
     "Weight: that nobody dominates a count",
     "Rounding: that each count went the way that its draw says",
 )
+_NEEDS_STATIONS = "Places: that k people used every station"
 _NEEDS_SEEDS = "Places: that every seed is a mean over k people"
 
 
@@ -76,6 +77,7 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
         if not has_private:
             unchecked += [*_NEEDS_AUDIT, *_NEEDS_AUDIT_OF_2 * manifest.is_weighed]
             unchecked += [_NEEDS_SEEDS] * (manifest.kind == "voronoi")
+            unchecked += [_NEEDS_STATIONS] * ("fitted_stations" in manifest.content["parameters"])
         for found in _check(public, private if has_private else None, manifest):
             faults += found
     except DamagedError as damage:
@@ -98,6 +100,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     yield slots.check_names(named, manifest.content["coverage"], rules)
 
     people: set[str] = set()
+    trips = None
     if private is None:
         yield from (records.check_product(tables[each], each, manifest, None) for each in tables)
     else:
@@ -114,7 +117,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
             stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
             yield links.check_links(stated, true.result(), published)
     if manifest.has_map:
-        yield from _check_map(public, private, manifest, published, people)
+        yield from _check_map(public, private, manifest, published, people, trips)
 
 
 def check_tables(
@@ -139,6 +142,7 @@ def _check_map(
     manifest: files.Manifest,
     published: Mapping[records.Record, int],
     people: set[str],
+    trips: pa.Table | None,
 ) -> Iterator[list[Fault]]:
     drawn, extras = geopackage.read_layers(public / "release.gpkg", manifest.kind)
     yield extras
@@ -152,6 +156,8 @@ def _check_map(
         yield places.check_lattice(seeds)
         yield places.check_outlines(seeds, cells.shapes, plane)
     yield layers.check_layers(drawn, published, seeds, plane, manifest)
+    if trips is not None and "fitted_stations" in manifest.content["parameters"]:
+        yield places.check_stations(len(seeds), with_people(trips, manifest), manifest.k)
     if private is not None and manifest.kind == "voronoi":
         means = with_people(files.read_table(private / "seeds.csv", files.SEED_COLUMNS), manifest)
         yield places.check_means(seeds, means, people, plane, manifest.k)

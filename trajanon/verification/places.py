@@ -130,6 +130,20 @@ def check_grid(cells: Layer, seeds: Array, plane: Plane) -> list[Fault]:
     ]
 
 
+def check_stations(cells: int, audit: pa.Table, k: int) -> list[Fault]:
+    """Stations that were found in the trips need k people each. `audit` has `person`."""
+    ends = (
+        pa.table([audit[end], audit["person"]], ["cell", "person"])
+        for end in ("from_cell", "to_cell")
+    )
+    found = pa.concat_tables(ends).group_by("cell").aggregate([("person", "count_distinct")])
+    people = dict(
+        zip(*(found[name].to_pylist() for name in ("cell", "person_count_distinct")), strict=True)
+    )
+    rare = [f"cell {cell}" for cell in range(cells) if people.get(str(cell), 0) < k]
+    return fault_if_any(PLACES, f"Stations have fewer than {k} people", rare)
+
+
 def check_zones(cells: Layer) -> list[Fault]:
     """The polygons are the user's own, so only what is derived from them can be checked."""
     seeds = np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]])

@@ -51,7 +51,7 @@ _CLOCK_OR_SECONDS = (
 _SMALL_NUMBER = (
     "has a small number as its time, which is no date. If those numbers count seconds, say "
     '`time_format="seconds"`. If not, name another `time_column`, or say `time_column="none"` to '
-    "take the rows in their order"
+    "do without"
 )
 
 

@@ -83,7 +83,8 @@ def _detected(choose: Chooser) -> tuple[End, End] | None:
         p for p in pairs if _holds_points(choose, p.origin) and _holds_points(choose, p.destination)
     ]
     located = [[x, y] for x, y in zip(xs, ys, strict=False)] or [[pair] for pair in points]
-    station, name = sides.ids_and_names([pair for pair in pairs if pair not in (*xs, *ys, *points)])
+    times = [pair for pair in pairs if _are_times(choose.sample[pair.origin], pair.rest)]
+    station, name = sides.ids_and_names([p for p in pairs if p not in (*xs, *ys, *points, *times)])
     paired = {column for pair in pairs for column in pair[1:]}
     _refuse_one_side(choose, located)
     if _has_own_position(choose, [c for c in choose.free if c not in paired], bool(located)):
@@ -103,6 +104,12 @@ def _detected(choose: Chooser) -> tuple[End, End] | None:
         for side in (1, 2)
     )
     return origin, destination
+
+
+def _are_times(values: pa.ChunkedArray, rest: str) -> bool:
+    kind = time_columns.kind_of(values)
+    # The code of a census tract may look like seconds since 1970.
+    return kind in _OF_TIME and (kind != time_columns.EPOCH or not rest)
 
 
 def _refuse_one_side(choose: Chooser, located: Sequence[Sequence[sides.Pair]]) -> None:

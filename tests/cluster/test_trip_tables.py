@@ -1,0 +1,27 @@
+"""A trip table gives the same on Dask as in memory."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import trajanon as ta
+from tests.io.trip_tables import DOCKS, RIDES
+from tests.support import assert_same_release
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"person_from": "trip"}, {"stations": DOCKS, "from_date": "2024-05-13"}]
+)
+def test_chunks_change_neither_stations_nor_repeats(options, on_both, tmp_path):
+    table = pd.concat([RIDES, RIDES[:9]], ignore_index=True)
+    table.loc[20::7, ["end_lon", "end_lat"]] = np.nan
+    table.loc[20::5, "start_lon"] += 0.0004
+    table.to_csv(tmp_path / "a.csv", index=False)
+    data = ta.Input(tmp_path / "a.csv", **options)
+    here, there = on_both(lambda: ta.anonymize(data, k=3, method="ends"))
+    assert_same_release(here, there)
+    pd.testing.assert_frame_equal(here.audit, there.audit)
+    assert here.summary == there.summary
+    assert there.summary["dropped"] == {"repeated trip": 9}
+    here, there = on_both(lambda: ta.inspect(data))
+    assert here == there
