@@ -40,6 +40,7 @@ ARGUMENTS = {
 }
 LAYERS = {
     "zones": _Source.VectorPolygon,
+    "stations": _Source.Vector,
     "within": _Source.VectorPolygon,
     "addresses": _Source.Vector,
     "original": _Source.Vector,
@@ -53,7 +54,10 @@ SUBLAYER_FLAGS = {
 """The picker of the layer settles these."""
 # Processing saves every value in the profile, so ids and the secret of a masking are not asked for.
 _NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets")
-_PARENTS = {"by": "INPUT", "zone_id": "ZONES", "zone_name": "ZONES", "other_quasi": "REGISTER"}
+_PARENTS = {
+    "by": "INPUT", "zone_id": "ZONES", "zone_name": "ZONES", "other_quasi": "REGISTER",
+    "station_id": "STATIONS",
+}  # fmt: skip
 _FILTERS = {
     "csv": "CSV (*.csv)",
     "plot": "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)",

@@ -20,7 +20,8 @@ IDS = ["rider", "start_time", "start_station_id", "end_station_id"]
 SOURCES = {
     "T": "trip_id", "S": "start_time", "E": "end_time", "x": "start_lon", "y": "start_lat",
     "X": "end_lon", "Y": "end_lat", "i": "start_station_id", "I": "end_station_id",
-    "n": "start_station_name", "N": "end_station_name", "b": "frame", "d": "seconds", "m": "minutes",
+    "n": "start_station_name", "N": "end_station_name", "b": "frame", "d": "seconds",
+    "m": "minutes",
 }  # fmt: skip
 LAYOUTS = [
     ("dSEinyxINYXb", "tripduration,starttime,stoptime,start station id,start station name,"
