@@ -11,9 +11,10 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.fitting import fit_cells
 from trajanon.areas.voronoi.scale import find_crowd
 from trajanon.areas.zones.reading import read_zones
-from trajanon.areas.zones.stations import station_cells, stations_in
+from trajanon.areas.zones.stations import station_cells, station_of_fixes, stations_in
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core import parameters as p
+from trajanon.core.earth import to_space
 from trajanon.core.errors import InputError
 from trajanon.core.ragged import people_per
 from trajanon.trips.table import Trips
@@ -79,11 +80,11 @@ def _stations_with_people(trips: Trips, min_people: int) -> ZoneMap:
     if all(each.is_public for each in trips.log.stations):
         return station_cells(stations)
     # Reading has put a station's trips at its very spot. Trips nearby must not vouch for it.
-    spots = station_cells(stations, reach=2)
-    visits = to_sequences(trips, spots, False).cells
-    person = np.repeat(trips.index.person.codes, visits.lengths)
-    used = spots.codes.filter(people_per(visits.values, person, len(spots)) >= min_people)
-    return replace(station_cells(stations[stations["code"].isin(used.to_pylist())]), is_fitted=True)
+    spots = to_space(*stations[["lon", "lat"]].to_numpy().T.copy())
+    at = np.concatenate(trips.in_parts()[0].map(station_of_fixes, spots).gather("Finding stations"))
+    person = np.repeat(trips.index.person.codes, np.diff(trips.offsets))
+    is_used = people_per(at, person, len(spots) + 1)[:-1] >= min_people
+    return replace(station_cells(stations[is_used]), is_fitted=True)
 
 
 def follow(

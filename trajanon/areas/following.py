@@ -131,13 +131,14 @@ def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
 
 
 def _ends_outside(trips: Tracks, walk: Walker, visits: Ints) -> Flags:
-    tips = [trips.offsets[:-1], trips.offsets[1:] - 1]
+    def of_batch(batch: slice) -> Flags:
+        offsets = trips.offsets[batch.start : batch.stop + 1]
+        tips = np.column_stack([offsets[:-1], offsets[1:] - 1]).ravel()
+        found = walk(trips.lon[tips], trips.lat[tips], np.arange(len(tips) + 1), False)[2]
+        outside: Flags = (found.reshape(-1, 2) == 0) & (visits[batch] > 0)[:, None]
+        return outside
 
-    def cells_at(fixes: Ints) -> Ints:
-        return walk(trips.lon[fixes], trips.lat[fixes], np.arange(len(fixes) + 1), False)[2]
-
-    outside: Flags = (np.column_stack(in_threads(cells_at, tips)) == 0) & (visits > 0)[:, None]
-    return outside
+    return np.concatenate(in_threads(of_batch, batches(trips.offsets)))
 
 
 def _displacement(lon: Floats, lat: Floats, cells: Cells, walk: Walker) -> Floats:

@@ -50,11 +50,18 @@ class CellSequences:
         """How many people have a trip."""
         return self.index.count_people()
 
+    def between(self, rows: slice) -> "CellSequences":
+        outside = None if self.ends_outside is None else self.ends_outside[rows]
+        index, cells = self.index.take(rows), self.cells.between(rows)
+        return replace(self, index=index, cells=cells, ends_outside=outside, entered=None)
+
     def with_outside(self) -> "CellSequences":
         """With one more cell, in which the trips begin or end that do so in no other."""
         if self.ends_outside is None:
             return self
-        cells = self.cells.enclosed(len(self.labels), self.ends_outside)
+        cells = self.cells
+        if self.ends_outside.any():
+            cells = cells.enclosed(len(self.labels), self.ends_outside)
         labels = pa.concat_arrays([self.labels, pa.array([OUTSIDE], self.labels.type)])
         return replace(self, cells=cells, labels=labels, ends_outside=None, entered=None)
 

@@ -32,6 +32,14 @@ def positions_in(starts: Ints, lengths: Ints) -> Ints:
     return positions
 
 
+def bytes_of(text: pa.Array) -> tuple[Ints, Ints]:
+    """Where each text begins, and the bytes of them all. Neither is a copy."""
+    _, offsets, content = text.buffers()
+    kind = np.int64 if text.type == pa.large_string() else np.int32
+    starts = np.frombuffer(offsets, kind)[text.offset : text.offset + len(text) + 1]
+    return starts, np.frombuffer(content or b"", np.uint8)
+
+
 def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
     """Each distinct value with the rows that hold it, in order. Values must be small integers."""
     # Up to 16 bits, numpy sorts by counting.
@@ -137,6 +145,14 @@ class Ragged:
 
     def ranks(self) -> Ints:
         """Each row's rank, from 0, among the distinct rows in lexicographic order."""
+        lengths, size = self.lengths, int(self.values.max(initial=0)) + 2
+        if len(self.values) and lengths.max() <= 2:
+            first, last = (
+                self.values.take(at, mode="clip")
+                for at in (self.offsets[:-1], self.offsets[1:] - 1)
+            )
+            keys = ((first + 1) * (lengths > 0)).astype(np.int64) * size
+            return number_distinct(keys + (last + 1) * (lengths > 1))[0]
         # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
         buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
         rows = pa.Array.from_buffers(pa.large_binary(), len(self), buffers).dictionary_encode()

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from trajanon.core.kernels import Ints
+from trajanon.core.kernels import Flags, Ints, inline_kernel, kernel
+from trajanon.core.ragged import bytes_of
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
+_DAY = 24 * 60 * MINUTE
 NO_TIME = int(np.iinfo(np.int64).min)
 NO_OFFSET = int(np.iinfo(np.int16).min)
 
@@ -55,12 +56,12 @@ class Times:
 
     def as_text(self) -> pa.Array:
         """The times in ISO 8601, with the offset where it is known. A missing time is empty."""
-        clock = pa.array(self.clock(), pa.timestamp("us"), mask=self.instant == NO_TIME)
-        text = pc.replace_substring(clock.cast(pa.string()), ".000000", "")
-        offsets, which = np.unique(self.offset, return_inverse=True)
-        suffixes = pa.array([_suffix(offset) for offset in offsets.tolist()], pa.string())
-        text = pc.binary_replace_slice(text, 10, 11, "T")
-        return pc.binary_join_element_wise(text, suffixes.take(which), "").fill_null("")
+        is_known = self.instant != NO_TIME
+        day, within = np.divmod(np.where(is_known, self.clock(), 0), _DAY)
+        which, days = pd.factorize(day)
+        dates = pa.array(days.astype(np.int32), pa.date32()).cast(pa.string()).take(which)
+        text = _with_clock(*bytes_of(dates), within, self.offset, is_known)
+        return pa.StringArray.from_buffers(len(day), *map(pa.py_buffer, text))
 
     def to_pandas(self) -> pd.DatetimeIndex:
         """The times as a pandas index: in UTC if any offset is known, otherwise without a zone."""
@@ -68,7 +69,36 @@ class Times:
         return index.tz_localize("UTC") if (self.offset != NO_OFFSET).any() else index
 
 
-def _suffix(offset: int) -> str:
-    if offset in (NO_OFFSET, 0):
-        return "" if offset else "Z"
-    return "{}{:02d}:{:02d}".format("+" if offset > 0 else "-", *divmod(abs(offset), 60))
+@kernel
+def _with_clock(
+    starts: Ints, dates: Ints, within: Ints, offset: Ints, is_known: Flags
+) -> tuple[Ints, Ints]:
+    """Offsets and bytes of each date with such as T08:30:00.250000+01:00 behind it."""
+    text = np.empty(starts[-1] - starts[0] + 22 * len(within), np.uint8)
+    ends, at = np.zeros(len(within) + 1, np.int32), 0
+    for row in range(len(within)):
+        if is_known[row]:
+            for letter in range(starts[row], starts[row + 1]):
+                text[at], at = dates[letter], at + 1
+            seconds, fraction = divmod(within[row], SECOND)
+            at = _put(text, at, ord("T"), seconds // 3600, 2)
+            at = _put(text, at, ord(":"), seconds // 60 % 60, 2)
+            at = _put(text, at, ord(":"), seconds % 60, 2)
+            if fraction:
+                at = _put(text, at, ord("."), fraction, 6)
+            minutes = int(offset[row])
+            if minutes == 0:
+                at = _put(text, at, ord("Z"), 0, 0)
+            elif minutes != NO_OFFSET:
+                at = _put(text, at, ord("+") if minutes > 0 else ord("-"), abs(minutes) // 60, 2)
+                at = _put(text, at, ord(":"), abs(minutes) % 60, 2)
+        ends[row + 1] = at
+    return ends, text[:at]
+
+
+@inline_kernel
+def _put(text: Ints, at: int, mark: int, number: int, digits: int) -> int:
+    text[at] = mark
+    for place in range(at + digits, at, -1):
+        text[place], number = ord("0") + number % 10, number // 10
+    return at + digits + 1

@@ -102,6 +102,9 @@ def _interpret(
     plans = [make_plan(stack, [survey(stack, reading)], reading) for stack in stacks]
     are_visits = stacks[0].roles.place is not None
     positions = list(map(parse, stacks, plans)) if stacks[0].roles.has_positions else []
+    if positions:
+        stacks = [stack.only_ids() for stack in stacks]
+        pa.default_memory_pool().release_unused()
     found = []
     for stack, plan, where in zip_longest(stacks, plans, positions):
         a_trip_a_row, timed = not are_visits, bool(stack.roles.time)

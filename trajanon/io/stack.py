@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyproj
 
 from trajanon.core.errors import InputError
-from trajanon.core.kernels import Flags, Ints
+from trajanon.core.kernels import Flags, Ints, in_threads
 from trajanon.core.progress import report
 from trajanon.core.ragged import offsets_of
 from trajanon.io import limits
@@ -77,6 +77,12 @@ class Stack(Layout):
         if key not in self.worked_out:
             self.worked_out[key] = work()
         return cast(_Result, self.worked_out[key])
+
+    def only_ids(self) -> "Stack":
+        """Once positions and times are parsed, their text need not be held."""
+        columns = dict.fromkeys(filter(None, (*self.roles.id_columns(), self.roles.group)))
+        kept = list(columns) or self.table.column_names[:1]
+        return replace(self, table=self.table.select(kept), worked_out={})
 
     @contextmanager
     def locating(self, offsets: Ints | None = None, column: str = "") -> Iterator[None]:
@@ -153,11 +159,21 @@ def load(layout: Layout, all_sheets: int) -> Stack:
     numeric = [axis for axes in roles.all_axes() if len(axes) == 2 for axis in axes]
     for number, sheet in zip(layout.numbers, layout.sheets, strict=True):
         report("Reading", number / all_sheets)
-        tables.append(sheet.load(roles.columns(), numeric))
+        tables.append(_with_stations_coded(sheet.load(roles.columns(), numeric), roles))
         for column in roles.id_columns():
             require_exact(tables[-1], column)
+    pa.default_memory_pool().release_unused()
     bounds = offsets_of(np.array([len(table) for table in tables]))
     return Stack(**vars(layout), table=concatenate_tables(tables), bounds=bounds)
+
+
+def _with_stations_coded(table: pa.Table, roles: Roles) -> pa.Table:
+    """Their ids and names, repeated in every row, are a third of a trip table."""
+    for name in {name for end in roles.ends for name in (end.station, end.name) if name}:
+        if len(table) and pa.types.is_string(table[name].type):
+            coded = in_threads(lambda chunk: chunk.dictionary_encode(), table[name].chunks)
+            table = table.set_column(table.column_names.index(name), name, pa.chunked_array(coded))
+    return table
 
 
 def concatenate_tables(tables: Sequence[pa.Table]) -> pa.Table:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from trajanon.core.earth import to_space
 from trajanon.core.ids import Ids, plain_ids
-from trajanon.core.kernels import Floats, Ints
+from trajanon.core.kernels import Floats, Ints, in_threads
 
 REACH = 100
 """In metres. Bikes report their own position, which scatters around that of their dock."""
@@ -55,8 +55,8 @@ def sightings(ids: Ids, names: Ids, lon: Floats, lat: Floats) -> list[pd.DataFra
 
     Those of all parts of a table give `stations_seen` the same as those of the whole.
     """
-    found = []
-    for first in range(0, len(lon) if len(ids.names) <= MOST_STATIONS else 0, _ROWS_AT_ONCE):
+
+    def seen_from(first: int) -> pd.DataFrame:
         at = slice(first, first + _ROWS_AT_ONCE)
         is_seen = (ids.codes[at] >= 0) & (np.abs(lon[at]) <= 180) & (np.abs(lat[at]) <= 90)
         is_seen &= (lon[at] != 0) | (lat[at] != 0)
@@ -69,8 +69,10 @@ def sightings(ids: Ids, names: Ids, lon: Floats, lat: Floats) -> list[pd.DataFra
         seen = seen.rename(columns={"lon_min": "lon", "lat_min": "lat", "count_all": "rows"})
         for key, labels in (("code", ids.names), ("name", names.names)):
             seen[key] = Ids(seen[key].to_numpy(), labels).as_text().to_pandas()
-        found.append(seen)
-    return found
+        return seen
+
+    rows = len(lon) if len(ids.names) <= MOST_STATIONS else 0
+    return in_threads(seen_from, range(0, rows, _ROWS_AT_ONCE))
 
 
 def stations_seen(parts: Sequence[pd.DataFrame]) -> Stations | None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.kernels import in_threads
+from trajanon.core.ragged import bytes_of
 from trajanon.io.values.formulas import as_spreadsheet_text
 from trajanon.io.values.text import is_numeric, is_text, to_given_text
 
@@ -37,17 +37,20 @@ def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column if is_text(column) else to_given_text(column)
 
 
-def _lines(batch: pa.RecordBatch) -> pa.Buffer:
+def _lines(batch: pa.RecordBatch) -> bytes:
     fields = [_field(column) for column in batch.columns]
     fields[-1] = pc.binary_join_element_wise(fields[-1], "\n", "")
-    lines = pc.binary_join_element_wise(*fields, ",")
-    _, offsets, text = lines.buffers()
-    return text[: int(np.frombuffer(offsets, np.int32)[len(lines)])]
+    return _bytes_of(pc.binary_join_element_wise(*fields, ","))
+
+
+def _bytes_of(text: pa.Array) -> bytes:
+    starts, content = bytes_of(text)
+    return content[starts[0] : starts[-1]].tobytes()
 
 
 def _field(column: pa.Array) -> pa.Array:
     text = column.cast(pa.string()).fill_null("")
-    if is_numeric(column):
+    if is_numeric(column) or not any(map(_bytes_of(text).__contains__, b',"\r\n;\t')):
         return text
     special = pc.match_substring_regex(text, _NEEDS_QUOTES)
     if not pc.any(special).as_py():

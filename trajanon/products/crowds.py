@@ -6,6 +6,11 @@ from trajanon.core.kernels import Flags, Ints
 from trajanon.core.ragged import number_distinct, offsets_of
 
 
+def are_all_different(person: Ints) -> bool:
+    """A quick test, for entries in order of person."""
+    return bool((person[1:] > person[:-1]).all())
+
+
 def earlier_copies(row: Ints, person: Ints) -> Ints:
     """For each entry, how many before it have the same row and person."""
     seat = row.astype(np.int64) << 32 | person
@@ -22,6 +27,8 @@ def within_weight(row: Ints, person: Ints, k: int) -> Flags:
 
     At k=2, or in a row of under three people, fewer will do. Nobody leaves a row altogether.
     """
+    if are_all_different(person):
+        return np.ones(len(row), np.bool_)
     earlier = earlier_copies(row, person)
     rows = int(row.max(initial=-1)) + 1
     people = np.bincount(row[earlier == 0], minlength=rows)

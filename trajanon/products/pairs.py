@@ -5,7 +5,7 @@ import numpy as np
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged, owners_of
 from trajanon.products.method import Method
-from trajanon.products.product import SlottedTrips
+from trajanon.products.product import Entries, SlottedTrips
 from trajanon.products.records import Records
 
 
@@ -46,6 +46,15 @@ class Ends(Method):
 
     def records(self, trips: SlottedTrips, moving: Ints) -> Records:
         return ends_of(trips.sequences.cells, 2)
+
+    def entries(self, trips: SlottedTrips) -> Entries:
+        cells, lengths = trips.sequences.cells, trips.sequences.cells.lengths
+        if lengths.max(initial=0) > 2:
+            return super().entries(trips)
+        # As in a trip table, the trips are their own records.
+        kept = np.flatnonzero(lengths)
+        ends = Ragged.from_lengths(cells.values, lengths[kept])
+        return Entries(Records(ends, kept), trips.sequences.labels)
 
     def what_is_shared(self) -> str:
         return "share both ends of a trip"

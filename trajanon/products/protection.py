@@ -6,7 +6,6 @@ teaches nothing, and whoever lacks those trips cannot tell which way it went.
 """
 
 import hashlib
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,11 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.areas.sequences import CellSequences
-from trajanon.core.ids import Ids, plain_ids
-from trajanon.core.kernels import Ints
+from trajanon.core.ids import plain_ids
+from trajanon.core.kernels import Flags, Ints, in_threads
 from trajanon.core.ragged import people_per
 from trajanon.io.fixes import TRIP
-from trajanon.products.crowds import earlier_copies, within_weight
+from trajanon.products.checksums import checksums
+from trajanon.products.crowds import are_all_different, earlier_copies, within_weight
 from trajanon.products.product import Product, SlottedTrips
 from trajanon.products.records import Records, Rows
 
@@ -60,40 +60,58 @@ class Protected:
 def protect(product: Product, sequences: CellSequences, slot: Ints, rules: Protection) -> Protected:
     trips = SlottedTrips(product.counted_trips(sequences), slot, rules.k)
     records, labels = product.entries(trips)
-    # By route, so that the order of the input does not decide which of a person's repeats count.
-    order = np.argsort(trips.route[records.trip], kind="stable")
-    row, person = records.rows(slot)[order], trips.person[records.trip[order]]
-    counts = within_weight(row, person, rules.k)
-    if rules.max_repeats is not None:
-        counts &= earlier_copies(row, person) < rules.max_repeats
+    row, person = records.rows(slot), trips.person[records.trip]
+    if are_all_different(person):
+        # Nobody has two entries, so there is nothing to weigh.
+        counts, people = np.ones(len(row), np.bool_), np.bincount(row)
+    else:
+        counts = _within_limits(row, person, trips.route[records.trip], rules)
+        people = people_per(row, person, 0)
     if not product.has_own_crowds:
-        counts &= people_per(row, person, 0)[row] >= rules.k
-    kept = records if counts.all() else records.take(np.sort(order[counts]))
+        counts &= (people >= rules.k)[row]
+    kept = records if counts.all() else records.only(counts)
     return Protected(product, trips, kept, labels)
+
+
+def _within_limits(row: Ints, person: Ints, route: Ints, rules: Protection) -> Flags:
+    # By route, so that the order of the input does not decide which of a person's repeats count.
+    order = np.argsort(route, kind="stable")
+    row, person, counts = row[order], person[order], np.empty(len(row), np.bool_)
+    counts[order] = within_weight(row, person, rules.k)
+    if rules.max_repeats is not None:
+        counts[order] &= earlier_copies(row, person) < rules.max_repeats
+    return counts
 
 
 def base_of(k: int) -> int:
     return min(k, LARGEST_BASE)
 
 
-def keys_of_trips(sequences: CellSequences, start: pa.Array, route: pa.Array) -> Ints:
+def keys_of_trips(sequences: CellSequences) -> Ints:
     """A number for each trip, from its person and the texts of its start and its route.
 
     What follows the order of the rows is left out: the numbers of trips that stand for people, and
     which of a person's equal ready sequences, with their starts, Weight withholds.
     """
-    person = sequences.index.person
-    who = Ids(person.codes, pc.utf8_ltrim(plain_ids(person.names), "'")).as_text()
-    parts = [who] * (sequences.log.unit != TRIP) + [start] * (sequences.cell_map is not None)
-    columns = (part.cast(pa.large_binary()) for part in (*parts, route))
-    texts = pc.binary_join_element_wise(*columns, pa.scalar(b",", pa.large_binary()))
-    return np.fromiter(map(zlib.crc32, texts.to_numpy(zero_copy_only=False)), np.int64, len(texts))
+    people = None
+    if sequences.log.unit != TRIP:
+        people = pc.utf8_ltrim(plain_ids(sequences.index.person.names), "'")
+
+    def keys_of(rows: slice) -> Ints:
+        trips = sequences.between(rows)
+        parts = [] if people is None else [people.take(trips.index.person.codes)]
+        parts += [] if trips.cell_map is None else [trips.index.start.as_text()]
+        columns = (p.cast(pa.large_string()) for p in (*parts, trips.cells.as_text(trips.labels)))
+        texts = pc.binary_join_element_wise(*columns, pa.scalar(",", pa.large_string()))
+        return checksums(texts)
+
+    return np.concatenate(in_threads(keys_of, sequences.index.in_parts()))
 
 
 def draws(names: Sequence[str], row: Ints, keys: Ints, base: int) -> Ints:
     """For each name a whole number under `base`. `row` says which name each key belongs to."""
     sums = np.zeros(len(names), np.int64)
-    np.add.at(sums, row, keys)
+    np.add.at(sums, row, keys.astype(np.int64))
     texts = (f"{name},{key}".encode() for name, key in zip(names, sums.tolist(), strict=True))
     return np.array([int.from_bytes(hashlib.sha256(text).digest()) % base for text in texts], int)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.kernels import Ints, kernel
-from trajanon.core.ragged import Ragged, number_distinct, offsets_of
+from trajanon.core.kernels import Flags, Ints, kernel
+from trajanon.core.ragged import Ragged, number_distinct, offsets_of, ordered_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +46,25 @@ class Records:
     def take(self, rows: Any) -> "Records":
         return Records(self.cells.take(rows), self.trip[rows])
 
+    def only(self, is_kept: Flags) -> "Records":
+        lengths = self.cells.lengths
+        values = self.cells.values[np.repeat(is_kept, lengths)]
+        return Records(Ragged.from_lengths(values, lengths[is_kept]), self.trip[is_kept])
+
+    def between(self, trips: slice) -> "Records":
+        """Those of a range of trips, which are numbered from 0."""
+        rows = slice(*np.searchsorted(self.trip, [trips.start, trips.stop]))
+        return Records(self.cells.between(rows), self.trip[rows] - trips.start)
+
     def of_trips(self, numbers: Ints) -> "Records":
         """With each trip under another number. They need a `merge` to be in order again."""
         return Records(self.cells, numbers[self.trip])
 
     def rows(self, slot_of_trip: Ints) -> Ints:
         """Each record's row in the public table, which is sorted by slot and then by cells."""
-        slot = slot_of_trip[self.trip].astype(np.int64)
-        return number_distinct(slot * len(self) + self.cells.ranks())[0]
+        if not slot_of_trip.any():
+            return self.cells.ranks()
+        return number_distinct(ordered_keys([slot_of_trip[self.trip], self.cells.ranks()]))[0]
 
     def tabulate(self, slot_of_trip: Ints) -> tuple[Rows, Ints]:
         """The rows with their exact counts, and each record's row."""

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -69,13 +69,12 @@ def write_public(folder: Path, release: Release) -> None:
     _write_json(public / "release.json", {**manifest_of(release), "readme_sha256": digest})
 
 
-def write_private(folder: Path, tables: Mapping[str, pa.Table | None]) -> None:
+def write_private(folder: Path, tables: Mapping[str, Iterable[pa.Table]]) -> None:
     private = folder / "private"
     private.mkdir(mode=0o700)
-    for name, table in tables.items():
-        if table is not None:
-            write_csv(private / name, [_with_ids_as_text(table)])
-            (private / name).chmod(0o600)
+    for name, parts in tables.items():
+        write_csv(private / name, map(_with_ids_as_text, parts))
+        (private / name).chmod(0o600)
 
 
 def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """The result of a run: the release, and apart from it the link back to people."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ from trajanon.output.staging import staged_folder
 from trajanon.products.protection import Protected, keys_of_trips
 from trajanon.publication.assessment.risk import assess, write_assessment
 from trajanon.publication.atlas import put_atlas
+from trajanon.publication.audit import audit_parts
 from trajanon.publication.coverage import count_slots, coverage_of
 from trajanon.publication.folder import (
     check_output,
@@ -48,9 +49,7 @@ class Result:
         self._method, self._records = recipe.method, built[0].records
         self._counted = counted = built[0].trips.sequences
         self._original = Original(counted)
-        self._starts = sequences.index.start.as_text()
-        self._routes = sequences.cells.as_text(sequences.labels)
-        keys = keys_of_trips(sequences, self._starts, self._routes)
+        keys = keys_of_trips(sequences)
         rows = {each: each.public_rows(slots.names, keys) for each in built}
         tables = {each.product: each.public_table(rows[each], slots.names) for each in built}
         self._rows = rows[built[0]]
@@ -62,7 +61,7 @@ class Result:
     def release(self) -> Release:
         """The public part. The verifier checks its tables before they are given out."""
         tables = list(self._unchecked.tables.values())
-        _refuse(check_tables(tables, self._audit, Manifest(manifest_of(self._unchecked))))
+        _refuse(check_tables(tables, self._audit_parts, Manifest(manifest_of(self._unchecked))))
         return self._unchecked
 
     def __repr__(self) -> str:
@@ -82,7 +81,7 @@ class Result:
     @property
     def audit(self) -> pd.DataFrame:
         """A row for every trip, with what it was and what it is published as."""
-        return self._audit.to_pandas()
+        return pa.concat_tables(self._audit_parts()).to_pandas()
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -169,8 +168,10 @@ class Result:
 
     def _write_private(self, folder: Path, links: pa.Table) -> None:
         fitted = self._sequences.tessellation
-        seeds = None if fitted is None else fitted.seed_table()
-        write_private(folder, {"audit.csv": self._audit, "seeds.csv": seeds, "links.csv": links})
+        tables = {"audit.csv": self._audit_parts(), "links.csv": iter([links])}
+        if fitted is not None:
+            tables["seeds.csv"] = iter([fitted.seed_table()])
+        write_private(folder, tables)
 
     @cached_property
     def _kept(self) -> dict[str, float]:
@@ -200,27 +201,8 @@ class Result:
             }
         )
 
-    @cached_property
-    def _audit(self) -> pa.Table:
-        index, (first, last) = self._sequences.index, self._sequences.end_labels()
-        counted = {
-            each.product.audit_column: each.records.as_text(each.labels, len(index))
-            for each in self._built
-        }
-        return pa.table(
-            {
-                "user_id": index.user_ids.as_text(),
-                "trip_id": index.trip_names(),
-                "start": self._starts,
-                "end": index.end.as_text(),
-                "slot": self._slots.names.take(self._slots.of_trip),
-                "original": self._routes,
-                "published": counted.pop("published"),
-                "from_cell": first,
-                "to_cell": last,
-                **counted,
-            }
-        )
+    def _audit_parts(self) -> Iterator[pa.Table]:
+        return audit_parts(self._sequences, self._slots, self._built)
 
 
 def _refuse(faults: Sequence[Fault]) -> None:

@@ -14,8 +14,9 @@ from trajanon.io.values.ids import encode_ids
 from trajanon.output.files import is_release
 from trajanon.risk.linking import Publication
 from trajanon.verification import files
-from trajanon.verification.audit import as_counted, with_outside
-from trajanon.verification.records import count_rows, list_records
+from trajanon.verification.audit import with_outside
+from trajanon.verification.parts import as_counted
+from trajanon.verification.records import count_rows, list_records, seats_of
 from trajanon.verification.report import DamagedError
 
 
@@ -48,7 +49,8 @@ class StoredRelease:
 
 def _check_agreement(records: pa.Table, audit: pa.Table, claims: files.Manifest) -> None:
     """An attack on the audit says nothing of a public table that differs from it."""
-    if dict(list_records(records)) != count_rows(audit, claims.method, claims).counts:
+    seats = seats_of(audit, audit["published"])
+    if dict(list_records(records)) != count_rows([seats], claims.method, claims).counts:
         raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
 
 

@@ -1,6 +1,7 @@
 """A table with one row per trip: its person, its start and end times, and its group."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ import pyarrow.compute as pc
 from trajanon.core.ids import Ids, merge_twins
 from trajanon.core.kernels import Ints
 from trajanon.core.times import Times
+
+TRIPS_A_PART = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +39,18 @@ class TripIndex:
         person = merge_twins(self.person)
         return self if person is self.person else replace(self, person=person, given=self.person)
 
-    def take(self, rows: Ints) -> "TripIndex":
+    def take(self, rows: Ints | slice) -> "TripIndex":
         trip, group = self.trip and self.trip.take(rows), self.group and self.group.take(rows)
         times = (self.start.take(rows), self.end.take(rows))
         given = self.given and self.given.take(rows)
         return TripIndex(self.person.take(rows), trip, *times, group, given)
+
+    def in_parts(self) -> list[slice]:
+        """Ranges of rows that each hold all the trips of their people."""
+        codes = self.person.codes
+        cuts = np.searchsorted(codes, codes[TRIPS_A_PART::TRIPS_A_PART])
+        bounds = np.unique([0, *cuts, len(self)]).tolist()
+        return [slice(*ends) for ends in pairwise(bounds)] or [slice(0, 0)]
 
     def followed_by(self, other: "TripIndex") -> "TripIndex":
         """This index with `other` appended. Both must come from one input, so the codes agree."""

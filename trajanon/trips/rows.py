@@ -23,7 +23,7 @@ def trips_of_rows(fixes: Fixes, arrivals: Arrivals) -> Tracks:
 
     rows = np.concatenate(in_threads(select, batches(people), "Sorting trips"))
     log = fixes.log.dropping({"repeated trip": len(fixes) - len(rows)}).using({TRIP_TABLE: True})
-    start, end = fixes.time.take(rows), arrivals.time.take(rows)
+    start, end = in_threads(lambda times: times.take(rows), [fixes.time, arrivals.time])
     is_backward = (end.instant < start.instant) & (end.instant != NO_TIME)
     if is_backward.any():
         end.instant[is_backward], log = (
@@ -32,11 +32,15 @@ def trips_of_rows(fixes: Fixes, arrivals: Arrivals) -> Tracks:
         )
     trip, group = fixes.trip and fixes.trip.take(rows), fixes.group and fixes.group.take(rows)
     index, last = TripIndex(fixes.person.take(rows), trip, start, end, group), end.or_else(start)
-    pairs = [
-        (fixes.lon[rows], arrivals.lon[rows]), (fixes.lat[rows], arrivals.lat[rows]),
-        (start.instant, last.instant), (start.offset, last.offset),
-    ]  # fmt: skip
-    lon, lat, instant, offset = (np.column_stack(pair).ravel() for pair in pairs)
+
+    def paired(first: Any, second: Any, at: Any = slice(None)) -> Any:
+        both = np.empty(2 * len(rows), first.dtype)
+        both[::2], both[1::2] = first[at], second[at]
+        return both
+
+    axes = [(fixes.lon, arrivals.lon), (fixes.lat, arrivals.lat)]
+    lon, lat = in_threads(lambda ends: paired(*ends, rows), axes)
+    instant, offset = paired(start.instant, last.instant), paired(start.offset, last.offset)
     tracks = Tracks(index, np.arange(0, len(lon) + 1, 2), lon, lat, Times(instant, offset), log)
     return tracks.with_twins_merged()
 

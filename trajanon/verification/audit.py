@@ -1,7 +1,6 @@
 """private/audit.csv, added up for each slot and product, and the coverage held against it."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import reduce
 from typing import Any, NamedTuple
@@ -11,38 +10,56 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.verification import counts
-from trajanon.verification.counts import with_people
 from trajanon.verification.files import OUTSIDE, Manifest
+from trajanon.verification.parts import Pieces, added_up, alike, each_part
 from trajanon.verification.products.rules import TableRules
-from trajanon.verification.records import Counted, follow_trips, rows_in
+from trajanon.verification.records import (
+    Counted,
+    Seats,
+    count_rows,
+    follow_trips,
+    repeats_of,
+    rows_in,
+    seats_of,
+)
 from trajanon.verification.report import NOTHING_ELSE, ROUNDING, TRUTH, Fault, fault_if_any
-from trajanon.verification.slots import SlotRules, check_starts
+from trajanon.verification.slots import SlotRules, astray_in
 
 _TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 
 
-@dataclass
-class Slot:
-    people: list[str] = field(default_factory=list)
-    """One entry a trip."""
-    key: int = 0
-    trips_in_cells: int = 0
-    trips_kept: int = 0
-    moves: int = 0
+_OF_THE_METHOD = ("slot", "original", "from_cell", "to_cell", "published")
+
+
+class Slot(NamedTuple):
+    people: dict[int, int]
+    """For each number of trips, how many people made so many."""
+    key: int
+    trips: int
+    trips_in_cells: int
+    trips_kept: int
+    moves: int
 
 
 class Audit(NamedTuple):
     slots: dict[str, Slot]
     products: dict[TableRules, Counted]
+    routes: pa.Table
+    """Each distinct slot, way and record, with its number of `trips`."""
+    people: pa.ChunkedArray
+    people_at_ends: dict[str, int]
+    """For each cell, if the cells are stations that came from the trips."""
     faults: list[Fault]
     """Those of the trips themselves."""
 
 
-def as_counted(table: pa.Table, manifest: Manifest) -> pa.Table:
-    """With each trip's `person`, `key` for the draws and `row`."""
-    table = with_people(table, manifest)
-    table = table.append_column("key", pa.array(counts.keys_of(table, manifest)))
-    return table.append_column("row", pa.array(np.arange(1, len(table) + 1)))
+class _Part(NamedTuple):
+    slots: Seats
+    seats: list[Seats]
+    alike: list[pa.Table]
+    ends: Seats | None
+    repeated: list[str]
+    astray: list[str]
 
 
 def with_outside(table: pa.Table, manifest: Manifest) -> pa.Table:
@@ -57,21 +74,55 @@ def with_outside(table: pa.Table, manifest: Manifest) -> pa.Table:
     return table.set_column(table.column_names.index("original"), "original", trips)
 
 
-def tally(table: pa.Table, manifest: Manifest) -> Audit:
-    table, (method, *others) = as_counted(table, manifest), manifest.products
-    products = {method: follow_trips(with_outside(table, manifest), method, manifest)}
-    products |= {product: follow_trips(table, product, manifest) for product in others}
-    is_shown = reduce(pc.or_, (pc.not_equal(table[each.audit_column], "") for each in products))
+def tally(pieces: Pieces, manifest: Manifest) -> Audit:
+    parts, people = each_part(pieces, manifest, lambda trips: _tally_part(trips, manifest))
+    products, kinds = {}, []
+    for at, product in enumerate(manifest.products):
+        products[product] = count_rows([part.seats[at] for part in parts], product, manifest)
+        kinds.append(added_up((part.alike[at] for part in parts), _columns(product, manifest)))
+        trips = with_outside(kinds[at], manifest) if product is manifest.method else kinds[at]
+        follow_trips(trips, product, products[product])
+    repeated = [row for part in parts for row in part.repeated]
+    astray = [row for part in parts for row in part.astray]
     faults = [
-        *fault_if_any(TRUTH, "Trips are published twice", _repeated(table, is_shown, manifest)),
-        *check_starts(rows_in(table, "slot", "start"), SlotRules(manifest.content["parameters"])),
-        *(_check_ends(table, manifest) if manifest.is_weighed else ()),
+        *fault_if_any(TRUTH, "Trips are published twice", repeated),
+        *fault_if_any(TRUTH, "Trips are in a slot that they do not start in", astray),
+        *(_check_ends(kinds[0], manifest) if manifest.is_weighed else ()),
     ]
-    return Audit(_add_up_slots(table), products, faults)
+    ends = [part.ends for part in parts if part.ends]
+    at_ends = {cell: sum(n.values()) for (_, cell), n, _ in (repeats_of(ends) if ends else ())}
+    slots = _add_up_slots([part.slots for part in parts], kinds[0])
+    return Audit(slots, products, kinds[0], people, at_ends, faults)
+
+
+def _columns(product: TableRules, manifest: Manifest) -> list[str]:
+    if product is manifest.method:
+        return [name for name in _OF_THE_METHOD if name in manifest.audit_columns]
+    return ["slot", product.audit_column, *product.reads]
+
+
+def _tally_part(trips: pa.Table, manifest: Manifest) -> _Part:
+    products, parameters = manifest.products, manifest.content["parameters"]
+    is_shown = reduce(pc.or_, (pc.not_equal(trips[each.audit_column], "") for each in products))
+    everything = pa.chunked_array([pa.repeat("all", len(trips))])
+    ends = None
+    if "fitted_stations" in parameters:
+        both = pc.binary_join_element_wise(trips["from_cell"], trips["to_cell"], "|")
+        ends = seats_of(trips.drop_columns("slot").append_column("slot", everything), both)
+    return _Part(
+        seats_of(trips, everything),
+        [seats_of(trips, trips[p.audit_column], manifest.has_small_counts(p)) for p in products],
+        [alike(trips, _columns(product, manifest)) for product in products],
+        ends,
+        _repeated(trips, is_shown, manifest),
+        astray_in(rows_in(trips, "row", "slot", "start"), SlotRules(parameters)),
+    )
 
 
 def _repeated(table: pa.Table, is_shown: pa.ChunkedArray, manifest: Manifest) -> list[str]:
     """The rows with the id and the span of time of an earlier one."""
+    if len(table["person"].combine_chunks().dictionary) == len(table):
+        return []
     # In a trip table, one person may rent two bikes at once.
     keys = [
         "user_id",
@@ -86,19 +137,18 @@ def _repeated(table: pa.Table, is_shown: pa.ChunkedArray, manifest: Manifest) ->
     return [f"row {row} of audit.csv" for row in again.to_pylist()]
 
 
-def _add_up_slots(table: pa.Table) -> dict[str, Slot]:
-    sums = {
-        "key": table["key"],
-        "trips_in_cells": pc.not_equal(table["original"], ""),
-        "trips_kept": pc.not_equal(table["published"], ""),
-        "moves": pc.count_substring(table["original"], " "),
-    }
-    each = pa.table({"slot": table["slot"], "person": table["person"], **sums})
-    found = each.group_by("slot").aggregate([("person", "list"), *((n, "sum") for n in sums)])
-    return {
-        slot["slot"]: Slot(slot["person_list"], **{name: slot[f"{name}_sum"] for name in sums})
-        for slot in found.to_pylist()
-    }
+def _add_up_slots(parts: Sequence[Seats], routes: pa.Table) -> dict[str, Slot]:
+    of_one = (
+        routes["slot"].is_valid(),
+        pc.not_equal(routes["original"], ""),
+        pc.not_equal(routes["published"], ""),
+        pc.count_substring(routes["original"], " "),
+    )
+    sums = [pc.multiply(each.cast(pa.int64()), routes["trips"]) for each in of_one]
+    names = ["slot", *Slot._fields[2:]]
+    table = added_up([pa.table([routes["slot"], *sums], names)], ["slot"])
+    totals = {slot: rest for slot, *rest in rows_in(table, *names)}
+    return {slot: Slot(people, key, *totals[slot]) for (slot, _), people, key in repeats_of(parts)}
 
 
 def _check_ends(table: pa.Table, manifest: Manifest) -> list[Fault]:
@@ -110,7 +160,7 @@ def _check_ends(table: pa.Table, manifest: Manifest) -> list[Fault]:
     for stated, cell in ((table["from_cell"], first), (table["to_cell"], last)):
         is_outside = pc.and_(pc.equal(stated, OUTSIDE), pc.not_equal(cell, "")).to_numpy()
         is_sound &= pc.equal(stated, cell).to_numpy() | (is_outside & manifest.has_map)
-    wrong = [f"row {row + 1} of audit.csv" for row in np.flatnonzero(~is_sound)]
+    wrong = [f"row {row} of audit.csv" for row in np.sort(table["row"].to_numpy()[~is_sound])]
     return fault_if_any(TRUTH, "Trips have ends that their cells do not have", wrong)
 
 
@@ -121,7 +171,7 @@ def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
     expected = [
         {"slot": name, **figures(name, slot, records.moves_kept[name], manifest)}
         for name, slot in sorted(audit.slots.items())
-        if len(set(slot.people)) >= manifest.k and rules.group_of(name) in groups
+        if sum(slot.people.values()) >= manifest.k and rules.group_of(name) in groups
     ]
     if manifest.content["coverage"] == expected:
         return []
@@ -149,10 +199,10 @@ def _figures(name: str, slot: Slot, moves_kept: int, manifest: Manifest) -> dict
     def share(kept: int, shown: int, of: int) -> float:
         return 0 if not kept else 1 if total(kept) == total(of) else _share(shown, total(of))
 
-    trips, kept = len(slot.people), slot.trips_kept
+    trips, kept = slot.trips, slot.trips_kept
     shown = kept if manifest.method.counts_kept_trips else total(kept)
     figures = {
-        "trips": _two_figures(total(counts.weighed(Counter(slot.people).values(), manifest.k))),
+        "trips": _two_figures(total(counts.weighed(slot.people, manifest.k))),
         "trips_kept": share(kept, shown, trips),
     }
     if not manifest.method.joins_ends:
@@ -164,7 +214,7 @@ def _figures(name: str, slot: Slot, moves_kept: int, manifest: Manifest) -> dict
 def _of_1(_name: str, slot: Slot, moves_kept: int, _manifest: Manifest) -> dict[str, Any]:
     """In format 1."""
     return {
-        "trips": _two_figures(len(slot.people)),
+        "trips": _two_figures(slot.trips),
         "moves_kept": _share(moves_kept, slot.moves),
     }
 

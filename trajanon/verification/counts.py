@@ -3,7 +3,7 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -34,11 +34,16 @@ def with_people(table: pa.Table, manifest: Manifest) -> pa.Table:
     return table.append_column("person", people)
 
 
-def weighed(repeats: Iterable[int], k: int) -> int:
-    """The sum of each person's repeats, with none above the third largest; at k=2, the second."""
-    ordered = sorted(repeats)
-    top = ordered[-min(3, k) :]
-    return sum(ordered) - sum(top) + top[0] * len(top)
+def weighed(people: Mapping[int, int], k: int) -> int:
+    """The sum of each person's repeats, with none above the third largest; at k=2, the second.
+
+    `people` says for each number of repeats how many people have it.
+    """
+    seen = 0
+    for most in sorted(people, reverse=True):
+        if (seen := seen + people[most]) >= min(3, k):
+            break
+    return sum(min(repeats, most) * many for repeats, many in people.items())
 
 
 def base_of(manifest: Manifest) -> int:
@@ -59,5 +64,5 @@ def keys_of(audit: pa.Table, manifest: Manifest) -> Array:
 
 def rounded(count: int, name: str, key: int, base: int) -> int:
     """`key` is the sum of those of the trips behind the count."""
-    draw = int(hashlib.sha256(f"{name},{key}".encode()).hexdigest(), 16) % base
+    draw = int.from_bytes(hashlib.sha256(f"{name},{key}".encode()).digest()) % base
     return count - count % base + (base if draw < count % base else 0)

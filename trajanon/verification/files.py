@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from trajanon.verification.report import DamagedError
 Array = NDArray[Any]
 NEWEST_FORMAT = 2
 OUTSIDE = "outside"
+PIECE_BYTES = 30 << 20
 
 _TEXT = pa.string()
 _AUDIT_COLUMNS = ("user_id", "trip_id", "start", "end", "slot", "original", "published")
@@ -85,6 +87,9 @@ class Manifest:
     @property
     def small_counts(self) -> bool:
         return bool(self.content["parameters"]["allow_small_counts"])
+
+    def has_small_counts(self, product: TableRules) -> bool:
+        return self.small_counts and product is self.method
 
     @property
     def kind(self) -> str:
@@ -175,20 +180,40 @@ def _is_sound(content: dict[str, Any]) -> bool:
 
 
 def read_table(path: Path, columns: dict[str, pa.DataType]) -> pa.Table:
+    return pa.concat_tables(read_pieces(path, columns))
+
+
+def read_pieces(path: Path, columns: dict[str, pa.DataType]) -> Iterator[pa.Table]:
     try:
-        with path.open("rb") as file:
+        for text in _whole_rows(path):
             table = pyarrow.csv.read_csv(
-                file,
-                pyarrow.csv.ReadOptions(block_size=1 << 24),
+                pa.BufferReader(text),
+                pyarrow.csv.ReadOptions(block_size=len(text) + 1, use_threads=False),
                 pyarrow.csv.ParseOptions(newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(column_types=columns, null_values=[]),
             )
-        if table.column_names == list(columns):
-            return table
+            if table.column_names != list(columns):
+                raise pa.ArrowInvalid
+            yield table
     except (OSError, pa.ArrowInvalid, UnicodeDecodeError):
         # Arrow's message would quote the row.
-        pass
-    raise DamagedError(f"{path.name} is missing, or is not a table of {','.join(columns)}.")
+        problem = f"{path.name} is missing, or is not a table of {','.join(columns)}."
+        raise DamagedError(problem) from None
+
+
+def _whole_rows(path: Path) -> Iterator[bytes]:
+    """Each piece with the header. Arrow's own stream would read half a gigabyte ahead."""
+    with path.open("rb") as file:
+        header = file.readline()
+        while True:
+            lines = [header, file.read(PIECE_BYTES), file.readline()]
+            quotes = sum(line.count(b'"') for line in lines if b'"' in line)
+            while quotes % 2 and lines[-1]:
+                lines.append(file.readline())
+                quotes += lines[-1].count(b'"')
+            yield b"".join(lines)
+            if not file.peek(1):
+                return
 
 
 def read_product(public: Path, product: TableRules) -> pa.Table:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from trajanon.verification import (
 )
 from trajanon.verification.audit import Audit, check_coverage, check_totals, tally
 from trajanon.verification.counts import with_people
+from trajanon.verification.parts import Pieces
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 
 _NEEDS_AUDIT = (
@@ -99,29 +101,29 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     rules = slots.SlotRules(manifest.content["parameters"])
     yield slots.check_names(named, manifest.content["coverage"], rules)
 
-    people: set[str] = set()
-    trips = None
-    if private is None:
-        yield from (records.check_product(tables[each], each, manifest, None) for each in tables)
-    else:
-        trips = files.read_table(private / "audit.csv", manifest.audit_columns)
-        # The links are counted mostly outside Python, so a second core can do that meanwhile.
-        with ThreadPoolExecutor(1) as pool:
-            true = pool.submit(links.true_links, trips, manifest) if manifest.is_weighed else None
-            audit = tally(trips, manifest)
-        people = people.union(*(slot.people for slot in audit.slots.values()))
-        yield _check_products(list(tables.values()), audit, manifest)
-        yield check_coverage(manifest, audit)
-        yield claims.check_parameters(private, manifest)
-        if true is not None and published == audit.products[manifest.method].counts:
-            stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
-            yield links.check_links(stated, true.result(), published)
-    if manifest.has_map:
-        yield from _check_map(public, private, manifest, published, people, trips)
+    # The trips are added up mostly outside Python, so the map can be checked meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        drawn = pool.submit(_check_map, public, manifest, published) if manifest.has_map else None
+        if private is None:
+            yield from (records.check_product(tables[p], p, manifest, None) for p in tables)
+        else:
+            pieces = partial(files.read_pieces, private / "audit.csv", manifest.audit_columns)
+            audit = tally(pieces, manifest)
+            yield _check_products(list(tables.values()), audit, manifest)
+            yield check_coverage(manifest, audit)
+            yield claims.check_parameters(private, manifest)
+            if manifest.is_weighed and published == audit.products[manifest.method].counts:
+                stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
+                yield links.check_links(stated, audit.routes, tables[manifest.method], manifest)
+    if drawn is not None:
+        faults, seeds = drawn.result()
+        yield faults
+        if private is not None:
+            yield _check_people_of_places(private, manifest, seeds, audit)
 
 
 def check_tables(
-    tables: Sequence[pa.Table], audit: pa.Table, manifest: files.Manifest
+    tables: Sequence[pa.Table], audit: Pieces, manifest: files.Manifest
 ) -> list[Fault]:
     """The promises about each product's table, for a release that is not in a folder yet."""
     return _check_products(tables, tally(audit, manifest), manifest)
@@ -137,27 +139,27 @@ def _check_products(
 
 
 def _check_map(
-    public: Path,
-    private: Path | None,
-    manifest: files.Manifest,
-    published: Mapping[records.Record, int],
-    people: set[str],
-    trips: pa.Table | None,
-) -> Iterator[list[Fault]]:
-    drawn, extras = geopackage.read_layers(public / "release.gpkg", manifest.kind)
-    yield extras
+    public: Path, manifest: files.Manifest, published: Mapping[records.Record, int]
+) -> tuple[list[Fault], files.Array]:
+    """The faults, and the seeds."""
+    drawn, faults = geopackage.read_layers(public / "release.gpkg", manifest.kind)
     cells, plane = drawn["cells"], places.Plane(manifest)
     seeds = plane(np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]]))
     if manifest.kind == "grid":
-        yield places.check_grid(cells, seeds, plane)
+        faults += places.check_grid(cells, seeds, plane)
     elif manifest.kind == "zones":
-        yield places.check_zones(cells)
+        faults += places.check_zones(cells)
     else:
-        yield places.check_lattice(seeds)
-        yield places.check_outlines(seeds, cells.shapes, plane)
-    yield layers.check_layers(drawn, published, seeds, plane, manifest)
-    if trips is not None and "fitted_stations" in manifest.content["parameters"]:
-        yield places.check_stations(len(seeds), with_people(trips, manifest), manifest.k)
-    if private is not None and manifest.kind == "voronoi":
-        means = with_people(files.read_table(private / "seeds.csv", files.SEED_COLUMNS), manifest)
-        yield places.check_means(seeds, means, people, plane, manifest.k)
+        faults += [*places.check_lattice(seeds), *places.check_outlines(seeds, cells.shapes, plane)]
+    return faults + layers.check_layers(drawn, published, seeds, plane, manifest), seeds
+
+
+def _check_people_of_places(
+    private: Path, manifest: files.Manifest, seeds: files.Array, audit: Audit
+) -> list[Fault]:
+    if manifest.kind == "zones" and "fitted_stations" in manifest.content["parameters"]:
+        return places.check_stations(len(seeds), audit.people_at_ends, manifest.k)
+    if manifest.kind != "voronoi":
+        return []
+    means = with_people(files.read_table(private / "seeds.csv", files.SEED_COLUMNS), manifest)
+    return places.check_means(seeds, means, audit.people, places.Plane(manifest), manifest.k)

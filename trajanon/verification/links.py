@@ -1,63 +1,50 @@
 """private/links.csv, held against the trips of the audit and the published records."""
 
-from collections import Counter
-from collections.abc import Mapping
-from itertools import pairwise
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.verification.files import Manifest
-from trajanon.verification.records import Record
+from trajanon.verification.files import LINK_COLUMNS, Manifest
+from trajanon.verification.parts import added_up
 from trajanon.verification.report import TRUTH, Fault, fault_if_any
 
-Link = tuple[str, str, str]
-
-
-def true_links(audit: pa.Table, manifest: Manifest) -> dict[Link, int]:
-    return _pairs_of_ends(audit) if manifest.method.joins_ends else _moves(audit)
+_LINK = ["slot", "from_cell", "to_cell"]
 
 
 def check_links(
-    stated: pa.Table, true: Mapping[Link, int], published: Mapping[Record, int]
+    stated: pa.Table, routes: pa.Table, records: pa.Table, manifest: Manifest
 ) -> list[Fault]:
-    shown: Counter[Link] = Counter()
-    for (slot, cells), count in published.items():
-        for origin, target in pairwise(cells.split(" ")):
-            shown[slot, origin, target] += count
-    due = {(*link, true.get(link, 0), shown[link]) for link in {*true, *shown}}
-    rows = list(zip(*(column.to_pylist() for column in stated.columns), strict=True))
-    seen = Counter(rows)
-    wrong = [f"row {at}" for at, row in enumerate(rows, 1) if row not in due or seen[row] > 1]
-    if not wrong and len(rows) < len(due):
-        wrong = [f"{len(due) - len(rows):,} rows are missing"]
+    """`routes` are those of the audit, and `records` is trajectories.csv."""
+    if manifest.method.joins_ends:
+        ends, route = (routes["from_cell"], routes["to_cell"]), routes["original"]
+        stays = pc.and_(*(pc.equal(end, route) for end in ends))
+        true = routes.filter(pc.invert(stays)).select([*_LINK, "trips"])
+    else:
+        true = _moves(routes["slot"], routes["original"], routes["trips"])
+    shown = _moves(records["slot"], records["cells"], records["count"])
+    sides = (
+        true.add_column(4, "none", pa.array(np.zeros(len(true), np.int64))),
+        shown.add_column(3, "none", pa.array(np.zeros(len(shown), np.int64))),
+    )
+    columns = list(LINK_COLUMNS)
+    due = added_up((side.rename_columns(columns) for side in sides), _LINK)
+    stated = stated.append_column("row", pa.array(np.arange(1, len(stated) + 1)))
+    sound = added_up([stated.join(due, columns, join_type="left semi")], columns)["row"]
+    odd = stated["row"].filter(pc.invert(pc.is_in(stated["row"], sound)))
+    wrong = [f"row {row}" for row in odd.to_pylist()]
+    if not wrong and len(stated) < len(due):
+        wrong = [f"{len(due) - len(stated):,} rows are missing"]
     return fault_if_any(TRUTH, "links.csv does not follow from the audit and the records", wrong)
 
 
-def _moves(audit: pa.Table) -> dict[Link, int]:
-    routes = audit.group_by(["slot", "original"]).aggregate([([], "count_all")])
-    cells = pc.split_pattern(routes["original"].cast(pa.large_string()), " ").combine_chunks()
+def _moves(slot: pa.ChunkedArray, routes: pa.ChunkedArray, count: pa.ChunkedArray) -> pa.Table:
+    cells = pc.split_pattern(routes.cast(pa.large_string()), " ").combine_chunks()
     route = cells.value_parent_indices().to_numpy()
     at = np.flatnonzero(route[1:] == route[:-1])
-    slots, labels = routes["slot"].combine_chunks(), cells.flatten()
-    slots, labels = slots.dictionary_encode(), labels.dictionary_encode()
-    cell, size = labels.indices.to_numpy(), len(labels.dictionary)
-    link = (slots.indices.to_numpy().astype(np.int64)[route[at]] * size + cell[at]) * size
-    moves = pa.table({"link": link + cell[at + 1], "n": routes["count_all"].take(route[at])})
-    found = moves.group_by("link").aggregate([("n", "sum")])
-    link = found["link"].to_numpy()
-    names = (
-        slots.dictionary.take(link // size**2),
-        labels.dictionary.take(link // size % size),
-        labels.dictionary.take(link % size),
-    )
-    links = zip(*(column.to_pylist() for column in names), strict=True)
-    return dict(zip(links, found["n_sum"].to_pylist(), strict=True))
-
-
-def _pairs_of_ends(audit: pa.Table) -> dict[Link, int]:
-    """A trip that stays in one cell has none."""
-    columns = (audit[name].to_pylist() for name in ("slot", "from_cell", "to_cell", "original"))
-    trips = zip(*columns, strict=True)
-    return Counter((slot, a, b) for slot, a, b, route in trips if not a == b == route)
+    slots, labels = slot.combine_chunks().dictionary_encode(), cells.flatten().dictionary_encode()
+    cell, names = labels.indices.to_numpy(), labels.dictionary.cast(pa.string())
+    codes = (slots.indices.to_numpy()[route[at]], cell[at], cell[at + 1], count.take(route[at]))
+    found = added_up([pa.table(list(codes), [*_LINK, "count"])], _LINK)
+    texts = (slots.dictionary, names, names)
+    links = [text.take(found[name]) for text, name in zip(texts, _LINK, strict=True)]
+    return pa.table([*links, found["count"]], found.column_names)

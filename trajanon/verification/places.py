@@ -1,5 +1,7 @@
 """Places: seeds held against the lattice and the people's means, and outlines of every kind."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -77,14 +79,14 @@ def check_outlines(seeds: Array, polygons: Array, plane: Plane) -> list[Fault]:
 
 
 def check_means(
-    seeds: Array, means: pa.Table, people: set[str], plane: Plane, k: int
+    seeds: Array, means: pa.Table, people: pa.ChunkedArray, plane: Plane, k: int
 ) -> list[Fault]:
     """Recompute each seed from one mean a person."""
     cell = means["cell_id"].to_numpy()
     if ((cell < 0) | (cell >= len(seeds))).any():
         return [Fault(PLACES, "seeds.csv has cells that are not published.")]
     names = means["person"].combine_chunks().dictionary_encode()
-    if not people.issuperset(names.dictionary.to_pylist()):
+    if pc.all(pc.is_in(names.dictionary, people)).as_py() is False:
         return [Fault(PLACES, "seeds.csv has people who are not in the audit.")]
     rows = np.bincount(cell, minlength=len(seeds))
     pairs = pc.unique(names.indices.to_numpy().astype(np.int64) * len(seeds) + cell).to_numpy()
@@ -130,16 +132,8 @@ def check_grid(cells: Layer, seeds: Array, plane: Plane) -> list[Fault]:
     ]
 
 
-def check_stations(cells: int, audit: pa.Table, k: int) -> list[Fault]:
-    """Stations that were found in the trips need k people each. `audit` has `person`."""
-    ends = (
-        pa.table([audit[end], audit["person"]], ["cell", "person"])
-        for end in ("from_cell", "to_cell")
-    )
-    found = pa.concat_tables(ends).group_by("cell").aggregate([("person", "count_distinct")])
-    people = dict(
-        zip(*(found[name].to_pylist() for name in ("cell", "person_count_distinct")), strict=True)
-    )
+def check_stations(cells: int, people: Mapping[str, int], k: int) -> list[Fault]:
+    """Stations that were found in the trips need k people each."""
     rare = [f"cell {cell}" for cell in range(cells) if people.get(str(cell), 0) < k]
     return fault_if_any(PLACES, f"Stations have fewer than {k} people", rare)
 

@@ -4,8 +4,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any
+from functools import lru_cache
+from itertools import groupby, pairwise
+from operator import itemgetter, mul
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,7 @@ import pyarrow.compute as pc
 
 from trajanon.verification import counts
 from trajanon.verification.files import Manifest
+from trajanon.verification.parts import added_up
 from trajanon.verification.products.methods import lies_in
 from trajanon.verification.products.rules import TableRules
 from trajanon.verification.report import (
@@ -33,8 +36,8 @@ Record = tuple[str, str]
 class Counted:
     """What the audit says of one product, added up."""
 
-    people: dict[Record, set[str]] = field(default_factory=lambda: defaultdict(set))
-    counts: Counter[Record] = field(default_factory=Counter)
+    crowds: dict[Record, int] = field(default_factory=dict)
+    counts: dict[Record, int] = field(default_factory=dict)
     """As they must be published: rounded, where the product rounds."""
     moves_kept: Counter[str] = field(default_factory=Counter)
     """By slot."""
@@ -43,69 +46,109 @@ class Counted:
     dominated: list[str] = field(default_factory=list)
 
 
+class Seats(NamedTuple):
+    """Who counts toward each `slot` and `record`, in one part of the audit."""
+
+    by_repeats: pa.Table
+    """How many `people` count so many `repeats`, and the sum of their trips' `key`."""
+    named: pa.Table | None
+    """Each `person`. Only small counts need them."""
+
+
 def rows_in(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
     for batch in table.to_batches(65_536):
-        yield from zip(*(batch[column].to_pylist() for column in columns), strict=True)
+        values = (batch[column].to_numpy(zero_copy_only=False).tolist() for column in columns)
+        yield from zip(*values, strict=True)
 
 
-def follow_trips(table: pa.Table, product: TableRules, manifest: Manifest) -> Counted:
-    """`table` is the audit, with each trip's `person`, `key` and `row`."""
-    counted, column = count_rows(table, product, manifest), product.audit_column
-    shown = table.filter(pc.not_equal(table[column], ""))
-    # Trips that are alike need following only once.
-    keys = ["slot", column, *product.reads]
-    alike = shown.group_by(list(dict.fromkeys(keys)), use_threads=False)
-    alike = alike.aggregate([("row", "min"), ("row", "count")])
-    for row, count, slot, rows, *trip in rows_in(alike, "row_min", "row_count", *keys):
+def follow_trips(alike: pa.Table, product: TableRules, counted: Counted) -> None:
+    """Trips that are alike need following only once."""
+    column = product.audit_column
+    shown = alike.filter(pc.not_equal(alike[column], "")).sort_by("row")
+    for row, trips, slot, rows, *trip in rows_in(
+        shown, "row", "trips", "slot", column, *product.reads
+    ):
         if (kept := product.moves_shown(rows, trip)) is None:
             counted.untrue.append(f"row {row} of audit.csv is published as {rows}")
-        counted.moves_kept[slot] += count * (kept or 0)
-    return counted
+        counted.moves_kept[slot] += trips * (kept or 0)
 
 
-def count_rows(table: pa.Table, product: TableRules, manifest: Manifest) -> Counted:
-    """Only the counts and crowds. Of a record's people k are kept, which is all a crowd needs."""
-    audit, k = Counted(), manifest.k
+def seats_of(trips: pa.Table, listed: pa.ChunkedArray, with_names: bool = False) -> Seats:
+    """`listed` has each trip's records, joined by |."""
+    listed = listed.cast(pa.large_string()).combine_chunks()
+    is_shown = pc.not_equal(listed, "")
+    pieces = pc.split_pattern(listed.filter(is_shown), "|")
+    trip = np.flatnonzero(is_shown)[pieces.value_parent_indices().to_numpy()]
+    slots = trips["slot"].combine_chunks().dictionary_encode()
+    records, people = pieces.flatten().dictionary_encode(), trips["person"].combine_chunks()
+    texts = max(len(records.dictionary), 1)
+    record = slots.indices.to_numpy().astype(np.int64)[trip] * texts + records.indices.to_numpy()
+    # By person first, as the entries are nearly in that order.
+    size = texts * max(len(slots.dictionary), 1)
+    seat = people.indices.to_numpy().astype(np.int64)[trip] * size + record
+    order = np.argsort(seat, kind="stable")
+    firsts = np.flatnonzero(np.diff(seat[order], prepend=-1))
+    keys = np.add.reduceat(trips["key"].to_numpy()[trip[order]], firsts)
+    repeats, (person, record) = (
+        np.diff(firsts, append=len(seat)),
+        np.divmod(seat[order[firsts]], size),
+    )
+
+    def spelled(numbers: Any) -> dict[str, pa.Array]:
+        slot, text = np.divmod(numbers, texts)
+        return {"slot": slots.dictionary.take(slot), "record": records.dictionary.take(text)}
+
+    each = {"number": record, "repeats": repeats, "people": np.ones_like(keys), "key": keys}
+    found = added_up([pa.table(each)], ["number", "repeats"])
+    sums = {name: found[name] for name in ("repeats", "people", "key")}
+    return Seats(
+        pa.table({**spelled(found["number"].to_numpy()), **sums}),
+        pa.table({**spelled(record), "person": people.dictionary.take(person)})
+        if with_names
+        else None,
+    )
+
+
+def repeats_of(parts: Sequence[Seats]) -> Iterator[tuple[Record, dict[int, int], int]]:
+    """Each record, with the people for each number of repeats, and the sum of its keys."""
+    names = ["slot", "record", "repeats"]
+    table = added_up((part.by_repeats for part in parts), names)
+    table = table.sort_by([(name, "ascending") for name in names])
+    for record, rows in groupby(rows_in(table, *table.column_names), itemgetter(0, 1)):
+        people, keys = {}, 0
+        for _, _, repeats, many, key in rows:
+            people[repeats], keys = many, keys + key
+        yield record, people, keys
+
+
+def count_rows(parts: Sequence[Seats], product: TableRules, manifest: Manifest) -> Counted:
+    """Only the counts and crowds."""
+    audit, k, base = Counted(), manifest.k, counts.base_of(manifest)
     most = manifest.content["parameters"].get("max_repeats", math.inf)
-    table = table.select(["slot", "person", "key", product.audit_column])
-    table = table.filter(pc.not_equal(table[product.audit_column], ""))
-    listed, keys = table[product.audit_column].cast(pa.large_string()), table["key"].to_numpy()
-    pieces = pc.split_pattern(listed, "|").combine_chunks()
-    columns = (table["slot"].combine_chunks(), table["person"].combine_chunks(), pieces.flatten())
-    slots, people, records = (column.dictionary_encode() for column in columns)
-    trip = pieces.value_parent_indices().to_numpy()
-    slot, person = (column.indices.to_numpy()[trip] for column in (slots, people))
-    texts, everyone = records.dictionary.to_pylist(), people.dictionary.to_pylist()
-    record = slot.astype(np.int64) * len(texts) + records.indices.to_numpy()
-    sums: dict[int, int] = {}
-    if manifest.rounds(product):
-        found = pa.table({"record": record, "key": keys[trip]}).group_by("record")
-        sums = dict(rows_in(found.aggregate([("key", "sum")]), "record", "key_sum"))
-    seats, repeats = np.unique(record * len(everyone) + person, return_counts=True)
-    record, person = np.divmod(seats, max(len(everyone), 1))
-    bounds = [*np.flatnonzero(np.diff(record, prepend=-1)).tolist(), len(record)]
-    names = slots.dictionary.to_pylist()
-    for first, end in pairwise(bounds):
-        number = int(record[first])
-        slot_number, text_number = divmod(number, len(texts))
-        key, own = (names[slot_number], texts[text_number]), repeats[first:end].tolist()
-        count = sum(own)
-        if manifest.is_weighed and counts.weighed(own, k) != count:
-            audit.dominated.append(key[1])
-        if manifest.rounds(product):
-            count = counts.rounded(count, ",".join(key), sums[number], counts.base_of(manifest))
-        audit.counts[key] = count
-        audit.people[key] = {everyone[at] for at in person[first:end][:k].tolist()}
-        if max(own) > most:
-            audit.overcounted.append(key[1])
+    is_weighed, is_rounded = manifest.is_weighed, manifest.rounds(product)
+    for record, people, key in repeats_of(parts):
+        count = sum(map(mul, people, people.values()))
+        if is_weighed and len(people) > 1 and counts.weighed(people, k) != count:
+            audit.dominated.append(record[1])
+        if max(people) > most:
+            audit.overcounted.append(record[1])
+        if is_rounded:
+            count = counts.rounded(count, ",".join(record), key, base)
+        audit.counts[record], audit.crowds[record] = count, sum(people.values())
+    named: dict[Record, set[str]] = defaultdict(set)
+    for table in (part.named for part in parts if part.named is not None):
+        for slot, cells, person in rows_in(table, "slot", "record", "person"):
+            if len(named[slot, cells]) < k:
+                named[slot, cells].add(person)
+    audit.crowds |= with_longer_records(named, k)
     return audit
 
 
 def check_counts(published: Mapping[Record, int], audit: Counted, is_rounded: bool) -> list[Fault]:
     wrong = [
-        f"{record[1]}: published {published.get(record, 0)}, in the audit {audit.counts[record]}"
-        for record in sorted({*published, *audit.counts})
-        if published.get(record, 0) != audit.counts[record]
+        f"{record[1]}: published {published.get(record, 0)}, "
+        f"in the audit {audit.counts.get(record, 0)}"
+        for record in sorted({record for record, _ in published.items() ^ audit.counts.items()})
     ]
     differing = (TRUTH, "Counts differ from the audit's")
     if is_rounded:
@@ -128,18 +171,22 @@ def check_multiples(published: Mapping[Record, int], base: int) -> list[Fault]:
     return fault_if_any(ROUNDING, f"Counts are no multiples of {base}", wrong)
 
 
-def check_crowds(people: Mapping[Record, set[str]], k: int, small_counts: bool) -> list[Fault]:
-    """Each record needs k people: its own or, with small counts, those of records it lies in."""
-    holding: dict[tuple[str, str], set[str]] = defaultdict(set)
-    if small_counts:
-        for slot, cells in people:
-            for cell in cells.split(" "):
-                holding[slot, cell].add(cells)
+def check_crowds(crowds: Mapping[Record, int], k: int) -> list[Fault]:
+    exposed = [f"{cells}: {people} at most" for (_, cells), people in crowds.items() if people < k]
+    return fault_if_any(CROWD, f"Records have fewer than {k} people behind them", sorted(exposed))
 
-    exposed = []
+
+def with_longer_records(people: Mapping[Record, set[str]], k: int) -> dict[Record, int]:
+    """Under small counts, a record's crowd includes those of the records that it lies in."""
+    holding: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for slot, cells in people:
+        for cell in cells.split(" "):
+            holding[slot, cell].add(cells)
+
+    crowds = {}
     for (slot, cells), own in people.items():
         crowd = own
-        if len(own) < k and small_counts:
+        if len(own) < k:
             record, crowd = cells.split(" "), set(own)
             rarest_first = sorted((holding[slot, cell] for cell in record), key=len)
             for other in set.intersection(*rarest_first):
@@ -147,24 +194,27 @@ def check_crowds(people: Mapping[Record, set[str]], k: int, small_counts: bool) 
                     crowd |= people[slot, other]
                     if len(crowd) >= k:
                         break
-        if len(crowd) < k:
-            exposed.append(f"{cells}: {len(crowd)} at most")
-    return fault_if_any(CROWD, f"Records have fewer than {k} people behind them", sorted(exposed))
+        crowds[slot, cells] = len(crowd)
+    return crowds
 
 
-def as_if_all_differ(published: Mapping[Record, int], k: int, base: int) -> dict[Record, set[str]]:
+def as_if_all_differ(
+    published: Mapping[Record, int], k: int, base: int, small_counts: bool
+) -> dict[Record, int]:
     """The most people that the counts could stand for. Fewer than k is a fault even then."""
-    return {
-        record: {f"{row} {copy}" for copy in range(min(count + base - 1, k))}
-        for row, (record, count) in enumerate(published.items())
-    }
+    most = {record: min(count + base - 1, k) for record, count in published.items()}
+    if not small_counts:
+        return most
+    rows = enumerate(most.items())
+    people = {record: {f"{row} {copy}" for copy in range(many)} for row, (record, many) in rows}
+    return with_longer_records(people, k)
 
 
 def check_order(rows: Sequence[tuple[Record, int]], file: str) -> list[Fault]:
     """Any other order than the sorted one could spell out whose trip came first."""
 
     def key(record: Record) -> tuple[str, list[tuple[int, int, str, str]]]:
-        return record[0], [_cell_key(cell) for cell in record[1].split(" ")]
+        return record[0], list(map(_cell_key, record[1].split(" ")))
 
     keys = (key(record) for record, _ in rows)
     unsorted = [f"row {row}" for row, (a, b) in enumerate(pairwise(keys), 2) if a >= b]
@@ -177,6 +227,7 @@ def check_order(rows: Sequence[tuple[Record, int]], file: str) -> list[Fault]:
     ]
 
 
+@lru_cache(1 << 16)
 def _cell_key(cell: str) -> tuple[int, int, str, str]:
     if cell.isascii() and cell.isdigit():
         return 0, len(cell.lstrip("0")), cell.lstrip("0"), cell
@@ -193,11 +244,13 @@ def check_product(
     """Every promise about a product's public table, as far as it can be checked."""
     rows, k, is_rounded = list_records(table), manifest.k, manifest.rounds(product)
     published, base = dict(rows), counts.base_of(manifest) if is_rounded else 1
-    is_as_audited = audit is not None and published == audit.counts
-    crowds = audit.people if audit and is_as_audited else as_if_all_differ(published, k, base)
+    if audit is not None and published == audit.counts:
+        crowds = audit.crowds
+    else:
+        crowds = as_if_all_differ(published, k, base, manifest.has_small_counts(product))
     return [
         *check_order(rows, product.file),
         *check_multiples(published, base),
         *(check_counts(published, audit, is_rounded) if audit else ()),
-        *check_crowds(crowds, k, manifest.small_counts and product is manifest.method),
+        *check_crowds(crowds, k),
     ]

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from trajanon.verification.report import NOTHING_ELSE, TRUTH, Fault, fault_if_any
+from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
 
 
 class SlotRules:
@@ -55,8 +55,7 @@ def check_names(
     return fault_if_any(NOTHING_ELSE, "The coverage names groups with nothing published", idle)
 
 
-def check_starts(trips: Iterable[tuple[str, ...]], rules: SlotRules) -> list[Fault]:
-    """`trips` are each row's slot and start."""
-    rows = enumerate(trips if rules.is_timed else (), 1)
-    astray = [f"row {row} of audit.csv" for row, trip in rows if not rules.holds(*trip)]
-    return fault_if_any(TRUTH, "Trips are in a slot that they do not start in", astray)
+def astray_in(trips: Iterable[tuple[int, str, str]], rules: SlotRules) -> list[str]:
+    """The rows whose slot is not that of their start."""
+    rows = trips if rules.is_timed else ()
+    return [f"row {row} of audit.csv" for row, slot, start in rows if not rules.holds(slot, start)]

@@ -8,12 +8,15 @@ import pyarrow as pa
 import shapely
 
 from trajanon.areas.zones.zone_map import ZoneMap
-from trajanon.core.earth import Projection
+from trajanon.core.earth import Projection, to_space
 from trajanon.core.errors import NoCellsError
+from trajanon.core.kernels import Floats, Ints, batches, in_threads
 from trajanon.io.stations import REACH, Stations
+from trajanon.trips.tracks import Tracks
 
 _DECIMALS = 5
 _SIDES = 4
+_AT_THE_SPOT = 2
 
 
 def stations_in(found: Sequence[Stations]) -> pd.DataFrame:
@@ -33,7 +36,7 @@ def stations_in(found: Sequence[Stations]) -> pd.DataFrame:
     return table.groupby(["lat", "lon"], as_index=False).agg({"code": joined, "name": "first"})
 
 
-def station_cells(stations: pd.DataFrame, reach: float = REACH) -> ZoneMap:
+def station_cells(stations: pd.DataFrame) -> ZoneMap:
     if not len(stations):
         raise NoCellsError(
             "No station has k people. Lower k, or give `max_radius`, `grid` or `zones`."
@@ -42,7 +45,7 @@ def station_cells(stations: pd.DataFrame, reach: float = REACH) -> ZoneMap:
     lon, lat = np.rint(seeds[len(seeds) // 2]).astype(int).tolist()
     plane = Projection(lon, max(-89, min(lat, 89)))
     points = shapely.points(plane.to_metres(*np.ascontiguousarray(seeds.T)))
-    shapes = shapely.buffer(points, reach, quad_segs=_SIDES)
+    shapes = shapely.buffer(points, REACH, quad_segs=_SIDES)
     if len(shapes) > 1:
         around = shapely.box(*shapely.total_bounds(shapes))
         nearest = shapely.voronoi_polygons(
@@ -51,3 +54,19 @@ def station_cells(stations: pd.DataFrame, reach: float = REACH) -> ZoneMap:
         shapes = shapely.intersection(shapes, shapely.get_parts(nearest))
     codes, names = (pa.array(stations[each].tolist(), pa.string()) for each in ("code", "name"))
     return ZoneMap.of(plane.shapes_to_degrees(shapes), codes, names)
+
+
+def station_of_fixes(trips: Tracks, spots: Floats) -> Ints:
+    """Which of the `spots` in space each fix lies at, or their number if at none."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(spots)
+
+    def find(batch: slice) -> Ints:
+        fixes = trips.batch(batch)[0]
+        which, places = pd.factorize(trips.lon[fixes] + 1j * trips.lat[fixes])
+        points = to_space(places.real.copy(), places.imag.copy())
+        found: Ints = tree.query(points, distance_upper_bound=_AT_THE_SPOT)[1][which]
+        return found.astype(np.int32)
+
+    return np.concatenate(in_threads(find, batches(trips.offsets)))

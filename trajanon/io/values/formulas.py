@@ -35,6 +35,8 @@ def from_spreadsheet_text(values: pa.Array) -> pa.Array:
 
 def _is_formula(values: pa.Array) -> pa.Array | None:
     """Flag the values that a spreadsheet would run. None if no value starts like a formula."""
+    if pc.all(pc.ascii_is_alnum(pc.utf8_slice_codeunits(values, 0, 1))).as_py():
+        return None
     has_sign = pc.match_substring_regex(values, _FORMULA)
     if not pc.any(has_sign).as_py():
         return None

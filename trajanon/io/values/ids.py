@@ -55,7 +55,8 @@ def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
 
 def listed_ids(column: pa.ChunkedArray) -> Ids:
     """For ids that are only passed on. Sorting millions of them would take longer than the rest."""
-    names = to_text(column).combine_chunks()
+    parts = in_threads(lambda chunk: to_text(chunk).combine_chunks(), column.chunks)
+    names = pa.chunked_array(parts, pa.string()).combine_chunks()
     codes = np.where(flags(names.is_valid()), np.arange(len(names), dtype=np.int32), NO_ID)
     return Ids(codes, names)
 

@@ -55,7 +55,9 @@ class Original:
             **self.kept(records),
             **self._displacement(),
             "flow_error": volumes.relative_error(links.true, links.published),
-            "od_divergence": patterns.divergence(*map(patterns.end_pairs, (trips, shown))),
+            "od_divergence": patterns.divergence(
+                *(patterns.end_pairs(rows, len(self._sequences.labels)) for rows in (trips, shown))
+            ),
         }
         if method.joins_ends:
             return {name: value if name in _OF_ENDS else None for name, value in measures.items()}

@@ -46,9 +46,9 @@ def f1(true: set[Run], found: set[Run]) -> float | None:
     return 2 * len(true & found) / (len(true) + len(found)) if true else None
 
 
-def end_pairs(rows: Ragged) -> Ints:
+def end_pairs(rows: Ragged, cells: int) -> Ints:
     first, last = rows.ends(1)
-    pairs: Ints = first.astype(np.int64) << 32 | last
+    pairs: Ints = first.astype(np.int64) * cells + last
     return pairs
 
 
