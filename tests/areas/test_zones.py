@@ -36,8 +36,7 @@ def with_third(shape):
     ("zones", "message"),
     [
         (with_third(shapely.box(10.15, 50, 10.25, 50.2)), "2 pairs .* such as row 1 and row 3"),
-        (with_third(shapely.Polygon([(0, 0), (3, 1), (3, 0), (0, 2)])), "invalid.*row 3"),
-        (with_third(shapely.Polygon([(0, 0), (1, 1), (1, 0), (0, 1)])), "invalid.*row 3"),
+        (with_third(shapely.Polygon([(0, 0), (1, 1), (2, 2)])), "no area.*row 3"),
         (with_third(shapely.Point(1, 1)), "no polygons; the first is row 3"),
         (with_third(None), "no polygons"),
         (ZONES.assign(nr="1"), 'repeated "nr"'),

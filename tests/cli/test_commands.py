@@ -67,7 +67,7 @@ HEADER = "user_id,timestamp,lon,lat\n"
 TWO_PEOPLE = HEADER + "".join(
     f"secret{person},2024-01-01T08:0{minute}:00Z,10.{person}{minute}123,50.4321\n"
     for person in (1, 7)
-    for minute in (0, 1)
+    for minute in (0, 1, 2)
 )
 
 
@@ -81,7 +81,7 @@ TWO_PEOPLE = HEADER + "".join(
         (TWO_PEOPLE, "-k 2 --max-radius nan", "--max-radius is nan"),
         (TWO_PEOPLE, "-k 2 --min-trip-share 40", "from 0 to 1"),
         (TWO_PEOPLE, "-k 2 --max-radius 100", "Raise --max-radius"),
-        (TWO_PEOPLE, "-k 2 --max-gap 0.5", "one-fix trip: 4"),
+        (TWO_PEOPLE, "-k 2 --max-gap 0.5", "one-fix trip: 6"),
         (TWO_PEOPLE, "-k 2 --user-column driver", "driver"),
         (TWO_PEOPLE.replace("lat", "size"), "-k 2", "column"),
         ("user_id,cells\nsecret,a b\nother,b c\n", "-k 2", "Nothing could be published"),

@@ -37,7 +37,7 @@ def test_a_table_fails_the_check_until_it_is_anonymized(source, tmp_path):
     ("arguments", "message"),
     [
         (("-o", "in.csv", "--overwrite"), "is an input too"),
-        (("-o", "out.doc"), "no kind of table"),
+        (("-o", "out.doc"), "wrong ending for a table"),
         (("-o", "out.csv", "-k", 601), "only 600 rows"),
         (("-o", "out.csv", "--sensitive", "ilness"), '"illness"'),
         (("-o", "out.csv", "--sensitive", "sex,illness"), "one role"),

@@ -133,7 +133,7 @@ def test_mixed_orders_of_dates_are_refused(refused_alike, saved):
     table = walks(20, start=pd.Timestamp("2024-03-25 08:00"))
     table["timestamp"] = table["timestamp"].dt.strftime("%d/%m/%Y %H:%M:%S")
     table.loc[300, "timestamp"] = "03/25/2024 08:00:00"
-    assert "line 302, mixes" in refused_alike(saved(table))
+    assert 'line 302, in "timestamp" mixes' in refused_alike(saved(table))
 
 
 def test_what_is_judged_on_all_rows(alike, refused_alike, saved):
@@ -187,9 +187,9 @@ def test_dates_beside_numbers_are_refused(on_both, tmp_path):
 
 
 def test_each_chunk_is_parsed_once_even_if_a_late_one_settles_the_plan(alike, saved, monkeypatch):
-    parsed, parse = [], chunks.read_positions
+    parsed, parse = [], chunks.parse
     monkeypatch.setattr(
-        chunks, "read_positions", lambda s, plan: parsed.append(len(s.table)) or parse(s, plan)
+        chunks, "parse", lambda s, plan: parsed.append(len(s.table)) or parse(s, plan)
     )
     table = pd.concat(walks(2, start=pd.Timestamp(f"2024-03-{day:02} 08:00")) for day in (2, 25))
     alike(saved(table.assign(timestamp=table["timestamp"].dt.strftime("%m/%d/%Y %H:%M:%S"))))

@@ -102,7 +102,7 @@ def test_one_file_with_a_day_past_12_settles_the_order_for_all(tmp_path):
 def test_mixed_date_orders_are_refused_at_the_odd_line(tmp_path):
     fixes = spelled(TOWN, "%d/%m/%Y %H:%M")
     fixes.loc[7, "timestamp"] = "05/13/2024 08:07"
-    assert "a.csv, line 9, mixes day-first" in refusal(table(fixes)(tmp_path))
+    assert 'a.csv, line 9, in "timestamp" mixes day-first' in refusal(table(fixes)(tmp_path))
 
 
 def test_a_crs_that_does_not_fit_is_refused():

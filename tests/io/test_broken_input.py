@@ -226,7 +226,7 @@ def test_what_is_no_movement_data_is_said_to_be_so(tmp_path):
         gpd.GeoDataFrame({"user": ["a"]}, geometry=[shapely.box(1, 1, 2, 2)])
     )
     assert "not text" in refusal(saved(tmp_path / "a.csv", bytes(range(256)) * 9))
-    assert "Save it as .xlsx" in refusal(saved(tmp_path / "a.xls", b"\xd0\xcf\x11\xe0" * 9))
+    assert "damaged workbook" in refusal(saved(tmp_path / "a.xls", b"\xd0\xcf\x11\xe0" * 9))
     assert "no file of a kind" in refusal(saved(tmp_path / "b" / "a.pdf", "x").parent)
     assert "no file or folder" in refusal(tmp_path / "*.gpx")
     assert "cannot be read" in refusal({"lon": [1]})

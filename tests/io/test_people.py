@@ -61,7 +61,7 @@ def test_a_column_that_numbers_the_rows_is_refused_even_by_name():
 def test_a_bare_id_is_the_person_only_if_the_user_says_so():
     assert '`user_column="id"`' in refusal(TOWN.rename(columns={"user_id": "id"}))
     assert ta.read_trips(TOWN.rename(columns={"user_id": "id"}), user_column="id").people == 9
-    assert "`person_from`" in refusal(lines(TOWN).drop(columns="user_id").assign(id=range(18)))
+    assert "`person_from=" in refusal(lines(TOWN).drop(columns="user_id").assign(id=range(18)))
 
 
 def test_without_a_header_the_user_must_say_which_column_is_the_person(tmp_path):

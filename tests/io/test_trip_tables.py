@@ -133,7 +133,7 @@ def test_a_clock_change_loses_no_row():
 
 @pytest.mark.parametrize("method", ["kam-rec", "kam-cut", "kam-split", "links"])
 def test_a_method_that_needs_a_path_says_which_one_fits(method):
-    pairs = RIDES[["rider", "trip_id"]].loc[RIDES.index.repeat(2)]
+    pairs = RIDES[["trip_id"]].assign(rider=RIDES.index % 30).loc[RIDES.index.repeat(2)]
     xy = RIDES[ENDS].to_numpy().reshape(-1, 2)
     times = RIDES[["start_time", "end_time"]].to_numpy().ravel()
     fixes = pairs.assign(lon=xy[:, 0], lat=xy[:, 1], time=times)

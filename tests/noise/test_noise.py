@@ -44,7 +44,7 @@ def test_neighbouring_data_give_outputs_within_e_to_the_epsilon(
             return counts
 
     monkeypatch.setattr(movement, "Laplace", Repeated)
-    others = track("other", [(3_300, 0), (3_700, 0)])
+    others = track("other", [(3_300, 0), (3_500, 0), (3_700, 0)])
     commuter = track(
         "one", [(500, 0), (1_500, 0)] * 9, np.arange(18) * 60 + np.arange(18) // 2 * 9_000
     )

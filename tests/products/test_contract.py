@@ -76,7 +76,7 @@ def test_entries_are_in_order_of_trip_and_can_be_listed_in_the_audit(product, se
 
 @over([*IN_FOLDERS, *NOISY])
 def test_trips_without_paths_are_refused_where_a_path_is_needed(product, city_trips):
-    ends_only = ta.generalize(replace(city_trips, has_paths=False), grid=1_000)
+    ends_only = replace(ta.generalize(city_trips, grid=1_000), has_paths=False)
     if product.needs_paths:
         with pytest.raises(ta.InputError, match="only its two ends are known"):
             product.counted_trips(ends_only)

@@ -19,7 +19,9 @@ def test_one_commuters_200_identical_trips_publish_nothing():
     commuter = daily("commuter", eastward(12), 200)
     # Others stroll along the way, so there are cells, but no one shares the route.
     strollers = [
-        track(f"{at}-{n}", [(at, n), (at + 30, n)]) for at in range(0, 3_400, 300) for n in range(3)
+        track(f"{at}-{n}", [(at, n), (at + 30, n)], trip="t")
+        for at in range(0, 3_400, 300)
+        for n in range(3)
     ]
     others = [track(f"other{n}", eastward(6, north=5_000 + n)) for n in range(3)]
     audit = ta.anonymize(read(commuter, *strollers, *others), k=3, max_radius=200).audit
@@ -74,7 +76,7 @@ def test_a_label_that_one_person_used_is_not_in_the_release():
 def test_a_loner_does_not_tip_the_origin_between_two_towns_of_one_size():
     # Each town lies astride a whole degree, with half of its people starting on either side.
     towns = [
-        track(f"{lon}-{n}", [(x * (-1) ** n, n) for x in (-400, 400)], centre=(lon, 50))
+        track(f"{lon}-{n}", [(x * (-1) ** n, n) for x in (-400, -390, 400)], centre=(lon, 50))
         for lon in (10, 12)
         for n in range(6)
     ]

@@ -64,7 +64,7 @@ def test_the_audit_keeps_ids_and_offsets_as_given(tmp_path):
     rows = [
         f"{person},2021-06-01T10:0{minute}:00{offset},10.2{minute},50.1,1372662403620000001"
         for person, offset in (("007", "+02:00"), ("70", "Z"), ("=1+1", "-03:30"))
-        for minute in (0, 3)
+        for minute in (0, 1, 3)
     ]
     (tmp_path / "in.csv").write_text("\n".join(["user_id,timestamp,lon,lat,trip_id", *rows]))
     ta.anonymize(tmp_path / "in.csv", k=3, max_radius=500).write(tmp_path / "out")

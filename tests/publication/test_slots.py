@@ -63,7 +63,7 @@ def test_ids_and_times_are_no_groups(column, options, message):
 
 
 def test_no_move_is_lost_to_a_group_that_flickers():
-    modes = ["car", "bus"] * 6
+    modes = ["car", "bus"] * 4 + ["car"] * 4
     fixes = [track(name, eastward(12, north=n)).assign(mode=modes) for n, name in enumerate("ab")]
     results = (
         ta.anonymize(read(*fixes, by=by), k=2, grid=200, method="links") for by in (None, "mode")

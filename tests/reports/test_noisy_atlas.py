@@ -9,7 +9,7 @@ from trajanon import noise
 def test_the_page_shows_only_what_stands_out(open_page, tmp_path):
     boxes = shapely.box([10.19, 10.21, 10.23], 50, [10.21, 10.23, 10.25], 50.2)
     zones = gpd.GeoDataFrame({"name": ["<b>$west$", "middle", "east"]}, geometry=boxes, crs=4326)
-    fixes = pd.concat(track(person, [(0, 0), (1_500, person)]) for person in range(200))
+    fixes = pd.concat(track(person, [(0, 0), (200, 0), (1_500, person)]) for person in range(200))
     noise.create_ledger(tmp_path / "ledger", epsilon=1)
     result = noise.flows(
         fixes,

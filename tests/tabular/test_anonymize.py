@@ -55,7 +55,7 @@ def test_the_kind_of_a_column_can_be_stated():
 @pytest.mark.parametrize(
     ("values", "options", "message"),
     [
-        (["1,200", "1,300"] * 2, {}, "Give the mark with `decimal`"),
+        (["1,200", "1,300"] * 2, {}, "Give the decimal mark with `decimal`"),
         (["01/02/1950", "03/04/1950"] * 2, {}, "day-first"),
         (["01.02.50", "03.04.51"] * 2, {}, "year of two digits"),
         ([*map(str, range(30)), "thirty"], {}, r"row 31, in \"v\", has no number"),

@@ -15,7 +15,7 @@ def trips():
     city = ta.synthetic_city(people=120)
     # Ids that need quotes, and sort otherwise once they are in lower case.
     city["user_id"] = [f'{"aB"[n % 2]}, "{n}"' for n in pd.factorize(city["user_id"])[0]]
-    return ta.read_trips(city)
+    return ta.read_trips(city, timezone="UTC")
 
 
 @pytest.fixture

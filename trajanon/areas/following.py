@@ -79,7 +79,7 @@ def to_sequences(
         fixes_in_cells=int(inside.sum()),
         entered=entered,
         ends_outside=outside,
-        has_paths=trips.has_paths,
+        has_paths=has_paths,
         displacement=metres,
     )
 

@@ -35,8 +35,8 @@ def describe_run(
         elif "max_radius" in parameters:
             cells = f"{read['cells']:,}, with a radius of {parameters['max_radius']:g} m"
             cells += ", chosen from the data" if radius_chosen else ""
-        what = "ends" if "trip_table" in parameters else "fixes"
-        lines["Cells"] = f"{cells}. {outside:.1%} of the trips' {what} lie in none."
+        what = "trips' ends" if "trip_table" in parameters else "trips' fixes"
+        lines["Cells"] = f"{cells}. {outside:.1%} of the {what} lie in none."
     text = as_columns(list(lines.items()))
     return text if len(summary["slots"]) == 1 else f"{text}\n\n{_describe_slots(summary)}"
 

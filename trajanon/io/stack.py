@@ -80,7 +80,8 @@ class Stack(Layout):
 
     def only_ids(self) -> "Stack":
         """Once positions and times are parsed, their text need not be held."""
-        columns = dict.fromkeys(filter(None, (*self.roles.id_columns(), self.roles.group)))
+        roles = self.roles
+        columns = dict.fromkeys(filter(None, (*roles.id_columns(), *roles.rivals, roles.group)))
         kept = list(columns) or self.table.column_names[:1]
         return replace(self, table=self.table.select(kept), worked_out={})
 

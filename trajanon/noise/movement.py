@@ -32,7 +32,9 @@ from trajanon.trips.table import Trips
 _MOST_SQUARES = 100_000
 
 
-def _independent_trips(data: Any, timezone: str | None, cells: CellSettings) -> Trips:
+def _independent_trips(
+    data: Any, product: NoisyCounts, timezone: str | None, cells: CellSettings
+) -> Trips:
     source, reading = reading_with(data, None, timezone, cells)
     if reading.by is not None:
         raise InputError("Noisy counts have no groups. Leave out `by`.")
@@ -51,6 +53,7 @@ def _independent_trips(data: Any, timezone: str | None, cells: CellSettings) -> 
     # A refusal depends on the data. Whoever read the trips has seen the losses, and gets none.
     if trips is not source:
         require_little_erased(trips.log)
+        product.require_paths(trips.has_paths)
     return trips
 
 
@@ -109,7 +112,7 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
             Laplace(max_per_person, exact(epsilon)),
         )
         with reporting_to(progress), cluster_for(data):
-            trips = _independent_trips(data, timezone, cells)
+            trips = _independent_trips(data, product, timezone, cells)
             exact_values, private = exact_counts(trips, keys, slots, interpolate, max_per_person)
             remaining = charge(ledger, epsilon, product.name, trips.log.id_names).remaining
             table = keys.table(noise.add_to(exact_values))

@@ -22,6 +22,6 @@ def _checksums(starts: Ints, content: Ints, steps: Ints) -> Ints:
     for row in range(len(sums)):
         state = _ONES
         for at in range(starts[row], starts[row + 1]):
-            state = steps[(state ^ content[at]) & 255] ^ (state >> 8)
+            state = steps[(state & 255) ^ content[at]] ^ (state >> 8)
         sums[row] = state ^ _ONES
     return sums

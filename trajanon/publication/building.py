@@ -102,9 +102,9 @@ def anonymize(
 def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if recipe.unit is not None and data.log.unit == TRIP:
         raise InputError('With `person_from="trip"`, the unit is the trip. Leave out `unit`.')
+    slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
     for product in recipe.products:
         product.require_paths(data.has_paths)
-    slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
     sequences = on_cells(data, recipe.cells, recipe.k)
     if method.allow_small_counts and not method.has_own_crowds:
         warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")

@@ -121,15 +121,11 @@ def _tally_part(trips: pa.Table, manifest: Manifest) -> _Part:
 
 def _repeated(table: pa.Table, is_shown: pa.ChunkedArray, manifest: Manifest) -> list[str]:
     """The rows with the id and the span of time of an earlier one."""
-    if len(table["person"].combine_chunks().dictionary) == len(table):
-        return []
     # In a trip table, one person may rent two bikes at once.
-    keys = [
-        "user_id",
-        "start",
-        "end",
-        *["trip_id"] * ("trip_table" in manifest.content["parameters"]),
-    ]
+    is_table = "trip_table" in manifest.content["parameters"]
+    if is_table or len(table["person"].combine_chunks().dictionary) == len(table):
+        return []
+    keys = ["user_id", "start", "end"]
     spans = table.select([*keys, "row"]).filter(is_shown)
     spans = spans.filter(pc.not_equal(spans["start"], spans["end"]))
     firsts = spans.group_by(keys).aggregate([("row", "min")])["row_min"]

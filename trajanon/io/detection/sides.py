@@ -25,7 +25,7 @@ _PLACE = re.compile(
 )
 _NAME = re.compile(r"name|nom|label|title")
 _ID = re.compile(r"^id|(id|code|no|nr|num|number)$")
-_NO_ID = re.compile(r"desc|addr|type|capacity|count|time|date|accuracy|sequence|alt")
+_NO_ID = re.compile(r"desc|addr|type|capacity|count|time|date|accuracy|sequence|altit|alt$")
 
 
 class Pair(NamedTuple):

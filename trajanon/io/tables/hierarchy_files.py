@@ -41,7 +41,8 @@ def find_hierarchy(hierarchies: Any, column: str) -> Any:
 def read_hierarchy(source: Any, column: str, mixes_levels: bool = False) -> list[pa.Array]:
     """The labels of each level, with a row per value. Raises an error unless they form a tree."""
     with quietly():
-        table = open_table(source, reading=Reading(header_row=0))
+        is_file = isinstance(source, str | os.PathLike)
+        table = open_table(source, reading=Reading(header_row=0 if is_file else None))
     levels = [level.values.take(level.codes) for level in map(table.encoded, table.columns)]
     where = f'The hierarchy of "{column}"'
     labels = [level.to_pylist() for level in levels]
