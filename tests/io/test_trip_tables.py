@@ -264,3 +264,97 @@ def test_real_first_and_last_fixes_give_one_release_as_fixes_and_as_rows():
     assert is_seen.mean() > 0.98
     assert table[is_seen][["from_cell", "to_cell"]].equals(whole[is_seen][["from_cell", "to_cell"]])
     assert set(whole[~is_seen].from_cell) <= {"", "outside"}
+
+
+@pytest.mark.parametrize(
+    "own", [{"end_station_name": "Ann's home"}, {"end_lon": DOCKS.stop_lon[0] + 0.0007}]
+)
+def test_one_person_gives_a_station_neither_its_name_nor_its_place(own):
+    there = RIDES[RIDES.end_station_id == "11"]
+    ann = pd.concat([there] * 4).assign(rider="ann", **own)
+    ann["trip_id"] = [f"a{at}" for at in range(len(ann))]
+    cells = ta.anonymize(pd.concat([RIDES, ann]), k=3, method="ends").release.cells
+    assert set(cells.name) <= set(DOCKS.stop_name)
+    assert set(cells.seed_lon.round(4)) <= set(DOCKS.stop_lon)
+    assert len(cells) >= 4
+
+
+def test_a_lone_start_outside_does_not_stop_the_reports(tmp_path):
+    rides = RIDES.copy()
+    rides.loc[0, ["start_station_id", "start_lon"]] = "99", 10.4
+    assert ta.anonymize(rides, k=3, method="ends").write(tmp_path / "out").passed
+
+
+PLAIN = RIDES[["rider", *ENDS]]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (
+            RIDES.filter(regex="rider|_id").assign(start_district_id="11", end_district_id="12"),
+            "more than one kind of id",
+        ),
+        (PLAIN.assign(started_at=45_425.25 + RIDES.index / 99), '`time_format="excel"`'),
+        (PLAIN.assign(start_time=RIDES.start_time, duration="17:39"), "`duration_unit`"),
+        (PLAIN.assign(end_lon=RIDES.end_lat, end_lat=RIDES.end_lon), "swapped at one end"),
+        (PLAIN.assign(distance_km="far 1"), "is no number"),
+    ],
+)
+def test_what_would_be_misread_is_refused(table, message):
+    with pytest.raises(ta.InputError, match=message):
+        ta.read_trips(table, stations=None if "end_lon" in table else DOCKS)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "start", "end"),
+    [
+        ({"date": "2024-05-13", "hour": 7}, {}, "07:00:00", ""),
+        ({"start_date": "2024-05-13", "start_hour": 17}, {}, "17:00:00", ""),
+        ({"started_at": 45_425.25, "ended_at": 45_425.5}, {"time_format": "excel"}, "06", "12:00"),
+        ({"start_time": "2024-05-13 08:00", "duration_sec": "1,200"}, {}, "08:00", "08:20:00"),
+        (
+            {"start": "2024-05-13 08:00", "duration": "17:39"},
+            {"duration_unit": "seconds"},
+            "08",
+            "08:17:39",
+        ),
+        (
+            {
+                "01 - Local Start Time": "2024-05-13 08:00",
+                "02 - Local End Time": "2024-05-13 09:00",
+            },
+            {},
+            "08",
+            "09",
+        ),
+    ],
+)
+def test_times_in_other_forms(columns, options, start, end, tmp_path):
+    PLAIN.assign(**columns).to_csv(tmp_path / "a.csv", index=False)
+    index = ta.read_trips(tmp_path / "a.csv", **options).index
+    assert index.start.as_text()[0].as_py().startswith(f"2024-05-13T{start}")
+    assert index.end.as_text()[0].as_py()[11:].startswith(end)
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "metres"),
+    [
+        ("Covered distance (m)", {}, 2),
+        ("Trip Miles", {}, 3_218.688),
+        ("distance", {"distance_unit": "kilometres"}, 2_000),
+    ],
+)
+def test_a_distance_is_read_in_its_unit(column, options, metres):
+    assert set(ta.read_trips(PLAIN.assign(**{column: 2}), **options).index.metres) == {metres}
+
+
+def test_a_distance_without_a_unit_is_not_guessed():
+    with pytest.warns(ta.DataWarning, match="give `distance_unit`"):
+        assert ta.read_trips(PLAIN.assign(trip_distance=2)).index.metres is None
+
+
+def test_a_row_without_an_id_goes_by_the_name():
+    table = RIDES.drop(columns=ENDS)
+    table.loc[::4, "start_station_id"] = None
+    assert_all_rides(ta.read_trips(table, stations=DOCKS))

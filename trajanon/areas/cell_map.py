@@ -54,6 +54,13 @@ class CellMap(ABC):
     def attributes(self) -> dict[str, Any]:
         return {}
 
+    def titles(self) -> pa.Array:
+        return pa.repeat("", len(self))
+
+    def groups(self) -> pa.Array | None:
+        """The name of the larger area that each cell lies in, if the user has given those."""
+        return None
+
     def labels(self) -> pa.Array:
         return pa.array(self.ids()).cast(pa.string())
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.kernels import Flags, Ints
+from trajanon.core.kernels import Flags, Floats, Ints
 
 LARGEST_KEY = 2**62
 
@@ -30,6 +30,14 @@ def positions_in(starts: Ints, lengths: Ints) -> Ints:
     positions: Ints = np.repeat(starts - offsets[:-1], lengths)
     positions += np.arange(offsets[-1])
     return positions
+
+
+def with_gaps(parts: Sequence[Floats | None], sizes: Sequence[int]) -> Floats | None:
+    """The parts in one array, with NaN for those that are missing. None if all are."""
+    if all(part is None for part in parts):
+        return None
+    pairs = zip(parts, sizes, strict=True)
+    return np.concatenate([np.full(size, np.nan) if part is None else part for part, size in pairs])
 
 
 def bytes_of(text: pa.Array) -> tuple[Ints, Ints]:

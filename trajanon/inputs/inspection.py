@@ -105,7 +105,7 @@ def _extremes(raw: Fixes | CellSequences | Visits) -> _Extremes:
         lon = np.ravel([(side.min(), side.max()) for side in sides if len(side)])
         limits = min(each.lat.min() for each in ends), max(each.lat.max() for each in ends)
         lat = np.tile(limits, len(lon) // 2)
-        times += [each.time for each in ends[1:]]
+        times += [each.time.take(each.time.instant >= raw.time.instant) for each in ends[1:]]
     return _Extremes(_first_and_last(Times.concatenate(times)), lon, lat)
 
 

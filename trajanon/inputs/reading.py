@@ -46,6 +46,8 @@ def read_trips(
     end_time_column: str | None = None,
     duration_column: str | None = None,
     duration_unit: str | None = None,
+    distance_column: str | None = None,
+    distance_unit: str | None = None,
     stations: Any = None,
     station_id: str | None = None,
     by: str | None = None,
@@ -95,7 +97,8 @@ def read_trips(
         stay_radius=stay_radius, independent=independent, ignore_columns=ignore_columns,
         origin_columns=origin_columns, destination_columns=destination_columns,
         end_time_column=end_time_column, duration_column=duration_column,
-        duration_unit=duration_unit, stations=stations, station_id=station_id,
+        duration_unit=duration_unit, distance_column=distance_column, distance_unit=distance_unit,
+        stations=stations, station_id=station_id,
     )  # fmt: skip
     with reporting_to(progress):
         trips = load(*source_and_reading(source, reading))

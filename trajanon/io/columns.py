@@ -56,7 +56,11 @@ def times_in(stack: Stack, source: str, time_format: str | None, has_seconds: bo
     columns = {ROW: roles.time, END: roles.end}[source]
 
     def joined() -> pa.ChunkedArray:
-        times = join_time_columns([stack.table[name] for name in columns], time_format, has_seconds)
+        parts = [stack.table[name] for name in columns]
+        is_hour = len(parts) == 2 and names.names_hour(columns[1]) and not has_seconds
+        if is_hour and "%H" not in (time_format or ""):
+            parts[1] = pc.replace_substring_regex(to_text(parts[1]), r"^\d\d?$", r"\0:00")
+        times = join_time_columns(parts, time_format, has_seconds)
         if (half := roles.halves.get(columns[-1])) is None:
             return times
         return pc.binary_join_element_wise(to_text(times), to_text(stack.table[half]), " ")

@@ -108,6 +108,7 @@ class Arrivals(NamedTuple):
     lon: Floats
     lat: Floats
     time: Times
+    metres: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -219,6 +219,7 @@ def describe(
                 for side, end in zip(("origin", "destination"), roles.ends, strict=False)
             },
             "duration": roles.duration and roles.duration[0],
+            "distance": roles.distance and roles.distance[0],
             "hemispheres": ",".join(filter(None, roles.hemispheres[:2])),
             "am or pm": ",".join(roles.halves.values()),
             "time zone": roles.zone,

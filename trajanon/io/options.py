@@ -33,6 +33,8 @@ class _Stated:
     end_time_column: str | None = None
     duration_column: str | None = None
     duration_unit: str | None = None
+    distance_column: str | None = None
+    distance_unit: str | None = None
     stations: Any = None
     station_id: str | None = None
     place_column: str | None = None

@@ -31,6 +31,9 @@ class Plan:
     fix_interval: float | None
     stations: Stations | None = None
     """Where the ids of a trip table lie."""
+    decimal: str | None = None
+    """Of durations and distances, if it is known."""
+    stated_duration_unit: str | None = None
 
     @property
     def has_a_trip_a_row(self) -> bool:

@@ -38,6 +38,7 @@ class Positions:
     end: Times | None = None
     destination: tuple[Floats, Floats] | None = None
     """In a trip table. There an entry is a row: its origin, its start as `time`, and its `end`."""
+    metres: Floats | None = None
 
     def of_rows(self, rows: Ints, offsets: Ints | None) -> "Positions":
         """`offsets` are those of the lengths."""
@@ -49,7 +50,8 @@ class Positions:
         start, end = (times and times.take(rows) for times in (self.start, self.end))
         places = self.lon[fixes], self.lat[fixes], self.time.take(fixes)
         destination = self.destination and (self.destination[0][rows], self.destination[1][rows])
-        return Positions(*places, unusable, lengths, start, end, destination)
+        metres = None if self.metres is None else self.metres[rows]
+        return Positions(*places, unusable, lengths, start, end, destination, metres)
 
 
 def read_positions(stack: Stack, plan: Plan) -> Positions:

@@ -8,14 +8,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.earth import to_space
 from trajanon.core.ids import Ids, plain_ids
-from trajanon.core.kernels import Floats, Ints, in_threads
+from trajanon.core.kernels import Flags, Floats, Ints, in_threads
 
 REACH = 100
 """In metres. Bikes report their own position, which scatters around that of their dock."""
+NEAR = 25
+"""A trip vouches for a station that is known only from the trips if it lay so near, and gave the
+same name. Only those count toward its k people, so its place and name are never one person's."""
+BESIDE = 2e-5
+"""Vouching trips are put at the very spot, and the others so many degrees north of it."""
 MOST_STATIONS = 200_000
 _SQUARES_A_DEGREE = 10_000
+_METRES_A_DEGREE = 111_200
 _ROWS_AT_ONCE = 1 << 20
 _AT_THEIR_STATION = 0.8
 
@@ -33,20 +38,30 @@ class Stations:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def find(self, ids: Ids) -> Ints:
+    def find(self, ids: Ids, by_id: bool = True) -> Ints:
         """The station of each row, or -1: by its id, by a twin of that, or by a unique name."""
         plain, titles = plain_ids(ids.names), plain_ids(self.names)
         is_shared = pd.Series(titles).duplicated(keep=False).to_numpy()
-        found = pc.coalesce(
-            pc.index_in(ids.names, self.codes),
-            pc.index_in(plain, plain_ids(self.codes)),
-            pc.index_in(plain, pc.if_else(is_shared, None, titles)),
-        )
+        found = pc.index_in(plain, pc.if_else(is_shared, None, titles))
+        if by_id:
+            by_twin = pc.index_in(plain, plain_ids(self.codes))
+            found = pc.coalesce(pc.index_in(ids.names, self.codes), by_twin, found)
         return np.append(found.fill_null(-1).to_numpy(), np.int32(-1))[ids.codes]
 
+    def are_named(self, station: Ints, given: Ids) -> Flags:
+        """Whether each row gives the name that its station has, if that has any."""
+        own = pc.index_in(self.names, given.names).fill_null(-2).to_numpy()
+        is_nameless = pc.equal(self.names, self.codes).to_numpy(zero_copy_only=False)
+        agrees: Flags = (own[station] == given.codes) | is_nameless[station]
+        return agrees
 
-def metres_between(lon: Floats, lat: Floats, other_lon: Floats, other_lat: Floats) -> Floats:
-    metres: Floats = np.linalg.norm(to_space(lon, lat) - to_space(other_lon, other_lat), axis=1)
+
+def rough_metres(lon: Floats, lat: Floats, other_lon: Floats, other_lat: Floats) -> Floats:
+    """Right for places that are close together."""
+    east = np.abs(lon - other_lon)
+    np.minimum(east, 360 - east, out=east)
+    east *= np.cos(np.radians(lat, dtype=np.float32))
+    metres: Floats = np.hypot(east, lat - other_lat, out=east) * _METRES_A_DEGREE
     return metres
 
 
@@ -90,7 +105,7 @@ def stations_seen(parts: Sequence[pd.DataFrame]) -> Stations | None:
     )
     places = places.set_index("code").sort_index()
     own = places.loc[squares["code"]]
-    apart = metres_between(
+    apart = rough_metres(
         *(at[axis].to_numpy().copy() for at in (squares, own) for axis in ("lon", "lat"))
     )
     if (
@@ -104,5 +119,5 @@ def stations_seen(parts: Sequence[pd.DataFrame]) -> Stations | None:
         pa.string(),
         from_pandas=True,
     )
-    lon, lat = places["lon"].to_numpy(), places["lat"].to_numpy()
+    lon, lat = places[["lon", "lat"]].to_numpy().round(4).T.copy()
     return Stations(codes, pc.coalesce(titles, codes), lon, lat, is_public=False)

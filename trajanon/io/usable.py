@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from trajanon.core.ids import Ids, plain_ids
 from trajanon.core.kernels import Flags, Ints
+from trajanon.core.ragged import with_gaps
 from trajanon.core.times import NO_TIME, Times
 from trajanon.io.fixes import Arrivals, Counted, Fixes, InputLog, Spans
 from trajanon.io.positions import Positions
@@ -76,7 +77,10 @@ def assemble_fixes(
     if destinations:
         end = in_zone(Times.concatenate([part.end for part in parts if part.end]), None, timezone)
         to_lon, to_lat = (_joined(axis)[rows] for axis in zip(*destinations, strict=True))
-        arrivals = Arrivals(to_lon, to_lat, end.take(rows))
+        metres = with_gaps([part.metres for part in parts], [len(part.lon) for part in parts])
+        arrivals = Arrivals(
+            to_lon, to_lat, end.take(rows), None if metres is None else metres[rows]
+        )
     return Fixes(person.take(rows), trip, time.take(rows), lon, lat, log, spans, group, arrivals)
 
 

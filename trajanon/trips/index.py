@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.ids import Ids, merge_twins
-from trajanon.core.kernels import Ints
+from trajanon.core.kernels import Floats, Ints
 from trajanon.core.times import Times
 
 TRIPS_A_PART = 200_000
@@ -27,6 +27,8 @@ class TripIndex:
     group: Ids | None = None
     given: Ids | None = None
     """The person ids as they were read. Set only if `person` has merged twins into one code."""
+    metres: Floats | None = None
+    """The length of each trip, as a trip table states it."""
 
     def __len__(self) -> int:
         return len(self.person.codes)
@@ -43,7 +45,8 @@ class TripIndex:
         trip, group = self.trip and self.trip.take(rows), self.group and self.group.take(rows)
         times = (self.start.take(rows), self.end.take(rows))
         given = self.given and self.given.take(rows)
-        return TripIndex(self.person.take(rows), trip, *times, group, given)
+        metres = None if self.metres is None else self.metres[rows]
+        return TripIndex(self.person.take(rows), trip, *times, group, given, metres)
 
     def in_parts(self) -> list[slice]:
         """Ranges of rows that each hold all the trips of their people."""

@@ -31,7 +31,8 @@ def trips_of_rows(fixes: Fixes, arrivals: Arrivals) -> Tracks:
             log.noting(Counted.of(_BACKWARD, is_backward.sum())),
         )
     trip, group = fixes.trip and fixes.trip.take(rows), fixes.group and fixes.group.take(rows)
-    index, last = TripIndex(fixes.person.take(rows), trip, start, end, group), end.or_else(start)
+    metres, last = None if arrivals.metres is None else arrivals.metres[rows], end.or_else(start)
+    index = TripIndex(fixes.person.take(rows), trip, start, end, group, metres=metres)
 
     def paired(first: Any, second: Any, at: Any = slice(None)) -> Any:
         both = np.empty(2 * len(rows), first.dtype)

@@ -13,7 +13,7 @@ from geopandas import GeoDataFrame as GeoDataFrame
 from trajanon.core.frames import geodataframe, trajectory_collection
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import offsets_of, owners_of
+from trajanon.core.ragged import offsets_of, owners_of, with_gaps
 from trajanon.core.times import Times
 from trajanon.core.workers import Parts
 from trajanon.io.fixes import InputLog
@@ -143,6 +143,7 @@ def _joined(parts: list[TripIndex]) -> TripIndex:
         Times.concatenate([part.end for part in parts]),
         concatenate_ids(groups) if groups else None,
         concatenate_ids([p.user_ids for p in parts]) if any(p.given for p in parts) else None,
+        with_gaps([part.metres for part in parts], list(map(len, parts))),
     )
 
 

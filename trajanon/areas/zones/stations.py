@@ -16,7 +16,7 @@ from trajanon.trips.tracks import Tracks
 
 _DECIMALS = 5
 _SIDES = 4
-_AT_THE_SPOT = 2
+_AT_THE_SPOT = 0.5
 
 
 def stations_in(found: Sequence[Stations]) -> pd.DataFrame:
@@ -30,10 +30,16 @@ def stations_in(found: Sequence[Stations]) -> pd.DataFrame:
         }
         for each in found
     )
-    table = pd.concat(map(pd.DataFrame, parts)).drop_duplicates("code").round(_DECIMALS)
-    # Among those of the trips, the other may be known from one person alone.
-    joined = "+".join if all(each.is_public for each in found) else "first"
-    return table.groupby(["lat", "lon"], as_index=False).agg({"code": joined, "name": "first"})
+    table = pd.concat(map(pd.DataFrame, parts)).round(_DECIMALS)
+    if all(each.is_public for each in found):
+        spots = table.drop_duplicates("code").groupby(["lat", "lon"], as_index=False)
+        return spots.agg({"code": "+".join, "name": "first"})
+    # Of two ids or names at one spot, either may be known from one person alone.
+    spots = table.groupby(["lat", "lon"], as_index=False)
+    table = spots.first()
+    for text in ("code", "name"):
+        table[text] = table[text].where(spots[text].nunique()[text] == 1, "")
+    return table[(table["code"] == "") | ~table["code"].duplicated()]
 
 
 def station_cells(stations: pd.DataFrame) -> ZoneMap:

@@ -25,22 +25,37 @@ class ZoneMap(CellMap):
     names: pa.Array
     is_fitted: bool = False
     """Whether they are stations that were found in the trips, and not given."""
+    parents: pa.Array | None = None
 
     @classmethod
-    def of(cls, shapes: Geometries, codes: pa.Array, names: pa.Array) -> "ZoneMap":
+    def of(
+        cls, shapes: Geometries, codes: pa.Array, names: pa.Array, parents: pa.Array | None = None
+    ) -> "ZoneMap":
         centroids = shapely.centroid(shapes)
         is_inside = shapely.contains(shapes, centroids)
         seeds = shapely.get_coordinates(
             np.where(is_inside, centroids, shapely.point_on_surface(shapes))
         )
         order = np.lexsort(seeds.T)
-        return cls(shapes[order], seeds[order], codes.take(order), names.take(order))
+        return cls(
+            shapes[order],
+            seeds[order],
+            codes.take(order),
+            names.take(order),
+            parents=None if parents is None else parents.take(order),
+        )
 
     def __len__(self) -> int:
         return len(self.shapes)
 
     def attributes(self) -> dict[str, Any]:
         return {"code": self.codes.to_pandas(), "name": self.names.to_pandas()}
+
+    def titles(self) -> pa.Array:
+        return self.names
+
+    def groups(self) -> pa.Array | None:
+        return self.parents
 
     def kind(self) -> str:
         return "zones"

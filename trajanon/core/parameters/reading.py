@@ -88,14 +88,22 @@ DURATION_UNIT: Parameter[str | None] = Parameter(
     "Left out, it follows from the column's name, or else from the size of its numbers.",
     choices=("milliseconds", "seconds", "minutes", "hours"),
 )  # fmt: skip
+DISTANCE_COLUMN = text_parameter(
+    "distance_column", "Distance column", "How far a trip of a trip table went; or none."
+)
+DISTANCE_UNIT: Parameter[str | None] = Parameter(
+    "distance_unit", str, None, "Unit of the distance",
+    "Left out, it follows from the column's name, or else the column is not used.",
+    choices=("metres", "kilometres", "miles", "feet"),
+)  # fmt: skip
 STATIONS: Parameter[Any] = Parameter(
     "stations", object, None, "Stations",
     "The places of a trip table's ids: GTFS stops, GBFS station information, or any layer.",
 )  # fmt: skip
 STATION_ID = text_parameter("station_id", "Station id column", "The stations' column of ids.")
 READING_TRIP_TABLES = (
-    ORIGIN_COLUMNS, DESTINATION_COLUMNS, END_TIME_COLUMN, DURATION_COLUMN, DURATION_UNIT, STATIONS,
-    STATION_ID,
+    ORIGIN_COLUMNS, DESTINATION_COLUMNS, END_TIME_COLUMN, DURATION_COLUMN, DURATION_UNIT,
+    DISTANCE_COLUMN, DISTANCE_UNIT, STATIONS, STATION_ID,
 )  # fmt: skip
 READING_TABLES = (USER_COLUMN, PERSON_FROM, TRIP_COLUMN, LAYER, SEPARATOR, ENCODING, HEADER_ROW)
 READING_TIMES = (TIME_COLUMN, TIMEZONE, TIME_FORMAT)

@@ -34,7 +34,12 @@ class Chooser:
         columns = self.sample.column_names
         if wanted is None:
             return None
-        may_be_none = parameter in (*_OF_TIMES, "`trip_column`", "`duration_column`")
+        may_be_none = parameter in (
+            *_OF_TIMES,
+            "`trip_column`",
+            "`duration_column`",
+            "`distance_column`",
+        )
         if wanted == NONE and wanted not in columns and may_be_none:
             return ()
         if not self.sheet.has_header and wanted.replace(",", "").isalpha():

@@ -135,14 +135,20 @@ def order_in(column: str) -> str | None:
 
 def tells_of_time(column: str) -> bool:
     name = plain(column)
-    return bool(_OF_TIME.search(name)) and not _NO_MOMENT.search(name)
+    is_named = bool(_OF_TIME.search(name)) or words_of(column)[1:][-1:] == ["at"]
+    return is_named and not _NO_MOMENT.search(name)
+
+
+def names_hour(column: str) -> bool:
+    """As do hour and start_hour, but not duration_hours."""
+    return plain(column) in TIME_PARTS[3] or words_of(column)[-1:] == ["hour"]
 
 
 def quoted(columns: Sequence[str], joint: str = ", ") -> str:
     if any(re.search(r"\d{5}|\d[.,]\d|[,;].*[,;]", column) for column in columns):
         # A row of data may have merged into the header, and messages must not show data.
         return "the names in its header"
-    shown = [f'"{column[:40]}"' for column in columns[:30]]
+    shown = [f'"{column[:80]}"' for column in columns[:30]]
     return joint.join(shown) + (", ..." if len(columns) > len(shown) else "")
 
 

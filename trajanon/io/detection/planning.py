@@ -26,7 +26,7 @@ from trajanon.io.stations import Stations, sightings, stations_seen
 from trajanon.io.values import crs as systems
 from trajanon.io.values.geometry import Shapes
 from trajanon.io.values.numbers import decimal_mark, signs_of_mark
-from trajanon.io.values.text import to_text
+from trajanon.io.values.text import mostly, to_text
 from trajanon.io.values.times import digits_of_clock
 
 
@@ -121,8 +121,17 @@ def make_plan(layout: Layout, parts: Sequence[Signs], reading: Reading) -> Plan:
         times=times,
         fix_interval=reading.fix_interval if reading.time_column != "none" else None,
         stations=_stations(layout, parts, reading),
+        decimal=reading.decimal or _mark_of_amounts(layout),
+        stated_duration_unit=reading.duration_unit,
     )
     return without_guesses(plan, layout.name, reading.time_format) if reading.independent else plan
+
+
+def _mark_of_amounts(layout: Layout) -> str | None:
+    """Where commas divide the fields, "1,200" is over a thousand, unless coordinates have them."""
+    sheet, axes = layout.sheets[0], _numeric_axes(layout.roles)
+    has_commas = any(mostly(to_text(sheet.sample[axis]), ",") for axis in axes)
+    return "." if sheet.dialect.get("separator") == "," and not has_commas else None
 
 
 def _numeric_axes(roles: Roles) -> list[str]:

@@ -10,7 +10,7 @@ from trajanon.core.errors import InputError
 from trajanon.io.detection import headerless, leftovers, names, person_columns, time_columns
 from trajanon.io.detection.axes import find_axes
 from trajanon.io.detection.chooser import Chooser
-from trajanon.io.detection.trip_tables import End, find_ends, find_timing
+from trajanon.io.detection.trip_tables import End, find_distance, find_ends, find_timing
 from trajanon.io.fixes import TRIP
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet
@@ -39,6 +39,7 @@ class Roles:
     ends: tuple[End, ...] = ()
     """The origin and the destination, in a trip table."""
     duration: tuple[str, str] | None = None
+    distance: tuple[str, str] | None = None
     halves: Mapping[str, str] = field(default_factory=dict)
     zone: str | None = None
     notes: tuple[str, ...] = ()
@@ -58,7 +59,11 @@ class Roles:
         times = (*self.time, *self.end, *self.halves.values(), *(self.duration or ())[:1])
         ends = (column for end in self.ends for column in end.columns())
         places = (*self.axes, *self.hemispheres[:2], *ends, self.cells, self.place)
-        return list(filter(None, (*places, *times, self.vertex_times, self.zone)))
+        return list(
+            filter(
+                None, (*places, *times, *(self.distance or ())[:1], self.vertex_times, self.zone)
+            )
+        )
 
     def columns(self) -> list[str]:
         used = (*self.id_columns(), *self.value_columns(), self.group, *self.rivals)
@@ -117,7 +122,8 @@ def _find(choose: Chooser, crs: pyproj.CRS | None) -> Roles:
     roles = Roles(people or (), trips[0] if trips else None, axes)
     if ends:
         start, end, duration = find_timing(choose, time)
-        return replace(roles, ends=ends, time=start, end=end, duration=duration)
+        roles = replace(roles, ends=ends, time=start, end=end, duration=duration)
+        return replace(roles, distance=find_distance(choose))
     if axes:
         roles = _with_times_of_positions(choose, roles, time)
         if people is None:

@@ -23,6 +23,8 @@ _PLACE = re.compile(
     r"station|sta[cz]ion|estac|stop|halte|dock|hub|kiosk|terminal|zon|taz|loc|place|area|tract|"
     r"district|block|cell|gate|site|point|airport|city|^(id|code|no|nr|number|name|)$"
 )
+_AREA = re.compile(r"zon|taz|area|tract|district|block|cell|city|arrondiss|borough")
+_ONLY_A_PLACE = re.compile(rf"({_PLACE.pattern})\w{{0,6}}$")
 _NAME = re.compile(r"name|nom|label|title")
 _ID = re.compile(r"^id|(id|code|no|nr|num|number)$")
 _NO_ID = re.compile(r"desc|addr|type|capacity|count|time|date|accuracy|sequence|altit|alt$")
@@ -38,6 +40,8 @@ class Pair(NamedTuple):
 
 def _rests(column: str, side: Sequence[str]) -> list[str]:
     """What is left of the name without each of the side's words that it has."""
+    # Some exports number their columns, as in "03 - Start Station".
+    column = re.sub(r"^\d+\W+", "", column)
     plain, words = names.plain(column), names.words_of(re.sub(r"(?<=\w)\s*[(\[].*", "", column))
     rests = []
     for word in side:
@@ -91,12 +95,21 @@ def of_axis(pairs: Sequence[Pair], known: Sequence[str]) -> list[Pair]:
     return list(filter(fits, pairs))
 
 
-def ids_and_names(pairs: Sequence[Pair]) -> tuple[Pair | None, Pair | None]:
-    """The pair that best identifies stations or zones, and the one with their names."""
-    places = [pair for pair in pairs if _PLACE.search(pair.rest) and not _NO_ID.search(pair.rest)]
+def ids_and_names(pairs: Sequence[Pair]) -> list[tuple[Pair, Pair | None]]:
+    """For stations, and then for each kind of area: the pair of ids, and the one with names."""
+    kinds: dict[str, list[Pair]] = {"": []}
+    for pair in pairs:
+        if _PLACE.search(pair.rest) and not _NO_ID.search(pair.rest):
+            area = _AREA.search(pair.rest)
+            kinds.setdefault(area[0] if area else "", []).append(pair)
+    return [_best(places) for places in kinds.values() if places]
+
+
+def _best(places: Sequence[Pair]) -> tuple[Pair, Pair | None]:
     titles = [pair for pair in places if _NAME.search(pair.rest)]
     ids = [pair for pair in places if pair not in titles and _ID.search(pair.rest)]
     # "Start station" holds names beside "Start station number", and else the ids.
     bare = [pair for pair in places if pair not in titles and pair not in ids]
+    bare = [pair for pair in bare if _ONLY_A_PLACE.search(pair.rest) or not titles]
     found = [*ids[:1], *bare[:1], *titles[:1]]
-    return found[0] if found else None, found[-1] if len(found) > 1 else None
+    return found[0], found[-1] if len(found) > 1 else None

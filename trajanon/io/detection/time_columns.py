@@ -92,10 +92,11 @@ def _parts(free: Sequence[str], kinds: dict[str, int], dates: Sequence[str]) -> 
     """Year to second, or a date and hour to second, in columns of their own."""
     numbers = [column for column in free if kinds[column] in (NUMBER, EMPTY)]
     found = [next(iter(names.matching(numbers, known)), "") for known in names.TIME_PARTS]
+    found[3] = found[3] or next(filter(names.names_hour, numbers), "")
     clock = tuple(takewhile(bool, found[3:]))
     if all(found[:3]) and clock:
         return (*found[:3], *clock)
-    return (dates[0], *clock) if dates and len(clock) > 1 else ()
+    return (dates[0], *clock) if dates and clock else ()
 
 
 def holds_small_numbers(sample: pa.ChunkedArray) -> bool:

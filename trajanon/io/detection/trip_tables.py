@@ -1,7 +1,7 @@
 """Recognizing a table with a trip a row, and finding the columns of its two ends."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,13 @@ _DURATION = re.compile(r"dura[tc]|dauer|duree|duur|traveltime|^(trip|total)?(sec
 _UNITS = {
     "milliseconds": r"ms|millis\w*", "seconds": r"s|secs?|seconds?|sek\w*",
     "minutes": r"mins?|minut\w*", "hours": r"h|hrs?|hours?",
+}  # fmt: skip
+_DISTANCE = re.compile(
+    r"dist(an|$)|strecke|afstand|^(trip|total)?(miles|km|kilomet\w+|met(er|re)s)$"
+)
+_LENGTHS = {
+    "metres": r"m|met(er|re|ro)s?", "kilometres": r"kms?|kilomet\w+", "miles": r"mi|miles?",
+    "feet": r"ft|feet",
 }  # fmt: skip
 _OF_TIME = (time_columns.MOMENT, time_columns.DATE, time_columns.CLOCK, time_columns.EPOCH)
 
@@ -84,7 +91,7 @@ def _detected(choose: Chooser) -> tuple[End, End] | None:
     ]
     located = [[x, y] for x, y in zip(xs, ys, strict=False)] or [[pair] for pair in points]
     times = [pair for pair in pairs if _are_times(choose.sample[pair.origin], pair.rest)]
-    station, name = sides.ids_and_names([p for p in pairs if p not in (*xs, *ys, *points, *times)])
+    kinds = sides.ids_and_names([p for p in pairs if p not in (*xs, *ys, *points, *times)])
     paired = {column for pair in pairs for column in pair[1:]}
     _refuse_one_side(choose, located)
     if _has_own_position(choose, [c for c in choose.free if c not in paired], bool(located)):
@@ -96,8 +103,15 @@ def _detected(choose: Chooser) -> tuple[End, End] | None:
             for each in located[:5]
         )
         raise InputError(f"{where} has more than one position for each end. Give {choices}.")
-    if not (located or station):
+    if not (located or kinds):
         return None
+    if len(kinds) > 1 and not located:
+        choices = " or ".join(
+            f'`origin_columns="{ids.origin}"` `destination_columns="{ids.destination}"`'
+            for ids, _ in kinds[:5]
+        )
+        raise InputError(f"{where} has more than one kind of id for each end. Give {choices}.")
+    station, name = kinds[0] if kinds else (None, None)
     axes = located[0] if located else []
     origin, destination = (
         End(tuple(pair[side] for pair in axes), station and station[side], name and name[side])
@@ -152,7 +166,7 @@ def find_timing(choose: Chooser, start: tuple[str, ...] | None) -> Timing:
     timed = [
         column
         for column in choose.free
-        if (kinds[column] in _OF_TIME or names.tells_of_time(column))
+        if (kinds[column] in _OF_TIME or names.tells_of_time(column) or names.names_hour(column))
         and not _DURATION.search(names.plain(column))
         and not names.plain(column).endswith(("id", "number"))
     ]
@@ -162,7 +176,9 @@ def find_timing(choose: Chooser, start: tuple[str, ...] | None) -> Timing:
     def among(own: list[str], dates: Sequence[str]) -> tuple[str, ...]:
         """Times of day may share a column of dates."""
         lacks_date = own and all(kinds[column] == time_columns.CLOCK for column in own)
-        return time_columns.find_time_columns(sample, [*own, *(dates if lacks_date else ())], where)
+        hours = filter(names.names_hour, neither) if own is starts else ()
+        columns = [*own, *(dates if lacks_date else ()), *hours]
+        return time_columns.find_time_columns(sample, columns, where)
 
     if start is None:
         dates = [column for column in neither if kinds[column] == time_columns.DATE]
@@ -188,18 +204,34 @@ def find_timing(choose: Chooser, start: tuple[str, ...] | None) -> Timing:
 
 
 def _unit_of(choose: Chooser, column: str) -> str:
-    named = [
-        unit
-        for unit, words in _UNITS.items()
-        for word in names.words_of(column)
-        if re.fullmatch(words, word)
-    ]
+    named = _unit_in_name(column, _UNITS)
     numbers = parse_numbers(choose.sample[column], choose.reading.decimal)[0]
     if choose.reading.duration_unit or named or np.isnan(numbers).all():
-        return choose.reading.duration_unit or (named or ["seconds"])[0]
+        return choose.reading.duration_unit or named or "seconds"
     # The usual trip takes from two minutes to two hours.
     unit = ("minutes", "seconds", "milliseconds")[
         int(np.searchsorted([120, 20_000], np.nanmedian(numbers)))
     ]
     choose.notes.append(f'"{column}" is taken to be in {unit}. If it is not, give `duration_unit`.')
     return unit
+
+
+def find_distance(choose: Chooser) -> tuple[str, str] | None:
+    """The column with the length of each trip, and its unit."""
+    reading = choose.reading
+    found = choose.given(reading.distance_column, "`distance_column`")
+    if found is None:
+        named = [column for column in choose.free if _DISTANCE.search(names.plain(column))]
+        found = choose.take([c for c in named if mostly(to_text(choose.sample[c]), r"\d")][:1])
+    if not found or reading.independent:
+        return None
+    unit = reading.distance_unit or _unit_in_name(found[0], _LENGTHS)
+    if unit is None:
+        choose.notes.append(f'"{found[0]}" is not used. To use it, give `distance_unit`.')
+    return None if unit is None else (found[0], unit)
+
+
+def _unit_in_name(column: str, units: Mapping[str, str]) -> str | None:
+    words = names.words_of(column)
+    fits = (unit for unit, known in units.items() if any(re.fullmatch(known, w) for w in words))
+    return next(fits, None)

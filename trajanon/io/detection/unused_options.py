@@ -56,6 +56,11 @@ def check_options(reading: Reading, plans: Sequence[Plan]) -> None:
             or (is_table and reading.independent),
             "trips with a duration in place of an end time",
         ),
+        ("distance_column", "distance_unit"): (
+            any(each.distance for each in roles)
+            or (is_table and (reading.distance_unit is None or reading.independent)),
+            "a trip table with a column of distances",
+        ),
         tuple(each.name for each in p.CLEANING): (own_sizes != {0}, "fixes to clean"),
     }
     _refuse_unused(reading, needs)

@@ -21,12 +21,16 @@ ENDINGS = {
     ".por": ("SPSS", "read_por"), ".sas7bdat": ("SAS", "read_sas7bdat"),
     ".xpt": ("SAS", "read_xport"),
 }  # fmt: skip
+_CARD = 80
+"""A SAS transport file does not state its rows, but is whole cards of so many bytes."""
 
 
 def read(source: Source, reading: Reading) -> Sheet:
     import pyreadstat
 
     (kind, function), content = ENDINGS[source.ending], source.read()
+    if source.ending == ".xpt" and len(content) % _CARD:
+        raise source.damaged(f"is cut off, or is no {kind} file")
     is_told = reading.encoding and source.ending != ".por"
     told = {"encoding": find_encoding(source, reading.encoding)} if is_told else {}
     try:
@@ -42,7 +46,8 @@ def read(source: Source, reading: Reading) -> Sheet:
         # The library's message may quote a value.
         if isinstance(error, UnicodeError) or "encoding" in str(error):
             raise InputError(
-                f"The text of {source.name} cannot be read. Name its `encoding`."
+                f"The text of {source.name} cannot be read. Name its `encoding`, or if it is damaged, "
+                "get a new copy."
             ) from None
         raise source.damaged(f"is cut off, or is no {kind} file") from None
     arrays = [_labelled(frame[name], about.variable_value_labels.get(name)) for name in frame]

@@ -54,6 +54,7 @@ def count_both(before: Ints, after: Ints) -> tuple[Ints, Ints, Ints]:
 
 def cell_visits(rows: Ragged, size: int) -> Ints:
     """As in a release: the larger of the moves in and out, plus the rows of one cell."""
+    size = max(size, int(rows.values.max(initial=0)) + 1)
     begun, ended = (np.bincount(cells, minlength=size) for cells in rows.ends(2))
     visits: Ints = np.bincount(rows.values, minlength=size) - np.minimum(begun, ended)
     return visits

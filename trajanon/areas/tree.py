@@ -1,0 +1,136 @@
+"""Cells joined into ever larger areas, from their positions alone or as the user groups them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from trajanon.areas.cell_map import OUTSIDE, CellMap
+from trajanon.core.earth import Geometries
+from trajanon.core.kernels import Floats, Ints
+
+NO_PARENT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class AreaTree:
+    """Its areas are the cells, then outside, and then the larger ones, each after its parts."""
+
+    cell_map: CellMap
+    parent: Ints
+    names: pa.Array
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @property
+    def outside(self) -> int:
+        return len(self.cell_map)
+
+    @cached_property
+    def labels(self) -> pa.Array:
+        larger = [f"A{number}" for number in range(1, len(self) - self.outside)]
+        return pa.concat_arrays([self.cell_map.labels(), pa.array([OUTSIDE, *larger])])
+
+    def table(self) -> pa.Table:
+        parents = self.labels.take(pa.array(self.parent, mask=self.parent < 0)).fill_null("")
+        return pa.table({"area": self.labels, "parent": parents, "name": self.names})
+
+    @cached_property
+    def spans(self) -> Ints:
+        return spans_of(self.parent)
+
+    @cached_property
+    def centres(self) -> Floats:
+        """The plain mean of each area's seeds, in metres. That of outside is 0."""
+        seeds = np.zeros((self.outside + 2, 2))
+        seeds[self.spans[: self.outside, 1]] = self.cell_map.seeds_in_metres()
+        sums, (first, end) = seeds.cumsum(axis=0), self.spans.T
+        centres: Floats = (sums[end] - sums[first]) / (end - first)[:, None]
+        centres[: self.outside] = self.cell_map.seeds_in_metres()
+        centres[self.outside] = 0
+        return centres
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """How far each area's seeds lie from their mean: the root of the mean square."""
+        squares, size = np.zeros(len(self)), np.diff(self.spans)[:, 0]
+        apart = size * ((self.centres - self.centres[self.parent]) ** 2).sum(axis=1)
+        for area in np.flatnonzero(self.parent != NO_PARENT).tolist():
+            squares[self.parent[area]] += squares[area] + apart[area]
+        spreads: Floats = np.sqrt(squares / size)
+        return spreads
+
+    def outlines(self) -> Geometries:
+        """In degrees. Outside has none."""
+        shapes = np.full(len(self), None)
+        shapes[: self.outside] = self.cell_map.outlines()
+        parts: list[list[int]] = [[] for _ in range(len(self))]
+        for area, parent in enumerate(self.parent.tolist()):
+            if area > self.outside:
+                shapes[area] = _joined(shapes[parts[area]])
+            if parent != NO_PARENT:
+                parts[parent].append(area)
+        return shapes
+
+
+def _joined(shapes: Geometries) -> shapely.Geometry:
+    """Borders that differ in their last digits would leave cracks, so they are snapped to 1 cm."""
+    parts = shapely.get_parts(shapely.union_all(shapely.make_valid(shapes), grid_size=1e-7))
+    return shapely.multipolygons(parts[shapely.get_dimensions(parts) == 2])
+
+
+def spans_of(parent: Ints) -> Ints:
+    """With the leaves in a row so that each area's stand together: its first place and its end."""
+    parents, size = parent.tolist(), [0] * len(parent)
+    for area, above in enumerate(parents):
+        size[area] = size[area] or 1
+        if above != NO_PARENT:
+            size[above] += size[area]
+    first, free, free_at_top = [0] * len(size), [0] * len(size), 0
+    for area in reversed(range(len(size))):
+        if (above := parents[area]) == NO_PARENT:
+            first[area], free_at_top = free_at_top, free_at_top + size[area]
+        else:
+            first[area], free[above] = free[above], free[above] + size[area]
+        free[area] = first[area]
+    return np.column_stack([first, np.add(first, size)])
+
+
+def tree_of(cell_map: CellMap) -> AreaTree:
+    own, groups = cell_map.titles().cast(pa.string()), cell_map.groups()
+    parent, larger = _by_position(cell_map) if groups is None else _by_group(groups)
+    return AreaTree(cell_map, parent, pa.concat_arrays([own, pa.array(["", *larger], pa.string())]))
+
+
+def _by_position(cell_map: CellMap) -> tuple[Ints, list[str]]:
+    """Ward's method: of all neighbours, those join first whose union is the most compact."""
+    from scipy.sparse import coo_array
+    from scipy.spatial import Delaunay
+    from sklearn.cluster import ward_tree
+
+    # To the decimetre, so that cells which were read back from a file give the same tree.
+    seeds, cells = cell_map.seeds_in_metres().round(1), len(cell_map)
+    parent = np.full(2 * cells, NO_PARENT)
+    if cells > 1:
+        pairs = np.array(list(combinations(range(min(cells, 3)), 2)))
+        if cells > 3:
+            corners = Delaunay(seeds - seeds.mean(axis=0), qhull_options="QJ").simplices
+            pairs = corners[:, pairs].reshape(-1, 2)
+        neighbours = coo_array((np.ones(len(pairs)), pairs.T), (cells, cells))
+        joins = ward_tree(seeds, connectivity=neighbours.tocsr())[0]
+        parent[joins + (joins >= cells)] = np.arange(cells + 1, 2 * cells)[:, None]
+    return parent, [""] * (cells - 1)
+
+
+def _by_group(groups: pa.Array) -> tuple[Ints, list[str]]:
+    """A zone without a group lies directly in the whole."""
+    own = groups.to_pylist()
+    names = list(dict.fromkeys(filter(None, own)))
+    number = {name: len(own) + 1 + at for at, name in enumerate(names)}
+    whole = len(own) + 1 + len(names)
+    parent = [*(number.get(name, whole) for name in own), NO_PARENT, *[whole] * len(names)]
+    return np.array([*parent, NO_PARENT]), [*names, ""]

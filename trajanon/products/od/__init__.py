@@ -1,0 +1,1 @@
+"""Origins and destinations over nested areas."""
