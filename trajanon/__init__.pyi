@@ -34,8 +34,9 @@ from .inputs.reading import (
 from .io.options import Input as Input
 from .publication.atlas import plot_release as plot_release, write_atlas as write_atlas
 from .publication.attacks import attack_release as attack_release, query_release as query_release
-from .publication.building import anonymize as anonymize
+from .publication.change import Change as Change, compare as compare
 from .publication.demo import synthetic_city as synthetic_city
+from .publication.publishing import anonymize as anonymize, publish as publish
 from .publication.release import Release as Release
 from .publication.result import Result as Result
 from .publication.tradeoff.comparing import tradeoff as tradeoff

@@ -54,6 +54,10 @@ class CellMap(ABC):
     def attributes(self) -> dict[str, Any]:
         return {}
 
+    def settings(self) -> dict[str, Any]:
+        """What release.json says of them."""
+        return {}
+
     def titles(self) -> pa.Array:
         return pa.repeat("", len(self))
 
@@ -72,19 +76,23 @@ class CellMap(ABC):
 
         A route of one cell gets a line of zero length, and an empty route gets None.
         """
-        routes = routes.only(routes.values < len(self))
-        lengths, plane = routes.lengths, self.plane()
-        copies = np.repeat(np.where(lengths == 1, 2, 1), lengths)
-        points = self.seeds_in_metres()[np.repeat(routes.values, copies)]
-        lines = np.full(len(routes), None)
-        shapely.linestrings(points, indices=np.repeat(owners_of(routes.offsets), copies), out=lines)
-        # GEOS cannot subdivide a line of no length.
-        has_length = shapely.length(lines) > 0
-        lines[has_length] = plane.shapes_to_degrees(lines[has_length])
-        lines[~has_length] = shapely.transform(lines[~has_length], plane.to_degrees)
-        return lines
+        known = routes.only(routes.values < len(self))
+        return lines_through(known, self.seeds_in_metres(), self.plane())
 
     def to_geodataframe(self, columns: Mapping[str, Ints]) -> GeoDataFrame:
         lon, lat = self.seeds_in_degrees().T
         table = {"cell_id": self.ids(), "seed_lon": lon, "seed_lat": lat}
         return geodataframe({**table, **columns, **self.attributes()}, self.outlines())
+
+
+def lines_through(routes: Ragged, metres: Floats, plane: Projection) -> Geometries:
+    lengths = routes.lengths
+    copies = np.repeat(np.where(lengths == 1, 2, 1), lengths)
+    points = metres[np.repeat(routes.values, copies)]
+    lines = np.full(len(routes), None)
+    shapely.linestrings(points, indices=np.repeat(owners_of(routes.offsets), copies), out=lines)
+    # GEOS cannot subdivide a line of no length.
+    has_length = shapely.length(lines) > 0
+    lines[has_length] = plane.shapes_to_degrees(lines[has_length])
+    lines[~has_length] = shapely.transform(lines[~has_length], plane.to_degrees)
+    return lines

@@ -1,20 +1,23 @@
 """The cells that the user asks for: fitted to the trips, squares of a grid, or zones."""
 
+import re
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from trajanon.areas.following import Cells, Grid, to_sequences
+from trajanon.areas.grid import GridMap
 from trajanon.areas.points import PointRules, locate_points
 from trajanon.areas.sequences import CellSequences
+from trajanon.areas.tree import AreaTree
 from trajanon.areas.voronoi.fitting import fit_cells
 from trajanon.areas.voronoi.scale import find_crowd
 from trajanon.areas.zones.reading import read_zones
 from trajanon.areas.zones.stations import station_cells, station_of_fixes, stations_in
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core import parameters as p
-from trajanon.core.earth import to_space
+from trajanon.core.earth import Projection, to_space
 from trajanon.core.errors import InputError
 from trajanon.core.ragged import people_per
 from trajanon.trips.table import Trips
@@ -32,6 +35,10 @@ class CellSettings:
     interpolate: bool = p.INTERPOLATE.default
     zone_name: str | None = None
     points: PointRules = PointRules()  # noqa: RUF009, as it is frozen
+    zone_parent: str | None = None
+    grid_origin: str | None = None
+    earlier: AreaTree | None = None
+    """The cells and areas of the release that `cells_from` names."""
 
     def __post_init__(self) -> None:
         if len(given := self._kinds()) > 1:
@@ -40,15 +47,28 @@ class CellSettings:
             p.ZONE_ID: self.zone_id,
             p.ZONE_NAME: self.zone_name,
             p.ZONE_LAYER: self.zone_layer,
+            p.ZONE_PARENT: self.zone_parent,
         }
         for detail, value in details.items():
             if value is not None and self.zones is None:
                 raise InputError(f"{detail} needs `zones`. Name the file of polygons too.")
+        if self.grid_origin is not None and (self.grid is None or self.origin is None):
+            raise InputError(
+                "`grid_origin` needs `grid`, and is a longitude and a latitude in whole degrees, "
+                "such as -9,41."
+            )
+
+    @property
+    def origin(self) -> Projection | None:
+        found = re.fullmatch(r" *(-?\d{1,3}) *, *(-?\d\d?) *", self.grid_origin or "")
+        if found and abs(int(found[1])) <= 180 and abs(int(found[2])) < 90:
+            return Projection(int(found[1]), int(found[2]))
+        return None
 
     @property
     def chosen_by(self) -> str:
         """The parameter that chooses the cells, for a message. Empty if none does."""
-        return "".join(self._kinds())
+        return "".join(self._kinds()) if self.earlier is None else str(p.CELLS_FROM)
 
     def _kinds(self) -> list[str]:
         kinds = {p.MAX_RADIUS: self.max_radius, p.GRID: self.grid, p.ZONES: self.zones}
@@ -56,7 +76,9 @@ class CellSettings:
 
     def read_zones(self, must_be_public: bool = False, encoding: str | None = None) -> ZoneMap:
         columns = self.zone_id, self.zone_name
-        return read_zones(self.zones, *columns, self.zone_layer, must_be_public, encoding)
+        return read_zones(
+            self.zones, *columns, self.zone_layer, must_be_public, encoding, self.zone_parent
+        )
 
 
 def has_stations(trips: Trips) -> bool:
@@ -64,6 +86,10 @@ def has_stations(trips: Trips) -> bool:
 
 
 def choose_cells(trips: Trips, settings: CellSettings, min_people: int) -> Cells:
+    if settings.earlier is not None:
+        return cast(Cells, settings.earlier.cell_map)
+    if settings.grid is not None and (origin := settings.origin):
+        return Grid(origin, settings.grid)
     if settings.zones is not None:
         return settings.read_zones(encoding=trips.log.encoding)
     if settings.grid is not None:
@@ -88,9 +114,9 @@ def _stations_with_people(trips: Trips, min_people: int) -> ZoneMap:
 
 
 def follow(
-    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None
+    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None, measures: bool = False
 ) -> CellSequences:
-    sequences = to_sequences(trips, cells, interpolate, stops)
+    sequences = to_sequences(trips, cells, interpolate, stops, measures)
     if isinstance(cells, ZoneMap) and not len(sequences.cells.values):
         raise InputError(
             "No trip touches any of the zones. Check that both cover the same area, and that the "
@@ -99,12 +125,29 @@ def follow(
     return sequences
 
 
-def to_cells(trips: Trips, settings: CellSettings, k: int) -> CellSequences:
-    """The trips on the cells of a release."""
+def to_cells(
+    trips: Trips,
+    settings: CellSettings,
+    k: int,
+    measures: bool = False,
+    lists_squares: bool = False,
+) -> CellSequences:
+    """The trips on the cells of a release. A grid `lists_squares` where a tree of areas or a later
+    release needs all the cells to be public."""
     cells = choose_cells(trips, settings, k)
+    if lists_squares and isinstance(cells, Grid):
+        visited = to_sequences(trips, cells, settings.interpolate)
+        cells = cast(GridMap, visited.cell_map).in_blocks(
+            visited.cells, trips.index.person.codes, k
+        )
     if isinstance(cells, ZoneMap) and cells.plane().stretch(cells.seeds_in_metres()).max() > 2:
         raise InputError(
             "The zones span over half of the earth, so lines between them cannot be drawn. Keep "
             "only those of the region."
         )
-    return follow(trips, cells, settings.interpolate, None)
+    if settings.earlier is None:
+        return follow(trips, cells, settings.interpolate, None, measures)
+    sequences = to_sequences(trips, cells, settings.interpolate, None, measures)
+    if not len(sequences.cells.values):
+        raise InputError("No trip touches the cells of `cells_from`. Name a release of this place.")
+    return replace(sequences, log=sequences.log.using({"reused_cells": True}))

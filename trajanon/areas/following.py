@@ -8,6 +8,7 @@ import numpy as np
 
 from trajanon.areas.cell_map import CellMap
 from trajanon.areas.grid import GridMap, square_ids, walk_grid
+from trajanon.areas.measuring import measure
 from trajanon.areas.points import END, START, STOP, PointRules, find_points
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.tessellation import Tessellation, VoronoiMap
@@ -39,7 +40,7 @@ class Grid:
     side: float
 
 
-Cells = Tessellation | VoronoiMap | Grid | ZoneMap
+Cells = Tessellation | VoronoiMap | Grid | GridMap | ZoneMap
 
 
 class _Followed(NamedTuple):
@@ -49,14 +50,21 @@ class _Followed(NamedTuple):
     inside: Ints
     ends_outside: Flags
     displacement: Floats
+    metres: Floats
+    speeds: Ints
 
 
 def to_sequences(
-    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None = None
+    trips: Trips,
+    cells: Cells,
+    interpolate: bool,
+    stops: PointRules | None = None,
+    measures: bool = False,
 ) -> CellSequences:
     """The sequence of cells that each trip visits.
 
-    With rules for `stops`, a trip visits only the cells of its start, its stops and its end.
+    With rules for `stops`, a trip visits only the cells of its start, its stops and its end. With
+    `measures`, trips that have paths also get their lengths and speeds.
     """
     # For noise, other people's trips may not decide how a trip is followed.
     has_paths = not trips.log.is_trip_table if trips.log.is_independent else trips.has_paths
@@ -65,22 +73,25 @@ def to_sequences(
     measured = [slice(-int(trips.offsets[each.start]) % step, None, step) for each in rows]
     # A tessellation also holds the people behind each seed, which the workers do not need.
     bare = cells.cell_map if isinstance(cells, Tessellation) else cells
-    followed = parts.map(_follow, bare, interpolate, stops, each=measured).gather(_STAGE)
-    found, lengths, entered, inside, outside, metres = map(_joined, zip(*followed, strict=True))
-    cell_map, values, settings = _map_of(cells, found)
+    measures &= has_paths
+    followed = parts.map(_follow, bare, interpolate, stops, measures, each=measured).gather(_STAGE)
+    whole = _Followed(*map(_joined, zip(*followed, strict=True)))
+    cell_map, values, settings = _map_of(cells, whole.found)
     return CellSequences(
         index=trips.index,
-        cells=Ragged.from_lengths(values, lengths),
+        cells=Ragged.from_lengths(values, whole.lengths),
         labels=cell_map.labels(),
         log=trips.log.using({**settings, "interpolate": interpolate}),
         cell_map=cell_map,
         tessellation=cells if isinstance(cells, Tessellation) else None,
         fixes=int(trips.offsets[-1]),
-        fixes_in_cells=int(inside.sum()),
-        entered=entered,
-        ends_outside=outside,
+        fixes_in_cells=int(whole.inside.sum()),
+        entered=whole.entered,
+        ends_outside=whole.ends_outside,
         has_paths=has_paths,
-        displacement=metres,
+        displacement=whole.displacement,
+        metres=whole.metres if measures else trips.index.metres,
+        speeds=whole.speeds if measures else None,
     )
 
 
@@ -89,28 +100,33 @@ def _joined(parts: Sequence[Any]) -> Any:
 
 
 def _follow(
-    trips: Tracks, measured: slice, cells: Cells, interpolate: bool, stops: PointRules | None
-) -> _Followed:
+    trips: Tracks, measured: slice, cells: Cells, interpolate: bool, stops: PointRules | None,
+    measures: bool,
+) -> _Followed:  # fmt: skip
     walk = _walker(cells)
     walked, trip = (trips, None) if stops is None else _stops_as_trips(trips, stops)
 
-    def follow(batch: slice) -> tuple[Ints, Ints, Ints, Ints]:
+    def follow(batch: slice) -> tuple[Any, ...]:
         fixes, offsets = walked.batch(batch)
-        found, progress, lengths, inside = walk(
-            walked.lon[fixes], walked.lat[fixes], offsets, interpolate
-        )
-        time, fix = walked.time.instant[fixes], progress.astype(np.int64)
+        lon, lat, time = walked.lon[fixes], walked.lat[fixes], walked.time.instant[fixes]
+        found, progress, lengths, inside = walk(lon, lat, offsets, interpolate)
+        fix = progress.astype(np.int64)
         step = time[np.ceil(progress).astype(np.int64)] - time[fix]
         entered = time[fix] + np.rint((progress - fix) * step / SECOND).astype(np.int64) * SECOND
-        return found, lengths, entered, np.array([inside])
+        figures: Any = np.empty(0), np.empty(0)
+        if measures:
+            last = offsets[1:] - 1
+            leaves = walk(lon[last], lat[last], np.arange(len(last) + 1), False)[2] == 0
+            figures = measure(lon, lat, time, offsets, progress, lengths, leaves)
+        return found, lengths, entered, np.array([inside]), *figures
 
     parts = in_threads(follow, batches(walked.offsets), _STAGE)
-    found, lengths, entered, inside = map(_joined, zip(*parts, strict=True))
+    found, lengths, entered, inside, metres, speeds = map(_joined, zip(*parts, strict=True))
     if trip is not None:
         lengths = np.bincount(trip, lengths, len(trips)).astype(np.int64)
     outside = _ends_outside(trips, walk, lengths)
-    metres = _displacement(trips.lon[measured].copy(), trips.lat[measured].copy(), cells, walk)
-    return _Followed(found, lengths, entered, inside, outside, metres)
+    apart = _displacement(trips.lon[measured].copy(), trips.lat[measured].copy(), cells, walk)
+    return _Followed(found, lengths, entered, inside, outside, apart, metres, speeds)
 
 
 def _stops_as_trips(trips: Tracks, rules: PointRules) -> tuple[Tracks, Ints]:
@@ -156,6 +172,8 @@ def _walker(cells: Cells) -> Walker:
         cells = cells.cell_map
     if isinstance(cells, VoronoiMap):
         return voronoi_walker(cells)
+    if isinstance(cells, GridMap):
+        return cells.walk
     if isinstance(cells, ZoneMap):
         raster = rasterize(cells.shapes)
         return lambda *trips: walk_zones(raster, *trips)
@@ -168,7 +186,6 @@ def _map_of(cells: Cells, found: Ints) -> tuple[CellMap, Ints, Mapping[str, Any]
     if isinstance(cells, Tessellation):
         return cells.cell_map, found, cells.settings
     if isinstance(cells, CellMap):
-        is_fitted = isinstance(cells, ZoneMap) and cells.is_fitted
-        return cells, found, {"fitted_stations": True} if is_fitted else {}
+        return cells, found, cells.settings()
     _, first, values = np.unique(square_ids(found), return_index=True, return_inverse=True)
     return GridMap(cells.projection, cells.side, found[first]), values, {"grid": cells.side}

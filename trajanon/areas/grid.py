@@ -2,16 +2,21 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import shapely
 
 from trajanon.areas.cell_map import CellMap
 from trajanon.core.earth import OFF_THE_PLANE, Geometries, Projection
+from trajanon.core.errors import NoCellsError
 from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.ragged import Ragged, people_per
 
 # A line through a corner touches squares that it does not enter.
 _GRAZE = 1e-9
+_BLOCKS = (1, 2, 4, 8)
+_NEARLY_ALL = 0.99
 
 
 def square_ids(squares: Ints) -> Ints:
@@ -28,6 +33,8 @@ class GridMap(CellMap):
     projection: Projection
     side: float
     squares: Ints
+    block: int | None = None
+    """If set, they are whole blocks of this many a side that k people visited, and all public."""
 
     def __len__(self) -> int:
         return len(self.squares)
@@ -40,7 +47,45 @@ class GridMap(CellMap):
 
     def published(self, used: Ints) -> tuple[CellMap, Ints]:
         """Keep only the used squares, because any other may have been visited by one person."""
+        if self.block is not None:
+            return self, used
         return replace(self, squares=self.squares[used]), np.arange(len(used))
+
+    def settings(self) -> dict[str, Any]:
+        return {"grid": self.side} | ({"fitted_blocks": self.block} if self.block else {})
+
+    def walk(
+        self, lon: Floats, lat: Floats, offsets: Ints, interpolate: bool
+    ) -> tuple[Ints, Floats, Ints, int]:
+        """As `walk_grid`, but through these squares alone, and giving their indices."""
+        xy, ids = self.projection.to_metres(lon, lat), self.ids()
+
+        def find(squares: Ints) -> tuple[Ints, Flags]:
+            at = np.minimum(np.searchsorted(ids, wanted := square_ids(squares)), len(ids) - 1)
+            return at, ids[at] == wanted
+
+        squares, progress, lengths, _ = walk_grid(xy, offsets, self.side, interpolate)
+        (cell, is_known), trip = find(squares), np.repeat(np.arange(len(lengths)), lengths)
+        at = np.flatnonzero(is_known)
+        at = at[(np.diff(cell[at], prepend=-1) != 0) | (np.diff(trip[at], prepend=-1) != 0)]
+        inside = find(np.floor(xy[xy[:, 0] < OFF_THE_PLANE / 2] / self.side).astype(np.int64))[1]
+        return cell[at], progress[at], np.bincount(trip[at], minlength=len(lengths)), inside.sum()
+
+    def in_blocks(self, visits: Ragged, person: Ints, k: int) -> "GridMap":
+        """The squares of the blocks that k people visit. The blocks are the smallest with which
+        nearly all ends of trips have a square."""
+        ends, visitor = np.concatenate(visits.ends(1)), np.repeat(person, visits.lengths)
+        for side in _BLOCKS:
+            blocks, block = np.unique(self.squares // side, axis=0, return_inverse=True)
+            is_public = people_per(block[visits.values], visitor, len(blocks)) >= k
+            if is_public[block[ends]].sum() >= _NEARLY_ALL * len(ends):
+                break
+        if not is_public.any():
+            raise NoCellsError("No part of the grid has k people. Raise `grid`, or lower k.")
+        squares = (blocks[is_public, None] * side + np.argwhere(np.ones((side, side)))).reshape(
+            -1, 2
+        )
+        return replace(self, squares=squares[np.argsort(square_ids(squares))], block=side)
 
     def plane(self) -> Projection:
         return self.projection

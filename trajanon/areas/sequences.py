@@ -37,6 +37,10 @@ class CellSequences:
     displacement: Floats | None = None
     """For evenly spread fixes that lie in a cell, the metres to its seed."""
     has_paths: bool = True
+    metres: Floats | None = None
+    """The length of each trip, or NaN."""
+    speeds: Ints | None = None
+    """For each visit, the tenths of km/h on to the next cell, or -1."""
 
     def __len__(self) -> int:
         return len(self.index)
@@ -53,7 +57,12 @@ class CellSequences:
     def between(self, rows: slice) -> "CellSequences":
         outside = None if self.ends_outside is None else self.ends_outside[rows]
         index, cells = self.index.take(rows), self.cells.between(rows)
-        return replace(self, index=index, cells=cells, ends_outside=outside, entered=None)
+        visits = slice(*self.cells.offsets[[rows.start, rows.stop]])
+        return replace(
+            self, index=index, cells=cells, ends_outside=outside, entered=None,
+            metres=None if self.metres is None else self.metres[rows],
+            speeds=None if self.speeds is None else self.speeds[visits],
+        )  # fmt: skip
 
     def with_outside(self) -> "CellSequences":
         """With one more cell, in which the trips begin or end that do so in no other."""
@@ -63,16 +72,25 @@ class CellSequences:
         if self.ends_outside.any():
             cells = cells.enclosed(len(self.labels), self.ends_outside)
         labels = pa.concat_arrays([self.labels, pa.array([OUTSIDE], self.labels.type)])
-        return replace(self, cells=cells, labels=labels, ends_outside=None, entered=None)
+        return replace(
+            self, cells=cells, labels=labels, ends_outside=None, entered=None, speeds=None
+        )
+
+    def ends(self) -> tuple[Ints, Ints]:
+        """The trips that visit a cell, and the two cells of their first and last fix.
+
+        Outside comes after the last cell.
+        """
+        trips, ends = np.flatnonzero(self.cells.lengths), np.column_stack(self.cells.ends(1))
+        if self.ends_outside is not None:
+            ends[self.ends_outside[trips]] = len(self.labels)
+        return trips, ends
 
     def end_labels(self) -> list[pa.Array]:
-        """The cell of each trip's first fix, and of its last. Empty if the trip visits none."""
-        has_cells = self.cells.lengths > 0
+        """The same as text, for all trips. It is empty if the trip visits no cell."""
         labels = pa.concat_arrays([self.labels, pa.array([OUTSIDE, ""], self.labels.type)])
-        ends = np.full((len(self), 2), len(self.labels) + 1)
-        ends[has_cells] = np.column_stack(self.cells.ends(1))
-        if self.ends_outside is not None:
-            ends[self.ends_outside] = len(self.labels)
+        (trips, cells), ends = self.ends(), np.full((len(self), 2), len(self.labels) + 1)
+        ends[trips] = cells
         return [labels.take(end) for end in ends.T]
 
     def to_geodataframe(self) -> GeoDataFrame:

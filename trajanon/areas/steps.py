@@ -233,8 +233,8 @@ def generalize(
     settings = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate, points=rules)
     with reporting_to(progress):
         if cells is None:
-            return to_cells(trips, settings, min_people)
+            return to_cells(trips, settings, min_people, measures=True)
         _require(cells, Tessellation, "tessellate")
         if settings.chosen_by or (rules, min_people) != (PointRules(), p.CELL_PEOPLE.default):
             raise InputError("The cells are made already. Give them, or the settings to make some.")
-        return to_sequences(trips, cells, interpolate)
+        return to_sequences(trips, cells, interpolate, measures=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 import trajanon as ta
 from trajanon.cli import options, outputs
@@ -45,6 +46,14 @@ def call(function: Callable[..., _Result], *arguments: Any, **instead: Any) -> _
     flags, declared = click.get_current_context().params, getattr(function, "declared", ())
     keywords = {each.name: flags[each.name] for each in declared if each.name in flags}
     return function(*arguments, **{**keywords, **instead})
+
+
+def call_as_typed(function: Callable[..., _Result], *arguments: Any) -> _Result:
+    """As `call`, but with only the flags that were typed, so that a recipe can fill in the rest."""
+    context, declared = click.get_current_context(), getattr(function, "declared", ())
+    sources = {each.name: context.get_parameter_source(each.name) for each in declared}
+    typed = [name for name, source in sources.items() if source == ParameterSource.COMMANDLINE]
+    return function(*arguments, **{name: context.params[name] for name in typed})
 
 
 def movement_input() -> "ta.Input":

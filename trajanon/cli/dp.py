@@ -85,8 +85,8 @@ _FITTED = click.option("--max-radius", hidden=True)  # only to say why fitted ce
 
 def _add_counter(kind: str, help: str) -> None:
     @command(
-        dp, options.output("", options.LAYER_HELP), *p.COUNTING_MOVEMENT, p.OVERWRITE,
-        p.NOISE_REPORTS, _FITTED, *options.OF_TRIPS, name=kind,
+        dp, options.output("", options.LAYER_HELP), *p.COUNTING_MOVEMENT, p.BY, p.DRY_RUN,
+        p.OVERWRITE, p.NOISE_REPORTS, _FITTED, *options.OF_TRIPS, name=kind,
         help=f"{help}\n\nEvery possible count gets noise, and may be negative.",
     )  # fmt: skip
     def counts(**chosen: Any) -> Outcome:
@@ -94,6 +94,15 @@ def _add_counter(kind: str, help: str) -> None:
 
         if chosen["max_radius"] is not None:
             raise InputError(FITTED)
+        if chosen["dry_run"]:
+            found = call(ta.noise.preview, kind, movement_input())
+            return found, (
+                f"Each of the {found['counts']:,} counts would be within {found['margin']:,} at 95%. "
+                f"Only one of {found['threshold']:,} or more would stand out from the noise, which "
+                f"takes {found['people']:,} people at the least.\nIf few rows are that busy, use "
+                "larger zones, fewer slots, a lower --max-per-person or a higher --epsilon. "
+                "Nothing was read or spent."
+            )
         files = _check_outputs(chosen)
         result = call(getattr(ta.noise, kind), movement_input())
         call(result.write, files["table"])
@@ -109,7 +118,7 @@ def _add_counter(kind: str, help: str) -> None:
                 f"{cut['after_cut']:,} of {cut['before_cut']:,} are counted. "
                 f"{cut['people_cut']:,} of {cut['people']:,} people were over the limit.",
             ),
-            ("Left out", f"{cut['without_key']:,} lack a time, or join cells that do not touch."),
+            ("Left out", f"{cut['without_key']:,} lack a time or a stated group, or skip a cell."),
             ("Dropped", describe_dropped(cut["dropped"])),
         ]
         return _outcome(result, files, text, as_columns(private))

@@ -7,8 +7,8 @@ import click
 
 import trajanon as ta
 from trajanon.cli import options, outputs
-from trajanon.cli.commands import Outcome, call, command, movement_input
-from trajanon.cli.summaries import describe_run, describe_verification
+from trajanon.cli.commands import Outcome, call, call_as_typed, command, movement_input
+from trajanon.cli.summaries import as_table, describe_run, describe_verification
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
 
@@ -37,6 +37,56 @@ def anonymize(output: Path, **chosen: Any) -> Outcome:
     return _outcome_of_run(result, verification, output, chosen["max_radius"] is None)
 
 
+@command(
+    None, options.output("", "The release folder to make."), *p.PUBLISHING, p.BY, *p.WRITING,
+    *p.POINTS, *options.OF_TRIPS,
+)  # fmt: skip
+def publish(output: Path, inputs: tuple[str, ...], **chosen: Any) -> Outcome:
+    """Make a whole atlas as one verified release.
+
+    It has routes, links with speeds, places, origins and destinations, and profiles, as far as
+    INPUT allows. INPUT is as for anonymize, or a table of trips. Next month, give --recipe and
+    --cells-from, and then compare the two.
+    In the output folder, public/ may be handed out, and private/ is personal data.
+    """
+    from trajanon.publication.folder import check_output
+
+    check_output(output, chosen["overwrite"])
+    result = call_as_typed(ta.publish, call_as_typed(ta.Input, list(inputs)))
+    verification = call(result.write, output)
+    is_chosen = not any(chosen[name] for name in ("max_radius", "recipe", "cells_from"))
+    return _outcome_of_run(result, verification, output, is_chosen)
+
+
+@command(
+    None, click.argument("earlier", type=options.PATH), click.argument("later", type=options.PATH),
+    options.output("", "The folder to make."), p.OVERWRITE,
+)  # fmt: skip
+def compare(earlier: Path, later: Path, output: Path, **chosen: Any) -> Outcome:
+    """Show what changed between two releases with the same cells.
+
+    Only their public parts are read, so the result may be handed out.
+    """
+    from trajanon.publication.change import check_folder
+
+    check_folder(output, chosen["overwrite"])
+    change = ta.compare(earlier, later)
+    call(change.write, output)
+    found = {
+        name: {
+            "in_both": int(rows["change"].notna().sum()),
+            "in_one": int(rows["change"].isna().sum()),
+            "clearly_more": int((rows["change"][rows["clear"]] > 0).sum()),
+            "clearly_fewer": int((rows["change"][rows["clear"]] < 0).sum()),
+        }
+        for name, rows in change.table.groupby("table", sort=False)
+    }
+    headings = ("Table", "Rows in both", "In only one", "Clearly more", "Clearly fewer")
+    rows = [(name, *(f"{n:,}" for n in counts.values())) for name, counts in found.items()]
+    text = f"{as_table(headings, rows)}\n\nHand out  {output}"
+    return {"output": str(output), "tables": found}, text
+
+
 @command(None, options.FOLDER, p.REQUIRED_K)
 def verify(folder: Path, **_: Any) -> Outcome:
     """Check a release's promises, and recompute its numbers.
@@ -49,7 +99,7 @@ def verify(folder: Path, **_: Any) -> Outcome:
 
 @command(None, options.FOLDER, p.PEOPLE, p.SEED, p.OVERWRITE)
 def demo(folder: Path, people: int, seed: int, overwrite: bool, **_: Any) -> Outcome:
-    """Make a synthetic city, and anonymize it with k=10."""
+    """Make a synthetic city, and publish its atlas with k=10."""
     from trajanon.publication.demo import CITY_FILE, run_demo
 
     result, verification = run_demo(folder, people, seed, overwrite)

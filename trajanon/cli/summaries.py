@@ -12,7 +12,7 @@ _MOST_FAULTS = 10
 def describe_run(
     summary: Mapping[str, Any], verification: Verification, folder: Path, radius_chosen: bool
 ) -> str:
-    read, parameters = summary["read"], summary["parameters"]
+    read, parameters = summary["read"], summary["parameters"] | summary["facts"]
     whose = f" of {read['people']:,} {_units(verification)}, as told apart by {read['people_from']}"
     if verification.unit == "trip":
         whose = ", of an unknown number of people"
@@ -20,7 +20,7 @@ def describe_run(
         "Read": f"{read['rows']:,} rows: {read['trips']:,} trips{whose}.",
         "Dropped": describe_dropped(summary["dropped"]),
         "Cells": f"{read['cells']:,}, as given. Their labels are published.",
-        "Kept": _describe_kept(summary),
+        **_describe_tables(summary),
         "Verified": _promise(verification),
         "Hand out": str(folder / "public"),
         "Keep safe": f"{folder / 'private'} (personal data)",
@@ -31,10 +31,12 @@ def describe_run(
         outside = 1 - read["fixes_in_cells"] / read["fixes_in_trips"]
         cells = f"{read['cells']:,} zones{' or stations' * ('trip_table' in parameters)}"
         if "grid" in parameters:
-            cells = f"{read['cells']:,} squares of {parameters['grid']:g} m are visited"
+            cells = f"{read['cells']:,} squares of {parameters['grid']:g} m"
+            cells += " are visited" * ("fitted_blocks" not in parameters)
         elif "max_radius" in parameters:
             cells = f"{read['cells']:,}, with a radius of {parameters['max_radius']:g} m"
             cells += ", chosen from the data" if radius_chosen else ""
+        cells += ", as in the earlier release" * ("reused_cells" in parameters)
         what = "trips' ends" if "trip_table" in parameters else "trips' fixes"
         lines["Cells"] = f"{cells}. {outside:.1%} of the {what} lie in none."
     text = as_columns(list(lines.items()))
@@ -45,6 +47,24 @@ def _method_of(summary: Mapping[str, Any]) -> Any:
     from trajanon.products.registry import METHODS
 
     return METHODS[summary["method"]]()
+
+
+def _describe_tables(summary: Mapping[str, Any]) -> dict[str, str]:
+    lines = {}
+    if summary["method"] is not None:
+        lines["Routes" if summary["tables"] else "Kept"] = _describe_kept(summary)
+    for name, table in summary["tables"].items():
+        blur = (
+            f" An end's area is {table['blur']:,.0f} m off on average." if "blur" in table else ""
+        )
+        heading = name.upper() if len(name) < 3 else name.title()
+        lines[heading] = (
+            f"{table['rows']:,} rows, with {table['kept']:.1%} of all that it counts.{blur}"
+        )
+    if summary["not_made"]:
+        reasons = (f"{name}, as {why}" for name, why in summary["not_made"].items())
+        lines["Not made"] = f"{'; '.join(reasons)}."
+    return lines
 
 
 def _describe_kept(summary: Mapping[str, Any]) -> str:
@@ -60,18 +80,14 @@ def _describe_kept(summary: Mapping[str, Any]) -> str:
 
 
 def _describe_slots(summary: Mapping[str, Any]) -> str:
-    what = _method_of(summary).counted
+    kept = [] if summary["method"] is None else [_method_of(summary).counted]
     rows = [
-        (
-            s["slot"],
-            f"{s['people']:,}",
-            f"{s['trips']:,}",
-            f"{s[f'{what}_kept']:.0%}",
-        )
+        (s["slot"], f"{s['people']:,}", f"{s['trips']:,}", *(f"{s[f'{w}_kept']:.0%}" for w in kept))
         for s in summary["slots"]
         if s["named_in_public"]
     ]
-    table = as_table(("Slot", "People", "Trips", f"{what.title()} kept"), rows)
+    where = "in routes" if summary["tables"] else "kept"
+    table = as_table(("Slot", "People", "Trips", *(f"{w.title()} {where}" for w in kept)), rows)
     unnamed = len(summary["slots"]) - len(rows)
     return table + (
         f"\nSlots that the release does not name: {unnamed:,}. They are in summary.json."

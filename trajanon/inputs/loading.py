@@ -76,7 +76,7 @@ def load(source: Any, reading: Reading) -> Loaded:
         fate = "are dropped" if isinstance(data, Visits) else "are in no trip"
         message = f"{count:,} of {data.log.rows:,} rows {fate} ({data.log.describe_dropped()})."
         warn(message, DroppedRowsWarning)
-    return data
+    return replace(data, log=replace(data.log, stated=reading.as_recipe()))
 
 
 def _nothing_left(data: Loaded) -> InputError:
@@ -101,7 +101,11 @@ def only_trips(data: Loaded) -> Trips | CellSequences:
 
 
 def reading_with(
-    data: Any, by: str | None, timezone: str | None, cells: CellSettings | None
+    data: Any,
+    by: str | None,
+    timezone: str | None,
+    cells: CellSettings | None,
+    cleaning: Cleaning | None = None,
 ) -> tuple[Any, Reading]:
     """For the functions that make slots and cells, and so take some options of reading too."""
     source, reading = source_and_reading(data)
@@ -111,6 +115,15 @@ def reading_with(
     for name, given, own in (("by", by, stated.by), ("timezone", timezone, stated.timezone)):
         if given not in (None, own) and (own is not None or stated is not reading):
             raise InputError(f"The data is read already. Give `{name}` to the call that reads it.")
+    for name, value in vars(cleaning).items() if cleaning else ():
+        usual = getattr(Reading(), name)
+        own = source.log.stated.get(name) if isinstance(source, Loaded) else getattr(reading, name)
+        if value not in (usual, own):
+            if isinstance(source, Loaded) or own != usual:
+                raise InputError(
+                    f"The data is read already. Give `{name}` to the call that reads it."
+                )
+            reading = replace(reading, **{name: value})
     if cells and cells.zone_id is not None and not isinstance(source, Loaded):
         with warnings.catch_warnings():
             # They are read again as cells.
@@ -121,10 +134,14 @@ def reading_with(
 
 
 def as_loaded(
-    data: Any, cells: CellSettings | None, by: str | None = None, timezone: str | None = None
+    data: Any,
+    cells: CellSettings | None,
+    by: str | None = None,
+    timezone: str | None = None,
+    cleaning: Cleaning | None = None,
 ) -> Loaded:
     """For functions that take data as it was read, or else anything to read it from."""
-    source, reading = reading_with(data, by, timezone, cells)
+    source, reading = reading_with(data, by, timezone, cells, cleaning)
     loaded = source if isinstance(source, Loaded) else load(source, reading)
     if loaded.log.is_independent:
         raise InputError(

@@ -56,6 +56,8 @@ class InputLog:
     stations: tuple[Stations, ...] = ()
     encoding: str | None = None
     """As the user has stated it."""
+    stated: Mapping[str, Any] = field(default_factory=dict)
+    """The options of reading, as a recipe keeps them."""
     travel_lost: Mapping[str, int] = field(default_factory=dict)
     """By reason, how many dropped fixes showed real travel and were lost to a default setting."""
 

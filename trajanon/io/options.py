@@ -1,6 +1,8 @@
 """What the user says about the input. Whatever is left out is detected."""
 
+import os
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
 from trajanon.core import parameters as p
@@ -82,6 +84,13 @@ class Input(_Stated):
 
     source: Any
 
+    def __new__(cls, *_: Any, **options: Any) -> "Input":
+        made = super().__new__(cls)
+        # Even an option that is given its default overrides a recipe.
+        given = {name for name, value in options.items() if value is not None}
+        object.__setattr__(made, "_given", given - {"source"})
+        return made
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(_Stated):
@@ -107,12 +116,24 @@ class Reading(_Stated):
             if _differs(getattr(self, each.name), each.default)
         ]
 
+    def as_recipe(self) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(_Stated)}
+        values["stations"] = as_stored_path(self.stations)
+        return {name: value for name, value in values.items() if value is not None}
+
     def named_columns(self) -> list[str]:
         ids = [self.user_column, self.trip_column, self.by]
         places = [self.x_column, self.y_column, self.geometry_column, self.place_column]
         places += [*(self.origin_columns or ()), *(self.destination_columns or ())]
         times = (self.time_column or "").split(",")
         return [name for name in (*ids, *places, *times, *self.columns) if name]
+
+
+def as_stored_path(source: Any) -> str | None:
+    """For a recipe. A table in memory is empty text, and must be given again."""
+    if isinstance(source, str | os.PathLike):
+        return str(Path(source).resolve())
+    return None if source is None else ""
 
 
 def _differs(value: Any, default: Any) -> bool:

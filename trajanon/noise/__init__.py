@@ -3,7 +3,7 @@
 from trajanon.core.errors import BudgetError
 from trajanon.noise.additive import Reconstruction, add_noise, reconstruct
 from trajanon.noise.ledger import Ledger, create_ledger, read_ledger
-from trajanon.noise.movement import flows, od, visits
+from trajanon.noise.movement import flows, od, preview, visits
 from trajanon.noise.queries import count, histogram, mean, release, sum
 from trajanon.noise.responses import estimate_shares, randomized_response
 from trajanon.noise.result import NoisyResult
@@ -21,6 +21,7 @@ __all__ = [
     "histogram",
     "mean",
     "od",
+    "preview",
     "randomized_response",
     "read_ledger",
     "reconstruct",

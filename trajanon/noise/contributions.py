@@ -1,6 +1,7 @@
 """From trips to the exact count of every possible key. One person changes these by N at most."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from trajanon.core.times import NO_TIME
 from trajanon.noise.cut import scramble, within_limit
 from trajanon.products.noisy import NoisyCounts, require_few_rows
 from trajanon.products.product import SlottedTrips
-from trajanon.trips.slots import WHOLE_DAY, SlotSettings, clock_parts, require_local_clock
+from trajanon.trips.slots import NO_GROUP, WHOLE_DAY, SlotSettings, clock_parts, require_local_clock
 from trajanon.trips.table import Trips
 from trajanon.trips.tracks import Tracks
 
@@ -31,14 +32,21 @@ class Keys:
     slots: list[str]
     cells: Ints
     """Sorted rows of one cell, or of two. A trip's end may be outside, after the last zone."""
+    groups: Sequence[str] = ()
 
     @classmethod
-    def of(cls, product: NoisyCounts, zones: ZoneMap, chosen: SlotSettings) -> "Keys":
-        parts = clock_parts(np.empty(0, np.int64), chosen)
-        slots = [" ".join(words) for words in itertools.product(*(names for _, names in parts))]
+    def of(
+        cls, product: NoisyCounts, zones: ZoneMap, chosen: SlotSettings, groups: Sequence[str] = ()
+    ) -> "Keys":
+        groups = list(dict.fromkeys(" ".join(name.split()) for name in groups))
+        if any(name[:1] in "=+-@" for name in groups):
+            raise InputError("A name in `groups` is empty, or starts like a formula. Rename it.")
+        parts = [groups] * bool(groups)
+        parts += [names for _, names in clock_parts(np.empty(0, np.int64), chosen)]
+        slots = [" ".join(words) for words in itertools.product(*parts)]
         cells = product.possible_rows(zones)
         require_few_rows(len(slots) * len(cells))
-        return cls(product, zones, slots if parts else [WHOLE_DAY], cells)
+        return cls(product, zones, slots if parts else [WHOLE_DAY], cells, groups)
 
     def __len__(self) -> int:
         return len(self.slots) * len(self.cells)
@@ -64,7 +72,7 @@ def exact_counts(
 ) -> tuple[Ints, dict[str, Any]]:
     """The counts once each person is cut to `most` entries, and the private figures of the cut."""
     sequences = keys.product.counted_trips(to_sequences(trips, keys.zones, interpolate))
-    slot = _slot_of_trips(trips, slots)
+    slot = _slot_of_trips(trips, slots, keys.groups)
     records = keys.product.entries(SlottedTrips(sequences, slot, k=1)).records
     trip, cells = records.trip, records.cells.values.reshape(-1, keys.cells.shape[1])
     slot, place = slot[trip], keys.find(cells)
@@ -87,9 +95,13 @@ def exact_counts(
     return np.bincount(key[is_kept], minlength=len(keys)), figures
 
 
-def _slot_of_trips(trips: Trips, chosen: SlotSettings) -> Ints:
-    """-1 for a trip that needs a time and has none."""
+def _slot_of_trips(trips: Trips, chosen: SlotSettings, groups: Sequence[str]) -> Ints:
+    """Under 0 for a trip of another group, or one that needs a time and has none."""
     start, slot = trips.index.start, np.zeros(len(trips), np.int64)
+    if groups and (given := trips.index.group) is not None:
+        number = {name: at for at, name in enumerate(groups)}
+        spelled = [*given.names.to_pylist(), NO_GROUP]
+        slot += np.array([number.get(" ".join(name.split()), -1) for name in spelled])[given.codes]
     parts = clock_parts(start.clock(), chosen)
     if not parts:
         return slot

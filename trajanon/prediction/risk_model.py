@@ -202,7 +202,7 @@ def cells_to_json(cells: Cells | None) -> dict[str, Any] | None:
         }
     if isinstance(cells, Grid):
         return {"kind": "grid", "origin": _origin(cells.projection), "side": cells.side}
-    if cells is None:
+    if not isinstance(cells, VoronoiMap):
         return None
     return {
         "kind": "voronoi",

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-import pyarrow as pa
 
 from trajanon.core import parameters as p
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import Ragged
-from trajanon.products.product import Entries, Product, SlottedTrips
+from trajanon.products.product import CellProduct, Entries, SlottedTrips
 from trajanon.products.records import Records
 
 
 @dataclass(frozen=True)
-class Method(Product):
+class Method(CellProduct):
     """The product in trajectories.csv. The map, the atlas and the attacks are made from it."""
 
     min_trip_share: float = p.MIN_TRIP_SHARE.default
@@ -24,7 +22,8 @@ class Method(Product):
 
     columns = ("cells",)
     file = "trajectories.csv"
-    audit_column = "published"
+    is_rounded: ClassVar[bool] = True
+    """A table that counts all trips must be, or a difference would show who was withheld."""
     joins_ends: ClassVar[bool] = False
     """Whether a record is a trip's origin and destination, and says nothing of the way."""
     may_skip_cells: ClassVar[bool] = False
@@ -42,6 +41,11 @@ class Method(Product):
     @abstractmethod
     def what_is_shared(self) -> str:
         """It completes "No k people ...", for when nothing can be published."""
+
+    @property
+    def has_own_crowds(self) -> bool:
+        """Whether its entries keep a weaker form of Crowd, which then replaces the usual one."""
+        return False
 
     def stated_settings(self) -> dict[str, Any]:
         return {"allow_small_counts": self.has_own_crowds}
@@ -65,9 +69,6 @@ class Method(Product):
     def single_cells(self, singles: Records, others: Records, trips: SlottedTrips) -> Records:
         """A trip within one cell is a record as it is."""
         return singles
-
-    def values(self, rows: Ragged, labels: pa.Array) -> list[pa.Array]:
-        return [rows.as_text(labels)]
 
     def file_description(self) -> str:
         return (

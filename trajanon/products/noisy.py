@@ -11,15 +11,16 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged, owners_of
 from trajanon.products.pairs import ends_of, moves_of
-from trajanon.products.product import Entries, Product, SlottedTrips
+from trajanon.products.product import CellProduct, Entries, SlottedTrips
 from trajanon.products.records import Records
 
 _MOST_ROWS = 5_000_000
 
 
-class NoisyCounts(Product):
+class NoisyCounts(CellProduct):
     columns: ClassVar[tuple[str, ...]] = ("from_cell", "to_cell")
     without_paths = "trajanon dp od"
+    counts_a_trip_once: ClassVar[bool] = False
     note: ClassVar[str] = ""
     """What the reader of its map should know."""
 
@@ -45,7 +46,7 @@ class NoisyEnds(NoisyCounts):
     name = "od"
     about = "Trips from origin to destination"
     note = "Trips within one cell, and from or to outside, have no arrow."
-    has_outside, needs_paths = True, False
+    has_outside, needs_paths, counts_a_trip_once = True, False, True
 
     def entries(self, trips: SlottedTrips) -> Entries:
         return Entries(ends_of(trips.sequences.cells, 1), trips.sequences.labels)

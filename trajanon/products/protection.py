@@ -1,29 +1,41 @@
 """Crowd, Weight and Rounding. They are applied here, and only here, for every product.
 
 A count goes up or down to a multiple of the base, at random and so without bias. The draw follows
-from the count's name and from the trips behind it. A second run draws the same, so asking again
-teaches nothing, and whoever lacks those trips cannot tell which way it went.
+from the trips behind it alone. So a second run draws the same, and so does any other row of the
+same trips: neither asking again nor an average teaches anything. Whoever lacks those trips cannot
+tell which way it went.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.areas.sequences import CellSequences
-from trajanon.core.ids import plain_ids
+from trajanon.core.ids import Ids, in_natural_order, plain_ids
 from trajanon.core.kernels import Flags, Ints, in_threads
-from trajanon.core.ragged import people_per
+from trajanon.core.ragged import number_distinct, people_per
 from trajanon.io.fixes import TRIP
+from trajanon.io.values.ids import encode_ids
 from trajanon.products.checksums import checksums
-from trajanon.products.crowds import are_all_different, earlier_copies, within_weight
-from trajanon.products.product import Product, SlottedTrips
+from trajanon.products.crowds import (
+    are_all_different,
+    doubled_medians,
+    earlier_copies,
+    most_that_count,
+    within_weight,
+)
+from trajanon.products.method import Method
+from trajanon.products.product import SlottedTrips
 from trajanon.products.records import Records, Rows
+from trajanon.products.table import Material, Table, Tally
 
 LARGEST_BASE = 5
+_LARGEST = 10**9
 
 
 @dataclass(frozen=True)
@@ -36,28 +48,26 @@ class Protection:
 class Protected:
     """The entries of a product that may be published. They name trips, so this is private."""
 
-    product: Product
+    product: Method
     trips: SlottedTrips
     records: Records
     labels: pa.Array
 
-    def public_rows(self, slots: pa.Array, keys: Ints) -> Rows:
+    def public_rows(self, keys: Ints) -> Rows:
         """With the counts as they are published. `keys` are those of the trips, for Rounding."""
         rows, row = self.records.tabulate(self.trips.slot)
         if not self.product.is_rounded:
             return rows
-        texts = (slots.take(rows.slot).to_pylist(), rows.cells.as_text(self.labels).to_pylist())
-        names = [f"{slot},{values}" for slot, values in zip(*texts, strict=True)]
         base = base_of(self.trips.k)
-        drawn = draws(names, row, keys[self.records.trip], base)
+        drawn = draws(sums_of(row, keys[self.records.trip], len(rows.count)), base)
         return replace(rows, count=rounded(rows.count, drawn, base))
 
     def public_table(self, rows: Rows, slots: pa.Array) -> pa.Table:
-        columns = [slots.take(rows.slot), *self.product.values(rows.cells, self.labels), rows.count]
+        columns = [slots.take(rows.slot), rows.cells.as_text(self.labels), rows.count]
         return pa.table(columns, ["slot", *self.product.columns, "count"])
 
 
-def protect(product: Product, sequences: CellSequences, slot: Ints, rules: Protection) -> Protected:
+def protect(product: Method, sequences: CellSequences, slot: Ints, rules: Protection) -> Protected:
     trips = SlottedTrips(product.counted_trips(sequences), slot, rules.k)
     records, labels = product.entries(trips)
     row, person = records.rows(slot), trips.person[records.trip]
@@ -81,6 +91,73 @@ def _within_limits(row: Ints, person: Ints, route: Ints, rules: Protection) -> F
     if rules.max_repeats is not None:
         counts[order] &= earlier_copies(row, person) < rules.max_repeats
     return counts
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated:
+    """A table as it is published, and what is private of it."""
+
+    public: pa.Table
+    audit: Mapping[str, Ids]
+    summary: Mapping[str, Any]
+
+
+def tabulate(table: Table, material: Material, keys: Ints) -> Tabulated:
+    """Every row that k people fill, weighed and rounded, with its medians."""
+    kinds = dict.fromkeys(("slot", *table.columns), pa.string()) | {"count": pa.int64()}
+    kinds |= {each.name: pa.float64() if each.decimals else pa.int64() for each in table.figures}
+    parts, audit, summary = [pa.schema(kinds).empty_table()], dict[str, Ids](), dict[str, Any]()
+    counted, entries, largest = 0, 0, 0.0
+    for tally in table.tallies(material):
+        part, exact, share = _published_rows(tally, material, keys)
+        parts.append(part.cast(parts[0].schema))
+        audit, summary = {**audit, **tally.audit}, {**summary, **tally.summary}
+        counted, entries, largest = counted + exact, entries + len(tally.trip), max(largest, share)
+    public = pa.concat_tables(parts)
+    slot, first = (encode_ids(public[name], as_given=True) for name in ("slot", table.columns[0]))
+    public = public.take(np.lexsort((in_natural_order(first).codes, slot.codes))).combine_chunks()
+    figures = {"rows": len(public), "kept": summary.pop("trips_kept", counted / max(entries, 1))}
+    return Tabulated(public, audit, {**figures, "largest_share": largest, **summary})
+
+
+def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Table, int, float]:
+    """Also their exact total, and the largest share that one person has of a row."""
+    k, size = material.k, max(len(tally.rows), 1)
+    row, found = number_distinct(
+        material.slots.of_trip[tally.trip].astype(np.int64) * size + tally.row
+    )
+    # A seat is one person in one row. The entries are in order of person, which a stable sort uses.
+    seats = material.person[tally.trip].astype(np.int64) * len(found) + row
+    order = np.argsort(seats, kind="stable")
+    is_first = np.diff(seats[order], prepend=-1) != 0
+    seat, row_of_seat = np.cumsum(is_first) - 1, row[order[is_first]]
+    repeats = np.bincount(seat)
+    most = most_that_count(row_of_seat, repeats, len(found), k)
+    most = np.minimum(most, material.max_repeats or most)
+    count = sums_of(row_of_seat, np.minimum(repeats, most[row_of_seat]), len(found))
+    shown = np.flatnonzero(np.bincount(row_of_seat, minlength=len(found)) >= k)
+
+    drawn = draws(sums_of(row, keys[tally.trip], len(found))[shown], base_of(k))
+    slot, own = np.divmod(found[shown], size)
+    table = tally.rows.take(own).add_column(0, "slot", material.slots.names.take(slot))
+    table = table.append_column("count", pa.array(rounded(count[shown], drawn, base_of(k))))
+    for figure, values in tally.figures.items():
+        is_known = values[order] >= 0
+        given, own_medians, _ = doubled_medians(
+            seat[is_known], values[order[is_known]].clip(max=_LARGEST)
+        )
+        rows, medians, people = doubled_medians(row_of_seat[given], own_medians)
+        column = np.full(len(found), np.nan)
+        digits = (medians + 2 * figure.step) // (4 * figure.step)
+        column[rows] = np.where(people >= k, digits / 10**figure.decimals, np.nan)
+        table = table.append_column(figure.name, pa.array(column[shown], from_pandas=True))
+    return table, int(count[shown].sum()), float((most / count)[shown].max(initial=0))
+
+
+def sums_of(row: Ints, values: Ints, rows: int) -> Ints:
+    sums = np.zeros(rows, np.int64)
+    np.add.at(sums, row, values.astype(np.int64, copy=False))
+    return sums
 
 
 def base_of(k: int) -> int:
@@ -108,12 +185,10 @@ def keys_of_trips(sequences: CellSequences) -> Ints:
     return np.concatenate(in_threads(keys_of, sequences.index.in_parts()))
 
 
-def draws(names: Sequence[str], row: Ints, keys: Ints, base: int) -> Ints:
-    """For each name a whole number under `base`. `row` says which name each key belongs to."""
-    sums = np.zeros(len(names), np.int64)
-    np.add.at(sums, row, keys.astype(np.int64))
-    texts = (f"{name},{key}".encode() for name, key in zip(names, sums.tolist(), strict=True))
-    return np.array([int.from_bytes(hashlib.sha256(text).digest()) % base for text in texts], int)
+def draws(sums: Ints, base: int) -> Ints:
+    """For each sum of keys, a whole number under `base`."""
+    digests = (hashlib.sha256(str(key).encode()).digest() for key in sums.tolist())
+    return np.array([int.from_bytes(digest) % base for digest in digests], int)
 
 
 def rounded(counts: Ints, draw: Ints, base: int) -> Ints:

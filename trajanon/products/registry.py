@@ -1,11 +1,19 @@
-"""Every product that a release folder can hold, by its name in release.json."""
+"""Every method and table that a release folder can hold, by its name in release.json."""
 
+from trajanon.products.links import Links
 from trajanon.products.method import Method
+from trajanon.products.od.table import OriginsAndDestinations
 from trajanon.products.pairs import Ends, Moves
-from trajanon.products.product import Product
+from trajanon.products.places import Places
+from trajanon.products.profiles import Profiles
 from trajanon.products.routes import KamCut, KamRec, KamSplit
+from trajanon.products.table import Table
 
 METHODS: dict[str, type[Method]] = {
     each.name: each for each in (KamRec, KamSplit, Moves, Ends, KamCut)
 }
-PRODUCTS: dict[str, type[Product]] = {**METHODS}
+TABLES: dict[str, type[Table]] = {
+    each.name: each for each in (Links, Places, OriginsAndDestinations, Profiles)
+}
+ROUTES = "routes"
+"""The name of the table that a method makes."""

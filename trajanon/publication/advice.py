@@ -6,6 +6,7 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import InputError
 from trajanon.core.progress import quietly
 from trajanon.io.fixes import TRIP
+from trajanon.products.method import Method
 from trajanon.products.protection import protect
 from trajanon.products.records import count_moves
 from trajanon.products.registry import METHODS
@@ -30,14 +31,16 @@ def too_few_people(data: Trips | CellSequences, k: int) -> InputError:
     )
 
 
-def nothing_to_publish(sequences: CellSequences, slots: Slots, recipe: Recipe) -> InputError:
+def nothing_to_publish(
+    sequences: CellSequences, slots: Slots, recipe: Recipe, method: Method
+) -> InputError:
     """Also where only one-cell records would be left, which say nothing of how people move."""
     if 2 * (sequences.cells.lengths == 1).sum() > (sequences.cells.lengths > 0).sum():
         return _cells_too_large(sequences)
-    shared = recipe.method.what_is_shared()
+    shared = method.what_is_shared()
     shared += " in one slot" if len(slots.names) > 1 else ""
-    remedies = ", or ".join([*_remedies(sequences, slots, recipe), "lower k", "add data"])
-    tried = _method_that_works(sequences, slots, recipe)
+    remedies = ", or ".join([*_remedies(sequences, slots, recipe, method), "lower k", "add data"])
+    tried = _method_that_works(sequences, slots, recipe, method)
     return InputError(
         f"Nothing could be published: no {recipe.k} of the {sequences.people:,} people {shared}. "
         + (f"{tried} Or else {remedies}." if tried else f"To publish some, {remedies}.")
@@ -54,9 +57,11 @@ def _cells_too_large(sequences: CellSequences) -> InputError:
     )
 
 
-def _method_that_works(sequences: CellSequences, slots: Slots, recipe: Recipe) -> str:
+def _method_that_works(
+    sequences: CellSequences, slots: Slots, recipe: Recipe, method: Method
+) -> str:
     """Advice that was tried: the first method that keeps half of the moves, or else the best."""
-    method, shares = recipe.method, {"": 0.0}
+    shares = {"": 0.0}
     for name in method.keeping_more:
         other = METHODS[name](method.min_trip_share, method.min_cells, method.allow_small_counts)
         with quietly():
@@ -70,10 +75,14 @@ def _method_that_works(sequences: CellSequences, slots: Slots, recipe: Recipe) -
 
 
 def on_thin_slots(
-    sequences: CellSequences, slots: Slots, recipe: Recipe, figures: Sequence[SlotFigures]
+    sequences: CellSequences,
+    slots: Slots,
+    recipe: Recipe,
+    method: Method,
+    figures: Sequence[SlotFigures],
 ) -> str:
     """A warning, if any slot keeps under half. It names only slots that the release names too."""
-    what = recipe.method.counted
+    what = method.counted
     shares = [
         (
             slot.trips_kept / slot.trips if what == "trips" else slot.moves_kept / slot.all_moves,
@@ -96,9 +105,12 @@ def on_thin_slots(
             f"{len(thin):,} of {len(figures):,} slots keep under half of their {what}, so they "
             f"look quieter than they are: {', '.join(shown)}."
         )
+    if recipe.tables:
+        # The other tables keep far more, and every remedy would coarsen them too.
+        return f"In the routes, {finding[0].lower()}{finding[1:]} Take volumes from the links."
     trips = sum(slot.trips for slot in figures)
-    remedies = _remedies(sequences, slots, recipe)
-    without_gaps = (name for name in recipe.method.keeping_more if not METHODS[name].may_skip_cells)
+    remedies = _remedies(sequences, slots, recipe, method)
+    without_gaps = (name for name in method.keeping_more if not METHODS[name].may_skip_cells)
     other = [f'use `method="{name}"`' for name in without_gaps][:1]
     if 4 * (nowhere := trips - sum(slot.trips_in_cells for slot in figures)) > trips:
         finding += f" {nowhere:,} of the {trips:,} trips lie in no cell."
@@ -110,7 +122,7 @@ def on_thin_slots(
     return f"{finding} To keep more, {advice}. trajanon tradeoff compares settings."
 
 
-def _remedies(sequences: CellSequences, slots: Slots, recipe: Recipe) -> list[str]:
+def _remedies(sequences: CellSequences, slots: Slots, recipe: Recipe, method: Method) -> list[str]:
     settings = {**sequences.log.settings, **slots.settings}
     has_zones = sequences.cell_map is not None and sequences.cell_map.kind() == "zones"
     remedies = {
@@ -120,7 +132,7 @@ def _remedies(sequences: CellSequences, slots: Slots, recipe: Recipe) -> list[st
         f"raise `max_radius` (now {settings.get('max_radius', 0):g} m)": "max_radius" in settings,
         f"raise `grid` (now {settings.get('grid', 0):g} m)": "grid" in settings,
         "use larger zones": has_zones,
-        **dict.fromkeys(recipe.method.remedies(), True),
+        **dict.fromkeys(method.remedies(), True),
         "raise `max_repeats`": recipe.protection.max_repeats,
     }
     return [remedy for remedy, applies in remedies.items() if applies]

@@ -7,17 +7,16 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import InputError, VerificationError
+from trajanon.core.errors import InputError
 from trajanon.output.files import staged_file
+from trajanon.publication.earlier import PublicRelease
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.release import Release
-from trajanon.publication.stored import public_part
 from trajanon.reports.atlas import render_atlas
 from trajanon.reports.print_map import draw_release
 from trajanon.reports.published import Published
-from trajanon.verification import files
-from trajanon.verification.claims import STALE_ATLAS
-from trajanon.verification.folder import verify
+from trajanon.reports.statements import Statements
+from trajanon.reports.table_sections import sections_of
 
 
 @p.checked()
@@ -42,7 +41,7 @@ def write_atlas(folder: str | os.PathLike[str]) -> Path:
     >>> ta.write_atlas("release").name
     'atlas.html'
     """
-    return put_atlas(_sound_public_part(folder))
+    return put_atlas(PublicRelease(folder))
 
 
 @p.checked(p.MAP_SLOT, p.WHOLE_AREA)
@@ -70,11 +69,11 @@ def plot_release(
     >>> release = ta.anonymize(city, k=3, max_radius=1000, method="links").release
     >>> ta.plot_release(release).savefig("flows.png")
     """
+    if not isinstance(release, Release | str | os.PathLike):
+        raise InputError("This takes a Release or its folder. Of a result, give result.release.")
     if isinstance(release, Release):
         layers = () if release.cell_map is None else (release.cells, release.flows)
         published = Published(manifest_of(release), release.table(), *layers)
-    elif not isinstance(release, str | os.PathLike):
-        raise InputError("This takes a Release or its folder. Of a result, give result.release.")
     else:
         _, published = read_sound_release(release)
     if not published.slots_named(slot):
@@ -85,38 +84,35 @@ def plot_release(
 
 
 def read_sound_release(folder: str | os.PathLike[str]) -> tuple[Path, Published]:
-    public = _sound_public_part(folder)
-    return public, _read(public)
+    release = PublicRelease(folder)
+    if (published := _routes(release)) is None:
+        raise InputError("This draws routes, and the release has none. Open release.gpkg in QGIS.")
+    return release.folder, published
 
 
-def put_atlas(public: Path) -> Path:
-    published = _read(public)
-    page = render_atlas(published).encode()
-    records = (public / "trajectories.csv").read_bytes().replace(b"\r\n", b"\n")
-    seal = hashlib.sha256(page + records + published.manifest["readme_sha256"].encode())
+def put_atlas(release: PublicRelease) -> Path:
+    manifest, public = release.manifest, release.folder
+    says, areas = (
+        Statements(manifest.content),
+        release.layer("areas") if manifest.has_areas else None,
+    )
+    found = release.tables()
+    tables = {table: found[table.name].to_pandas() for table in says.tables}
+    sections = sections_of(tables, areas, says.has_slots)
+    page = render_atlas(manifest.content, _routes(release), sections).encode()
+    records = (public / "trajectories.csv").read_bytes() if says.has_routes else b""
+    readme = manifest.content["readme_sha256"].encode()
+    seal = hashlib.sha256(page + records.replace(b"\r\n", b"\n") + readme)
     with staged_file(public / "atlas.html", private=False) as staged:
         staged.write_bytes(page + f"<!-- seal {seal.hexdigest()} -->\n".encode())
     return public / "atlas.html"
 
 
-def _sound_public_part(folder: str | os.PathLike[str]) -> Path:
-    """An atlas states the guarantee, so it is not drawn for files that break it."""
-    public = public_part(folder)
-    if faults := [fault for fault in verify(public).faults if fault.problem != STALE_ATLAS]:
-        raise VerificationError(
-            "The release fails its checks, so it is not drawn. Make it again.\n"
-            + "\n".join(map(str, faults))
-        )
-    return public
-
-
-def _read(public: Path) -> Published:
-    import pyogrio
-
-    manifest = files.read_manifest(public / "release.json")
-    records = files.read_product(public, manifest.method)
+def _routes(release: PublicRelease) -> Published | None:
+    manifest, records = release.manifest, release.routes()
+    if records is None:
+        return None
     if not manifest.has_map:
         return Published(manifest.content, records)
-    cells = pyogrio.read_dataframe(public / "release.gpkg", layer="cells")
-    flows = pyogrio.read_dataframe(public / "release.gpkg", layer="flows", read_geometry=False)
+    cells, flows = release.layer("cells"), release.layer("flows", read_geometry=False)
     return Published(manifest.content, records, cells, flows)

@@ -154,7 +154,7 @@ def _cells_at(release: StoredRelease, places: list[Any]) -> list[str]:
             raise InputError("This release has no map. Name its cells by their labels.")
         return [str(place) for place in places]
     try:
-        layer = read_layers(release.public / "release.gpkg", release.manifest.kind)[0]["cells"]
+        layer = read_layers(release.public / "release.gpkg", release.manifest)[0]["cells"]
     except DamagedError as damage:
         raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
     ids, cells = [str(cell) for cell in layer.columns["cell_id"]], list[str]()

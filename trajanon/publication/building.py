@@ -1,27 +1,23 @@
 """The main job: from trips and a recipe to a result."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 import pyarrow.compute as pc
 
 from trajanon.areas.choosing import CellSettings, to_cells
-from trajanon.areas.points import PointRules
+from trajanon.areas.grid import GridMap
 from trajanon.areas.sequences import CellSequences
-from trajanon.core import parameters as p
-from trajanon.core.connection import cluster_for
+from trajanon.areas.tree import AreaTree, tree_of
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
-from trajanon.core.progress import Progress, reporting_to, stage
-from trajanon.inputs.loading import as_loaded, only_trips
+from trajanon.core.progress import stage
 from trajanon.io.fixes import TRIP
-from trajanon.products.protection import Protection, protect
-from trajanon.products.registry import METHODS
+from trajanon.products.protection import keys_of_trips, protect, tabulate
+from trajanon.products.registry import ROUTES
+from trajanon.products.table import NO_PATHS, Material
 from trajanon.publication import advice
 from trajanon.publication.folder import manifest_of
-from trajanon.publication.recipe import Citation, Recipe
-from trajanon.publication.result import Result
+from trajanon.publication.recipe import Recipe
+from trajanon.publication.result import Made, Result
 from trajanon.publication.utility.measures import load_libraries
 from trajanon.reports.statements import Statements
 from trajanon.trips.losses import require_little_erased
@@ -29,97 +25,66 @@ from trajanon.trips.slots import Slots, SlotSettings, find_slots
 from trajanon.trips.table import Trips
 
 
-@p.checked(*p.ANONYMIZING, p.BY, p.TIMEZONE, *p.POINTS)
-def anonymize(
-    data: Any,
-    *,
-    k: int,
-    method: str = p.METHOD.default,
-    max_radius: float | None = None,
-    grid: float | None = None,
-    zones: Any = None,
-    zone_id: str | None = None,
-    zone_name: str | None = None,
-    zone_layer: str | None = None,
-    time_slots: Sequence[float] | str | None = None,
-    split_weekend: bool = p.SPLIT_WEEKEND.default,
-    by: str | None = None,
-    timezone: str | None = None,
-    max_repeats: int | None = None,
-    min_trip_share: float = p.MIN_TRIP_SHARE.default,
-    min_cells: int = p.MIN_CELLS.default,
-    allow_small_counts: bool = p.ALLOW_SMALL_COUNTS.default,
-    interpolate: bool = p.INTERPOLATE.default,
-    title: str | None = None,
-    source: str | None = None,
-    licence: str | None = None,
-    period: str | None = None,
-    unit: str | None = None,
-    min_angle: float = p.MIN_ANGLE.default,
-    min_stop_duration: float = p.MIN_STOP_DURATION.default,
-    min_distance: float = p.MIN_DISTANCE.default,
-    max_distance: float = p.MAX_DISTANCE.default,
-    progress: Progress | None = None,
-) -> Result:
-    """Turn trips into records that are each published for `k` different people in their slot.
-
-    Fixes are first generalized to cells: fitted ones, the squares of a `grid`, or `zones`. If
-    you read the data yourself, give `by` and `timezone` to the function that reads it.
-
-    The verifier checks the records before `Result.release` gives them out, and the whole folder
-    in `Result.write`.
-
-    Parameters
-    ----------
-    data : Trips, CellSequences, Input or source
-        Data that was read already, or anything that `read_trips` or `read_sequences` takes.
-
-    Returns
-    -------
-    Result
-        Its `release` may be handed out, and all the rest is personal data.
-
-    Examples
-    --------
-    >>> rides = pd.DataFrame({"user_id": list("abcd"), "cells": ["A B C"] * 3 + ["A D"]})
-    >>> ta.anonymize(rides, k=3).release.trajectories
-      slot  cells  count
-    0  all  A B C      3
-    """
-    rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
-    recipe = Recipe(
-        (METHODS[method](min_trip_share, min_cells, allow_small_counts),),
-        Protection(k, max_repeats),
-        CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate, zone_name, rules),
-        SlotSettings(p.TIME_SLOTS.check(time_slots), split_weekend),
-        Citation(title, source, licence, period),
-        unit,
-    )
-    with reporting_to(progress), cluster_for(data):
-        return build(only_trips(as_loaded(data, recipe.cells, by, timezone)), recipe)
-
-
 def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if recipe.unit is not None and data.log.unit == TRIP:
         raise InputError('With `person_from="trip"`, the unit is the trip. Leave out `unit`.')
     slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
-    for product in recipe.products:
-        product.require_paths(data.has_paths)
-    sequences = on_cells(data, recipe.cells, recipe.k)
-    if method.allow_small_counts and not method.has_own_crowds:
+    if method is not None and recipe.needs_routes:
+        method.require_paths(data.has_paths)
+    sequences = on_cells(data, recipe.cells, recipe.k, bool(recipe.tables))
+    if method is not None and method.allow_small_counts and not method.has_own_crowds:
         warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")
-    with stage("Anonymizing"), meanwhile(load_libraries):
-        built = [
-            protect(each, sequences, slots.of_trip, recipe.protection) for each in recipe.products
-        ]
-    if not (built[0].records.cells.lengths > 1).any():
-        raise advice.nothing_to_publish(sequences, slots, recipe)
-    result = Result(sequences, slots, built, recipe)
+    not_made: dict[str, str] = {}
+
+    def leave_out(name: str, why: str) -> None:
+        if not recipe.is_flexible:
+            raise InputError(f"The table {name} cannot be made, as {why}. Take it out of `tables`.")
+        not_made[name] = why
+
+    if method is not None and method.needs_paths and not sequences.has_paths:
+        leave_out(ROUTES, NO_PATHS)
+    for table in recipe.tables:
+        if obstacle := table.obstacle(sequences):
+            leave_out(table.name, obstacle)
+    routes, keys = None, keys_of_trips(sequences)
+    if method is not None and ROUTES not in not_made:
+        with stage("Anonymizing"), meanwhile(load_libraries):
+            routes = protect(method, sequences, slots.of_trip, recipe.protection)
+        if not (routes.records.cells.lengths > 1).any():
+            if recipe.needs_routes:
+                raise advice.nothing_to_publish(sequences, slots, recipe, method)
+            routes, not_made[ROUTES] = None, f"no {recipe.k} people {method.what_is_shared()}"
+
+    tree, tables = _tree(sequences, recipe), {}
+    material = Material(sequences, slots, tree, recipe.k, recipe.protection.max_repeats)
+    for table in (each.fitted_to(sequences) for each in recipe.tables if each.name not in not_made):
+        with stage(f"Counting {table.name}"):
+            tables[table] = tabulate(table, material, keys)
+        if not len(tables[table].public):
+            leave_out(table.name, f"no row of it has {recipe.k} people")
+            del tables[table]
+    if routes is None and not tables:
+        raise InputError(
+            f"Nothing could be published: no row of any table has {recipe.k} people. Use larger "
+            "cells or fewer slots, or lower k, or add data."
+        )
+    made = Made(routes, tables, tree if tables else None, keys, not_made)
+    result = Result(sequences, slots, made, recipe)
     for weakness in Statements(manifest_of(result._unchecked)).weaknesses:
         warn(weakness)
-    if thin := advice.on_thin_slots(sequences, slots, recipe, result._slot_figures):
+    if routes and (
+        thin := advice.on_thin_slots(sequences, slots, recipe, routes.product, result._slot_figures)
+    ):
         warn(thin)
+    for name, why in not_made.items():
+        warn(f"There is no table of {name}, as {why}.")
     return result
+
+
+def _tree(sequences: CellSequences, recipe: Recipe) -> AreaTree | None:
+    if sequences.cell_map is None or not recipe.tables:
+        return None
+    return recipe.cells.earlier or tree_of(sequences.cell_map)
 
 
 def slots_of(data: Trips | CellSequences, settings: SlotSettings, k: int) -> Slots:
@@ -130,9 +95,15 @@ def slots_of(data: Trips | CellSequences, settings: SlotSettings, k: int) -> Slo
     return find_slots(data.index, settings, data.log.timezone)
 
 
-def on_cells(data: Trips | CellSequences, settings: CellSettings, k: int) -> CellSequences:
+def on_cells(
+    data: Trips | CellSequences, settings: CellSettings, k: int, has_tables: bool = False
+) -> CellSequences:
     if isinstance(data, Trips):
-        return to_cells(data, settings, k)
+        if settings.earlier and settings.zones is not None and not data.log.is_trip_table:
+            warn("`zones` are not used, as the cells are those of `cells_from`.")
+        return to_cells(data, settings, k, has_tables, has_tables)
+    if has_tables and isinstance(data.cell_map, GridMap):
+        raise InputError("These squares may each be one person's. Give the trips, and `grid`.")
     _check_given_cells(data, k, settings)
     return data
 

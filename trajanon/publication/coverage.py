@@ -1,6 +1,6 @@
 """How much of each slot is published: exactly, and as a release may state it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,11 +47,14 @@ class SlotFigures(NamedTuple):
 
 
 def count_slots(
-    sequences: CellSequences, slots: Slots, records: Records, k: int
+    sequences: CellSequences, slots: Slots, records: Records, k: int, shown: Collection[str] = ()
 ) -> list[SlotFigures]:
+    """`shown` are the slots that have a row in a table beside the routes."""
     slot, size, trips = slots.of_trip, len(slots.names), sequences.cells
     people = people_per(slot, sequences.index.person.codes, size)
-    is_named = (people >= k) & np.isin(slots.group, slots.group[slot[records.trip]])
+    has_row = np.isin(slots.names.to_pylist(), list(shown))
+    has_row[slot[records.trip]] = True
+    is_named = (people >= k) & np.isin(slots.group, slots.group[has_row])
     by_trip = (
         np.ones(len(trips)),
         within_weight(slot, sequences.index.person.codes, k),
@@ -67,11 +70,11 @@ def count_slots(
 
 
 def coverage_of(
-    figures: Sequence[SlotFigures], slot: Ints, keys: Ints, method: Method, k: int
+    figures: Sequence[SlotFigures], slot: Ints, keys: Ints, method: Method | None, k: int
 ) -> tuple[Coverage, ...]:
     """`slot` and `keys` are those of the trips."""
     base = protection.base_of(k)
-    draws = protection.draws([each.name for each in figures], slot, keys, base)
+    draws = protection.draws(protection.sums_of(slot, keys, len(figures)), base)
     return tuple(
         _rounded(each, draw, base, method)
         for each, draw in zip(figures, draws, strict=True)
@@ -79,7 +82,7 @@ def coverage_of(
     )
 
 
-def _rounded(slot: SlotFigures, draw: Ints, base: int, method: Method) -> Coverage:
+def _rounded(slot: SlotFigures, draw: Ints, base: int, method: Method | None) -> Coverage:
     """A slot's totals share one draw, so that what is kept whole reads as kept whole."""
 
     def total(count: int) -> int:
@@ -92,9 +95,12 @@ def _rounded(slot: SlotFigures, draw: Ints, base: int, method: Method) -> Covera
 
     trips = total(slot.trips_weighed)
     unit = 10 ** max(len(str(trips)) - 2, 0)
+    trips = _nearest(trips, unit) * unit
+    if method is None:
+        return Coverage(slot.name, trips, None, None)
     trips_kept = share(slot.trips_kept, slot.trips, is_public=method.counts_kept_trips)
     moves_kept = None if method.joins_ends else share(slot.moves_kept, slot.all_moves)
-    return Coverage(slot.name, _nearest(trips, unit) * unit, trips_kept, moves_kept)
+    return Coverage(slot.name, trips, trips_kept, moves_kept)
 
 
 def _nearest(dividend: int, divisor: int) -> int:

@@ -9,8 +9,8 @@ from trajanon.core import parameters as p
 from trajanon.core.desktop_files import is_desktop_file
 from trajanon.core.errors import InputError
 from trajanon.output.staging import staged_folder
-from trajanon.publication.building import anonymize
 from trajanon.publication.folder import check_output
+from trajanon.publication.publishing import publish
 from trajanon.publication.result import Result
 from trajanon.synthetic.city import SOURCE, city_batches, write_city
 from trajanon.verification.report import Verification
@@ -41,7 +41,7 @@ def synthetic_city(*, people: int = p.PEOPLE.default, seed: int = p.SEED.default
 
 
 def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Result, Verification]:
-    """Write the city's fixes and their release into one folder."""
+    """Write the city's fixes and their publication into one folder."""
     if people < 5 * DEMO_K:
         raise InputError(f"`people` is {people}, but the demo needs at least {5 * DEMO_K}.")
     replace = overwrite or (
@@ -50,7 +50,7 @@ def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Res
     check_output(folder, replace, [CITY_FILE])
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)
-        result = anonymize(staged / CITY_FILE, k=DEMO_K, title=_TITLE, source=SOURCE)
+        result = publish(staged / CITY_FILE, k=DEMO_K, timezone="UTC", title=_TITLE, source=SOURCE)
         verification = result._write_into(staged, reports=True)
         check_output(folder, replace, [CITY_FILE])
     return result, verification

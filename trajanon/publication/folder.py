@@ -3,9 +3,7 @@
 import hashlib
 import json
 import os
-import sqlite3
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +16,34 @@ from trajanon.io.values.formulas import as_spreadsheet_text
 from trajanon.output.csv_writer import write_csv
 from trajanon.output.staging import check_writable
 from trajanon.output.work_folders import clear_abandoned
-from trajanon.products.registry import PRODUCTS
+from trajanon.products.method import Method
+from trajanon.products.registry import TABLES
+from trajanon.publication.datapackage import data_package
+from trajanon.publication.geopackage import hash_of, styles_of, write_layers
 from trajanon.publication.readme import describe
 from trajanon.publication.release import Release
 
 FORMAT_VERSION = 2
 
-_PUBLIC_FILES = ("release.gpkg", "release.json", "README.txt", "atlas.html")
-_PRIVATE_FILES = ("audit.csv", "seeds.csv", "links.csv", "summary.json", "assessment.html")
+_PUBLIC_FILES = (
+    "release.gpkg",
+    "release.json",
+    "README.txt",
+    "atlas.html",
+    "datapackage.json",
+    "areas.csv",
+    Method.file,
+)
+_PRIVATE_FILES = (
+    "audit.csv",
+    "seeds.csv",
+    "links.csv",
+    "summary.json",
+    "assessment.html",
+    "recipe.toml",
+)
+_FACTS = ("trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures")
+"""What followed from the data. All other settings are parameters, which a run takes again."""
 
 
 def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ()) -> None:
@@ -38,7 +56,7 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
     if not overwrite:
         raise InputError(f"{folder} already exists. Name a new folder, or add `overwrite=True`.")
     clear_abandoned(folder / "public")
-    public = (*_PUBLIC_FILES, *(product().file for product in PRODUCTS.values()))
+    public = (*_PUBLIC_FILES, *(product().file for product in TABLES.values()))
     ours = {"public", "private", *also_ours, *(f"public/{name}" for name in public)}
     ours |= {f"private/{name}" for name in _PRIVATE_FILES}
     passed_over = []
@@ -59,14 +77,28 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
 def write_public(folder: Path, release: Release) -> None:
     public = folder / "public"
     public.mkdir()
-    for product, table in release.tables.items():
-        write_csv(public / product.file, [table])
+    if release.routes is not None:
+        write_csv(public / Method.file, [release.routes.table])
+    sealed = {product.file: table for product, table in release.tables.items()}
+    if release.tree is not None:
+        areas = release.tree.table()
+        sealed["areas.csv"] = areas.set_column(2, "name", as_spreadsheet_text(areas["name"]))
+    for name, table in sealed.items():
+        write_csv(public / name, [table])
     if release.cell_map is not None:
-        _write_layers(public / "release.gpkg", release)
-    readme = describe(manifest_of(release)).encode()
+        write_layers(public / "release.gpkg", release)
+    manifest = manifest_of(release)
+    _write_json(public / "datapackage.json", data_package(manifest))
+    manifest["sha256"] = {
+        name: hashlib.sha256((public / name).read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for name in (*sealed, "datapackage.json")
+    }
+    if styles := styles_of(release):
+        manifest["sha256"]["layer_styles"] = hash_of(styles)
+    readme = describe(manifest).encode()
     (public / "README.txt").write_bytes(readme)
     digest = hashlib.sha256(readme).hexdigest()
-    _write_json(public / "release.json", {**manifest_of(release), "readme_sha256": digest})
+    _write_json(public / "release.json", {**manifest, "readme_sha256": digest})
 
 
 def write_private(folder: Path, tables: Mapping[str, Iterable[pa.Table]]) -> None:
@@ -83,6 +115,12 @@ def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
     path.chmod(0o600)
 
 
+def write_recipe(folder: Path, text: str) -> None:
+    path = folder / "private" / "recipe.toml"
+    path.write_bytes(text.encode())
+    path.chmod(0o600)
+
+
 def _with_ids_as_text(table: pa.Table) -> pa.Table:
     for at, name in enumerate(table.column_names):
         if name in ("user_id", "trip_id"):
@@ -91,7 +129,7 @@ def _with_ids_as_text(table: pa.Table) -> pa.Table:
 
 
 def manifest_of(release: Release) -> dict[str, Any]:
-    cell_map = release.cell_map
+    cell_map, settings = release.cell_map, {"k": release.k, **release.settings}
     cells: dict[str, Any] = {"kind": "given"}
     if cell_map is not None:
         origin = cell_map.plane()
@@ -101,9 +139,10 @@ def manifest_of(release: Release) -> dict[str, Any]:
         "software": f"trajanon {__version__}",
         **vars(release.citation),
         "method": release.method,
-        "products": [product.name for product in release.tables],
+        "tables": release.table_names,
         "unit": release.unit,
-        "parameters": {"k": release.k, **release.settings},
+        "parameters": {name: value for name, value in settings.items() if name not in _FACTS},
+        "facts": {name: value for name, value in settings.items() if name in _FACTS},
         "cells": cells,
         "coverage": [
             {key: value for key, value in slot._asdict().items() if value is not None}
@@ -114,26 +153,3 @@ def manifest_of(release: Release) -> dict[str, Any]:
 
 def _write_json(path: Path, content: Mapping[str, Any]) -> None:
     path.write_bytes((json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
-
-
-def _write_layers(path: Path, release: Release) -> None:
-    import pyogrio
-
-    layers = {
-        "cells": (release.cells, "Polygon"),
-        "trajectories": (release.trajectories, "LineString"),
-        "flows": (release.flows, "LineString"),
-    }
-    try:
-        for name, (frame, kind) in layers.items():
-            is_cut = bool((frame.geom_type.dropna() != kind).any())
-            # GDAL before 3.7, as in long-term QGIS, warns about later versions of the format.
-            pyogrio.write_dataframe(
-                frame, path, layer=name, driver="GPKG", dataset_options={"VERSION": "1.2"},
-                geometry_type=f"Multi{kind}" if is_cut else kind, promote_to_multi=is_cut,
-            )  # fmt: skip
-        # So that the same run gives the same bytes, and a signed hash can be reproduced.
-        with closing(sqlite3.connect(path)) as database, database:
-            database.execute("UPDATE gpkg_contents SET last_change = '2000-01-01T00:00:00.000Z'")
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, sqlite3.Error) as error:
-        raise OSError(f"{path.name} failed; the disk may be full") from error

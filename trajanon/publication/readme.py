@@ -7,17 +7,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from trajanon.core.parameters import CITATION
-from trajanon.reports.statements import Statements
+from trajanon.reports.statements import AREAS_FILE, Statements
 
 
 def describe(manifest: Mapping[str, Any]) -> str:
     says = Statements(manifest)
     sections = {
         "Anonymized movement data": [
-            f"Made by trajanon with the method {says.method.name} and k = {says.k}.",
+            f"Made by trajanon with {says.made_by}.",
             f"The protected unit is the {says.unit}.",
             *says.about,
-            *(_coverage(**slot) for slot in manifest["coverage"]),
+            *(_coverage(says, **slot) for slot in manifest["coverage"]),
         ],
         "Files": _files(says),
         "The guarantee": [
@@ -48,27 +48,48 @@ def _wrap(line: str) -> str:
     )
 
 
-def _coverage(slot: str, trips: int, trips_kept: float, moves_kept: float | None = None) -> str:
+def _coverage(
+    says: Statements,
+    slot: str,
+    trips: int,
+    trips_kept: float | None = None,
+    moves_kept: float | None = None,
+) -> str:
+    if trips_kept is None:
+        return f'Slot "{slot}": about {trips:,} trips.'
     moves = "" if moves_kept is None else f", whole or in part, and {moves_kept:.0%} of the moves"
     return (
-        f'Slot "{slot}": about {trips:,} trips. Published: about {trips_kept:.0%} of all '
-        f"trips{moves}."
+        f'Slot "{slot}": about {trips:,} trips. Published{" as routes" * bool(says.tables)}: about '
+        f"{trips_kept:.0%} of all trips{moves}."
     )
 
 
 def _files(says: Statements) -> list[str]:
+    visits = (
+        "; visits, the larger of the routes' moves into and out of the cell, plus its one-cell "
+        "records"
+    )
     layers = [
-        "- release.gpkg: three layers in longitude and latitude (EPSG:4326).",
-        "- Layer cells: cell_id; seed_lon and seed_lat, the point that the cell lies around; "
-        "visits, the larger of the published moves into and out of the cell, plus its one-cell "
-        "records." + " code and name are the zone's own." * (says.kind == "zones"),
-        "- Layer trajectories: the records, as lines through the seeds.",
-        "- Layer flows: slot, from_cell, to_cell and count of each move between two cells that "
-        "counts k or more, before any rounding; jump is true where the two cells do not touch.",
+        "- release.gpkg: layers in longitude and latitude (EPSG:4326).",
+        "- Layer cells: cell_id; seed_lon and seed_lat, the point that the cell lies around"
+        f"{visits * says.has_routes}."
+        + " code and name are the zone's own."
+        * (says.kind == "zones"),
     ]
+    if says.has_routes:
+        layers += [
+            "- Layer trajectories: the records, as lines through the seeds.",
+            "- Layer flows: slot, from_cell, to_cell and count of each move of those records that "
+            "counts k or more, before any rounding; jump is true where the two cells do not touch.",
+        ]
+    if says.has_areas:
+        names = ", ".join(["areas", *(table.name for table in says.tables if table.places)])
+        layers.insert(0, f"- areas.csv: {AREAS_FILE}")
+        layers.append(f"- Layers {names}: the tables of those names, with styles for QGIS.")
     return [
         *(f"- {product.file}: {product.file_description()}" for product in says.products),
         *(layers if says.kind != "given" else []),
         "- release.json: the format's version, the method, its parameters and the coverage.",
+        "- datapackage.json: the tables, described as Frictionless Data.",
         "- atlas.html, if it is there: maps and tables of these files, for a web browser.",
     ]

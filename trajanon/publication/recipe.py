@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from trajanon.areas.choosing import CellSettings
 from trajanon.core.errors import InputError
 from trajanon.products.method import Method
-from trajanon.products.product import Product
 from trajanon.products.protection import Protection
+from trajanon.products.table import Table
 from trajanon.trips.slots import SlotSettings
 
 
@@ -29,21 +29,18 @@ class Citation:
 
 @dataclass(frozen=True)
 class Recipe:
-    products: tuple[Method, *tuple[Product, ...]]
-    """The first gives the records, from which the map and the reports are made."""
     protection: Protection
+    method: Method | None = None
+    """It makes the routes, from which the interactive map and the attacks are made."""
+    tables: tuple[Table, ...] = ()
     cells: CellSettings = field(default_factory=CellSettings)
     slots: SlotSettings = field(default_factory=SlotSettings)
     citation: Citation = field(default_factory=Citation)
     unit: str | None = None
-
-    def __post_init__(self) -> None:
-        if len({product.file for product in self.products}) < len(self.products):
-            raise InputError("Two products of the recipe would write the same file. Keep one.")
-
-    @property
-    def method(self) -> Method:
-        return self.products[0]
+    is_flexible: bool = False
+    """Whether a table that cannot be made is left out. Otherwise the run is refused."""
+    needs_routes: bool = True
+    cells_from: str | None = None
 
     @property
     def k(self) -> int:

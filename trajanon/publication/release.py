@@ -11,13 +11,20 @@ from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.areas.cell_map import OUTSIDE, CellMap
 from trajanon.areas.sequences import CellSequences
+from trajanon.areas.tree import AreaTree
 from trajanon.core.errors import InputError
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged
 from trajanon.io.fixes import TRIP
-from trajanon.products.product import Product
-from trajanon.products.registry import METHODS
+from trajanon.products.links import Links
+from trajanon.products.method import Method
+from trajanon.products.od.table import OriginsAndDestinations
+from trajanon.products.places import Places
+from trajanon.products.profiles import Profiles
+from trajanon.products.registry import ROUTES
+from trajanon.products.table import Table
+from trajanon.publication.layers import as_layer
 from trajanon.publication.recipe import Citation, Recipe
 from trajanon.trips.slots import Slots
 
@@ -27,19 +34,25 @@ class Coverage(NamedTuple):
 
     slot: str
     trips: int
-    trips_kept: float
+    trips_kept: float | None
     moves_kept: float | None
+
+
+class Routes(NamedTuple):
+    method: Method
+    records: Ragged
+    table: pa.Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Release:
     """The public part of a result: its tables, and the cells that they speak of."""
 
-    records: Ragged
+    routes: Routes | None
     labels: pa.Array
     cell_map: CellMap | None
-    tables: Mapping[Product, pa.Table]
-    """Every product, with its public table. `records` are the rows of the first one."""
+    tables: Mapping[Table, pa.Table]
+    tree: AreaTree | None
     k: int
     unit: str
     settings: Mapping[str, Any]
@@ -47,15 +60,70 @@ class Release:
     citation: Citation
 
     def __repr__(self) -> str:
-        return f"<Release: {len(self.records):,} distinct records, {self.method}, k={self.k}>"
+        return f"<Release: {', '.join(self.table_names)}, k={self.k}>"
 
     @property
-    def method(self) -> str:
-        """The name of the method that made the records."""
-        return next(iter(self.tables)).name
+    def method(self) -> str | None:
+        """The name of the method that made the routes, if there are any."""
+        return self.routes and self.routes.method.name
+
+    @property
+    def table_names(self) -> list[str]:
+        """Those of the tables that it has."""
+        return [*[ROUTES] * (self.routes is not None), *(table.name for table in self.tables)]
+
+    @property
+    def records(self) -> Ragged:
+        return self._routes.records
 
     def table(self) -> pa.Table:
-        return next(iter(self.tables.values()))
+        return self._routes.table
+
+    @property
+    def _routes(self) -> Routes:
+        if self.routes is None:
+            raise self._lacking(ROUTES)
+        return self.routes
+
+    def _lacking(self, name: str) -> InputError:
+        return InputError(f"This release has no {name}, only {', '.join(self.table_names)}.")
+
+    def frame(self, name: str) -> GeoDataFrame:
+        for product, table in self.tables.items():
+            if product.name == name:
+                return as_layer(product, table, self.cell_map, self.tree)
+        raise self._lacking(name)
+
+    @property
+    def links(self) -> GeoDataFrame:
+        """`slot`, `from_cell`, `to_cell`, `count` and `speed_kmh` of every move that k people
+        made, with a line between the seeds."""
+        return self.frame(Links.name)
+
+    @property
+    def places(self) -> GeoDataFrame:
+        """`slot`, `cell`, `kind` and `count` of the trips that start or end in a cell, with its
+        seed."""
+        return self.frame(Places.name)
+
+    @property
+    def od(self) -> GeoDataFrame:
+        """`slot`, `from_area`, `to_area`, `count`, `minutes` and `km`, with a line between the
+        middles of the areas."""
+        return self.frame(OriginsAndDestinations.name)
+
+    @property
+    def profiles(self) -> pd.DataFrame:
+        """`slot`, `measure`, `from`, `to` and `count`. An open bin has no `to`."""
+        table = self.frame(Profiles.name)
+        return table.assign(**{end: pd.to_numeric(table[end]) for end in ("from", "to")})
+
+    @property
+    def areas(self) -> GeoDataFrame:
+        """`area`, `parent` and `name` of the cells and the larger areas, with their polygons."""
+        if self.tree is None:
+            raise self._lacking("areas")
+        return geodataframe(self.tree.table().to_pandas(), self.tree.outlines())
 
     @property
     def trajectories(self) -> GeoDataFrame:
@@ -68,7 +136,7 @@ class Release:
         """`slot`, `from_cell`, `to_cell` and `count` of each move that k people or more
         made, and `jump` where the two cells do not touch."""
         slot, origin, target, count = self._moves()
-        shown = (count >= self.k) | METHODS[self.method].is_rounded
+        shown = (count >= self.k) | self._routes.method.is_rounded
         if self.cell_map is not None:
             shown &= np.maximum(origin, target) < len(self.cell_map)
         slot, origin, target, count = slot[shown], origin[shown], target[shown], count[shown]
@@ -86,12 +154,14 @@ class Release:
     @property
     def cells(self) -> GeoDataFrame:
         """`cell_id`, `seed_lon`, `seed_lat` and `visits` of each cell, with its polygon. Zones
-        also have their `code` and `name`."""
+        also have their `code` and `name`. Without routes there are no `visits`."""
         if self.cell_map is None:
             raise InputError(
                 "This release was made from ready sequences, so it has no map of cells. "
                 "Join its labels to a layer of your own."
             )
+        if self.routes is None:
+            return self.cell_map.to_geodataframe({})
         size = len(self.labels)
         _, origin, target, count = self._moves()
         stayed = self.records.lengths == 1
@@ -116,12 +186,14 @@ class Release:
 def make_release(
     sequences: CellSequences,
     slots: Slots,
-    records: Ragged,
-    tables: Mapping[Product, pa.Table],
+    routes: Routes | None,
+    tables: Mapping[Table, pa.Table],
+    tree: AreaTree | None,
     coverage: tuple[Coverage, ...],
     recipe: Recipe,
 ) -> Release:
     cell_map, log = sequences.cell_map, sequences.log
+    records = Ragged.from_lists([]) if routes is None else routes.records
     used, values = np.unique(records.values, return_inverse=True)
     # A label that no record uses may be one person's alone.
     labels = sequences.labels.take(used)
@@ -129,14 +201,17 @@ def make_release(
         cell_map, places = cell_map.published(used[used < len(cell_map)])
         values = np.append(places, len(cell_map))[values]
         labels = pa.concat_arrays([cell_map.labels(), pa.array([OUTSIDE])])
-    settings = dict(item for each in recipe.products for item in each.stated_settings().items())
+    settings: dict[str, Any] = {"allow_small_counts": False}
+    for product in (*([] if routes is None else [routes.method]), *tables):
+        settings |= product.stated_settings()
     if recipe.protection.max_repeats:
         settings["max_repeats"] = recipe.protection.max_repeats
     return Release(
-        records=Ragged.from_lengths(values, records.lengths),
+        routes=routes and routes._replace(records=Ragged.from_lengths(values, records.lengths)),
         labels=labels,
         cell_map=cell_map,
         tables=tables,
+        tree=tree,
         k=recipe.k,
         unit=TRIP if log.unit == TRIP else recipe.unit or log.id_names,
         settings={**settings, **slots.settings, **log.settings},

@@ -1,36 +1,44 @@
 """The result of a run: the release, and apart from it the link back to people."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from trajanon.areas.sequences import CellSequences
+from trajanon.areas.tree import AreaTree
 from trajanon.core import parameters as p
 from trajanon.core.errors import VerificationError
-from trajanon.core.kernels import meanwhile
+from trajanon.core.kernels import Ints, meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
+from trajanon.core.ragged import Ragged
 from trajanon.output.staging import staged_folder
-from trajanon.products.protection import Protected, keys_of_trips
+from trajanon.products.method import Method
+from trajanon.products.protection import Protected, Tabulated
+from trajanon.products.records import Records
+from trajanon.products.table import Table
 from trajanon.publication.assessment.risk import assess, write_assessment
 from trajanon.publication.atlas import put_atlas
 from trajanon.publication.audit import audit_parts
 from trajanon.publication.coverage import count_slots, coverage_of
+from trajanon.publication.earlier import PublicRelease
 from trajanon.publication.folder import (
     check_output,
     manifest_of,
     write_private,
     write_public,
+    write_recipe,
     write_summary,
 )
 from trajanon.publication.recipe import Recipe
-from trajanon.publication.release import Release, make_release
+from trajanon.publication.recipe_file import recipe_text
+from trajanon.publication.release import Release, Routes, make_release
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import Links, count_links
 from trajanon.trips.slots import Slots
@@ -39,44 +47,70 @@ from trajanon.verification.folder import check_tables, verify
 from trajanon.verification.report import DamagedError, Fault, Verification
 
 
-class Result:
-    """What `anonymize` gives. `release` may be handed out; all the rest is personal data."""
+class Made(NamedTuple):
+    """The protected tables of a run."""
 
-    def __init__(
-        self, sequences: CellSequences, slots: Slots, built: Sequence[Protected], recipe: Recipe
-    ) -> None:
-        self._sequences, self._slots, self._built = sequences, slots, built
-        self._method, self._records = recipe.method, built[0].records
-        self._counted = counted = built[0].trips.sequences
-        self._original = Original(counted)
-        keys = keys_of_trips(sequences)
-        rows = {each: each.public_rows(slots.names, keys) for each in built}
-        tables = {each.product: each.public_table(rows[each], slots.names) for each in built}
-        self._rows = rows[built[0]]
-        self._slot_figures = count_slots(counted, slots, self._records, recipe.k)
-        coverage = coverage_of(self._slot_figures, slots.of_trip, keys, recipe.method, recipe.k)
-        self._unchecked = make_release(counted, slots, self._rows.cells, tables, coverage, recipe)
+    routes: Protected | None
+    tables: Mapping[Table, Tabulated]
+    tree: AreaTree | None
+    keys: Ints
+    not_made: Mapping[str, str]
+    """Why each of the other tables is missing."""
+
+
+class Result:
+    """What `publish` and `anonymize` give. `release` may be handed out; the rest is personal."""
+
+    def __init__(self, sequences: CellSequences, slots: Slots, made: Made, recipe: Recipe) -> None:
+        self._sequences, self._slots, self._made, self._recipe = sequences, slots, made, recipe
+        self._counted, self._records = sequences, Records.one_a_trip(Ragged.from_lists([]))
+        routes = None
+        if made.routes is not None:
+            self._counted, self._records = made.routes.trips.sequences, made.routes.records
+            self._rows = made.routes.public_rows(made.keys)
+            table = made.routes.public_table(self._rows, slots.names)
+            routes = Routes(made.routes.product, self._rows.cells, table)
+        self._original = Original(self._counted)
+        tables = {product: each.public for product, each in made.tables.items()}
+        shown = {slot for table in tables.values() for slot in table["slot"].unique().to_pylist()}
+        self._slot_figures = count_slots(self._counted, slots, self._records, recipe.k, shown)
+        method = routes and routes.method
+        coverage = coverage_of(self._slot_figures, slots.of_trip, made.keys, method, recipe.k)
+        self._unchecked = make_release(
+            self._counted, slots, routes, tables, made.tree, coverage, recipe
+        )
 
     @cached_property
     def release(self) -> Release:
         """The public part. The verifier checks its tables before they are given out."""
-        tables = list(self._unchecked.tables.values())
-        _refuse(check_tables(tables, self._audit_parts, Manifest(manifest_of(self._unchecked))))
-        return self._unchecked
+        release = self._unchecked
+        tables = {product.file: table for product, table in release.tables.items()}
+        tables |= {} if release.routes is None else {Method.file: release.routes.table}
+        tables |= {} if release.tree is None else {"areas.csv": release.tree.table()}
+        _refuse(check_tables(tables, self._audit_parts, Manifest(manifest_of(release))))
+        return release
 
     def __repr__(self) -> str:
-        k, trips, moves = self._unchecked.k, self._kept["trips_kept"], self._kept["moves_kept"]
+        k = self._unchecked.k
+        if self._made.tables:
+            return f"<Result: k={k}, {', '.join(self._unchecked.table_names)}>"
+        trips, moves = self._kept["trips_kept"], self._kept["moves_kept"]
         return f"<Result: k={k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
 
     @property
+    def _method(self) -> Method:
+        return self._unchecked._routes.method
+
+    @property
     def links(self) -> pd.DataFrame:
-        """`slot`, `from_cell`, `to_cell`, `true_count` and `published_count` of every link."""
+        """`slot`, `from_cell`, `to_cell`, `true_count` and `published_count` of every link in
+        the routes."""
         return self._link_table().to_pandas()
 
     @property
     def utility(self) -> dict[str, Any]:
-        """The trips against the release, by each measure. None where one has no meaning."""
-        return dict(self._utility)
+        """The trips against the routes, by each measure. None where one has no meaning."""
+        return {} if self._made.routes is None else dict(self._utility)
 
     @property
     def audit(self) -> pd.DataFrame:
@@ -87,10 +121,19 @@ class Result:
     def summary(self) -> dict[str, Any]:
         """What was read, dropped and kept, in exact figures."""
         sequences, release = self._sequences, self._unchecked
+        manifest, kept = manifest_of(release), {}
+        if release.routes is not None:
+            kept = {
+                "trips": sum(slot.trips_kept for slot in self._slot_figures),
+                "records": len(self._records),
+                "distinct_records": len(release.records),
+                **self._kept,
+            }
         return {
             "method": release.method,
             "unit": release.unit,
-            "parameters": {"k": release.k, **release.settings},
+            "parameters": manifest["parameters"],
+            "facts": manifest["facts"],
             "read": {
                 "rows": sequences.log.rows,
                 "people": sequences.people,
@@ -103,12 +146,9 @@ class Result:
                 "notes": list(map(p.with_flags, sequences.log.notes)),
             },
             "dropped": dict(sequences.log.dropped),
-            "kept": {
-                "trips": sum(slot.trips_kept for slot in self._slot_figures),
-                "records": len(self._records),
-                "distinct_records": len(release.records),
-                **self._kept,
-            },
+            "kept": kept,
+            "tables": {table.name: dict(each.summary) for table, each in self._made.tables.items()},
+            "not_made": dict(self._made.not_made),
             "slots": [slot.as_shares() for slot in self._slot_figures],
             "utility": self.utility,
         }
@@ -147,28 +187,33 @@ class Result:
         return verification
 
     def _write_into(self, folder: Path, reports: bool) -> Verification:
-        with meanwhile(self._write_private, folder, self._link_table()):
+        has_routes = self._made.routes is not None
+        with meanwhile(self._write_private, folder, self._link_table() if has_routes else None):
             summary = self.summary
             with stage("Writing"):
                 write_public(folder, self._unchecked)
-        if reports:
+        if reports and has_routes:
             summary["risk"] = assess(self._counted, self._slots, self._records, self._unchecked.k)
         write_summary(folder, summary)
+        write_recipe(folder, recipe_text(self._recipe, self._sequences))
         if reports:
             # A damaged folder gets no atlas, and the verifier then says what is wrong.
             with stage("Drawing the atlas"), suppress(DamagedError):
-                put_atlas(folder / "public")
+                put_atlas(PublicRelease(folder / "public", is_trusted=True))
         with stage("Verifying"):
             verification = verify(folder, k=self._unchecked.k)
         _refuse(verification.faults)
         if reports:
             with stage("Writing the assessment"):
-                write_assessment(folder, self._counted, self._links, summary, verification)
+                links = self._links if has_routes else None
+                write_assessment(folder, self._counted, links, summary, verification)
         return verification
 
-    def _write_private(self, folder: Path, links: pa.Table) -> None:
+    def _write_private(self, folder: Path, links: pa.Table | None) -> None:
         fitted = self._sequences.tessellation
-        tables = {"audit.csv": self._audit_parts(), "links.csv": iter([links])}
+        tables = {"audit.csv": self._audit_parts()}
+        if links is not None:
+            tables["links.csv"] = iter([links])
         if fitted is not None:
             tables["seeds.csv"] = iter([fitted.seed_table()])
         write_private(folder, tables)
@@ -179,8 +224,8 @@ class Result:
 
     @cached_property
     def _links(self) -> Links:
-        trips, slot = self._counted.cells, self._slots.of_trip
-        return count_links(trips, slot, self._rows, self._method)
+        method = self._method
+        return count_links(self._counted.cells, self._slots.of_trip, self._rows, method)
 
     @cached_property
     def _utility(self) -> dict[str, Any]:
@@ -202,7 +247,7 @@ class Result:
         )
 
     def _audit_parts(self) -> Iterator[pa.Table]:
-        return audit_parts(self._sequences, self._slots, self._built)
+        return audit_parts(self._sequences, self._slots, self._made.routes, self._made.tables)
 
 
 def _refuse(faults: Sequence[Fault]) -> None:

@@ -16,8 +16,10 @@ from trajanon.risk.linking import Publication
 from trajanon.verification import files
 from trajanon.verification.audit import with_outside
 from trajanon.verification.parts import as_counted
-from trajanon.verification.records import count_rows, list_records, seats_of
+from trajanon.verification.products.methods import MethodRules
+from trajanon.verification.records import count_rows, list_records
 from trajanon.verification.report import DamagedError
+from trajanon.verification.seats import listed_in, seats_of
 
 
 def public_part(folder: str | os.PathLike[str]) -> Path:
@@ -25,7 +27,9 @@ def public_part(folder: str | os.PathLike[str]) -> Path:
         raise InputError("This takes the folder of a release. Write the result first.")
     folder = Path(folder)
     if not is_release(folder):
-        raise InputError(f"{folder} holds no release. Name the folder that anonymize wrote.")
+        raise InputError(
+            f"{folder} holds no release. Name the folder that publish or anonymize wrote."
+        )
     return folder / "public" if (folder / "public").is_dir() else folder
 
 
@@ -37,20 +41,24 @@ class StoredRelease:
         audit = Path(folder, "private", "audit.csv")
         try:
             self.manifest = files.read_manifest(self.public / "release.json")
-            self.records = files.read_product(self.public, self.manifest.method)
+            if (method := self.manifest.method) is None:
+                raise InputError(f"{folder} has no routes, and only those can be attacked.")
+            self.records = files.read_product(self.public, method)
             can_read = os.access(audit, os.R_OK)
             self.audit = files.read_table(audit, self.manifest.audit_columns) if can_read else None
             if self.audit is not None:
                 self.audit = with_outside(as_counted(self.audit, self.manifest), self.manifest)
-                _check_agreement(self.records, self.audit, self.manifest)
+                _check_agreement(self.records, self.audit, method, self.manifest)
         except DamagedError as damage:
             raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
 
 
-def _check_agreement(records: pa.Table, audit: pa.Table, claims: files.Manifest) -> None:
+def _check_agreement(
+    records: pa.Table, audit: pa.Table, method: MethodRules, claims: files.Manifest
+) -> None:
     """An attack on the audit says nothing of a public table that differs from it."""
-    seats = seats_of(audit, audit["published"])
-    if dict(list_records(records)) != count_rows([seats], claims.method, claims).counts:
+    seats = seats_of(audit, listed_in(audit["published"]))
+    if dict(list_records(records)) != count_rows([seats], method, claims).counts:
         raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from trajanon.reports.mercator import Mercator, frames
 from trajanon.reports.pages import asset, render
 from trajanon.reports.published import Published
 from trajanon.reports.route_clusters import cluster_routes
+from trajanon.reports.statements import Statements
 
 # These keep the page to about 13 MB. The least travelled items are cut, and the page says so.
 MOST_FLOWS = 120_000
@@ -22,7 +24,19 @@ _ASPECT = 920 / 640
 _SCRIPTS = ("elements", "release", "map", "layers", "tables", "main")
 
 
-def render_atlas(published: Published) -> str:
+def render_atlas(manifest: Mapping[str, Any], routes: Published | None, sections: list[Any]) -> str:
+    """The routes give the map to explore, and the other tables a section each."""
+    return render(
+        "atlas.html",
+        manifest=manifest,
+        title=manifest["title"] or "Mobility atlas",
+        says=Statements(manifest),
+        sections=sections,
+        **({"data": None, "is_cut": False} if routes is None else _of_routes(routes)),
+    )
+
+
+def _of_routes(published: Published) -> dict[str, Any]:
     says = published.says
     flows = _busiest(published.pairs, ["origin", "target"], 1, MOST_FLOWS)
     routes, are_all = _routes(published) if says.method.route_words else (None, True)
@@ -40,15 +54,12 @@ def render_atlas(published: Published) -> str:
     }
     script = '"use strict";\n' + "".join(asset(f"atlas/{name}.js") for name in _SCRIPTS)
     ways, records = says.method.route_words or (None, None)
-    return render(
-        "atlas.html",
-        published=published,
-        says=says,
-        data=data | {"ways": ways, "records": records},
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        is_cut=len(flows) < len(published.pairs) or not are_all,
-    )
+    return {
+        "data": data | {"ways": ways, "records": records},
+        "script": script,
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        "is_cut": len(flows) < len(published.pairs) or not are_all,
+    }
 
 
 def _flat(table: pd.DataFrame) -> list[int]:

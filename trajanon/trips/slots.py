@@ -19,7 +19,7 @@ NO_GROUP = "unknown"
 _FORMULA = re.compile(r"[=+@]|-(?!\d+$)")
 _DAY = 24 * 60
 # Seconds from an unknown start, and times of day without a date, are read as dates before 1973.
-_FIRST_REAL_DAY = 3 * 365
+FIRST_REAL_DAY = 3 * 365
 
 
 WHOLE_DAY = "all"
@@ -61,7 +61,7 @@ def find_slots(index: TripIndex, chosen: SlotSettings, timezone: str | None) -> 
     if hours or split_weekend:
         _check_clock(index.start, timezone, "`time_slots`" if hours else "`split_weekend`")
         day, minute = np.divmod(index.start.clock() // MINUTE, _DAY)
-        if split_weekend and day.max(initial=0) < _FIRST_REAL_DAY:
+        if split_weekend and day.max(initial=0) < FIRST_REAL_DAY:
             raise InputError(
                 "`split_weekend` needs dates, but the times count from an unknown day. Name a "
                 "`time_column` with dates."

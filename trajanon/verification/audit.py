@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +11,11 @@ import pyarrow.compute as pc
 from trajanon.verification import counts
 from trajanon.verification.files import OUTSIDE, Manifest
 from trajanon.verification.parts import Pieces, added_up, alike, each_part
-from trajanon.verification.products.rules import TableRules
-from trajanon.verification.records import (
-    Counted,
-    Seats,
-    count_rows,
-    follow_trips,
-    repeats_of,
-    rows_in,
-    seats_of,
-)
+from trajanon.verification.places import block_of
+from trajanon.verification.products.rules import Entries, Public, Rules
+from trajanon.verification.records import Counted, count_rows, follow_trips, tabulate
 from trajanon.verification.report import NOTHING_ELSE, ROUNDING, TRUTH, Fault, fault_if_any
+from trajanon.verification.seats import Seats, listed_in, repeats_of, rows_in, seats_of
 from trajanon.verification.slots import SlotRules, astray_in
 
 _TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
@@ -43,21 +36,22 @@ class Slot(NamedTuple):
 
 class Audit(NamedTuple):
     slots: dict[str, Slot]
-    products: dict[TableRules, Counted]
+    products: dict[Rules, Counted]
     routes: pa.Table
     """Each distinct slot, way and record, with its number of `trips`."""
     people: pa.ChunkedArray
-    people_at_ends: dict[str, int]
-    """For each cell, if the cells are stations that came from the trips."""
+    people_at: dict[str, int]
+    """For each station or block of squares, if those came from the trips."""
     faults: list[Fault]
     """Those of the trips themselves."""
 
 
 class _Part(NamedTuple):
     slots: Seats
-    seats: list[Seats]
-    alike: list[pa.Table]
-    ends: Seats | None
+    seats: dict[Rules, list[Seats]]
+    alike: pa.Table
+    places: Seats | None
+    untrue: dict[Rules, list[int]]
     repeated: list[str]
     astray: list[str]
 
@@ -74,55 +68,76 @@ def with_outside(table: pa.Table, manifest: Manifest) -> pa.Table:
     return table.set_column(table.column_names.index("original"), "original", trips)
 
 
-def tally(pieces: Pieces, manifest: Manifest) -> Audit:
-    parts, people = each_part(pieces, manifest, lambda trips: _tally_part(trips, manifest))
-    products, kinds = {}, []
-    for at, product in enumerate(manifest.products):
-        products[product] = count_rows([part.seats[at] for part in parts], product, manifest)
-        kinds.append(added_up((part.alike[at] for part in parts), _columns(product, manifest)))
-        trips = with_outside(kinds[at], manifest) if product is manifest.method else kinds[at]
-        follow_trips(trips, product, products[product])
+def tally(pieces: Pieces, manifest: Manifest, public: Public) -> Audit:
+    parts, people = each_part(pieces, manifest, lambda trips: _tally_part(trips, manifest, public))
+    routes = added_up((part.alike for part in parts), _of_routes(manifest))
+
+    def seats(product: Rules) -> list[Seats]:
+        return [each for part in parts for each in part.seats[product]]
+
+    products: dict[Rules, Counted] = {}
+    if (method := manifest.method) is not None:
+        products[method] = count_rows(seats(method), method, manifest)
+        follow_trips(with_outside(routes, manifest), method, products[method])
+    for table in manifest.tables:
+        products[table] = tabulate(seats(table), table, manifest)
+        products[table].untrue = [f"row {n} of audit.csv" for p in parts for n in p.untrue[table]]
     repeated = [row for part in parts for row in part.repeated]
     astray = [row for part in parts for row in part.astray]
     faults = [
         *fault_if_any(TRUTH, "Trips are published twice", repeated),
         *fault_if_any(TRUTH, "Trips are in a slot that they do not start in", astray),
-        *(_check_ends(kinds[0], manifest) if manifest.is_weighed else ()),
+        *(_check_ends(routes, manifest) if manifest.is_weighed else ()),
     ]
-    ends = [part.ends for part in parts if part.ends]
-    at_ends = {cell: sum(n.values()) for (_, cell), n, _ in (repeats_of(ends) if ends else ())}
-    slots = _add_up_slots([part.slots for part in parts], kinds[0])
-    return Audit(slots, products, kinds[0], people, at_ends, faults)
+    places = [part.places for part in parts if part.places]
+    at = {place: sum(n.values()) for (_, place), n, _ in (repeats_of(places) if places else ())}
+    slots = _add_up_slots([part.slots for part in parts], routes)
+    return Audit(slots, products, routes, people, at, faults)
 
 
-def _columns(product: TableRules, manifest: Manifest) -> list[str]:
-    if product is manifest.method:
-        return [name for name in _OF_THE_METHOD if name in manifest.audit_columns]
-    return ["slot", product.audit_column, *product.reads]
+def _of_routes(manifest: Manifest) -> list[str]:
+    return [name for name in _OF_THE_METHOD if name in manifest.audit_columns]
 
 
-def _tally_part(trips: pa.Table, manifest: Manifest) -> _Part:
-    products, parameters = manifest.products, manifest.content["parameters"]
-    is_shown = reduce(pc.or_, (pc.not_equal(trips[each.audit_column], "") for each in products))
-    everything = pa.chunked_array([pa.repeat("all", len(trips))])
-    ends = None
-    if "fitted_stations" in parameters:
-        both = pc.binary_join_element_wise(trips["from_cell"], trips["to_cell"], "|")
-        ends = seats_of(trips.drop_columns("slot").append_column("slot", everything), both)
+def _tally_part(trips: pa.Table, manifest: Manifest, public: Public) -> _Part:
+    seats: dict[Rules, list[Seats]] = {
+        table: [seats_of(trips, entries) for entries in table.entries(trips, public)]
+        for table in manifest.tables
+    }
+    if manifest.method is not None:
+        listed = listed_in(trips["published"])
+        seats[manifest.method] = [seats_of(trips, listed, with_names=manifest.small_counts)]
+    is_shown = pc.not_equal(trips["original" if manifest.tables else "published"], "")
+    places = _places_used(trips, manifest)
     return _Part(
-        seats_of(trips, everything),
-        [seats_of(trips, trips[p.audit_column], manifest.has_small_counts(p)) for p in products],
-        [alike(trips, _columns(product, manifest)) for product in products],
-        ends,
+        seats_of(trips, Entries(np.arange(len(trips)), [pa.repeat("", len(trips))])),
+        seats,
+        alike(trips, _of_routes(manifest)),
+        places and seats_of(trips, places, by_slot=False),
+        {table: table.untrue(trips, public).tolist() for table in manifest.tables},
         _repeated(trips, is_shown, manifest),
-        astray_in(rows_in(trips, "row", "slot", "start"), SlotRules(parameters)),
+        astray_in(rows_in(trips, "row", "slot", "start"), SlotRules(manifest.parameters)),
     )
+
+
+def _places_used(trips: pa.Table, manifest: Manifest) -> Entries | None:
+    if manifest.fitted("stations"):
+        ends = pa.concat_arrays([trips[end].combine_chunks() for end in ("from_cell", "to_cell")])
+        return Entries(np.tile(np.arange(len(trips)), 2), [ends])
+    if side := manifest.fitted("blocks"):
+        trip, (cells,), _ = listed_in(trips["original"], " ")
+        cells = cells.dictionary_encode()
+        blocks = pa.array(
+            [block_of(cell, side) for cell in cells.dictionary.to_pylist()], pa.string()
+        )
+        return Entries(trip, [blocks.dictionary_encode().take(cells.indices)])
+    return None
 
 
 def _repeated(table: pa.Table, is_shown: pa.ChunkedArray, manifest: Manifest) -> list[str]:
     """The rows with the id and the span of time of an earlier one."""
     # In a trip table, one person may rent two bikes at once.
-    is_table = "trip_table" in manifest.content["parameters"]
+    is_table = "trip_table" in manifest.parameters
     if is_table or len(table["person"].combine_chunks().dictionary) == len(table):
         return []
     keys = ["user_id", "start", "end"]
@@ -161,11 +176,11 @@ def _check_ends(table: pa.Table, manifest: Manifest) -> list[Fault]:
 
 
 def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
-    rules = SlotRules(manifest.content["parameters"])
-    records, figures = audit.products[manifest.method], _figures if manifest.is_weighed else _of_1
-    groups = {rules.group_of(slot) for slot, _ in records.counts}
+    rules, figures = SlotRules(manifest.parameters), _figures if manifest.is_weighed else _of_1
+    moves_kept = audit.products[manifest.method].moves_kept if manifest.method else {}
+    groups = {rules.group_of(slot) for each in audit.products.values() for slot, _ in each.counts}
     expected = [
-        {"slot": name, **figures(name, slot, records.moves_kept[name], manifest)}
+        {"slot": name, **figures(slot, moves_kept.get(name, 0), manifest)}
         for name, slot in sorted(audit.slots.items())
         if sum(slot.people.values()) >= manifest.k and rules.group_of(name) in groups
     ]
@@ -188,26 +203,28 @@ def check_totals(manifest: Manifest) -> list[Fault]:
     return [Fault(ROUNDING, "The coverage in release.json has a total that is not rounded.")]
 
 
-def _figures(name: str, slot: Slot, moves_kept: int, manifest: Manifest) -> dict[str, Any]:
+def _figures(slot: Slot, moves_kept: int, manifest: Manifest) -> dict[str, Any]:
     def total(count: int) -> int:
-        return counts.rounded(count, name, slot.key, counts.base_of(manifest))
+        return counts.rounded(count, slot.key, counts.base_of(manifest))
 
     def share(kept: int, shown: int, of: int) -> float:
         return 0 if not kept else 1 if total(kept) == total(of) else _share(shown, total(of))
 
     trips, kept = slot.trips, slot.trips_kept
-    shown = kept if manifest.method.counts_kept_trips else total(kept)
-    figures = {
-        "trips": _two_figures(total(counts.weighed(slot.people, manifest.k))),
-        "trips_kept": share(kept, shown, trips),
+    figures: dict[str, Any] = {
+        "trips": _two_figures(total(counts.weighed(slot.people, manifest.k)))
     }
+    if manifest.method is None:
+        return figures
+    shown = kept if manifest.method.counts_kept_trips else total(kept)
+    figures["trips_kept"] = share(kept, shown, trips)
     if not manifest.method.joins_ends:
         moves = slot.moves * trips // (slot.trips_in_cells or 1)
         figures["moves_kept"] = share(moves_kept, total(moves_kept), moves)
     return figures
 
 
-def _of_1(_name: str, slot: Slot, moves_kept: int, _manifest: Manifest) -> dict[str, Any]:
+def _of_1(slot: Slot, moves_kept: int, _manifest: Manifest) -> dict[str, Any]:
     """In format 1."""
     return {
         "trips": _two_figures(slot.trips),

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 
 from trajanon.core.desktop_files import is_desktop_file
 from trajanon.core.errors import warn
 from trajanon.verification.files import CITATION, Manifest, read_json
-from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
+from trajanon.verification.report import NOTHING_ELSE, TRUTH, DamagedError, Fault, fault_if_any
 
 STALE_ATLAS = "atlas.html was changed, or is of other records. Build it again with trajanon atlas."
 
@@ -20,6 +22,7 @@ def check_files(public: Path, manifest: Manifest) -> list[Fault]:
         *(each.file for each in manifest.products),
     }
     expected |= {"release.gpkg"} if manifest.has_map else set()
+    expected |= set(_sealed(manifest))
     others = {path.name for path in public.iterdir()} - expected
     if passed_over := {name for name in others if is_desktop_file(public / name, expected)}:
         warn(
@@ -28,6 +31,24 @@ def check_files(public: Path, manifest: Manifest) -> list[Fault]:
         )
     extra = sorted(others - passed_over)
     return fault_if_any(NOTHING_ELSE, "public/ holds files that are no part of a release", extra)
+
+
+def _sealed(manifest: Manifest) -> list[str]:
+    names = [each.file for each in manifest.tables] + ["areas.csv"] * manifest.has_areas
+    return names + ["datapackage.json"] * manifest.is_weighed
+
+
+def check_hashes(public: Path, manifest: Manifest) -> list[Fault]:
+    """So a change shows even without private/, unless release.json and README.txt were redone."""
+    stated, found = dict(manifest.content.get("sha256", {})), {}
+    if manifest.has_areas:
+        stated.pop("layer_styles", None)
+    for name in _sealed(manifest):
+        content = (public / name).read_bytes() if (public / name).is_file() else b""
+        found[name] = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+    changed = [name for name in found if found[name] != stated.get(name)]
+    changed += ["release.json"] * bool(stated.keys() - found.keys())
+    return fault_if_any(NOTHING_ELSE, "Files are missing, or not as they were written", changed)
 
 
 def check_readme(public: Path, manifest: Manifest) -> list[Fault]:
@@ -52,9 +73,7 @@ def _is_of_format_1(words: str, manifest: Manifest) -> bool:
     due += ["Small counts are allowed"] * manifest.small_counts
     due += ["Trips are protected, not people"] * (content["unit"] == "trip")
     for slot in content["coverage"]:
-        moves = f", of whose moves about {slot['moves_kept']:.0%}" * (
-            not manifest.method.joins_ends
-        )
+        moves = f", of whose moves about {slot['moves_kept']:.0%}" * (not manifest.joins_ends)
         due.append(f'Slot "{slot["slot"]}": about {slot["trips"]:,} trips{moves}')
     return all(" ".join(claim.split()) in words for claim in due) and "Release: " not in words[-80:]
 
@@ -73,7 +92,34 @@ def check_atlas(public: Path, manifest: Manifest) -> list[Fault]:
 
 
 def check_parameters(private: Path, manifest: Manifest) -> list[Fault]:
-    summary = read_json(private / "summary.json")
-    if all(summary.get(key) == manifest.content[key] for key in ("method", "unit", "parameters")):
+    summary, keys = read_json(private / "summary.json"), ("method", "unit", "parameters", "facts")
+    if any(summary.get(key) != manifest.content.get(key) for key in keys):
+        return [Fault(NOTHING_ELSE, "release.json and summary.json state different parameters.")]
+    if not manifest.is_weighed:
         return []
-    return [Fault(NOTHING_ELSE, "release.json and summary.json state different parameters.")]
+    try:
+        recipe = tomllib.loads((private / "recipe.toml").read_text("utf-8-sig"))
+        minutes = sorted({round(60 * hour) % 1_440 for hour in recipe.get("time_slots", ())})
+    except (OSError, ValueError, TypeError, OverflowError, RecursionError):
+        raise DamagedError("recipe.toml is missing or cannot be read.") from None
+    recipe["time_slots"] = ["{:02}:{:02}".format(*divmod(minute, 60)) for minute in minutes]
+    stated = {"time_slots": [], **manifest.content["parameters"]}
+    stated |= {key: manifest.content[key] for key in (*CITATION, "method", "tables")}
+    # These two are turned off where they cannot apply.
+    shared = stated.keys() & {*recipe, "k", *CITATION} - {"interpolate", "allow_small_counts"}
+    differing = sorted(key for key in shared if recipe.get(key) != stated[key])
+    return fault_if_any(
+        NOTHING_ELSE, "release.json and recipe.toml state different parameters", differing
+    )
+
+
+def check_summary(private: Path, rows: Mapping[str, int], trips: int) -> list[Fault]:
+    """`rows` are those of each table beside the routes."""
+    summary = read_json(private / "summary.json")
+    try:
+        stated = {name: each["rows"] for name, each in summary.get("tables", {}).items()}
+        if (stated, summary["read"]["trips"]) == (rows, trips):
+            return []
+    except (LookupError, TypeError, AttributeError):
+        pass
+    return [Fault(TRUTH, "summary.json does not count the trips and rows that there are.")]

@@ -1,6 +1,7 @@
 """Who is one person, and what a count must be under Weight and Rounding."""
 
 import hashlib
+import math
 import re
 import zlib
 from collections.abc import Mapping
@@ -34,7 +35,7 @@ def with_people(table: pa.Table, manifest: Manifest) -> pa.Table:
     return table.append_column("person", people)
 
 
-def weighed(people: Mapping[int, int], k: int) -> int:
+def weighed(people: Mapping[int, int], k: int, limit: float = math.inf) -> int:
     """The sum of each person's repeats, with none above the third largest; at k=2, the second.
 
     `people` says for each number of repeats how many people have it.
@@ -43,7 +44,7 @@ def weighed(people: Mapping[int, int], k: int) -> int:
     for most in sorted(people, reverse=True):
         if (seen := seen + people[most]) >= min(3, k):
             break
-    return sum(min(repeats, most) * many for repeats, many in people.items())
+    return int(sum(min(repeats, most, limit) * many for repeats, many in people.items()))
 
 
 def base_of(manifest: Manifest) -> int:
@@ -62,7 +63,7 @@ def keys_of(audit: pa.Table, manifest: Manifest) -> Array:
     return np.fromiter(map(zlib.crc32, texts.cast(pa.binary()).to_numpy()), np.int64, len(texts))
 
 
-def rounded(count: int, name: str, key: int, base: int) -> int:
+def rounded(count: int, key: int, base: int) -> int:
     """`key` is the sum of those of the trips behind the count."""
-    draw = int.from_bytes(hashlib.sha256(f"{name},{key}".encode()).digest()) % base
+    draw = int.from_bytes(hashlib.sha256(str(key).encode()).digest()) % base
     return count - count % base + (base if draw < count % base else 0)

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
 from trajanon.core.errors import InputError
 from trajanon.verification.products.methods import MethodRules, Pieces
+from trajanon.verification.products.profiles import MEASURES
 from trajanon.verification.products.registry import METHODS, RULES
-from trajanon.verification.products.rules import TableRules
+from trajanon.verification.products.rules import Rules, TableRules
 from trajanon.verification.report import DamagedError
 
 Array = NDArray[Any]
@@ -32,6 +34,8 @@ LINK_COLUMNS = {
 SEED_COLUMNS = {"cell_id": pa.int64(), "user_id": _TEXT, "lon": pa.float64(), "lat": pa.float64()}
 
 CITATION = ("title", "source", "licence", "period")
+AREA_COLUMNS = dict.fromkeys(("area", "parent", "name"), _TEXT)
+ROUTES = "routes"
 _KEYS = {
     "format_version", "software", *CITATION, "method", "unit", "parameters", "cells", "coverage",
     "readme_sha256",
@@ -40,8 +44,9 @@ _PARAMETERS = {
     "k", "allow_small_counts", "min_trip_share", "max_radius", "interpolate", "max_speed",
     "max_gap", "min_stay", "stay_radius", "min_angle", "min_stop_duration", "min_distance",
     "max_distance", "min_cells", "max_repeats", "grid", "grouped", "split_weekend", "time_slots",
-    "timezone", "trip_table", "fitted_stations",
+    "timezone",
 }  # fmt: skip
+_FACTS = {"trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures"}
 _UNITS = ("person", "vehicle", "device", "trip")
 _SIZES = {"voronoi": "max_radius", "grid": "grid", "zones": ""}
 
@@ -57,38 +62,61 @@ class Manifest:
         return int(self.content["parameters"]["k"])
 
     @cached_property
-    def method(self) -> MethodRules:
-        return METHODS[self.content["method"]](self.content["parameters"])
+    def parameters(self) -> dict[str, Any]:
+        """With the facts: the settings that followed from the data."""
+        return {**self.content["parameters"], **self.content.get("facts", {})}
 
     @cached_property
-    def products(self) -> list[TableRules]:
-        """The method is the first. Format 1 has no other."""
-        others = self.content.get("products", ())[1:]
-        return [self.method, *(RULES[name](self.content["parameters"]) for name in others)]
+    def method(self) -> MethodRules | None:
+        name = self.content["method"]
+        return None if name is None else METHODS[name](self.parameters)
+
+    @cached_property
+    def tables(self) -> list[TableRules]:
+        """Those beside the routes. Format 1 has none."""
+        names = self.content.get("tables", ())
+        return [RULES[name](self.parameters) for name in names if name != ROUTES]
+
+    @property
+    def products(self) -> list[Rules]:
+        return [*filter(None, [self.method]), *self.tables]
+
+    @property
+    def has_areas(self) -> bool:
+        return bool(self.tables) and self.has_map
+
+    @property
+    def joins_ends(self) -> bool:
+        return self.method is not None and self.method.joins_ends
+
+    def fitted(self, what: str) -> Any:
+        """A fact about cells that came from this release's trips, and not an earlier one's."""
+        return None if "reused_cells" in self.parameters else self.parameters.get(f"fitted_{what}")
 
     @property
     def is_weighed(self) -> bool:
         """Format 1 made no promise of Weight or Rounding, and knew no twin ids and no outside."""
         return bool(self.content["format_version"] > 1)
 
-    def rounds(self, product: TableRules) -> bool:
+    def rounds(self, product: Rules) -> bool:
         return self.is_weighed and product.is_rounded
 
     @property
     def has_outside(self) -> bool:
-        return self.is_weighed and self.method.joins_ends and self.has_map
+        return self.is_weighed and self.joins_ends and self.has_map
 
     @property
     def audit_columns(self) -> dict[str, pa.DataType]:
         ends = ("from_cell", "to_cell") * self.is_weighed
-        others = (product.audit_column for product in self.products[1:])
+        others = ["from_area", "to_area", "km"] * bool(self.tables)
+        others += [name for table in self.tables for name in table.audit_columns]
         return dict.fromkeys((*_AUDIT_COLUMNS, *ends, *others), _TEXT)
 
     @property
     def small_counts(self) -> bool:
         return bool(self.content["parameters"]["allow_small_counts"])
 
-    def has_small_counts(self, product: TableRules) -> bool:
+    def has_small_counts(self, product: Rules) -> bool:
         return self.small_counts and product is self.method
 
     @property
@@ -149,18 +177,27 @@ def _is_sound(content: dict[str, Any]) -> bool:
     )
     numbers = dict(parameters)
     bounds, zone = numbers.pop("time_slots", ["00:00", "12:00"]), numbers.pop("timezone", "UTC")
-    method, shares, keys = METHODS[content["method"]], {"moves_kept"}, _KEYS
-    products = content.get("products", [method.name])
+    method, shares, keys = METHODS.get(content["method"]), {"moves_kept"}, _KEYS
+    tables, facts = content.get("tables", [ROUTES]), dict(content.get("facts", {}))
     if content["format_version"] != 1:
-        shares = {"trips_kept"} if method.joins_ends else {"trips_kept", *shares}
-        keys = {*keys, "products"}
+        shares = {"trips_kept", *(() if method.joins_ends else shares)} if method else set()
+        keys = {*keys, "tables", "facts", "sha256"}
+    has_measures, measures = "measures" in facts, facts.pop("measures", [])
     return bool(
         set(content) == keys
         and content["format_version"] in (1, 2)
         and re.fullmatch(r"trajanon [\w.+]+", content["software"])
         and all(isinstance(content[key], str | None) for key in CITATION)
-        and products[:1] == [method.name]
-        and len({RULES[name](parameters).file for name in products}) == len(products)
+        and (content["method"] is None or method)
+        and tables
+        and tables == [ROUTES] * bool(method) + [name for name in RULES if name in tables]
+        and (len(tables) == 1 or not (method and method.is_rounded))
+        and ("od" not in tables or cells != {"kind": "given"})
+        and set(facts) <= _FACTS
+        and all(isinstance(value, int) and 0 < value <= 8 for value in facts.values())
+        and has_measures == ("profiles" in tables)
+        and measures == [name for name in MEASURES if name in measures]
+        and isinstance(content.get("sha256", {}), dict)
         and content["unit"] in _UNITS
         and set(parameters) <= _PARAMETERS
         and all(isinstance(value, int | float) for value in numbers.values())
@@ -216,6 +253,20 @@ def _whole_rows(path: Path) -> Iterator[bytes]:
                 return
 
 
-def read_product(public: Path, product: TableRules) -> pa.Table:
+def read_product(public: Path, product: Rules) -> pa.Table:
     columns = {**dict.fromkeys(("slot", *product.columns), _TEXT), "count": pa.int64()}
-    return read_table(public / product.file, columns)
+    table = read_table(public / product.file, columns | dict.fromkeys(product.figures, _TEXT))
+    for at, name in enumerate(product.figures, len(columns)):
+        try:
+            numbers = pc.if_else(pc.equal(table[name], ""), None, table[name]).cast(pa.float64())
+        except pa.ArrowInvalid:
+            raise DamagedError(f"{product.file} has text in {name}.") from None
+        table = table.set_column(at, name, numbers)
+    return table
+
+
+def read_public(public: Path, manifest: Manifest) -> dict[str, pa.Table]:
+    tables = {product.file: read_product(public, product) for product in manifest.products}
+    if manifest.has_areas:
+        tables["areas.csv"] = read_table(public / "areas.csv", AREA_COLUMNS)
+    return tables

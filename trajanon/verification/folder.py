@@ -1,17 +1,17 @@
 """Verifying a release folder."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from trajanon.core.errors import InputError
 from trajanon.core.parameters import REQUIRED_K, checked
 from trajanon.verification import (
+    areas,
     claims,
     files,
     geopackage,
@@ -24,7 +24,9 @@ from trajanon.verification import (
 from trajanon.verification.audit import Audit, check_coverage, check_totals, tally
 from trajanon.verification.counts import with_people
 from trajanon.verification.parts import Pieces
+from trajanon.verification.products.rules import Public
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
+from trajanon.verification.seats import Record
 
 _NEEDS_AUDIT = (
     "Crowd: that the trips behind a count belong to different people",
@@ -35,7 +37,10 @@ _NEEDS_AUDIT_OF_2 = (
     "Weight: that nobody dominates a count",
     "Rounding: that each count went the way that its draw says",
 )
-_NEEDS_STATIONS = "Places: that k people used every station"
+_NEEDS_STATIONS = "Places: that k people used every station or block of squares"
+_NEEDS_AUDIT_OF_TABLES = (
+    "Truth: that no row is missing, and that each figure is a median of k people"
+)
 _NEEDS_SEEDS = "Places: that every seed is a mean over k people"
 
 
@@ -64,7 +69,9 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
     folder = Path(folder)
     public = folder / "public" if (folder / "public").is_dir() else folder
     if not any((public / name).is_file() for name in ("release.json", "trajectories.csv")):
-        raise InputError(f"{folder} holds no release. Name the folder that anonymize wrote.")
+        raise InputError(
+            f"{folder} holds no release. Name the folder that publish or anonymize wrote."
+        )
     private = folder / "private"
     has_private = public != folder and os.access(private, os.R_OK | os.X_OK)
 
@@ -78,8 +85,12 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
             faults.append(Fault(CROWD, f"The release was made for k={stated_k}, not for k={k}."))
         if not has_private:
             unchecked += [*_NEEDS_AUDIT, *_NEEDS_AUDIT_OF_2 * manifest.is_weighed]
-            unchecked += [_NEEDS_SEEDS] * (manifest.kind == "voronoi")
-            unchecked += [_NEEDS_STATIONS] * ("fitted_stations" in manifest.content["parameters"])
+            is_fitted = manifest.kind == "voronoi" and "reused_cells" not in manifest.parameters
+            unchecked += [_NEEDS_SEEDS] * is_fitted
+            unchecked += [_NEEDS_STATIONS] * bool(
+                manifest.fitted("stations") or manifest.fitted("blocks")
+            )
+            unchecked += [_NEEDS_AUDIT_OF_TABLES] * bool(manifest.tables)
         for found in _check(public, private if has_private else None, manifest):
             faults += found
     except DamagedError as damage:
@@ -92,74 +103,88 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     yield claims.check_files(public, manifest)
     yield claims.check_readme(public, manifest)
     yield claims.check_atlas(public, manifest)
-    tables = {product: files.read_product(public, product) for product in manifest.products}
-    published = dict(records.list_records(tables[manifest.method]))
-    if not published:
-        raise DamagedError("trajectories.csv has no record.")
+    yield claims.check_hashes(public, manifest)
+    tables, method = files.read_public(public, manifest), manifest.method
+    published = {} if method is None else dict(records.list_records(tables[method.file]))
+    for name, table in tables.items():
+        if not len(table):
+            raise DamagedError(f"{name} has no record.")
     yield check_totals(manifest)
-    named = (slot for table in tables.values() for slot in table["slot"].unique().to_pylist())
-    rules = slots.SlotRules(manifest.content["parameters"])
+    named = (
+        slot for p in manifest.products for slot in tables[p.file]["slot"].unique().to_pylist()
+    )
+    rules = slots.SlotRules(manifest.parameters)
     yield slots.check_names(named, manifest.content["coverage"], rules)
 
     # The trips are added up mostly outside Python, so the map can be checked meanwhile.
     with ThreadPoolExecutor(1) as pool:
-        drawn = pool.submit(_check_map, public, manifest, published) if manifest.has_map else None
+        drawn = manifest.has_map and pool.submit(_check_map, public, manifest, published, tables)
         if private is None:
-            yield from (records.check_product(tables[p], p, manifest, None) for p in tables)
+            yield _check_products(tables, None, manifest)
         else:
             pieces = partial(files.read_pieces, private / "audit.csv", manifest.audit_columns)
-            audit = tally(pieces, manifest)
-            yield _check_products(list(tables.values()), audit, manifest)
+            audit = tally(pieces, manifest, tables)
+            yield _check_products(tables, audit, manifest)
             yield check_coverage(manifest, audit)
             yield claims.check_parameters(private, manifest)
-            if manifest.is_weighed and published == audit.products[manifest.method].counts:
+            rows = {table.name: len(tables[table.file]) for table in manifest.tables}
+            yield claims.check_summary(private, rows, sum(s.trips for s in audit.slots.values()))
+            if manifest.is_weighed and method and published == audit.products[method].counts:
                 stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
-                yield links.check_links(stated, audit.routes, tables[manifest.method], manifest)
-    if drawn is not None:
-        faults, seeds = drawn.result()
+                yield links.check_links(stated, audit.routes, tables[method.file], manifest)
+    if drawn:
+        faults, ids, seeds = drawn.result()
         yield faults
         if private is not None:
-            yield _check_people_of_places(private, manifest, seeds, audit)
+            yield _check_people_of_places(private, manifest, ids, seeds, audit)
 
 
-def check_tables(
-    tables: Sequence[pa.Table], audit: Pieces, manifest: files.Manifest
-) -> list[Fault]:
-    """The promises about each product's table, for a release that is not in a folder yet."""
-    return _check_products(tables, tally(audit, manifest), manifest)
+def check_tables(tables: Public, audit: Pieces, manifest: files.Manifest) -> list[Fault]:
+    """The promises about each table, for a release that is not in a folder yet."""
+    return _check_products(tables, tally(audit, manifest, tables), manifest)
 
 
-def _check_products(
-    tables: Sequence[pa.Table], audit: Audit, manifest: files.Manifest
-) -> list[Fault]:
-    faults = list(audit.faults)
-    for table, (product, counted) in zip(tables, audit.products.items(), strict=True):
-        faults += records.check_product(table, product, manifest, counted)
-    return faults
+def _check_products(tables: Public, audit: Audit | None, manifest: files.Manifest) -> list[Fault]:
+    faults = [] if audit is None else list(audit.faults)
+    for product in manifest.products:
+        counted = audit and audit.products[product]
+        faults += records.check_product(tables[product.file], product, manifest, counted)
+    return faults + [fault for table in manifest.tables for fault in table.check_public(tables)]
 
 
 def _check_map(
-    public: Path, manifest: files.Manifest, published: Mapping[records.Record, int]
-) -> tuple[list[Fault], files.Array]:
-    """The faults, and the seeds."""
-    drawn, faults = geopackage.read_layers(public / "release.gpkg", manifest.kind)
+    public: Path, manifest: files.Manifest, published: Mapping[Record, int], tables: Public
+) -> tuple[list[Fault], files.Array, files.Array]:
+    """The faults, and the cells' ids and seeds."""
+    drawn, faults = geopackage.read_layers(public / "release.gpkg", manifest)
     cells, plane = drawn["cells"], places.Plane(manifest)
     seeds = plane(np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]]))
     if manifest.kind == "grid":
-        faults += places.check_grid(cells, seeds, plane)
+        side = manifest.parameters.get("fitted_blocks")
+        faults += places.check_grid(cells, seeds, plane, bool(side))
+        faults += (
+            places.check_blocks(cells.columns["cell_id"], side, None, manifest.k) if side else []
+        )
     elif manifest.kind == "zones":
         faults += places.check_zones(cells)
     else:
         faults += [*places.check_lattice(seeds), *places.check_outlines(seeds, cells.shapes, plane)]
-    return faults + layers.check_layers(drawn, published, seeds, plane, manifest), seeds
+    if manifest.method is not None:
+        faults += layers.check_layers(drawn, published, seeds, plane, manifest)
+    if manifest.has_areas:
+        faults += areas.check_tables_on_the_map(drawn, tables, seeds, plane, manifest)
+    return faults, cells.columns["cell_id"], seeds
 
 
 def _check_people_of_places(
-    private: Path, manifest: files.Manifest, seeds: files.Array, audit: Audit
+    private: Path, manifest: files.Manifest, ids: files.Array, seeds: files.Array, audit: Audit
 ) -> list[Fault]:
-    if manifest.kind == "zones" and "fitted_stations" in manifest.content["parameters"]:
-        return places.check_stations(len(seeds), audit.people_at_ends, manifest.k)
-    if manifest.kind != "voronoi":
+    """Cells of an earlier release are public already, and were checked with that one."""
+    if manifest.kind == "zones" and manifest.fitted("stations"):
+        return places.check_stations(len(seeds), audit.people_at, manifest.k)
+    if manifest.kind == "grid" and (side := manifest.fitted("blocks")):
+        return places.check_blocks(ids, side, audit.people_at, manifest.k)
+    if manifest.kind != "voronoi" or "reused_cells" in manifest.parameters:
         return []
     means = with_people(files.read_table(private / "seeds.csv", files.SEED_COLUMNS), manifest)
     return places.check_means(seeds, means, audit.people, places.Plane(manifest), manifest.k)

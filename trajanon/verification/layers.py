@@ -11,8 +11,8 @@ import shapely
 from trajanon.verification.files import OUTSIDE, Array, Manifest
 from trajanon.verification.geopackage import Layer
 from trajanon.verification.places import Plane
-from trajanon.verification.records import Record
 from trajanon.verification.report import NOTHING_ELSE, Fault, fault_if_any
+from trajanon.verification.seats import Record
 
 # In units of the lattice. Cells whose gap lies in between may be called touching or not.
 _TOUCHING, _APART = 1e-7, 0.01
@@ -52,12 +52,13 @@ def check_layers(
         faults.append(Fault(NOTHING_ELSE, "The layer trajectories differs from trajectories.csv."))
     else:
         on_map = [[cell for cell in route if cell < len(ids)] for route in routes]
-        faults += _check_lines("trajectories", drawn.shapes, on_map, seeds, plane)
+        faults += check_lines("trajectories", drawn.shapes, on_map, seeds, plane)
 
+    is_rounded = manifest.method is not None and manifest.rounds(manifest.method)
     flows = sorted(
         (slot, ids[a], ids[b], n)
         for (slot, a, b), n in moves.items()
-        if (n >= manifest.k or manifest.rounds(manifest.method)) and max(a, b) < len(ids)
+        if (n >= manifest.k or is_rounded) and max(a, b) < len(ids)
     )
     shown = layers["flows"].rows("slot", "from_cell", "to_cell", "count")
     if shown != flows:
@@ -66,7 +67,7 @@ def check_layers(
         return faults + fault_if_any(NOTHING_ELSE, problem, differing or ["their order"])
     if flows:
         pairs = [[number[str(origin)], number[str(target)]] for _, origin, target, _ in flows]
-        faults += _check_lines("flows", layers["flows"].shapes, pairs, seeds, plane)
+        faults += check_lines("flows", layers["flows"].shapes, pairs, seeds, plane)
         faults += _check_jumps(layers, np.array(pairs), None if manifest.kind == "zones" else plane)
     return faults
 
@@ -83,7 +84,7 @@ def _check_jumps(layers: Mapping[str, Layer], pairs: Array, plane: Plane | None)
     return fault_if_any(NOTHING_ELSE, "Jumps are not marked as the cells lie", examples)
 
 
-def _check_lines(
+def check_lines(
     name: str, lines: Array, routes: Sequence[list[int]], seeds: Array, plane: Plane
 ) -> list[Fault]:
     """Lines may be subdivided or cut, but must not leave the straight way through their seeds."""

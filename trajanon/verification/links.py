@@ -15,7 +15,7 @@ def check_links(
     stated: pa.Table, routes: pa.Table, records: pa.Table, manifest: Manifest
 ) -> list[Fault]:
     """`routes` are those of the audit, and `records` is trajectories.csv."""
-    if manifest.method.joins_ends:
+    if manifest.joins_ends:
         ends, route = (routes["from_cell"], routes["to_cell"]), routes["original"]
         stays = pc.and_(*(pc.equal(end, route) for end in ends))
         true = routes.filter(pc.invert(stays)).select([*_LINK, "trips"])

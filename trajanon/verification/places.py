@@ -1,5 +1,7 @@
 """Places: seeds held against the lattice and the people's means, and outlines of every kind."""
 
+import math
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -111,7 +113,28 @@ def _number(column: int, row: int) -> int:
     return a * a + a + b if a >= b else b * b + a
 
 
-def check_grid(cells: Layer, seeds: Array, plane: Plane) -> list[Fault]:
+def block_of(cell: str, side: int) -> str:
+    """From a square's id: the column and row of the block that it lies in."""
+    if not (cell.isascii() and cell.isdigit() and len(cell) < 20):
+        return ""
+    root = math.isqrt(number := int(cell))
+    rest = number - root * root
+    pair = (root, rest - root) if rest >= root else (rest, root)
+    return " ".join(str((-(n + 1) // 2 if n % 2 else n // 2) // side) for n in pair)
+
+
+def check_blocks(ids: Array, side: int, people: Mapping[str, int] | None, k: int) -> list[Fault]:
+    """A publication lists whole blocks of squares, each of which k people visited."""
+    squares = Counter(block_of(str(cell), side) for cell in ids.tolist())
+    wrong = [
+        f"block {block}"
+        for block, count in squares.items()
+        if count != side * side or (people is not None and people.get(block, 0) < k)
+    ]
+    return fault_if_any(PLACES, f"Squares are no whole blocks with {k} people", wrong)
+
+
+def check_grid(cells: Layer, seeds: Array, plane: Plane, are_blocks: bool) -> list[Fault]:
     ids, squares = cells.columns["cell_id"], np.floor(seeds / _SIDE).astype(np.int64)
     boxes = shapely.box(*(np.hstack([squares, squares + 1]) * _SIDE).T)
     drawn = shapely.transform(cells.shapes, plane)
@@ -123,8 +146,10 @@ def check_grid(cells: Layer, seeds: Array, plane: Plane) -> list[Fault]:
     found = {
         (PLACES, "Cells are no squares of the grid"): astray,
         (NOTHING_ELSE, "Cells are not numbered by position"): misnumbered,
-        (NOTHING_ELSE, "Squares are shown that no record uses"): cells.columns["visits"] == 0,
     }
+    if not are_blocks:
+        unused = cells.columns.get("visits", np.zeros(len(ids))) == 0
+        found[NOTHING_ELSE, "Squares are shown that no record uses"] = unused
     return [
         fault
         for what, wrong in found.items()

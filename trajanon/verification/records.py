@@ -2,22 +2,18 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import groupby, pairwise
-from operator import itemgetter, mul
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from operator import mul
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.verification import counts
 from trajanon.verification.files import Manifest
-from trajanon.verification.parts import added_up
-from trajanon.verification.products.methods import lies_in
-from trajanon.verification.products.rules import TableRules
+from trajanon.verification.products.methods import MethodRules, lies_in
+from trajanon.verification.products.rules import Rules, TableRules
 from trajanon.verification.report import (
     CROWD,
     NOTHING_ELSE,
@@ -27,9 +23,7 @@ from trajanon.verification.report import (
     Fault,
     fault_if_any,
 )
-
-Record = tuple[str, str]
-"""A slot, and a row's other values separated by spaces."""
+from trajanon.verification.seats import Record, Seats, medians_of, repeats_of, rows_in
 
 
 @dataclass
@@ -41,90 +35,42 @@ class Counted:
     """As they must be published: rounded, where the product rounds."""
     moves_kept: Counter[str] = field(default_factory=Counter)
     """By slot."""
+    figures: dict[str, dict[Record, float]] = field(default_factory=dict)
     untrue: list[str] = field(default_factory=list)
     overcounted: list[str] = field(default_factory=list)
     dominated: list[str] = field(default_factory=list)
 
 
-class Seats(NamedTuple):
-    """Who counts toward each `slot` and `record`, in one part of the audit."""
-
-    by_repeats: pa.Table
-    """How many `people` count so many `repeats`, and the sum of their trips' `key`."""
-    named: pa.Table | None
-    """Each `person`. Only small counts need them."""
-
-
-def rows_in(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(65_536):
-        values = (batch[column].to_numpy(zero_copy_only=False).tolist() for column in columns)
-        yield from zip(*values, strict=True)
-
-
-def follow_trips(alike: pa.Table, product: TableRules, counted: Counted) -> None:
+def follow_trips(alike: pa.Table, method: MethodRules, counted: Counted) -> None:
     """Trips that are alike need following only once."""
-    column = product.audit_column
-    shown = alike.filter(pc.not_equal(alike[column], "")).sort_by("row")
-    for row, trips, slot, rows, *trip in rows_in(
-        shown, "row", "trips", "slot", column, *product.reads
-    ):
-        if (kept := product.moves_shown(rows, trip)) is None:
+    shown = alike.filter(pc.not_equal(alike["published"], "")).sort_by("row")
+    columns = ("row", "trips", "slot", "original", "published")
+    for row, trips, slot, original, rows in rows_in(shown, *columns):
+        if (kept := method.moves_shown(original, rows)) is None:
             counted.untrue.append(f"row {row} of audit.csv is published as {rows}")
         counted.moves_kept[slot] += trips * (kept or 0)
 
 
-def seats_of(trips: pa.Table, listed: pa.ChunkedArray, with_names: bool = False) -> Seats:
-    """`listed` has each trip's records, joined by |."""
-    listed = listed.cast(pa.large_string()).combine_chunks()
-    is_shown = pc.not_equal(listed, "")
-    pieces = pc.split_pattern(listed.filter(is_shown), "|")
-    trip = np.flatnonzero(is_shown)[pieces.value_parent_indices().to_numpy()]
-    slots = trips["slot"].combine_chunks().dictionary_encode()
-    records, people = pieces.flatten().dictionary_encode(), trips["person"].combine_chunks()
-    texts = max(len(records.dictionary), 1)
-    record = slots.indices.to_numpy().astype(np.int64)[trip] * texts + records.indices.to_numpy()
-    # By person first, as the entries are nearly in that order.
-    size = texts * max(len(slots.dictionary), 1)
-    seat = people.indices.to_numpy().astype(np.int64)[trip] * size + record
-    order = np.argsort(seat, kind="stable")
-    firsts = np.flatnonzero(np.diff(seat[order], prepend=-1))
-    keys = np.add.reduceat(trips["key"].to_numpy()[trip[order]], firsts)
-    repeats, (person, record) = (
-        np.diff(firsts, append=len(seat)),
-        np.divmod(seat[order[firsts]], size),
-    )
-
-    def spelled(numbers: Any) -> dict[str, pa.Array]:
-        slot, text = np.divmod(numbers, texts)
-        return {"slot": slots.dictionary.take(slot), "record": records.dictionary.take(text)}
-
-    each = {"number": record, "repeats": repeats, "people": np.ones_like(keys), "key": keys}
-    found = added_up([pa.table(each)], ["number", "repeats"])
-    sums = {name: found[name] for name in ("repeats", "people", "key")}
-    return Seats(
-        pa.table({**spelled(found["number"].to_numpy()), **sums}),
-        pa.table({**spelled(record), "person": people.dictionary.take(person)})
-        if with_names
-        else None,
-    )
+def tabulate(parts: Sequence[Seats], table: TableRules, manifest: Manifest) -> Counted:
+    """The table as it must be: every row of k people, weighed and rounded, with its figures."""
+    audit, k, base = Counted(), manifest.k, counts.base_of(manifest)
+    most = manifest.parameters.get("max_repeats", math.inf)
+    for record, people, key in repeats_of(parts):
+        audit.crowds[record] = crowd = sum(people.values())
+        if crowd >= k:
+            audit.counts[record] = counts.rounded(counts.weighed(people, k, most), key, base)
+    for name, (step, decimals) in table.figures.items():
+        audit.figures[name] = {
+            record: (quadruple + 2 * step) // (4 * step) / 10**decimals
+            for record, quadruple in medians_of(parts, name, k).items()
+        }
+    return audit
 
 
-def repeats_of(parts: Sequence[Seats]) -> Iterator[tuple[Record, dict[int, int], int]]:
-    """Each record, with the people for each number of repeats, and the sum of its keys."""
-    names = ["slot", "record", "repeats"]
-    table = added_up((part.by_repeats for part in parts), names)
-    table = table.sort_by([(name, "ascending") for name in names])
-    for record, rows in groupby(rows_in(table, *table.column_names), itemgetter(0, 1)):
-        people, keys = {}, 0
-        for _, _, repeats, many, key in rows:
-            people[repeats], keys = many, keys + key
-        yield record, people, keys
-
-
-def count_rows(parts: Sequence[Seats], product: TableRules, manifest: Manifest) -> Counted:
+def count_rows(parts: Sequence[Seats], product: MethodRules, manifest: Manifest) -> Counted:
     """Only the counts and crowds."""
     audit, k, base = Counted(), manifest.k, counts.base_of(manifest)
-    most = manifest.content["parameters"].get("max_repeats", math.inf)
+    most = manifest.parameters.get("max_repeats", math.inf)
     is_weighed, is_rounded = manifest.is_weighed, manifest.rounds(product)
     for record, people, key in repeats_of(parts):
         count = sum(map(mul, people, people.values()))
@@ -133,7 +79,7 @@ def count_rows(parts: Sequence[Seats], product: TableRules, manifest: Manifest) 
         if max(people) > most:
             audit.overcounted.append(record[1])
         if is_rounded:
-            count = counts.rounded(count, ",".join(record), key, base)
+            count = counts.rounded(count, key, base)
         audit.counts[record], audit.crowds[record] = count, sum(people.values())
     named: dict[Record, set[str]] = defaultdict(set)
     for table in (part.named for part in parts if part.named is not None):
@@ -210,13 +156,11 @@ def as_if_all_differ(
     return with_longer_records(people, k)
 
 
-def check_order(rows: Sequence[tuple[Record, int]], file: str) -> list[Fault]:
+def check_order(rows: Sequence[tuple[Record, int]], product: Rules) -> list[Fault]:
     """Any other order than the sorted one could spell out whose trip came first."""
 
-    def key(record: Record) -> tuple[str, list[tuple[int, int, str, str]]]:
-        return record[0], list(map(_cell_key, record[1].split(" ")))
-
-    keys = (key(record) for record, _ in rows)
+    file = product.file
+    keys = ((slot, product.order_of(values.split(" "))) for (slot, values), _ in rows)
     unsorted = [f"row {row}" for row, (a, b) in enumerate(pairwise(keys), 2) if a >= b]
     empty = [
         f"row {row}" for row, (record, count) in enumerate(rows, 1) if count < 1 or not record[1]
@@ -227,30 +171,45 @@ def check_order(rows: Sequence[tuple[Record, int]], file: str) -> list[Fault]:
     ]
 
 
-@lru_cache(1 << 16)
-def _cell_key(cell: str) -> tuple[int, int, str, str]:
-    if cell.isascii() and cell.isdigit():
-        return 0, len(cell.lstrip("0")), cell.lstrip("0"), cell
-    return 1, 0, "", cell
-
-
 def list_records(table: pa.Table) -> list[tuple[Record, int]]:
-    return [((slot, " ".join(row)), n) for slot, *row, n in rows_in(table, *table.column_names)]
+    columns = table.column_names[: table.column_names.index("count") + 1]
+    return [((slot, " ".join(row)), n) for slot, *row, n in rows_in(table, *columns)]
+
+
+def check_figures(table: pa.Table, product: Rules, audit: Counted | None) -> list[Fault]:
+    """Without the audit, all that can be shown is that they are rounded."""
+    records, faults = [record for record, _ in list_records(table)] if product.figures else [], []
+    for name, (_, decimals) in product.figures.items():
+        due = None if audit is None else audit.figures[name]
+        wrong = [
+            f"{record[1]}: {name}"
+            for record, shown in zip(records, table[name].to_pylist(), strict=True)
+            if (
+                shown is not None
+                and not (0 <= shown < math.inf and shown == round(shown, decimals))
+            )
+            or (due is not None and shown != due.get(record))
+        ]
+        faults += fault_if_any(TRUTH, "Figures are not the rounded medians of k people", wrong)
+    return faults
 
 
 def check_product(
-    table: pa.Table, product: TableRules, manifest: Manifest, audit: Counted | None
+    table: pa.Table, product: Rules, manifest: Manifest, audit: Counted | None
 ) -> list[Fault]:
     """Every promise about a product's public table, as far as it can be checked."""
     rows, k, is_rounded = list_records(table), manifest.k, manifest.rounds(product)
     published, base = dict(rows), counts.base_of(manifest) if is_rounded else 1
-    if audit is not None and published == audit.counts:
-        crowds = audit.crowds
+    if audit is not None and (published == audit.counts or product is not manifest.method):
+        crowds = {record: audit.crowds.get(record, 0) for record in published}
     else:
         crowds = as_if_all_differ(published, k, base, manifest.has_small_counts(product))
-    return [
-        *check_order(rows, product.file),
+    faults = [
+        *check_order(rows, product),
         *check_multiples(published, base),
         *(check_counts(published, audit, is_rounded) if audit else ()),
         *check_crowds(crowds, k),
+        *check_figures(table, product, audit),
     ]
+    where = "" if product is manifest.method else f"In {product.file}: "
+    return [replace(fault, problem=where + fault.problem) for fault in faults]

@@ -56,6 +56,9 @@ class VoronoiMap(CellMap):
     def kind(self) -> str:
         return "voronoi"
 
+    def settings(self) -> dict[str, Any]:
+        return {"max_radius": self.lattice.max_radius}
+
     def plane(self) -> Projection:
         return self.lattice.projection
 

@@ -42,17 +42,18 @@ def read_zones(
     layer: str | None,
     must_be_public: bool = False,
     encoding: str | None = None,
+    parent_column: str | None = None,
 ) -> ZoneMap:
     if must_be_public and isinstance(source, str | os.PathLike):
         manifest = Path(source).parent / "release.json"
         if (
             Path(source).name == "release.gpkg"
             and manifest.is_file()
-            and b'"fitted_stations"' in manifest.read_bytes()
+            and b'"fitted_' in manifest.read_bytes()
         ):
             raise InputError(FITTED)
     with layer_of(source, "`zones`", layer, encoding) as sheet:
-        return _to_map(sheet, id_column, name_column, must_be_public)
+        return _to_map(sheet, id_column, name_column, parent_column, must_be_public)
 
 
 @contextmanager
@@ -80,7 +81,11 @@ def layer_of(
 
 
 def _to_map(
-    sheet: Sheet, id_column: str | None, name_column: str | None, must_be_public: bool
+    sheet: Sheet,
+    id_column: str | None,
+    name_column: str | None,
+    parent_column: str | None,
+    must_be_public: bool,
 ) -> ZoneMap:
     columns = sheet.sample.column_names
     # These columns identify the cells of a release, unless that release was made from zones.
@@ -91,11 +96,15 @@ def _to_map(
     )
     if not geometry or not len(sheet.sample):
         raise InputError(f"{sheet.name} holds no polygons. Give `zones` a layer of polygons.")
-    code, name = (
+    code, name, parent = (
         wanted and names.find_named(columns, wanted, parameter, sheet.name)
-        for wanted, parameter in ((id_column, "`zone_id`"), (name_column, "`zone_name`"))
+        for wanted, parameter in (
+            (id_column, "`zone_id`"),
+            (name_column, "`zone_name`"),
+            (parent_column, "`zone_parent`"),
+        )
     )
-    table = sheet.load(list(dict.fromkeys(filter(None, (geometry, code, name)))), ())
+    table = sheet.load(list(dict.fromkeys(filter(None, (geometry, code, name, parent)))), ())
     shapes = parse_shapes(table[geometry])
     is_area = (shapely.get_dimensions(shapes) == 2) & (shapely.length(shapes) > 0)
     _refuse(sheet, is_area, "are no polygons", "Remove them")
@@ -117,7 +126,8 @@ def _to_map(
         sheet, pc.and_(is_first, pc.not_equal(codes, "")).to_numpy(False),
         f'have an empty or a repeated "{code}"', "Dissolve them, or name another `zone_id`",
     )  # fmt: skip
-    return ZoneMap.of(shapes, codes, _text(table[name]) if name else codes)
+    titles = _text(table[name]) if name else codes
+    return ZoneMap.of(shapes, codes, titles, _text(table[parent]) if parent else None)
 
 
 def _text(column: pa.ChunkedArray) -> pa.Array:

@@ -51,6 +51,9 @@ class ZoneMap(CellMap):
     def attributes(self) -> dict[str, Any]:
         return {"code": self.codes.to_pandas(), "name": self.names.to_pandas()}
 
+    def settings(self) -> dict[str, Any]:
+        return {"fitted_stations": True} if self.is_fitted else {}
+
     def titles(self) -> pa.Array:
         return self.names
 

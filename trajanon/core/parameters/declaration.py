@@ -74,8 +74,9 @@ class Parameter(Generic[_Value]):
         if not self.many:
             return self._check_one(value)
         if isinstance(value, str):
-            value = [self._from_text(item.strip()) for item in value.split(",")]
+            value = [item.strip() for item in value.split(",")]
         values = value if isinstance(value, Iterable) else [value]
+        values = [self._from_text(item) if isinstance(item, str) else item for item in values]
         if distinct := tuple(dict.fromkeys(map(self._check_one, values))):
             return distinct
         raise InputError(f"{self} is empty. Give one value or more, or leave it out.")

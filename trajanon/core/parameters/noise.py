@@ -41,9 +41,22 @@ INDEPENDENT = Parameter(
     "independent", bool, False, "Read each person alone",
     "Read each person without regard to the others, as trajanon.noise requires.",
 )  # fmt: skip
-COUNTING_MOVEMENT = (
-    EPSILON, MAX_PER_PERSON, LEDGER, *OF_ZONES, GRID, AREA, TIME_SLOTS, SPLIT_WEEKEND, INTERPOLATE,
-    TITLE, PERIOD,
+GROUPS: Parameter[Any] = Parameter(
+    "groups", str, None, "Groups",
+    "The values of the group column to count. State them from what is known, and not from the "
+    "data. Other trips are left out.",
+    many=True,
+)  # fmt: skip
+MAX_OF_MOVEMENT = replace(
+    MAX_PER_PERSON, required=False,
+    help=f"{MAX_PER_PERSON.help} It is required, except for origins and destinations by the trip.",
+)  # fmt: skip
+OF_NOISY_ROWS = (*OF_ZONES, GRID, AREA, TIME_SLOTS, SPLIT_WEEKEND, GROUPS)
+COUNTING_MOVEMENT = (EPSILON, MAX_OF_MOVEMENT, LEDGER, *OF_NOISY_ROWS, INTERPOLATE, TITLE, PERIOD)
+DRY_RUN = Parameter(
+    "dry_run", bool, False, "Only show the noise",
+    "Show the margin and the threshold that the counts would have. No trip is read, and nothing "
+    "is spent or written.",
 )  # fmt: skip
 NOISE_REPORTS = replace(REPORTS, help="Write a page of maps, NAME.html, beside the counts.")
 

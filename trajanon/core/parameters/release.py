@@ -120,6 +120,37 @@ ANONYMIZING = (
     UNIT,
 )  # fmt: skip
 
+TABLES: Parameter[Any] = Parameter(
+    "tables", str, None, "Tables",
+    "Of routes, links, places, od and profiles. Left out, all that the input allows.",
+    choices=("routes", "links", "places", "od", "profiles"), many=True,
+)  # fmt: skip
+ZONE_PARENT = text_parameter(
+    "zone_parent", "Zone parent column",
+    "The zones' column with the larger area that each lies in. Left out, neighbours are joined.",
+)  # fmt: skip
+GRID_ORIGIN = text_parameter(
+    "grid_origin", "Corner of the grid",
+    "Its longitude and latitude in whole degrees, such as -9,41. Left out, it is near the data.",
+)  # fmt: skip
+CELLS_FROM: Parameter[Any] = Parameter(
+    "cells_from", object, None, "Cells of an earlier release",
+    "Take the cells and areas of this release, so that the two can be compared.", unit="dir",
+)  # fmt: skip
+RECIPE: Parameter[Any] = Parameter(
+    "recipe", object, None, "Recipe",
+    "Repeat the settings in the private/recipe.toml of an earlier run. Those that you give win.",
+)  # fmt: skip
+PUBLISHING = (
+    replace(K, required=False, help="Every row stands for at least this many different people."),
+    TABLES, RECIPE, CELLS_FROM,
+    Parameter(
+        "method", str, None, "Method of the routes",
+        "kam-split if it is left out, or kam-rec or kam-cut.", choices=METHOD.choices,
+    ),
+    *ANONYMIZING[2:], ZONE_PARENT, GRID_ORIGIN,
+)  # fmt: skip
+
 OVERWRITE = Parameter(
     "overwrite", bool, False, "Replace an earlier result",
     "Replace an earlier result, once the new one is complete.",

@@ -46,8 +46,8 @@ def read(source: Source, reading: Reading) -> Sheet:
         # The library's message may quote a value.
         if isinstance(error, UnicodeError) or "encoding" in str(error):
             raise InputError(
-                f"The text of {source.name} cannot be read. Name its `encoding`, or if it is damaged, "
-                "get a new copy."
+                f"The text of {source.name} cannot be read. Name its `encoding`, or if it is "
+                "damaged, get a new copy."
             ) from None
         raise source.damaged(f"is cut off, or is no {kind} file") from None
     arrays = [_labelled(frame[name], about.variable_value_labels.get(name)) for name in frame]

@@ -16,8 +16,9 @@ from trajanon.products.od.moves import BORROW, NONE, REPLACE, UNMOVED, State
 
 _MOST_SWEEPS = 80
 _SHARES = 50
-_STEPS = 200e6
-"""Of the kernels, which take about two seconds for so many. A clock would not replay."""
+_STEPS, _TICKETS = 150e6, 60_000
+"""The kernels take about two seconds for so many steps; a clock would not replay. A search with
+fewer tickets gains more from its steps, and gets up to three times as many."""
 _ALLOWANCE = 1.5
 """How much worse an early change may make things, in the blur of one trip at k=1."""
 _STEP = 1.05
@@ -56,13 +57,13 @@ class Search:
                 price = min(max(2 * self._sizes[some[-1]], price / 100), price)
                 break
         due, best, chosen = due - later, (np.inf, np.inf), state.tickets.row
-        steps = effort * _STEPS
+        steps = budget = effort * _STEPS * np.clip(_TICKETS / len(chosen), 1, 3)
         for turn in range(_MOST_SWEEPS + 1):
             price = self._trim(due, price) if self.counted >= due else price * _STEP
             blur = state.rows.blur.sum() / max(self.counted, 1)
             if (score := (max(due - self.counted, 0), blur)) < best:
                 best, chosen = score, state.tickets.row.copy()
-            left = min(1 - turn / _MOST_SWEEPS, steps / (effort * _STEPS))
+            left = min(1 - turn / _MOST_SWEEPS, steps / budget)
             if left <= 0:
                 break
             price = min(price * (_STEP if left < 0.2 else 1), self._highest)

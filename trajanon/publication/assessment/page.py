@@ -48,21 +48,15 @@ def render_assessment(
     verification: Verification,
     hashes: Mapping[str, str],
     sequences: CellSequences,
-    links: Links,
+    links: Links | None,
 ) -> str:
     says, utility = Statements(manifest), summary["utility"]
-    pairs = pd.DataFrame(links._asdict()).drop(columns="slot")
-    pairs = pairs.groupby(["origin", "target"], as_index=False).sum()
-    busiest = pairs.nlargest(_MOST_LINKS, "true")
-    names = [
-        sequences.labels.take(busiest[end].to_numpy()).to_pylist() for end in ("origin", "target")
-    ]
     return render(
         "assessment.html",
         manifest=manifest,
         says=says,
         summary=summary,
-        risk=summary["risk"],
+        risk=summary.get("risk"),
         verification=verification,
         hashes=hashes,
         period=_period(sequences),
@@ -72,13 +66,21 @@ def render_assessment(
         measures=[
             (label, form.format(utility[name]), best)
             for name, (label, form, best) in _MEASURES.items()
-            if utility[name] is not None
+            if utility.get(name) is not None
         ],
-        links=list(
-            zip(*names, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
-        ),
-        pictures=_pictures(sequences, pairs, says.method.joins_ends),
+        **({"pictures": {}} if links is None else _of_routes(sequences, links, says.joins_ends)),
     )
+
+
+def _of_routes(sequences: CellSequences, links: Links, joins_ends: bool) -> dict[str, Any]:
+    pairs = pd.DataFrame(links._asdict()).drop(columns="slot")
+    pairs = pairs.groupby(["origin", "target"], as_index=False).sum()
+    busiest = pairs.nlargest(_MOST_LINKS, "true")
+    names = [
+        sequences.labels.take(busiest[end].to_numpy()).to_pylist() for end in ("origin", "target")
+    ]
+    rows = zip(*names, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
+    return {"links": list(rows), "pictures": _pictures(sequences, pairs, joins_ends)}
 
 
 def _period(sequences: CellSequences) -> list[str]:

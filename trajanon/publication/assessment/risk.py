@@ -58,7 +58,7 @@ def _dominance(person: Any, slots: Slots, records: Records) -> dict[str, Any]:
 def write_assessment(
     folder: Path,
     sequences: CellSequences,
-    links: Links,
+    links: Links | None,
     summary: Mapping[str, Any],
     verification: Verification,
 ) -> None:

@@ -6,20 +6,19 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar
 
-from trajanon.verification.products.rules import TableRules
+from trajanon.verification.products.rules import Rules
 
 
-class MethodRules(TableRules, ABC):
+class MethodRules(Rules, ABC):
     columns = ("cells",)
     file = "trajectories.csv"
-    audit_column = "published"
     is_rounded = False
     joins_ends: ClassVar[bool] = False
     counts_kept_trips: ClassVar[bool] = False
     """Whether the public counts add up to the trips that are kept."""
 
-    def moves_shown(self, rows: str, trip: Sequence[str]) -> int | None:
-        (original,) = trip
+    def moves_shown(self, original: str, rows: str) -> int | None:
+        """How many of the trip's moves its records show, or None if they are not true."""
         if " " not in original:
             return 0 if rows == original else None
         return self.of_moving_trip(original, rows)

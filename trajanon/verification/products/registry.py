@@ -1,5 +1,6 @@
 """Every product that can be verified, by its name in release.json."""
 
+from trajanon.verification.products.links import LinkRules
 from trajanon.verification.products.methods import (
     AnyPart,
     Beginning,
@@ -8,9 +9,14 @@ from trajanon.verification.products.methods import (
     SingleMoves,
     TwoEnds,
 )
+from trajanon.verification.products.od import OdRules
+from trajanon.verification.products.places import PlaceRules
+from trajanon.verification.products.profiles import ProfileRules
 from trajanon.verification.products.rules import TableRules
 
 METHODS: dict[str, type[MethodRules]] = {
     each.name: each for each in (AnyPart, Beginning, Pieces, SingleMoves, TwoEnds)
 }
-RULES: dict[str, type[TableRules]] = {**METHODS}
+RULES: dict[str, type[TableRules]] = {
+    each.name: each for each in (LinkRules, PlaceRules, OdRules, ProfileRules)
+}

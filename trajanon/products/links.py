@@ -1,0 +1,27 @@
+"""links.csv: every move from a cell to the next, with its speed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trajanon.core.ragged import owners_of
+from trajanon.products.table import SPEED, UNKNOWN, Material, Table, Tally, rows_of_pairs
+
+
+class Links(Table):
+    name = "links"
+    title = "Which links are busy, and how fast?"
+    columns = places = cell_ids = ("from_cell", "to_cell")
+    figures = (SPEED,)
+    about = (
+        "Every move from a cell to the next that k people made. The speed is along the track, "
+        "from the middle of the way through one cell to that of the next, stops included."
+    )
+    needs_paths = True
+
+    def tallies(self, material: Material) -> Iterator[Tally]:
+        trips = material.sequences
+        cells, at = trips.cells.values, np.flatnonzero(trips.cells.has_successor())
+        row, rows = rows_of_pairs(cells[at], cells[at + 1], trips.labels, self.columns)
+        speeds = np.full(len(at), UNKNOWN) if trips.speeds is None else trips.speeds[at]
+        yield Tally(owners_of(trips.cells.offsets)[at], row, rows, {SPEED: speeds})

@@ -1,0 +1,124 @@
+"""profiles.csv: the trips by hour, weekday, duration and length."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trajanon.areas.sequences import CellSequences
+from trajanon.core.errors import warn
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import rows_by_value
+from trajanon.core.times import MINUTE, NO_TIME
+from trajanon.products.table import UNKNOWN, Material, Table, Tally
+from trajanon.trips.slots import FIRST_REAL_DAY
+
+_OPEN = float("inf")
+_BOUNDS: dict[str, tuple[float, ...]] = {
+    "hour": tuple(range(25)),
+    "km": (0, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 200, 500, _OPEN),
+    "minutes": (0, 2, 4, 6, 8, 10, 15, 20, 25, 30, 40, 50, 60, 90, 120, 180, 240, _OPEN),
+    "weekday": tuple(range(1, 9)),
+}
+_DAY = 24 * 60
+
+
+@dataclass(frozen=True)
+class Profiles(Table):
+    measures: tuple[str, ...] = tuple(_BOUNDS)
+
+    name = "profiles"
+    title = "When, how long and how far?"
+    columns = ("measure", "from", "to")
+    about = (
+        "The trips that touch a cell, by the hour and the weekday (1 is Monday) of their start, "
+        'and by their minutes and km. A row holds the values from "from" up to, and without, "to"; '
+        'an empty "to" is open. A bin with too few people is joined to its neighbour.'
+    )
+
+    def fitted_to(self, sequences: CellSequences) -> "Profiles":
+        start, known = sequences.index.start, _allowed(sequences)
+        if sequences.log.timezone is None and (start.offset == 0).any():
+            warn(
+                "The profiles have no hours and weekdays, as the times are in UTC. Name the "
+                'place\'s zone, as in `timezone="Europe/Lisbon"`.'
+            )
+        return replace(self, measures=known)
+
+    def obstacle(self, sequences: CellSequences) -> str | None:
+        return None if _allowed(sequences) else "the trips have neither times nor lengths"
+
+    def stated_settings(self) -> dict[str, Any]:
+        return {"measures": list(self.measures)}
+
+    def tallies(self, material: Material) -> Iterator[Tally]:
+        names, is_in_cells = material.slots.names.to_pylist(), material.sequences.cells.lengths > 0
+        for measure in self.measures:
+            values, bounds = _values(measure, material), _BOUNDS[measure]
+            trips = np.flatnonzero(is_in_cells & (values >= 0))
+            own = np.searchsorted(bounds, values[trips], "right") - 1
+            row, spans = np.empty(len(trips), np.int64), list[tuple[float, float]]()
+            for slot, at in rows_by_value(material.slots.of_trip[trips]):
+                possible = _possible(measure, names[slot], material.slots.settings)
+                runs = _joined(own[at], material.person[trips[at]], possible, material.k)
+                row[at] = len(spans) + np.searchsorted([run[-1] for run in runs], own[at])
+                spans += [(bounds[run[0]], bounds[run[-1] + 1]) for run in runs]
+            texts = [
+                [f"{each:g}" * (each != _OPEN) for each in side]
+                for side in zip(*spans, strict=True)
+            ]
+            if spans:
+                yield Tally(trips, row, pa.table([[measure] * len(spans), *texts], self.columns))
+
+
+def _allowed(sequences: CellSequences) -> tuple[str, ...]:
+    start, end = sequences.index.start, sequences.index.end
+    is_timed = start.instant != NO_TIME
+    day, minute = np.divmod(start.clock()[is_timed] // MINUTE, _DAY)
+    is_local = sequences.log.timezone is not None or not (start.offset == 0).any()
+    has_dates = is_local and day.max(initial=0) >= FIRST_REAL_DAY
+    known = {
+        "hour": has_dates and minute.any(),
+        "km": sequences.metres is not None,
+        "minutes": (end.instant > start.instant)[is_timed].any(),
+        "weekday": has_dates,
+    }
+    return tuple(measure for measure, is_known in known.items() if is_known)
+
+
+def _values(measure: str, material: Material) -> Any:
+    """Under 0 where a trip has none."""
+    if measure in ("km", "minutes"):
+        return material.metres() / 1_000 if measure == "km" else material.seconds() / 60
+    start = material.sequences.index.start
+    day, minute = np.divmod(start.clock() // MINUTE, _DAY)
+    # 1970 began on a Thursday.
+    values = minute // 60 if measure == "hour" else (day + 3) % 7 + 1
+    return np.where(start.instant == NO_TIME, UNKNOWN, values)
+
+
+def _possible(measure: str, slot: str, settings: dict[str, Any]) -> Sequence[int]:
+    """The bins that a trip of this slot could be in."""
+    words = slot.split(" ")
+    span = words.pop() if "time_slots" in settings else None
+    if measure == "hour" and span:
+        first, end = (60 * int(clock[:2]) + int(clock[3:]) for clock in span.split("-"))
+        return sorted({minute % _DAY // 60 for minute in range(first, end + _DAY * (end < first))})
+    if measure == "weekday" and "split_weekend" in settings:
+        return range(5, 7) if words[-1] == "weekend" else range(5)
+    return range(len(_BOUNDS[measure]) - 1)
+
+
+def _joined(own: Ints, person: Ints, possible: Sequence[int], k: int) -> list[Sequence[int]]:
+    """Runs of bins with k people each. An empty bin is as thin as any, or it would show which
+    thin ones are not."""
+    people = {number: np.unique(person[at])[:k].tolist() for number, at in rows_by_value(own)}
+    cuts, crowd = [0], set[int]()
+    for place, number in enumerate(possible, 1):
+        crowd.update(people.get(number, ()))
+        if len(crowd) >= k:
+            cuts, crowd = [*cuts, place], set()
+    return [possible[first:end] for first, end in pairwise([*(cuts[:-1] or [0]), len(possible)])]
