@@ -134,6 +134,9 @@ class CommandAlgorithm(Algorithm):
             text = files.get(name) or parameters.text_of(
                 self.parameterDefinition(name), values, context
             )
+            if self.name() == "publish" and text == parameters.default_text(option):
+                # The dialog cannot tell it from a typed one, which would override the recipe.
+                continue
             if has_point and (name == "QUASI" or (name == "OTHER_QUASI" and text)):
                 text = f"{text},geometry" if text else "geometry"
             if text is not None and not (is_copy and option["name"] in _OF_THE_FILE):

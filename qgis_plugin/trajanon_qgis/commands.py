@@ -77,6 +77,14 @@ COMMANDS = (
         {"maps": Output("Map for print", "plot", is_private=False, by_default=False)},
     ),
     Command(
+        "publish", "Publish a whole atlas", EVERYDAY, ("movement",),
+        f"{_WHO} k timezone title period recipe cells_from", {"output": _RELEASE},
+    ),
+    Command(
+        "compare", "Compare two releases", EVERYDAY, ("release", "later"), "",
+        {"output": Output("Folder for the change", "folder", "change", is_private=False)},
+    ),
+    Command(
         "risk", "Risk of each person", RISK, ("movement",),
         f"{_WHO} attack knowledge scope max_radius",
         {"output": Output("Risk by person", "layer", "risk"), "plot": _PLOT},

@@ -38,6 +38,18 @@ _PARAGRAPHS = {
         "Shows in the log how the layer is understood, and what would be dropped.",
         _INPUT,
     ),
+    "publish": (
+        "Makes one verified release with routes, links with speeds, places, origins and "
+        "destinations, and profiles, as far as the layer allows. A table of trips will do.",
+        _INPUT,
+        _K,
+        "Next month, name this release's private/recipe.toml as the <b>recipe</b>, and its folder "
+        "for the <b>cells</b>. Then the two can be compared.",
+    ),
+    "compare": (
+        "Shows which counts clearly changed between two releases with the same cells. Only their "
+        "public parts are read.",
+    ),
     "tradeoff": (
         "Tries each combination of the settings, compares risk and usefulness, and recommends one.",
         _K,

@@ -34,6 +34,7 @@ ARGUMENTS = {
     "points": ("INPUT", "Points", _Source.Vector),
     "register": ("REGISTER", "Register", _Source.Vector),
     "release": ("INPUT", "Release folder", None),
+    "later": ("LATER", "Later release folder", None),
     "ledger": ("INPUT", "Ledger", None),
     "model": ("MODEL", "Risk model", None),
     "places": ("PLACES", "Ids of the known cells, separated by spaces", None),
@@ -56,7 +57,7 @@ SUBLAYER_FLAGS = {
 _NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets", "--dry-run")
 _PARENTS = {
     "by": "INPUT", "zone_id": "ZONES", "zone_name": "ZONES", "other_quasi": "REGISTER",
-    "station_id": "STATIONS",
+    "station_id": "STATIONS", "zone_parent": "ZONES",
 }  # fmt: skip
 _FILTERS = {
     "csv": "CSV (*.csv)",
@@ -78,7 +79,7 @@ def for_argument(kind: str) -> Any:
     name, label, source = ARGUMENTS[kind]
     if source is not None:
         return QgsProcessingParameterFeatureSource(name, label, [source])
-    if kind == "release":
+    if kind in ("release", "later"):
         return QgsProcessingParameterFile(name, label, Qgis.ProcessingFileParameterBehavior.Folder)
     if kind in ("ledger", "model"):
         return QgsProcessingParameterFile(name, label, fileFilter="All (*)")
@@ -104,9 +105,9 @@ def _of_its_kind(option: Option, command: Command) -> Any:
         return QgsProcessingParameterBoolean(name, label, default)
     if key in LAYERS:
         return QgsProcessingParameterFeatureSource(name, label, [LAYERS[key]], **common)
-    if key in ("hierarchies", "key_file", "ledger", "plan", "targets_file"):
+    if key in ("hierarchies", "cells_from", "key_file", "ledger", "plan", "recipe", "targets_file"):
         behaviours = Qgis.ProcessingFileParameterBehavior
-        behaviour = behaviours.Folder if key == "hierarchies" else behaviours.File
+        behaviour = behaviours.Folder if key in ("hierarchies", "cells_from") else behaviours.File
         # The usual filter refuses a name without a dot.
         return QgsProcessingParameterFile(name, label, behaviour, fileFilter="All (*)", **common)
     if key.endswith("column") or key in _PARENTS or unit == "column":
@@ -174,6 +175,13 @@ def for_output(key: str, output: Output, is_required: bool) -> Any:
 def is_given(value: Any) -> bool:
     is_plain = isinstance(value, str | list | type(None))
     return bool(value) if is_plain else not QgsVariantUtils.isNull(value)
+
+
+def default_text(option: Option) -> str | None:
+    default = option.get("default")
+    return (
+        None if default is None else f"{default:g}" if option["kind"] == "float" else str(default)
+    )
 
 
 def text_of(parameter: Any, values: dict[str, Any], context: Any) -> str | None:

@@ -22,12 +22,7 @@ class ReleaseLayers:
                 self.at_cell[flow[end]] += flow["count"]
 
     def _layer(self, table: str, name: str) -> Any:
-        # Opened for writing, the file would change, and no longer have the hash that was signed.
-        options = QgsVectorLayer.LayerOptions()
-        options.forceReadOnly = True
-        layer = QgsVectorLayer(f"{self.path}|layername={table}", name, "ogr", options)
-        layer.setReadOnly(True)
-        return layer
+        return read_only(self.path, table, name)
 
     def slots_by_traffic(self) -> list[str]:
         return sorted(self.counts, key=lambda slot: -sum(self.counts[slot]))
@@ -44,6 +39,15 @@ class ReleaseLayers:
         layer = only_slot(layer, slot) if self.has_slots else layer
         counts = [count for own in self.counts.values() for count in own]
         return styles.arrows(layer, counts, marks_jumps=self.counted == "Moves")
+
+
+def read_only(path: Path, table: str, name: str) -> Any:
+    """Opened for writing, the file would change, and no longer have the hash that was signed."""
+    options = QgsVectorLayer.LayerOptions()
+    options.forceReadOnly = True
+    layer = QgsVectorLayer(f"{path}|layername={table}", name, "ogr", options)
+    layer.setReadOnly(True)
+    return layer
 
 
 def only_slot(layer: Any, slot: str) -> Any:

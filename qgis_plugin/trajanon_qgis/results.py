@@ -20,11 +20,12 @@ from . import styles
 from .commands import Command
 from .library import Answer
 from .parameters import output_name
-from .release import ReleaseLayers, only_slot
+from .release import ReleaseLayers, only_slot, read_only
 
 STARTS_HIDDEN = "trajanon/starts_hidden"
 RELEASE_FOLDER = "trajanon/release"
 _MOST_SLOTS = 24
+_TABLES = {"places": "Starts and ends", "links": "Links by speed", "od": "Origins and destinations"}
 
 _ATLAS = (QgsProcessingOutputHtml, "ATLAS", "Atlas")
 _PASSED = (QgsProcessingOutputBoolean, "PASSED", "Passed")
@@ -37,8 +38,9 @@ _OF_A_RELEASE = (
 )
 _FURTHER = {
     "anonymize": _OF_A_RELEASE,
+    "publish": _OF_A_RELEASE,
     "demo": (*_OF_A_RELEASE, (QgsProcessingOutputVectorLayer, "FIXES", "GPS points")),
-    **dict.fromkeys(("atlas", "dpflows", "dpod", "dpvisits"), (_ATLAS,)),
+    **dict.fromkeys(("atlas", "compare", "dpflows", "dpod", "dpvisits"), (_ATLAS,)),
     "verify": (_PASSED,),
     "attack": (_PASSED,),
     "tablecheck": (_PASSED, (QgsProcessingOutputNumber, "K_FOUND", "The table's k")),
@@ -63,8 +65,10 @@ def values_of(command: Command, paths: dict[str, str], answer: Answer) -> dict[s
         "ATLAS": content.get("atlas") or content.get("files", {}).get("page"),
         "REPORT": content.get("report"),
     }
-    if command.name in ("anonymize", "demo"):
+    if command.name in ("anonymize", "publish", "demo"):
         found |= _of_release(Path(content["output"]))
+    elif command.name == "compare":
+        found["ATLAS"] = str(Path(content["output"], "atlas.html"))
     elif command.name == "tradeoff":
         found |= {f"BEST_{name.upper()}": value for name, value in content["recommended"].items()}
         found["REPORT"] = _comparison(Path(content["plot"]), answer.text)
@@ -84,7 +88,8 @@ def _of_release(folder: Path) -> dict[str, Any]:
     }
     found = {name: str(path) for name, path in files.items() if path.exists()}
     if (layers := folder / "public" / "release.gpkg").exists():
-        found |= {n.upper(): f"{layers}|layername={n}" for n in ("cells", "flows", "trajectories")}
+        names = ["cells", *["flows", "trajectories"] * ("TRAJECTORIES" in found)]
+        found |= {name.upper(): f"{layers}|layername={name}" for name in names}
     return found
 
 
@@ -123,6 +128,8 @@ def load(
             layers = [QgsVectorLayer(path, label)]
         elif wanted and output.style == "tradeoff":
             layers = [QgsVectorLayer(str(Path(path, "tradeoff.csv")), "Settings (private)")]
+        elif wanted and output.style == "change":
+            layers = [QgsVectorLayer(str(Path(path, "change.csv")), "Change")]
         elif wanted and output.style == "release":
             group, layers = _release_layers(Path(path), feedback)
         for place, layer in enumerate(layers):
@@ -159,9 +166,19 @@ def _release_layers(folder: Path, feedback: Any) -> tuple[str, list[Any]]:
     """The group's name, and its layers from the top."""
     manifest = json.loads((folder / "public" / "release.json").read_text("utf-8"))
     name = manifest["title"] or ("Release" if folder.name == "OUTPUT" else folder.name)
-    group = f"{name} (k = {manifest['parameters']['k']}, {manifest['method']})"
+    tables = [table for table in manifest["tables"] if table != "routes"]
+    group = (
+        f"{name} (k = {manifest['parameters']['k']}{'' if tables else ', ' + manifest['method']})"
+    )
     if not (path := folder / "public" / "release.gpkg").exists():
-        return group, [QgsVectorLayer(str(path.with_name("trajectories.csv")), "Routes")]
+        files = sorted(path.parent.glob("*.csv"))
+        names = {"trajectories": "Routes"}
+        return group, [QgsVectorLayer(str(f), names.get(f.stem, f.stem.title())) for f in files]
+    others = [read_only(path, table, label) for table, label in _TABLES.items() if table in tables]
+    for layer in others[manifest["method"] is None :]:
+        layer.setCustomProperty(STARTS_HIDDEN, True)
+    if manifest["method"] is None:
+        return group, [*others, read_only(path, "areas", "Areas")]
     counted = "moves" if "moves_kept" in manifest["coverage"][0] else "trips"
     release = ReleaseLayers(path, manifest, counted)
     slots = release.slots_by_traffic()
@@ -181,7 +198,7 @@ def _release_layers(folder: Path, feedback: Any) -> tuple[str, list[Any]]:
     # A base map below should show through.
     cells.setOpacity(0.8)
     cells.setCustomProperty(RELEASE_FOLDER, str(folder))
-    return group, [*fixes, *flows.values(), routes, cells]
+    return group, [*fixes, *others, *flows.values(), routes, cells]
 
 
 def _by_slot(layer: Any) -> list[Any]:

@@ -42,6 +42,7 @@ SEVERAL_FILES = [
 ]
 ONE_RESULT = [
     "anonymize fixes.csv -k 2 -o out/release",
+    "publish fixes.csv -k 2 --grid 500 -o out/release",
     "demo out/demo",
     "unicity routes.csv --plot out/a.png",
     "step points fixes.csv -o out/a.gpkg",

@@ -1,4 +1,4 @@
-"""A trip table gives the same on Dask as in memory."""
+"""A trip table, or a publication, gives the same on Dask as in memory."""
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ from tests.support import assert_same_release
 )
 def test_chunks_change_neither_stations_nor_repeats(options, on_both, tmp_path):
     table = pd.concat([RIDES, RIDES[:9]], ignore_index=True)
-    table.loc[20::7, ["end_lon", "end_lat"]] = np.nan
-    table.loc[20::5, "start_lon"] += 0.0004
+    table.loc[20:150:7, ["end_lon", "end_lat"]] = np.nan
+    table.loc[20:150:5, "start_lon"] += 0.0004
     table.to_csv(tmp_path / "a.csv", index=False)
     data = ta.Input(tmp_path / "a.csv", **options)
     here, there = on_both(lambda: ta.anonymize(data, k=3, method="ends"))
@@ -25,3 +25,15 @@ def test_chunks_change_neither_stations_nor_repeats(options, on_both, tmp_path):
     assert there.summary["dropped"] == {"repeated trip": 9}
     here, there = on_both(lambda: ta.inspect(data))
     assert here == there
+
+
+@pytest.mark.parametrize("cells", [{"grid": 2_000}, {"max_radius": 1_500}, {}])
+def test_a_publication_is_the_same(cells, on_both, city, tmp_path):
+    table = city[:20_000] if cells else RIDES.assign(distance_km=RIDES["minutes"] / 4)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    here, there = on_both(
+        lambda: ta.publish(tmp_path / "a.csv", k=3, timezone="UTC", **cells), len(table) // 4
+    )
+    pd.testing.assert_frame_equal(here.audit, there.audit)
+    assert list(here.release.tables.values()) == list(there.release.tables.values())
+    assert here.release.od["km"].notna().all()

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import trajanon as ta
+from tests.io.trip_tables import DOCKS, RIDES
 from tests.support import MORNING, run, track
 from trajanon import noise
 
@@ -131,7 +132,6 @@ def test_what_could_leak_is_refused_and_costs_nothing(
         (city, {"grid": 500, "bounds": "3,2,1,0"}, "west, south"),
         (city, {}, "public cells"),
         (city_trips, {"zones": zones}, "independent=True"),
-        (ta.read_trips(city, person_from="trip", independent=True), {"zones": zones}, "not trips"),
         (
             track("a", ACROSS).assign(timestamp=[1.7e9, 1.8e9, 1.9e9]),
             {"zones": zones},
@@ -162,3 +162,41 @@ def test_the_command_writes_nothing_exact(city_file, ledger, tmp_path):
     assert run(*command, "-o", tmp_path / "a/flows.csv").exit_code == 2
     assert "fitted" in run(*command, "-o", tmp_path / "d.csv", "--max-radius", 500).stderr
     assert json.loads(run("dp", "ledger", "show", ledger, "--json").stdout)["spent"] == 6
+
+
+def test_trips_can_be_the_unit_and_stations_the_cells(ledger):
+    rides = ta.Input(RIDES.drop(columns="rider"), person_from="trip", stations=DOCKS)
+    with pytest.warns(ta.DataWarning, match="Trips are protected, not people"):
+        result = noise.od(rides, epsilon=1e6, ledger=ledger)
+    counts = result.table.set_index(["from_cell", "to_cell"])["count"]
+    assert (
+        counts[counts != 0].to_dict()
+        == RIDES.value_counts(["start_station_id", "end_station_id"]).to_dict()
+    )
+    assert (result.about["unit"], result.about["max_per_person"]) == ("trip", 1)
+    assert noise.read_ledger(ledger).charges[0]["unit"] == "trip"
+
+
+def test_only_stated_groups_are_counted(zones, ledger):
+    modes = {"a": "bus", "b": "bus", "c": "private jet"}
+    fixes = pd.concat(track(person, ACROSS).assign(mode=mode) for person, mode in modes.items())
+    options = {"zones": zones, "max_per_person": 1, "ledger": ledger, **EXACT}
+    table = noise.od(
+        fixes, by="mode", groups="bus,tram", split_weekend=True, timezone="UTC", **options
+    ).table
+    sums = table.groupby("slot")["count"].sum().to_dict()
+    assert sums == {"bus weekday": 2, "bus weekend": 0, "tram weekday": 0, "tram weekend": 0}
+    with pytest.raises(ta.InputError, match="`by` and `groups` go together"):
+        noise.od(fixes, by="mode", **options)
+
+
+def test_a_dry_run_shows_the_noise_of_the_real_one_and_spends_nothing(zones, ledger, tmp_path):
+    zones.to_file(tmp_path / "zones.gpkg")
+    flags = ("--zones", tmp_path / "zones.gpkg", "--epsilon", 1, "--max-per-person", 4, "--json")
+    flags += ("--ledger", ledger, "-o", tmp_path / "od.csv", "--no-reports")
+    planned = json.loads(run("dp", "od", tmp_path / "in.csv", *flags, "--dry-run").stdout)
+    assert (noise.read_ledger(ledger).spent, (tmp_path / "od.csv").exists()) == (0, False)
+    track("a", ACROSS).to_csv(tmp_path / "in.csv", index=False)
+    real = json.loads(run("dp", "od", tmp_path / "in.csv", *flags).stdout)
+    assert [planned[key] for key in ("margin", "threshold")] == [real["margin"], real["threshold"]]
+    assert planned["counts"] == len(pd.read_csv(tmp_path / "od.csv"))

@@ -14,11 +14,12 @@ from tests.products.toy_product import Lengths
 from tests.products.toy_rules import LengthRules
 from tests.support import sequences as support_sequences
 from tests.verification import tampering
-from trajanon.core.parameters import METHOD
+from trajanon.core.parameters import METHOD, TABLES as TABLE_NAMES
+from trajanon.products.method import Method
 from trajanon.products.noisy import NoisyCounts, NoisyEnds, NoisyFlows, NoisyVisits
 from trajanon.products.product import SlottedTrips
 from trajanon.products.protection import Protection
-from trajanon.products.registry import METHODS, PRODUCTS
+from trajanon.products.registry import METHODS, TABLES
 from trajanon.products.routes import KamRec
 from trajanon.publication.building import build
 from trajanon.publication.recipe import Recipe
@@ -26,7 +27,7 @@ from trajanon.trips.slots import SlotSettings
 from trajanon.verification.products.registry import RULES
 
 K = 4
-IN_FOLDERS = [*PRODUCTS.values(), Lengths]
+IN_FOLDERS = [*METHODS.values(), *TABLES.values(), Lengths]
 NOISY = [NoisyFlows, NoisyEnds, NoisyVisits]
 
 
@@ -36,7 +37,7 @@ def over(products):
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    monkeypatch.setitem(PRODUCTS, Lengths.name, Lengths)
+    monkeypatch.setitem(TABLES, Lengths.name, Lengths)
     monkeypatch.setitem(RULES, LengthRules.name, LengthRules)
 
 
@@ -46,9 +47,11 @@ def sequences(city_trips):
 
 
 def written(product, sequences, folder):
-    products = (product,) if product.name in METHODS else (KamRec(), product)
-    recipe = Recipe(products, Protection(K), slots=SlotSettings(split_weekend=True))
-    build(replace(sequences, log=replace(sequences.log, timezone="UTC")), recipe).write(folder)
+    products = (product, ()) if isinstance(product, Method) else (KamRec(), (product,))
+    recipe = Recipe(Protection(K), *products, slots=SlotSettings(split_weekend=True))
+    build(replace(sequences, log=replace(sequences.log, timezone="UTC")), recipe).write(
+        folder, reports=product.name in ("kam-rec", "lengths")
+    )
     return folder
 
 
@@ -57,24 +60,23 @@ def with_one_traveller(audit):
 
 
 def test_the_registries_agree():
-    assert set(RULES) == set(PRODUCTS)
+    assert list(RULES) == list(TABLES)
+    assert ("routes", *TABLES)[:-1] == TABLE_NAMES.choices
     assert tuple(METHODS) == METHOD.choices
     assert set(NoisyCounts.__subclasses__()) == set(NOISY)
 
 
-@over([*IN_FOLDERS, *NOISY])
+@over([*METHODS.values(), *NOISY])
 def test_entries_are_in_order_of_trip_and_can_be_listed_in_the_audit(product, sequences):
     trips = SlottedTrips(product.counted_trips(sequences), np.zeros(len(sequences), np.int32), K)
     records, labels = product.entries(trips)
     assert len(records) > len(sequences) / 4
     assert (np.diff(records.trip) >= 0).all()
     assert not any(re.search(r"[ |]|^[=+@-]|^$", label) for label in labels.to_pylist())
-    values = product.values(records.cells, labels)
-    assert [len(column) for column in values] == [len(records)] * len(product.columns)
     assert product.about
 
 
-@over([*IN_FOLDERS, *NOISY])
+@over([*METHODS.values(), *NOISY])
 def test_trips_without_paths_are_refused_where_a_path_is_needed(product, city_trips):
     ends_only = replace(ta.generalize(city_trips, grid=1_000), has_paths=False)
     if product.needs_paths:
@@ -88,23 +90,15 @@ def test_trips_without_paths_are_refused_where_a_path_is_needed(product, city_tr
 def test_a_product_is_written_described_protected_and_verified(product, sequences, tmp_path):
     folder = written(product, sequences, tmp_path / "out")
     table = pd.read_csv(folder / "public" / product.file, dtype=str)
-    assert list(table.columns) == ["slot", *product.columns, "count"]
+    figures = [figure.name for figure in getattr(product, "figures", ())]
+    assert list(table.columns) == ["slot", *product.columns, "count", *figures]
     readme = " ".join((folder / "public/README.txt").read_text().split())
     assert f"- {product.file}: " in readme
     assert product.about in readme
-
-    people = defaultdict(Counter)
-    audit = pd.read_csv(folder / tampering.AUDIT, dtype=str).dropna(subset=product.audit_column)
-    for slot, person, rows in audit[["slot", "user_id", product.audit_column]].to_numpy():
-        for row in rows.split("|"):
-            people[slot, row][person] += 1
-    counts = {(slot, " ".join(row)): int(count) for slot, *row, count in table.to_numpy()}
-    assert counts.keys() == people.keys()
-    for row, repeats in people.items():
-        (_, most), _, (_, third) = repeats.most_common(3)
-        assert (len(repeats) >= K, most) == (True, third)
-        assert abs(counts[row] - repeats.total()) < (K if product.is_rounded else 1)
-        assert not (product.is_rounded and counts[row] % K)
+    if isinstance(product, Method):
+        assert_records_are_protected(product, table, folder)
+    else:
+        assert not (table["count"].astype(int) % K).any()
 
     assert (ta.verify(folder).passed, ta.verify(folder / "public").passed) == (True, True)
     assert ta.attack_release(folder)["passed"]
@@ -112,19 +106,34 @@ def test_a_product_is_written_described_protected_and_verified(product, sequence
     for name, change, fault in (
         (f"public/{product.file}", raised, "Counts"),
         (tampering.AUDIT, with_one_traveller, "Weight"),
-        (tampering.AUDIT, lambda rows: rows.assign(**{product.audit_column: "9 9"}), "Truth: Rec"),
+        (tampering.AUDIT, lambda rows: rows.assign(published="9 9"), "Truth: Rec"),
     ):
         copy = shutil.copytree(folder, tmp_path / fault[:5])
         tampering.table(name, change)(copy)
         assert fault in tampering.faults(copy)
 
 
+def assert_records_are_protected(method, table, folder):
+    people = defaultdict(Counter)
+    audit = pd.read_csv(folder / tampering.AUDIT, dtype=str).dropna(subset="published")
+    for slot, person, rows in audit[["slot", "user_id", "published"]].to_numpy():
+        for row in rows.split("|"):
+            people[slot, row][person] += 1
+    counts = {(slot, " ".join(row)): int(count) for slot, *row, count in table.to_numpy()}
+    assert counts.keys() == people.keys()
+    for row, repeats in people.items():
+        (_, most), _, (_, third) = repeats.most_common(3)
+        assert (len(repeats) >= K, most) == (True, third)
+        assert abs(counts[row] - repeats.total()) < (K if method.is_rounded else 1)
+        assert not (method.is_rounded and counts[row] % K)
+
+
 def test_the_toy_counts_what_it_says_and_goes_with_an_overwrite(tmp_path):
-    trips = ta.read_sequences(support_sequences(*["ABCDE"] * 4, *["AB"] * 8, "ABC"))
-    result = build(trips, Recipe((KamRec(), Lengths()), Protection(K)))
+    trips = ta.read_sequences(support_sequences(*["ABCDE"] * 4, *["AB"] * 7, "ABC"))
+    result = build(trips, Recipe(Protection(K), KamRec(), (Lengths(),)))
     result.write(tmp_path / "out")
     lengths = tmp_path / "out/public/lengths.csv"
-    assert lengths.read_text() == "slot,size,cells,count\nall,long,5,4\nall,short,2,8\n"
+    assert lengths.read_text() == "slot,size,count\nall,long,4\nall,short,8\n"
     lengths.unlink()
     assert "lengths.csv is missing" in tampering.faults(tmp_path / "out")
     result.write(tmp_path / "out", overwrite=True)

@@ -1,16 +1,18 @@
-"""A product that no release has: the trips by how many cells they visit."""
+"""A table that no release has: the trips by how many cells they visit."""
 
 import numpy as np
+import pyarrow as pa
 
-from trajanon.products.product import Entries, Product
+from trajanon.products.table import Table, Tally
 
 
-class Lengths(Product):
+class Lengths(Table):
     name = "lengths"
-    columns = ("size", "cells")
+    title = "How many cells do trips visit?"
+    columns = ("size",)
     about = "The trips by the number of cells that they visit. Over 4 is long."
 
-    def entries(self, trips):
-        lengths = trips.sequences.cells.lengths
+    def tallies(self, material):
+        lengths = material.sequences.cells.lengths
         trip = np.flatnonzero(lengths)
-        return Entries.of(trip, np.where(lengths[trip] > 4, "long", "short"), lengths[trip])
+        yield Tally(trip, (lengths[trip] <= 4).astype(int), pa.table({"size": ["long", "short"]}))

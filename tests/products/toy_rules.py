@@ -1,12 +1,16 @@
-"""What the verifier knows of the toy product."""
+"""What the verifier knows of the toy table."""
 
-from trajanon.verification.products.rules import TableRules
+import numpy as np
+import pyarrow as pa
+
+from trajanon.verification.products.rules import Entries, TableRules
 
 
 class LengthRules(TableRules):
     name = "lengths"
-    columns = ("size", "cells")
+    columns = ("size",)
 
-    def is_true(self, rows, trip):
-        cells = len(trip[0].split(" "))
-        return rows == [f"{'long' if cells > 4 else 'short'} {cells}"]
+    def entries(self, trips, public):
+        cells = np.array([len(route.split()) for route in trips["original"].to_pylist()])
+        trip = np.flatnonzero(cells)
+        yield Entries(trip, [pa.array(np.where(cells[trip] > 4, "long", "short"))])

@@ -41,7 +41,7 @@ def test_every_command_has_a_dialog_of_its_declared_parameters(qgis):
         assert dialog["help"]
         for declared in filter(None, (getattr(o, "declared", None) for o in command.params)):
             is_secret = declared.name == "targets" or (words, declared.name) == ("mask", "seed")
-            if declared.name in SETTLED_BY_A_PICKER or is_secret:
+            if declared.name in (*SETTLED_BY_A_PICKER, "dry_run") or is_secret:
                 assert declared.name.upper() not in dialog["parameters"]
                 continue
             shown, default = dialog["parameters"][declared.name.upper()], declared.default
@@ -244,6 +244,18 @@ def test_mask(qgis, people, tmp_path):
     assert (list(masked), len(masked), masked.crs) == (["sex", "geometry"], 600, 3857)
     assert pd.read_csv(tmp_path / "k.csv")["distance"].between(50, 300).all()
     assert {e["name"] for e in qgis.layers()} == {"Masked points", "Figures by point (private)"}
+
+
+def test_a_publication_is_made_again_by_its_recipe_and_compared(qgis, city_layer, tmp_path):
+    may, june = tmp_path / "may", tmp_path / "june"
+    tables = ["links", "places", "od"]
+    succeed(qgis, "publish", INPUT=city_layer, K=5, MAX_RADIUS=1_500, TABLES=tables, OUTPUT=may)
+    assert len([layer for layer in qgis.layers() if layer["features"]]) == 4
+    recipe = may / "private" / "recipe.toml"
+    succeed(qgis, "publish", INPUT=city_layer, RECIPE=recipe, CELLS_FROM=may, OUTPUT=june)
+    succeed(qgis, "compare", INPUT=may, LATER=june, OUTPUT=tmp_path / "change")
+    assert set(pd.read_csv(tmp_path / "change" / "change.csv")["change"]) == {0}
+    assert ta.verify(may).passed
 
 
 def test_demo(qgis):

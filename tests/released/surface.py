@@ -24,12 +24,13 @@ DOCS = "".join(
 )
 _OF_CLASSES = {
     "Input": "",
-    "Trips": "__len__ people dropped to_geodataframe to_trajectory_collection",
+    "Trips": "__len__ people dropped has_paths to_geodataframe to_trajectory_collection",
     "Tessellation": "__len__ max_radius to_geodataframe",
     "CellSequences": "__len__ people to_geodataframe to_trajectory_collection",
     "Visits": "__len__ people to_geodataframe",
     "Result": "release audit summary utility links write",
-    "Release": "k method cells trajectories flows",
+    "Release": "k method table_names cells trajectories flows links places od areas profiles",
+    "Change": "table write",
     "Verification": "passed k unit small_counts unchecked to_dict faults",
     "Table": "__len__ columns",
     "TableResult": "table summary check write",

@@ -1,7 +1,7 @@
 """A release folder of each format version, as that version wrote it. A released one never changes.
 
 Each is synthetic_city(people=60) at k=5 and 1,000 m, with weekdays and weekends apart.
-release-1.zip is by kam-rec, and release-2.zip by links, so that it holds the draws of Rounding.
+release-1.zip is by kam-rec, and release-2.zip a publication with every table.
 """
 
 import shutil

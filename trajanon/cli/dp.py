@@ -97,7 +97,7 @@ def _add_counter(kind: str, help: str) -> None:
         if chosen["dry_run"]:
             found = call(ta.noise.preview, kind, movement_input())
             return found, (
-                f"Each of the {found['counts']:,} counts would be within {found['margin']:,} at 95%. "
+                f"Each of {found['counts']:,} counts would be within {found['margin']:,} at 95%. "
                 f"Only one of {found['threshold']:,} or more would stand out from the noise, which "
                 f"takes {found['people']:,} people at the least.\nIf few rows are that busy, use "
                 "larger zones, fewer slots, a lower --max-per-person or a higher --epsilon. "

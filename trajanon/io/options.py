@@ -84,13 +84,6 @@ class Input(_Stated):
 
     source: Any
 
-    def __new__(cls, *_: Any, **options: Any) -> "Input":
-        made = super().__new__(cls)
-        # Even an option that is given its default overrides a recipe.
-        given = {name for name, value in options.items() if value is not None}
-        object.__setattr__(made, "_given", given - {"source"})
-        return made
-
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(_Stated):

@@ -8,7 +8,10 @@ import pandas as pd
 from trajanon.areas.tree import AreaTree
 from trajanon.core.kernels import Flags, Floats
 
-DEVIATIONS = 3
+DEVIATIONS = 2.6
+"""Of a normal distribution. One row in a hundred is further out by chance."""
+_OF_THE_SAMPLE = 0.03
+"""Who is in the data at all varies too, and moves every count by about this share."""
 _ENOUGH_ROWS = 20
 _UNKNOWN_SPREAD = 4.0
 # The median of the square of a standard normal variable.
@@ -35,7 +38,8 @@ def is_beyond(
 ) -> Flags:
     """`total` is the sum of both counts, each of which adds up so many rounded `rows`."""
     of_rounding = rows * sum(base * base - 1 for base in bases) / 6
-    limit = np.maximum(DEVIATIONS * np.sqrt(spread * total + of_rounding), sum(bases) - 2)
+    variance = spread * total + of_rounding + (_OF_THE_SAMPLE * total / 2) ** 2
+    limit = np.maximum(DEVIATIONS * np.sqrt(variance), sum(bases) - 2)
     beyond: Flags = change > limit
     return beyond
 

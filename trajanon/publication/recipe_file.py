@@ -88,7 +88,7 @@ def _way_of_reading(log: InputLog) -> dict[str, Any]:
     if len(people) == 1 and None not in people:
         found["user_column"] = people.pop()
     for order in ("day-first", "month-first"):
-        if log.understood and all(order == layout.get("order") for layout in log.understood):
+        if log.understood and all(order == layout.get("times") for layout in log.understood):
             found["time_format"] = order
     return found | dict(log.stated)
 

@@ -129,8 +129,8 @@ class Statements:
         if "trip_table" in settings:
             once = "ends in the cell where it began has that cell once, and one that "
             lines.append(
-                f"Only the two ends of each trip were known. So a trip that {once * self.has_routes}"
-                "has both ends outside is not published."
+                f"Only the two ends of each trip were known. So a trip that "
+                f"{once * self.has_routes}has both ends outside is not published."
             )
         if "time_slots" in settings or "split_weekend" in settings:
             zone = f" ({settings['timezone']})" if "timezone" in settings else ""
@@ -161,7 +161,7 @@ class Statements:
                 f"{units}."
             )
         if self.tables:
-            rows = f"Each row of each table stands for at least {k} different {units} in its slot."
+            rows = f"Every row stands for at least {k} different {units} in its slot."
             routes = f"In the routes, e{crowd[1:]}"
             is_weak = self.settings["allow_small_counts"]
             crowd = f"{routes} In the other tables, each row has that many." if is_weak else rows

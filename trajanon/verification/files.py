@@ -130,7 +130,7 @@ class Manifest:
     @property
     def cell_size(self) -> float | None:
         """The radius, or the side of a square. Zones have none."""
-        size: float | None = self.content["parameters"].get(_SIZES[self.kind])
+        size: float | None = self.content["parameters"].get(_SIZES.get(self.kind))
         return size
 
 

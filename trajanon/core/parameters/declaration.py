@@ -133,6 +133,10 @@ def checked(*parameters: Parameter[Any]) -> Callable[[_Public], _Public]:
             for parameter in parameters:
                 if parameter.name in kwargs:
                     kwargs[parameter.name] = parameter.check(kwargs[parameter.name])
+            if isinstance(public, type):
+                # Even an option that is given its default overrides a recipe.
+                names = (each.name for each in parameters)
+                vars(args[0])["_given"] = [name for name in names if kwargs.get(name) is not None]
             return function(*args, **kwargs)
 
         if not isinstance(public, type):
