@@ -35,7 +35,10 @@ from .io.options import Input as Input
 from .publication.atlas import plot_release as plot_release, write_atlas as write_atlas
 from .publication.attacks import attack_release as attack_release, query_release as query_release
 from .publication.change import Change as Change, compare as compare
-from .publication.demo import synthetic_city as synthetic_city
+from .publication.demo import (
+    synthetic_city as synthetic_city,
+    synthetic_streets as synthetic_streets,
+)
 from .publication.publishing import anonymize as anonymize, publish as publish
 from .publication.release import Release as Release
 from .publication.result import Result as Result
@@ -47,6 +50,7 @@ from .risk.assessing import (
     risk_views as risk_views,
     unicity as unicity,
 )
+from .streets.steps import match_streets as match_streets
 from .trips.table import Trips as Trips
 from .trips.visits import Visits as Visits
 from .verification.folder import verify as verify

@@ -96,12 +96,15 @@ def _add_counter(kind: str, help: str) -> None:
             raise InputError(FITTED)
         if chosen["dry_run"]:
             found = call(ta.noise.preview, kind, movement_input())
-            return found, (
+            left = ta.noise.read_ledger(chosen["ledger"]).remaining
+            people = "1 person" if found["people"] == 1 else f"{found['people']:,} people"
+            return {**found, "remaining": left}, (
                 f"Each of {found['counts']:,} counts would be within {found['margin']:,} at 95%. "
                 f"Only one of {found['threshold']:,} or more would stand out from the noise, which "
-                f"takes {found['people']:,} people at the least.\nIf few rows are that busy, use "
-                "larger zones, fewer slots, a lower --max-per-person or a higher --epsilon. "
-                "Nothing was read or spent."
+                f"takes {people} at the least.\nIf few rows are that busy, use larger zones, fewer "
+                "slots, a lower --max-per-person or a higher --epsilon. The ledger has "
+                f"{left:.10g} left{', which is too little' * (left < chosen['epsilon'])}. "
+                "No trip was read, and nothing was spent."
             )
         files = _check_outputs(chosen)
         result = call(getattr(ta.noise, kind), movement_input())

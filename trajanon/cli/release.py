@@ -45,8 +45,8 @@ def publish(output: Path, inputs: tuple[str, ...], **chosen: Any) -> Outcome:
     """Make a whole atlas as one verified release.
 
     It has routes, links with speeds, places, origins and destinations, and profiles, as far as
-    INPUT allows. INPUT is as for anonymize, or a table of trips. Next month, give --recipe and
-    --cells-from, and then compare the two.
+    INPUT allows, and with --streets their volumes and speeds. INPUT is as for anonymize, or a table
+    of trips. Next month, give --recipe and --cells-from, and then compare the two.
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
     from trajanon.publication.folder import check_output
@@ -72,6 +72,8 @@ def compare(earlier: Path, later: Path, output: Path, **chosen: Any) -> Outcome:
     check_folder(output, chosen["overwrite"])
     change = ta.compare(earlier, later)
     call(change.write, output)
+    parts = list(change.table.groupby("table", sort=False))
+    parts += [] if change.districts is None else [("districts", change.districts)]
     found = {
         name: {
             "in_both": int(rows["change"].notna().sum()),
@@ -79,7 +81,7 @@ def compare(earlier: Path, later: Path, output: Path, **chosen: Any) -> Outcome:
             "clearly_more": int((rows["change"][rows["clear"]] > 0).sum()),
             "clearly_fewer": int((rows["change"][rows["clear"]] < 0).sum()),
         }
-        for name, rows in change.table.groupby("table", sort=False)
+        for name, rows in parts
     }
     headings = ("Table", "Rows in both", "In only one", "Clearly more", "Clearly fewer")
     rows = [(name, *(f"{n:,}" for n in counts.values())) for name, counts in found.items()]

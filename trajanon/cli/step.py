@@ -10,7 +10,7 @@ import click
 import trajanon as ta
 from trajanon.cli import options, outputs
 from trajanon.cli.commands import Outcome, call, command, movement_input
-from trajanon.cli.summaries import as_columns, describe_dropped
+from trajanon.cli.summaries import as_columns, describe_dropped, describe_matching
 from trajanon.core import parameters as p
 
 
@@ -112,3 +112,20 @@ def generalize(output: Path, zone_id: str | None, **_: Any) -> Outcome:
         return sequences.to_geodataframe()
 
     return _write(make, "trips", output)
+
+
+@command(step, options.LAYER, *p.MATCHING, p.OVERWRITE, *options.OF_TRIPS)
+def match(output: Path, **_: Any) -> Outcome:
+    """Write the street segments that each trip passed, in order. This is not yet anonymous.
+
+    A CSV has no lines. The other formats have the segment's line with each passage.
+    """
+    passages = call(ta.match_streets, ta.read_trips(movement_input()))
+    found = dict(passages.attrs)
+    is_csv = output.suffix.lower() == ".csv"
+    outputs.save(output, passages.drop(columns="geometry") if is_csv else passages)
+    text = (
+        f"Wrote {len(passages):,} passages. {describe_matching(found)}\n"
+        f"Keep safe: {output} (personal data)"
+    )
+    return {"output": str(output), "rows": len(passages), **found}, text

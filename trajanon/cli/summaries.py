@@ -50,21 +50,29 @@ def _method_of(summary: Mapping[str, Any]) -> Any:
 
 
 def _describe_tables(summary: Mapping[str, Any]) -> dict[str, str]:
+    from trajanon.products.registry import TABLES
+
     lines = {}
     if summary["method"] is not None:
         lines["Routes" if summary["tables"] else "Kept"] = _describe_kept(summary)
     for name, table in summary["tables"].items():
-        blur = (
-            f" An end's area is {table['blur']:,.0f} m off on average." if "blur" in table else ""
-        )
-        heading = name.upper() if len(name) < 3 else name.title()
-        lines[heading] = (
-            f"{table['rows']:,} rows, with {table['kept']:.1%} of all that it counts.{blur}"
-        )
+        rows = f"{table['rows']:,} row{'s' * (table['rows'] != 1)}"
+        text = f"{rows}, with {table['kept']:.1%} of {TABLES[name].counted}."
+        if "blur" in table:
+            text += f" An end's area is {table['blur']:,.0f} m off on average."
+        if "matched" in table:
+            text += f" {describe_matching(table)}"
+        lines[name.upper() if len(name) < 3 else name.title()] = text
     if summary["not_made"]:
         reasons = (f"{name}, as {why}" for name, why in summary["not_made"].items())
         lines["Not made"] = f"{'; '.join(reasons)}."
     return lines
+
+
+def describe_matching(found: Mapping[str, Any]) -> str:
+    modes = found["modes"]
+    rules = (f"{mode}{f' ({trips:,} trips)' * (len(modes) > 1)}" for mode, trips in modes.items())
+    return f"{found['matched']:.1%} of the trips' length was matched, by {' and '.join(rules)}."
 
 
 def _describe_kept(summary: Mapping[str, Any]) -> str:

@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from trajanon.areas.zones.reading import layer_of, read_zones
+from trajanon.areas.zones.reading import read_zones
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.errors import InputError, known_as
 from trajanon.core.progress import quietly
 from trajanon.io.detection import names
+from trajanon.io.layers import layer_of
 from trajanon.io.options import Reading
 from trajanon.io.stations import MOST_STATIONS, Stations
 from trajanon.io.tables.table import table_of

@@ -27,6 +27,8 @@ _METRES = {"metres": 1.0, "kilometres": 1_000.0, "miles": 1_609.344, "feet": 0.3
 _FARTHEST = 1e8
 _LONGEST = 1_000 * _DAY
 
+UNKNOWN_STATION = "unknown station or zone"
+
 
 def read_rows(stack: Stack, plan: Plan) -> Positions:
     origin, destination = (_places(stack, plan, end) for end in plan.roles.ends)
@@ -104,9 +106,7 @@ def _at_stations(stack: Stack, found: Positions, end: End, stations: Stations) -
     is_unknown = is_given & ~is_placed & ~has_own
     unusable = {why: rows & ~is_placed & ~is_unknown for why, rows in found.unusable.items()}
     lon, lat = np.where(is_placed, lon, found.lon), np.where(is_placed, lat, found.lat)
-    return Positions(
-        lon, lat, found.time, {**unusable, "unknown station or zone": is_unknown}, None
-    )
+    return Positions(lon, lat, found.time, {**unusable, UNKNOWN_STATION: is_unknown}, None)
 
 
 def _end_times(stack: Stack, plan: Plan, start: Times) -> Times:

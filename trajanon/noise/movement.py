@@ -210,7 +210,10 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
         if unit == TRIP:
             warn("Trips are protected, not people. For someone with n trips, epsilon is n times.")
         if not exact_values.any():
-            warn("No trip was counted, so this is only noise. Check the cells, times and dates.")
+            warn(
+                "No trip was counted, so this is only noise. Check the cells, times and dates, "
+                "and that any `groups` are spelled as in the data."
+            )
         return NoisyResult(table, public, {**private, "dropped": trips.dropped}, remaining, keys)
 
     counts.__name__ = counts.__qualname__ = product.name

@@ -12,6 +12,7 @@ class Links(Table):
     name = "links"
     title = "Which links are busy, and how fast?"
     columns = places = cell_ids = ("from_cell", "to_cell")
+    counted = "the moves"
     figures = (SPEED,)
     about = (
         "Every move from a cell to the next that k people made. The speed is along the track, "

@@ -13,6 +13,7 @@ class Places(Table):
     title = "Where do trips begin and end?"
     columns = ("cell", "kind")
     places = ("cell",)
+    counted = "the ends of the trips that touch a cell"
     about = (
         'The trips that start or end in a cell, or "outside" all cells. These are totals of all '
         "trips that touch a cell, and not sums of the published pairs."

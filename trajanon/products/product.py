@@ -43,7 +43,7 @@ class Product:
 
     name: ClassVar[str]
     columns: ClassVar[tuple[str, ...]]
-    """Their values hold no space and no formula."""
+    """Their values hold no formula, and only the first may hold a space."""
     about: ClassVar[str]
     """What the table counts, in words for its readers."""
     needs_paths: ClassVar[bool] = True

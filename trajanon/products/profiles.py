@@ -24,35 +24,41 @@ _BOUNDS: dict[str, tuple[float, ...]] = {
     "weekday": tuple(range(1, 9)),
 }
 _DAY = 24 * 60
+_STRAY = 0.01
+"""Among local times, so many may be in UTC."""
 
 
 @dataclass(frozen=True)
 class Profiles(Table):
     measures: tuple[str, ...] = tuple(_BOUNDS)
+    timezone: str | None = None
 
     name = "profiles"
     title = "When, how long and how far?"
     columns = ("measure", "from", "to")
+    counted = "the times and lengths of the trips that touch a cell"
     about = (
         "The trips that touch a cell, by the hour and the weekday (1 is Monday) of their start, "
         'and by their minutes and km. A row holds the values from "from" up to, and without, "to"; '
         'an empty "to" is open. A bin with too few people is joined to its neighbour.'
     )
 
-    def fitted_to(self, sequences: CellSequences) -> "Profiles":
-        start, known = sequences.index.start, _allowed(sequences)
-        if sequences.log.timezone is None and (start.offset == 0).any():
+    def fitted_to(self, material: Material) -> "Profiles":
+        if not _is_local(material.sequences):
             warn(
-                "The profiles have no hours and weekdays, as the times are in UTC. Name the "
+                "The profiles have no hours and weekdays, as times are in UTC. Name the "
                 'place\'s zone, as in `timezone="Europe/Lisbon"`.'
             )
-        return replace(self, measures=known)
+        known = _allowed(material)
+        zone = material.sequences.log.timezone if "weekday" in known else None
+        return replace(self, measures=known, timezone=zone)
 
-    def obstacle(self, sequences: CellSequences) -> str | None:
-        return None if _allowed(sequences) else "the trips have neither times nor lengths"
+    def obstacle(self, material: Material) -> str | None:
+        return None if _allowed(material) else "the trips have neither local times nor lengths"
 
     def stated_settings(self) -> dict[str, Any]:
-        return {"measures": list(self.measures)}
+        zone = {"timezone": self.timezone} if self.timezone else {}
+        return {"measures": list(self.measures), **zone}
 
     def tallies(self, material: Material) -> Iterator[Tally]:
         names, is_in_cells = material.slots.names.to_pylist(), material.sequences.cells.lengths > 0
@@ -74,16 +80,21 @@ class Profiles(Table):
                 yield Tally(trips, row, pa.table([[measure] * len(spans), *texts], self.columns))
 
 
-def _allowed(sequences: CellSequences) -> tuple[str, ...]:
-    start, end = sequences.index.start, sequences.index.end
-    is_timed = start.instant != NO_TIME
-    day, minute = np.divmod(start.clock()[is_timed] // MINUTE, _DAY)
-    is_local = sequences.log.timezone is not None or not (start.offset == 0).any()
-    has_dates = is_local and day.max(initial=0) >= FIRST_REAL_DAY
+def _is_local(sequences: CellSequences) -> bool:
+    in_utc = sequences.index.start.offset == 0
+    return sequences.log.timezone is not None or bool(in_utc.mean() <= _STRAY)
+
+
+def _allowed(material: Material) -> tuple[str, ...]:
+    start = material.sequences.index.start
+    day, minute = np.divmod(start.clock() // MINUTE, _DAY)
+    is_dated = (start.instant != NO_TIME) & (day >= FIRST_REAL_DAY)
+    has_dates = _is_local(material.sequences) and material.has_crowd(is_dated)
     known = {
-        "hour": has_dates and minute.any(),
-        "km": sequences.metres is not None,
-        "minutes": (end.instant > start.instant)[is_timed].any(),
+        # A date alone is read as midnight.
+        "hour": has_dates and (minute[is_dated] > 0).mean() > 0.5,
+        "km": material.has_crowd(material.metres() >= 0),
+        "minutes": material.has_durations,
         "weekday": has_dates,
     }
     return tuple(measure for measure, is_known in known.items() if is_known)

@@ -7,9 +7,10 @@ tell which way it went.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,7 @@ from trajanon.products.crowds import (
 from trajanon.products.method import Method
 from trajanon.products.product import SlottedTrips
 from trajanon.products.records import Records, Rows
-from trajanon.products.table import Material, Table, Tally
+from trajanon.products.table import Drawn, Material, Table, Tally
 
 LARGEST_BASE = 5
 _LARGEST = 10**9
@@ -98,8 +99,23 @@ class Tabulated:
     """A table as it is published, and what is private of it."""
 
     public: pa.Table
+    drawn: Drawn | None
+    repeats: int
+    """How often the person behind a counted entry is in its row, on average and rounded up."""
     audit: Mapping[str, Ids]
     summary: Mapping[str, Any]
+    private_parts: Callable[[], Iterator[pa.Table] | None]
+
+
+class _Sums(NamedTuple):
+    """Exact figures of the published rows."""
+
+    counts: int
+    squares: int
+    """Of what each person adds to each row."""
+    kept: float
+    given: float
+    largest_share: float
 
 
 def tabulate(table: Table, material: Material, keys: Ints) -> Tabulated:
@@ -107,21 +123,25 @@ def tabulate(table: Table, material: Material, keys: Ints) -> Tabulated:
     kinds = dict.fromkeys(("slot", *table.columns), pa.string()) | {"count": pa.int64()}
     kinds |= {each.name: pa.float64() if each.decimals else pa.int64() for each in table.figures}
     parts, audit, summary = [pa.schema(kinds).empty_table()], dict[str, Ids](), dict[str, Any]()
-    counted, entries, largest = 0, 0, 0.0
+    sums = [_Sums(0, 0, 0, 0, 0)]
     for tally in table.tallies(material):
-        part, exact, share = _published_rows(tally, material, keys)
+        part, own = _published_rows(tally, material, keys)
         parts.append(part.cast(parts[0].schema))
+        sums.append(own)
         audit, summary = {**audit, **tally.audit}, {**summary, **tally.summary}
-        counted, entries, largest = counted + exact, entries + len(tally.trip), max(largest, share)
+    counts, squares, kept, given, _ = map(sum, zip(*sums, strict=True))
     public = pa.concat_tables(parts)
     slot, first = (encode_ids(public[name], as_given=True) for name in ("slot", table.columns[0]))
     public = public.take(np.lexsort((in_natural_order(first).codes, slot.codes))).combine_chunks()
-    figures = {"rows": len(public), "kept": summary.pop("trips_kept", counted / max(entries, 1))}
-    return Tabulated(public, audit, {**figures, "largest_share": largest, **summary})
+    figures = {"rows": len(public), "kept": summary.pop("trips_kept", kept / max(given, 1))}
+    figures["largest_share"] = max(each.largest_share for each in sums)
+    return Tabulated(
+        public, table.drawn(material, public), -(-squares // max(counts, 1)), audit,
+        figures | summary, partial(table.private_parts, material, keys),
+    )  # fmt: skip
 
 
-def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Table, int, float]:
-    """Also their exact total, and the largest share that one person has of a row."""
+def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Table, _Sums]:
     k, size = material.k, max(len(tally.rows), 1)
     row, found = number_distinct(
         material.slots.of_trip[tally.trip].astype(np.int64) * size + tally.row
@@ -134,7 +154,8 @@ def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Ta
     repeats = np.bincount(seat)
     most = most_that_count(row_of_seat, repeats, len(found), k)
     most = np.minimum(most, material.max_repeats or most)
-    count = sums_of(row_of_seat, np.minimum(repeats, most[row_of_seat]), len(found))
+    repeats = np.minimum(repeats, most[row_of_seat])
+    count, squares = (sums_of(row_of_seat, each, len(found)) for each in (repeats, repeats**2))
     shown = np.flatnonzero(np.bincount(row_of_seat, minlength=len(found)) >= k)
 
     drawn = draws(sums_of(row, keys[tally.trip], len(found))[shown], base_of(k))
@@ -151,7 +172,10 @@ def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Ta
         digits = (medians + 2 * figure.step) // (4 * figure.step)
         column[rows] = np.where(people >= k, digits / 10**figure.decimals, np.nan)
         table = table.append_column(figure.name, pa.array(column[shown], from_pandas=True))
-    return table, int(count[shown].sum()), float((most / count)[shown].max(initial=0))
+    sizes = np.ones(size) if tally.sizes is None else tally.sizes
+    kept, given = float((count[shown] * sizes[own]).sum()), float(sizes[tally.row].sum())
+    largest = float((most / count)[shown].max(initial=0))
+    return table, _Sums(int(count[shown].sum()), int(squares[shown].sum()), kept, given, largest)
 
 
 def sums_of(row: Ints, values: Ints, rows: int) -> Ints:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ import pyarrow as pa
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.tree import AreaTree
+from trajanon.core.earth import Geometries
 from trajanon.core.ids import Ids
-from trajanon.core.kernels import Ints
+from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import number_distinct
-from trajanon.core.times import NO_TIME, SECOND
+from trajanon.core.times import MINUTE, NO_TIME, SECOND
 from trajanon.products.product import Product
+from trajanon.streets.matching import Passages
 from trajanon.trips.slots import Slots
 
 UNKNOWN = -1
+_DAY = 24 * 60 * MINUTE
 
 
 class Figure(NamedTuple):
@@ -40,14 +44,26 @@ class Material:
     tree: AreaTree | None
     k: int
     max_repeats: int | None = None
+    passages: Passages | None = None
 
     @property
     def person(self) -> Ints:
         return self.sequences.index.person.codes
 
+    def has_crowd(self, trips: Flags) -> bool:
+        """Whether those are the trips of k people, so that no one person decides a public fact."""
+        return bool(np.count_nonzero(np.bincount(self.person[trips])) >= self.k)
+
+    @cached_property
+    def has_durations(self) -> bool:
+        """False where the times are only dates."""
+        start, end = self.sequences.index.start, self.sequences.index.end
+        is_longer = (start.instant != NO_TIME) & (end.instant > start.instant)
+        return self.has_crowd(is_longer & ((end.clock() - start.clock()) % _DAY != 0))
+
     def seconds(self) -> Ints:
         start, end = self.sequences.index.start.instant, self.sequences.index.end.instant
-        is_known = (start != NO_TIME) & (end != NO_TIME) & (end >= start)
+        is_known = (start != NO_TIME) & (end != NO_TIME) & (end >= start) & self.has_durations
         return np.where(is_known, (end - start) // SECOND, UNKNOWN)
 
     def metres(self) -> Ints:
@@ -73,6 +89,15 @@ class Tally:
     audit: Mapping[str, Ids] = field(default_factory=dict)
     """Columns for private/audit.csv, of what the verifier could not work out."""
     summary: Mapping[str, Any] = field(default_factory=dict)
+    sizes: Floats | None = None
+    """What an entry of each row weighs in the share that is kept. Without them, all weigh alike."""
+
+
+class Drawn(NamedTuple):
+    """For each published row, a name and a line that the user gave."""
+
+    names: pa.Array
+    lines: Geometries
 
 
 def rows_of_pairs(
@@ -86,24 +111,39 @@ def rows_of_pairs(
 class Table(Product, ABC):
     title: ClassVar[str]
     """The question that it answers."""
+    counted: ClassVar[str] = "all that it counts"
+    """What the share that it keeps is a share of."""
     figures: ClassVar[tuple[Figure, ...]] = ()
     places: ClassVar[tuple[str, ...]] = ()
     """The one or two columns that name a cell or an area. With any, the table is a layer too."""
     cell_ids: ClassVar[tuple[str, ...]] = ()
     """Those of them that are never outside or a larger area."""
+    has_lines: ClassVar[bool] = False
+    """Whether its rows are `drawn` along lines of their own. Then it is a layer too."""
     needs_paths = False
+
+    @property
+    def is_layer(self) -> bool:
+        return self.has_lines or bool(self.places)
 
     @abstractmethod
     def tallies(self, material: Material) -> Iterator[Tally]:
         """No two have a row in common."""
 
-    def obstacle(self, sequences: CellSequences) -> str | None:
+    def obstacle(self, material: Material) -> str | None:
         """Why this input does not allow the table, if it does not."""
-        return NO_PATHS if self.needs_paths and not sequences.has_paths else None
+        return NO_PATHS if self.needs_paths and not material.sequences.has_paths else None
 
-    def fitted_to(self, sequences: CellSequences) -> "Table":
+    def fitted_to(self, material: Material) -> "Table":
         """With the settings that follow from the input."""
         return self
+
+    def drawn(self, material: Material, public: pa.Table) -> Drawn | None:
+        return None
+
+    def private_parts(self, material: Material, keys: Ints) -> Iterator[pa.Table] | None:
+        """The file of its name in private/, if the audit does not hold its entries."""
+        return None
 
     def file_description(self) -> str:
         columns = ("slot", *self.columns, "count", *(figure.name for figure in self.figures))

@@ -97,7 +97,10 @@ def put_atlas(release: PublicRelease) -> Path:
         release.layer("areas") if manifest.has_areas else None,
     )
     found = release.tables()
-    tables = {table: found[table.name].to_pandas() for table in says.tables}
+    tables = {
+        table: release.layer(table.name) if table.has_lines else found[table.name].to_pandas()
+        for table in says.tables
+    }
     sections = sections_of(tables, areas, says.has_slots)
     page = render_atlas(manifest.content, _routes(release), sections).encode()
     records = (public / "trajectories.csv").read_bytes() if says.has_routes else b""

@@ -7,12 +7,15 @@ from trajanon.areas.choosing import CellSettings, to_cells
 from trajanon.areas.grid import GridMap
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.tree import AreaTree, tree_of
+from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import stage
 from trajanon.io.fixes import TRIP
+from trajanon.io.trip_rows import UNKNOWN_STATION
 from trajanon.products.protection import keys_of_trips, protect, tabulate
 from trajanon.products.registry import ROUTES
+from trajanon.products.streets import Streets
 from trajanon.products.table import NO_PATHS, Material
 from trajanon.publication import advice
 from trajanon.publication.folder import manifest_of
@@ -20,9 +23,12 @@ from trajanon.publication.recipe import Recipe
 from trajanon.publication.result import Made, Result
 from trajanon.publication.utility.measures import load_libraries
 from trajanon.reports.statements import Statements
+from trajanon.streets.matching import Passages, match
 from trajanon.trips.losses import require_little_erased
 from trajanon.trips.slots import Slots, SlotSettings, find_slots
 from trajanon.trips.table import Trips
+
+_FEW_ROWS = 0.01
 
 
 def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
@@ -31,7 +37,10 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
     if method is not None and recipe.needs_routes:
         method.require_paths(data.has_paths)
+    passages = _passages(data, recipe)
     sequences = on_cells(data, recipe.cells, recipe.k, bool(recipe.tables))
+    tree, tables = _tree(sequences, recipe), {}
+    material = Material(sequences, slots, tree, recipe.k, recipe.protection.max_repeats, passages)
     if method is not None and method.allow_small_counts and not method.has_own_crowds:
         warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")
     not_made: dict[str, str] = {}
@@ -44,7 +53,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if method is not None and method.needs_paths and not sequences.has_paths:
         leave_out(ROUTES, NO_PATHS)
     for table in recipe.tables:
-        if obstacle := table.obstacle(sequences):
+        if obstacle := table.obstacle(material):
             leave_out(table.name, obstacle)
     routes, keys = None, keys_of_trips(sequences)
     if method is not None and ROUTES not in not_made:
@@ -55,9 +64,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
                 raise advice.nothing_to_publish(sequences, slots, recipe, method)
             routes, not_made[ROUTES] = None, f"no {recipe.k} people {method.what_is_shared()}"
 
-    tree, tables = _tree(sequences, recipe), {}
-    material = Material(sequences, slots, tree, recipe.k, recipe.protection.max_repeats)
-    for table in (each.fitted_to(sequences) for each in recipe.tables if each.name not in not_made):
+    for table in (each.fitted_to(material) for each in recipe.tables if each.name not in not_made):
         with stage(f"Counting {table.name}"):
             tables[table] = tabulate(table, material, keys)
         if not len(tables[table].public):
@@ -77,8 +84,18 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     ):
         warn(thin)
     for name, why in not_made.items():
-        warn(f"There is no table of {name}, as {why}.")
+        # Streets that nobody asked for are not missed.
+        if name != Streets.name or passages is not None:
+            warn(f"There is no table of {name}, as {why}.")
     return result
+
+
+def _passages(data: Trips | CellSequences, recipe: Recipe) -> Passages | None:
+    if recipe.streets.streets is None:
+        return None
+    if not isinstance(data, Trips):
+        raise InputError("`streets` need fixes, but the trips are cells already. Give the fixes.")
+    return match(data, recipe.streets)
 
 
 def _tree(sequences: CellSequences, recipe: Recipe) -> AreaTree | None:
@@ -90,6 +107,11 @@ def _tree(sequences: CellSequences, recipe: Recipe) -> AreaTree | None:
 def slots_of(data: Trips | CellSequences, settings: SlotSettings, k: int) -> Slots:
     """First it refuses data of which no release can be made."""
     require_little_erased(data.log)
+    if (unknown := data.log.dropped.get(UNKNOWN_STATION, 0)) > _FEW_ROWS * data.log.rows:
+        warn(
+            f"{unknown:,} trips were dropped, as the place of one of their stations or zones is "
+            "unknown. Give `stations` that have them all."
+        )
     if data.people < k:
         raise advice.too_few_people(data, k)
     return find_slots(data.index, settings, data.log.timezone)
@@ -99,7 +121,8 @@ def on_cells(
     data: Trips | CellSequences, settings: CellSettings, k: int, has_tables: bool = False
 ) -> CellSequences:
     if isinstance(data, Trips):
-        if settings.earlier and settings.zones is not None and not data.log.is_trip_table:
+        is_other = settings.earlier and not isinstance(settings.earlier.cell_map, ZoneMap)
+        if is_other and settings.zones is not None and not data.log.is_trip_table:
             warn("`zones` are not used, as the cells are those of `cells_from`.")
         return to_cells(data, settings, k, has_tables, has_tables)
     if has_tables and isinstance(data.cell_map, GridMap):

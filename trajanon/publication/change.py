@@ -11,24 +11,36 @@ import pyarrow as pa
 from trajanon.core import parameters as p
 from trajanon.core.desktop_files import is_desktop_file
 from trajanon.core.errors import InputError, warn
+from trajanon.io.fixes import TRIP
 from trajanon.output.csv_writer import write_csv
 from trajanon.output.staging import check_writable, staged_folder
+from trajanon.products.places import Places
 from trajanon.products.protection import base_of
-from trajanon.publication.clearness import holds_for_areas, is_beyond, spread_of
+from trajanon.products.streets import Streets
+from trajanon.publication.clearness import UNKNOWN_SPREAD, holds_for_areas, is_beyond, spread_of
+from trajanon.publication.districts import between_districts
 from trajanon.publication.earlier import PublicRelease
 from trajanon.reports.change_page import render_change
 
 _KEYS = ["slot", "from", "to"]
-_FILES = ("change.csv", "atlas.html")
+_FILES = ("change.csv", "atlas.html", "districts.csv")
+_SAME_VERTEX = 1e-5
+"""In degrees: about a metre."""
 _SAME_CELLS = "Make the later one with `cells_from`, and name the earlier one there."
 
 
 class Change:
     """What `compare` gives. It follows from public files alone, so it may be handed out."""
 
-    def __init__(self, table: pd.DataFrame, earlier: PublicRelease, later: PublicRelease) -> None:
+    def __init__(
+        self, table: pd.DataFrame, districts: pd.DataFrame | None, earlier: PublicRelease,
+        later: PublicRelease,
+    ) -> None:  # fmt: skip
         self.table = table
         """`table`, `slot`, `from`, `to`, `before`, `after`, `change` and `clear` of each row."""
+        self.districts = districts
+        """The same but `table`, for the sums of od between districts. None without od."""
+        self._streets = _streets(earlier) if (table["table"] == Streets.name).any() else None
         self._manifests = [each.manifest.content for each in (earlier, later)]
         self._areas = earlier.areas()
 
@@ -39,7 +51,7 @@ class Change:
     def write(
         self, folder: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default
     ) -> None:
-        """Write `change.csv`, and `atlas.html` with a map of it. Both appear, or neither.
+        """Write `change.csv`, `districts.csv` and `atlas.html`. All appear, or none.
 
         Parameters
         ----------
@@ -55,8 +67,12 @@ class Change:
         """
         check_folder(Path(folder), overwrite)
         with staged_folder(Path(folder), overwrite) as staged:
-            write_csv(staged / _FILES[0], [pa.Table.from_pandas(self.table, preserve_index=False)])
-            page = render_change(self.table, self._manifests, self._areas)
+            for name, table in ((_FILES[0], self.table), (_FILES[2], self.districts)):
+                if table is not None:
+                    write_csv(staged / name, [pa.Table.from_pandas(table, preserve_index=False)])
+            page = render_change(
+                self.table, self.districts, self._manifests, self._areas, self._streets
+            )
             (staged / _FILES[1]).write_bytes(page.encode())
 
 
@@ -109,23 +125,56 @@ def compare(earlier: str | os.PathLike[str], later: str | os.PathLike[str]) -> C
         raise InputError("The two have no table in common that can measure change. Use publish.")
     _match_slots(first, second)
     bases = base_of(first.manifest.k), base_of(second.manifest.k)
-    parts = []
+    parts, districts = [], None
     for name in names:
         rows = before[name].merge(after[name], "outer", on=_KEYS, sort=False)
         rows = rows.rename(columns={"count_x": "before", "count_y": "after"})
+        if name == Streets.name:
+            rows = _on_the_same_streets(rows, first, second)
         old, new = (rows[side].to_numpy(float) for side in ("before", "after"))
         is_known = np.isfinite(old + new)
         if not have_same_cells:
             # What lies outside is not the same then.
             is_known &= ~(rows[["from", "to"]] == "outside").any(axis=1).to_numpy()
-        spread = spread_of(old[is_known], new[is_known])
+        spread = spread_of(old[is_known], new[is_known], _repeats(name, first, second))
         clear = is_known & is_beyond(np.abs(new - old), old + new, spread, bases)
         if name == "od":
             clear = holds_for_areas(rows, clear, first.tree(), spread, bases)
+            # A person has more trips between two districts than in one row.
+            wider = max(spread, _repeats(Places.name, first, second) or UNKNOWN_SPREAD)
+            districts = between_districts(rows, first.tree(), wider, bases)
         rows = rows.assign(change=new - old, clear=clear)
         parts.append(rows.astype(dict.fromkeys(("before", "after", "change"), "Int64")))
         parts[-1].insert(0, "table", name)
-    return Change(pd.concat(parts, ignore_index=True), first, second)
+    return Change(pd.concat(parts, ignore_index=True), districts, first, second)
+
+
+def _repeats(name: str, *releases: PublicRelease) -> int | None:
+    """None if they are unknown, as where each trip stands for a person."""
+    stated = [each.manifest.content for each in releases]
+    found = [None if each["unit"] == TRIP else each.get("repeats", {}).get(name) for each in stated]
+    return None if None in found else max(filter(None, found))
+
+
+def _streets(release: PublicRelease) -> Any:
+    layer = release.layer(Streets.name, columns=["street_id", "name"])
+    return layer.drop_duplicates("street_id").set_index("street_id")
+
+
+def _on_the_same_streets(rows: pd.DataFrame, *releases: PublicRelease) -> pd.DataFrame:
+    """In a newer network, an id may stand for another segment. That gives a row for each."""
+    one, other = (_streets(each).geometry for each in releases)
+    one, other = one.align(other, join="inner")
+    moved = one.index[~one.geom_equals_exact(other, _SAME_VERTEX)]
+    if not len(moved):
+        return rows
+    warn(
+        f"{len(moved):,} streets are not compared, as their ids have other lines in the later "
+        "release. Make both with the same `streets`."
+    )
+    is_moved = rows["from"].isin(moved)
+    apart = [rows[is_moved].drop(columns=side).dropna() for side in ("after", "before")]
+    return pd.concat([rows[~is_moved], *apart], ignore_index=True)
 
 
 def _counts(release: PublicRelease) -> dict[str, pd.DataFrame]:

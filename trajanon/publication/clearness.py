@@ -13,24 +13,25 @@ DEVIATIONS = 2.6
 _OF_THE_SAMPLE = 0.03
 """Who is in the data at all varies too, and moves every count by about this share."""
 _ENOUGH_ROWS = 20
-_UNKNOWN_SPREAD = 4.0
+UNKNOWN_SPREAD = 4.0
 # The median of the square of a standard normal variable.
 _USUAL_SQUARE = 0.4549
 
 
-def spread_of(before: Floats, after: Floats) -> float:
+def spread_of(before: Floats, after: Floats, most: float | None) -> float:
     """How many times as much the counts vary as those of independent trips would.
 
     A commuter comes or goes with many trips. How much that matters shows in how far the rows
-    scatter around the change that they all share. Most of them are taken to have no other.
+    scatter around the change that they all share. But a real change in a part of the city scatters
+    them too, so it is at `most` what the travellers' repeats could explain, if those are known.
     """
     total = before + after
     if len(total) < 2 * _ENOUGH_ROWS:
-        return _UNKNOWN_SPREAD
+        return most or UNKNOWN_SPREAD
     busy = total >= np.median(total)
     share = np.median(after[busy] / total[busy])
     squares = (after - share * total)[busy] ** 2 / (total[busy] * share * (1 - share))
-    return max(float(np.median(squares)) / _USUAL_SQUARE, 1.0)
+    return float(np.clip(np.median(squares) / _USUAL_SQUARE, 1, most))
 
 
 def is_beyond(

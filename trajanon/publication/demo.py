@@ -4,20 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.core import parameters as p
 from trajanon.core.desktop_files import is_desktop_file
 from trajanon.core.errors import InputError
 from trajanon.output.staging import staged_folder
+from trajanon.output.table_files import write_frame
 from trajanon.publication.folder import check_output
 from trajanon.publication.publishing import publish
 from trajanon.publication.result import Result
-from trajanon.synthetic.city import SOURCE, city_batches, write_city
+from trajanon.synthetic.city import SOURCE, city_batches, city_streets, write_city
 from trajanon.verification.report import Verification
 
 DEMO_K = 10
 _TITLE = "A week in a synthetic city"
-CITY_FILE = "synthetic_city.csv"
+CITY_FILE, STREETS_FILE = _FILES = "synthetic_city.csv", "synthetic_streets.gpkg"
 
 
 @p.checked(p.PEOPLE, p.SEED)
@@ -40,17 +42,38 @@ def synthetic_city(*, people: int = p.PEOPLE.default, seed: int = p.SEED.default
     return pa.concat_tables(city_batches(people, seed)).to_pandas()
 
 
+@p.checked()
+def synthetic_streets() -> GeoDataFrame:
+    """Make the streets on which the people of `synthetic_city` drive. They are always the same.
+
+    Returns
+    -------
+    GeoDataFrame
+        A line from each junction to the next, with `id` and `name`.
+
+    Examples
+    --------
+    >>> "Ring Road" in set(ta.synthetic_streets()["name"])
+    True
+    """
+    return city_streets()
+
+
 def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Result, Verification]:
-    """Write the city's fixes and their publication into one folder."""
+    """Write the city's fixes, its streets and their publication into one folder."""
     if people < 5 * DEMO_K:
         raise InputError(f"`people` is {people}, but the demo needs at least {5 * DEMO_K}.")
     replace = overwrite or (
         folder.is_dir() and all(is_desktop_file(f, ()) for f in folder.iterdir())
     )
-    check_output(folder, replace, [CITY_FILE])
+    check_output(folder, replace, _FILES)
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)
-        result = publish(staged / CITY_FILE, k=DEMO_K, timezone="UTC", title=_TITLE, source=SOURCE)
+        write_frame(staged / STREETS_FILE, city_streets(), private=False)
+        result = publish(
+            staged / CITY_FILE, k=DEMO_K, timezone="UTC", title=_TITLE, source=SOURCE,
+            streets=staged / STREETS_FILE, street_id="id",
+        )  # fmt: skip
         verification = result._write_into(staged, reports=True)
-        check_output(folder, replace, [CITY_FILE])
+        check_output(folder, replace, _FILES)
     return result, verification

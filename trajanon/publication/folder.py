@@ -19,7 +19,7 @@ from trajanon.output.work_folders import clear_abandoned
 from trajanon.products.method import Method
 from trajanon.products.registry import TABLES
 from trajanon.publication.datapackage import data_package
-from trajanon.publication.geopackage import hash_of, styles_of, write_layers
+from trajanon.publication.geopackage import hash_of, hash_of_given, styles_of, write_layers
 from trajanon.publication.readme import describe
 from trajanon.publication.release import Release
 
@@ -42,7 +42,10 @@ _PRIVATE_FILES = (
     "assessment.html",
     "recipe.toml",
 )
-_FACTS = ("trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures")
+_FACTS = (
+    "trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures", "grouped",
+    "no_durations", "streets_from_osm",
+)  # fmt: skip
 """What followed from the data. All other settings are parameters, which a run takes again."""
 
 
@@ -58,7 +61,7 @@ def check_output(folder: Path, overwrite: bool, also_ours: Collection[str] = ())
     clear_abandoned(folder / "public")
     public = (*_PUBLIC_FILES, *(product().file for product in TABLES.values()))
     ours = {"public", "private", *also_ours, *(f"public/{name}" for name in public)}
-    ours |= {f"private/{name}" for name in _PRIVATE_FILES}
+    ours |= {f"private/{name}" for name in (*_PRIVATE_FILES, *(f"{each}.csv" for each in TABLES))}
     passed_over = []
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
@@ -95,6 +98,8 @@ def write_public(folder: Path, release: Release) -> None:
     }
     if styles := styles_of(release):
         manifest["sha256"]["layer_styles"] = hash_of(styles)
+    if given := hash_of_given(release):
+        manifest["sha256"]["given_layers"] = given
     readme = describe(manifest).encode()
     (public / "README.txt").write_bytes(readme)
     digest = hashlib.sha256(readme).hexdigest()
@@ -143,6 +148,7 @@ def manifest_of(release: Release) -> dict[str, Any]:
         "unit": release.unit,
         "parameters": {name: value for name, value in settings.items() if name not in _FACTS},
         "facts": {name: value for name, value in settings.items() if name in _FACTS},
+        "repeats": dict(release.repeats),
         "cells": cells,
         "coverage": [
             {key: value for key, value in slot._asdict().items() if value is not None}

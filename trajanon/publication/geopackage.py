@@ -1,12 +1,15 @@
 """release.gpkg. A publication's layers come with styles, which QGIS applies as it opens them."""
 
 import hashlib
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
+import shapely
 
+from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.products.table import SPEED
 from trajanon.publication.release import Release
 from trajanon.reports.layer_styles import style_of
@@ -17,13 +20,31 @@ _KINDS = ("Polygon", "Point", "LineString")
 def styles_of(release: Release) -> dict[str, str]:
     if not release.tables or release.cell_map is None:
         return {}
-    placed = (table for table in release.tables if table.places)
-    styles = {table.name: style_of(len(table.places), SPEED in table.figures) for table in placed}
+    styles = {
+        table.name: style_of(
+            2 if table.has_lines else len(table.places), SPEED in table.figures, table.has_lines
+        )
+        for table in release.tables
+        if table.is_layer
+    }
     return {"areas": style_of(0), **styles}
 
 
 def hash_of(styles: dict[str, str]) -> str:
     return hashlib.sha256("".join(styles.values()).encode()).hexdigest()
+
+
+def hash_of_given(release: Release) -> str | None:
+    """Of the zones and streets, whose texts and shapes follow from no other public file."""
+    given = [(release.frame(table.name), ["name"]) for table in release.tables if table.has_lines]
+    if isinstance(release.cell_map, ZoneMap):
+        given.insert(0, (release.cells, ["code", "name"]))
+    digest = hashlib.sha256()
+    for frame, columns in given:
+        digest.update(json.dumps([frame[name].tolist() for name in columns]).encode())
+        digest.update(shapely.get_num_coordinates(frame.geometry.array).astype("<i8").tobytes())
+        digest.update(shapely.get_coordinates(frame.geometry.array).astype("<f8").tobytes())
+    return digest.hexdigest() if given else None
 
 
 def write_layers(path: Path, release: Release) -> None:
@@ -36,8 +57,8 @@ def write_layers(path: Path, release: Release) -> None:
     if release.tree is not None:
         layers["areas"] = release.areas, "Polygon"
     for table in release.tables:
-        if table.places:
-            layers[table.name] = release.frame(table.name), _KINDS[len(table.places)]
+        if table.is_layer:
+            layers[table.name] = release.frame(table.name), _KINDS[len(table.places) or 2]
     try:
         for name, (frame, kind) in layers.items():
             is_cut = bool((frame.geom_type.dropna() != kind).any())

@@ -10,14 +10,20 @@ from trajanon.areas.cell_map import CellMap, lines_through
 from trajanon.areas.tree import AreaTree
 from trajanon.core.frames import geodataframe
 from trajanon.core.ragged import Ragged
-from trajanon.products.table import Table
+from trajanon.products.table import Drawn, Table
 
 
 def as_layer(
-    product: Table, table: pa.Table, cell_map: CellMap | None, tree: AreaTree | None
+    product: Table,
+    table: pa.Table,
+    drawn: Drawn | None,
+    cell_map: CellMap | None,
+    tree: AreaTree | None,
 ) -> GeoDataFrame:
     """A point for a row with one place, a line for one with two, and nothing if one is outside."""
     frame = table.to_pandas().astype({figure.name: float for figure in product.figures})
+    if drawn is not None:
+        return geodataframe(frame.assign(name=drawn.names.to_pandas()), drawn.lines)
     if cell_map is None or tree is None or not product.places:
         return geodataframe(frame, None)
     found = [pc.index_in(table[column], tree.labels).to_numpy() for column in product.places]

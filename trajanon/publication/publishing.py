@@ -15,11 +15,13 @@ from trajanon.io.options import as_stored_path
 from trajanon.products.protection import Protection
 from trajanon.products.registry import METHODS, ROUTES, TABLES
 from trajanon.products.routes import KamSplit
+from trajanon.products.streets import Streets
 from trajanon.publication.building import build
 from trajanon.publication.earlier import PublicRelease
 from trajanon.publication.recipe import Citation, Recipe
 from trajanon.publication.recipe_file import replaying
 from trajanon.publication.result import Result
+from trajanon.streets.reading import StreetSettings
 from trajanon.trips.cleaning import Cleaning
 from trajanon.trips.slots import SlotSettings
 
@@ -42,6 +44,11 @@ def publish(
     zone_layer: str | None = None,
     zone_parent: str | None = None,
     grid_origin: str | None = None,
+    streets: Any = None,
+    street_id: str | None = None,
+    street_name: str | None = None,
+    street_layer: str | None = None,
+    street_mode: str | None = None,
     time_slots: Sequence[float] | str | None = None,
     split_weekend: bool = p.SPLIT_WEEKEND.default,
     by: str | None = None,
@@ -66,7 +73,7 @@ def publish(
     stay_radius: float = p.STAY_RADIUS.default,
     progress: Progress | None = None,
 ) -> Result:
-    """Make the tables of an atlas as one release: routes, links, places, od and profiles.
+    """Make the tables of an atlas as one release: routes, links, places, od, profiles, streets.
 
     Every row stands for `k` different people in its slot, and none of them dominates it. All counts
     but those of the routes are rounded at random. A warning names each table that the input does
@@ -100,6 +107,8 @@ def publish(
             f"`method` chooses how the routes are made, and {method} makes none. Leave it out: the "
             "tables links, places and od hold what it would count."
         )
+    if streets is not None and Streets.name not in names:
+        raise InputError("`streets` are for the table of that name, which `tables` lacks.")
     earlier = None if cells_from is None else _earlier_cells(cells_from, max_radius, grid)
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     cells = CellSettings(
@@ -117,6 +126,7 @@ def publish(
         is_flexible=tables is None,
         needs_routes=tables is not None or method is not None,
         cells_from=as_stored_path(cells_from),
+        streets=StreetSettings(streets, street_id, street_name, street_layer, street_mode),
     )
     cleaning = Cleaning(max_speed, max_gap, min_stay, stay_radius)
     with reporting_to(progress), cluster_for(data):

@@ -83,9 +83,11 @@ def _files(says: Statements) -> list[str]:
             "counts k or more, before any rounding; jump is true where the two cells do not touch.",
         ]
     if says.has_areas:
-        names = ", ".join(["areas", *(table.name for table in says.tables if table.places)])
+        names = ", ".join(["areas", *(table.name for table in says.tables if table.is_layer)])
         layers.insert(0, f"- areas.csv: {AREAS_FILE}")
         layers.append(f"- Layers {names}: the tables of those names, with styles for QGIS.")
+    if says.has_streets:
+        layers.append("- The layer streets also has each segment's name, and its whole line.")
     return [
         *(f"- {product.file}: {product.file_description()}" for product in says.products),
         *(layers if says.kind != "given" else []),

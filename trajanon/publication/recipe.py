@@ -8,6 +8,7 @@ from trajanon.core.errors import InputError
 from trajanon.products.method import Method
 from trajanon.products.protection import Protection
 from trajanon.products.table import Table
+from trajanon.streets.reading import StreetSettings
 from trajanon.trips.slots import SlotSettings
 
 
@@ -41,6 +42,7 @@ class Recipe:
     """Whether a table that cannot be made is left out. Otherwise the run is refused."""
     needs_routes: bool = True
     cells_from: str | None = None
+    streets: StreetSettings = field(default_factory=StreetSettings)
 
     @property
     def k(self) -> int:

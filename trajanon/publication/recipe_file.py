@@ -3,7 +3,8 @@
 import functools
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,19 +21,22 @@ from trajanon.inputs.loading import Loaded
 from trajanon.io.fixes import InputLog
 from trajanon.io.options import Input, as_stored_path
 from trajanon.products.registry import ROUTES
+from trajanon.products.streets import Streets
 from trajanon.publication.recipe import Recipe
+from trajanon.trips.selection import OUTSIDE_DATES
 
 _Public = TypeVar("_Public", bound=Callable[..., Any])
 
 _HEADING = """\
 # The settings of a run of trajanon. Give this file as the recipe of the next one.
-# A key is a flag's name, with _ for -. It names columns and files, so keep it private.
+# A key is a keyword of trajanon.publish or Input. It names columns and files, so keep it private.
 """
 _OF_READING = {each.name: each for each in (*p.READING, p.BY, *p.SELECTING, *p.CLEANING)}
 _KEYS = _OF_READING | {
     each.name: each for each in (*p.PUBLISHING, *p.POINTS) if each is not p.RECIPE
 }
-_FILES = ("zones", "stations", "cells_from")
+_FILES = ("zones", "stations", "cells_from", "streets")
+_DATES = ("from_date", "to_date")
 _FIRST_DAY = "period_starts"
 """Beside `period`, so that next month's data does not go out under this month's name."""
 _OF_ZONES = ("zones", "zone_id", "zone_name", "zone_layer", "zone_parent")
@@ -44,11 +48,12 @@ _REPLACES = {
     "zones": ("max_radius", "grid", "grid_origin", "cells_from"),
     "cells_from": ("max_radius", "grid", "grid_origin"),
     "period": (_FIRST_DAY,),
+    **dict.fromkeys(_DATES, _DATES),
 }
 """Giving one of these also sets aside those of the recipe that would contradict it."""
 
 
-def recipe_text(recipe: Recipe, sequences: CellSequences) -> str:
+def recipe_text(recipe: Recipe, sequences: CellSequences, folder: Path) -> str:
     """What was chosen from the data is pinned too: the radius, and the corner of the grid."""
     cells, method, cell_map = recipe.cells, recipe.method, sequences.cell_map
     values: dict[str, Any] = {**vars(recipe.protection)}
@@ -69,7 +74,12 @@ def recipe_text(recipe: Recipe, sequences: CellSequences) -> str:
     values |= {**vars(recipe.citation), "unit": recipe.unit}
     if recipe.citation.period is not None:
         values[_FIRST_DAY] = first_day(sequences)
+    values |= {**vars(recipe.streets), "streets": as_stored_path(recipe.streets.streets)}
     values |= _way_of_reading(sequences.log)
+    for name in _FILES:
+        # Such a file moves with the folder.
+        if values.get(name) and Path(values[name]).parent == folder.resolve():
+            values[name] = f"../{Path(values[name]).name}"
     stated = {name: value for name, value in values.items() if value is not None}
     # A file's name need not be Unicode.
     return _HEADING + tomli_w.dumps(stated).encode(errors="replace").decode()
@@ -99,8 +109,10 @@ def read_recipe(source: Any) -> dict[str, Any]:
     path = Path(source, "private", "recipe.toml") if Path(source).is_dir() else Path(source)
     try:
         saved = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, UnicodeError, RecursionError):
-        raise InputError(f"The recipe {path} cannot be read as UTF-8. Check the path.") from None
+    except OSError:
+        raise InputError(f"The recipe {path} cannot be opened. Check the path.") from None
+    except (UnicodeError, RecursionError):
+        raise InputError(f"The recipe {path} is not text in UTF-8. Save it as that.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"The recipe {path} is not TOML: {error}. Mend it.") from None
     for key, value in saved.items():
@@ -141,11 +153,10 @@ def replaying(publish: _Public) -> _Public:
         reading = {name: saved.pop(name) for name in _OF_READING if name in saved}
         if isinstance(data, Loaded):
             _require_read_alike(data.log, reading)
-        result = publish(
-            Input(data, **options, **reading) if not isinstance(data, Loaded) or options else data,
-            **saved,
-            **keywords,
-        )
+        if options or not isinstance(data, Loaded):
+            data = Input(data, **options, **reading)
+        with _blaming([*saved, *reading]):
+            result = publish(data, **saved, **keywords)
         if period_starts not in (None, first_day(result._sequences)):
             raise InputError(
                 f'The recipe calls its period "{saved.get("period")}", and this data starts on '
@@ -156,14 +167,30 @@ def replaying(publish: _Public) -> _Public:
     return cast(_Public, call)
 
 
+@contextmanager
+def _blaming(taken: Sequence[str]) -> Iterator[None]:
+    """The user did not type what the recipe says, and may not think of it."""
+    try:
+        yield
+    except InputError as error:
+        named = [*error.parameters, *_DATES * (OUTSIDE_DATES in str(error))]
+        if not (own := [f"`{name}`" for name in dict.fromkeys(named) if name in taken]):
+            raise
+        raise type(error)(f"{error} The recipe sets {' and '.join(own)}.") from None
+
+
 def _not_overridden(saved: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     replaced = {*given, *(other for name in given for other in _REPLACES.get(name, ()))}
     if "tables" in given and ROUTES not in p.TABLES.check(given["tables"]):
         replaced |= {"method", "min_trip_share", "min_cells", "allow_small_counts"}
+    if "tables" in given and Streets.name not in p.TABLES.check(given["tables"]):
+        replaced |= {each.name for each in p.OF_STREETS}
     kept = {name: value for name, value in saved.items() if name not in replaced}
     for name in _FILES:
         if kept.get(name) == "":
             raise InputError(f"The recipe's `{name}` was a table in memory. Give it again.")
+        if name in kept and not Path(kept[name]).exists():
+            raise InputError(f"The recipe's `{name}` is {kept[name]}, which is gone. Give it anew.")
     return kept
 
 

@@ -22,8 +22,10 @@ from trajanon.products.method import Method
 from trajanon.products.od.table import OriginsAndDestinations
 from trajanon.products.places import Places
 from trajanon.products.profiles import Profiles
+from trajanon.products.protection import Tabulated
 from trajanon.products.registry import ROUTES
-from trajanon.products.table import Table
+from trajanon.products.streets import Streets
+from trajanon.products.table import Drawn, Table
 from trajanon.publication.layers import as_layer
 from trajanon.publication.recipe import Citation, Recipe
 from trajanon.trips.slots import Slots
@@ -52,6 +54,9 @@ class Release:
     labels: pa.Array
     cell_map: CellMap | None
     tables: Mapping[Table, pa.Table]
+    drawn: Mapping[Table, Drawn | None]
+    repeats: Mapping[str, int]
+    """For each table, how far frequent travellers can make its counts vary."""
     tree: AreaTree | None
     k: int
     unit: str
@@ -91,7 +96,7 @@ class Release:
     def frame(self, name: str) -> GeoDataFrame:
         for product, table in self.tables.items():
             if product.name == name:
-                return as_layer(product, table, self.cell_map, self.tree)
+                return as_layer(product, table, self.drawn[product], self.cell_map, self.tree)
         raise self._lacking(name)
 
     @property
@@ -117,6 +122,12 @@ class Release:
         """`slot`, `measure`, `from`, `to` and `count`. An open bin has no `to`."""
         table = self.frame(Profiles.name)
         return table.assign(**{end: pd.to_numeric(table[end]) for end in ("from", "to")})
+
+    @property
+    def streets(self) -> GeoDataFrame:
+        """`slot`, `street_id`, `direction`, `count`, `speed_kmh` and `name` of every street segment
+        that k people passed, with its whole line."""
+        return self.frame(Streets.name)
 
     @property
     def areas(self) -> GeoDataFrame:
@@ -187,7 +198,7 @@ def make_release(
     sequences: CellSequences,
     slots: Slots,
     routes: Routes | None,
-    tables: Mapping[Table, pa.Table],
+    tables: Mapping[Table, Tabulated],
     tree: AreaTree | None,
     coverage: tuple[Coverage, ...],
     recipe: Recipe,
@@ -210,7 +221,9 @@ def make_release(
         routes=routes and routes._replace(records=Ragged.from_lengths(values, records.lengths)),
         labels=labels,
         cell_map=cell_map,
-        tables=tables,
+        tables={table: each.public for table, each in tables.items()},
+        drawn={table: each.drawn for table, each in tables.items()},
+        repeats={table.name: each.repeats for table, each in tables.items()},
         tree=tree,
         k=recipe.k,
         unit=TRIP if log.unit == TRIP else recipe.unit or log.id_names,

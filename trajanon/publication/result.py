@@ -71,13 +71,13 @@ class Result:
             table = made.routes.public_table(self._rows, slots.names)
             routes = Routes(made.routes.product, self._rows.cells, table)
         self._original = Original(self._counted)
-        tables = {product: each.public for product, each in made.tables.items()}
-        shown = {slot for table in tables.values() for slot in table["slot"].unique().to_pylist()}
+        named = (each.public["slot"].unique().to_pylist() for each in made.tables.values())
+        shown = set[str]().union(*named)
         self._slot_figures = count_slots(self._counted, slots, self._records, recipe.k, shown)
         method = routes and routes.method
         coverage = coverage_of(self._slot_figures, slots.of_trip, made.keys, method, recipe.k)
         self._unchecked = make_release(
-            self._counted, slots, routes, tables, made.tree, coverage, recipe
+            self._counted, slots, routes, made.tables, made.tree, coverage, recipe
         )
 
     @cached_property
@@ -87,7 +87,7 @@ class Result:
         tables = {product.file: table for product, table in release.tables.items()}
         tables |= {} if release.routes is None else {Method.file: release.routes.table}
         tables |= {} if release.tree is None else {"areas.csv": release.tree.table()}
-        _refuse(check_tables(tables, self._audit_parts, Manifest(manifest_of(release))))
+        _refuse(check_tables(tables, self._private_parts, Manifest(manifest_of(release))))
         return release
 
     def __repr__(self) -> str:
@@ -148,7 +148,7 @@ class Result:
             "dropped": dict(sequences.log.dropped),
             "kept": kept,
             "tables": {table.name: dict(each.summary) for table, each in self._made.tables.items()},
-            "not_made": dict(self._made.not_made),
+            "not_made": {name: p.with_flags(why) for name, why in self._made.not_made.items()},
             "slots": [slot.as_shares() for slot in self._slot_figures],
             "utility": self.utility,
         }
@@ -195,7 +195,7 @@ class Result:
         if reports and has_routes:
             summary["risk"] = assess(self._counted, self._slots, self._records, self._unchecked.k)
         write_summary(folder, summary)
-        write_recipe(folder, recipe_text(self._recipe, self._sequences))
+        write_recipe(folder, recipe_text(self._recipe, self._sequences, folder))
         if reports:
             # A damaged folder gets no atlas, and the verifier then says what is wrong.
             with stage("Drawing the atlas"), suppress(DamagedError):
@@ -211,7 +211,8 @@ class Result:
 
     def _write_private(self, folder: Path, links: pa.Table | None) -> None:
         fitted = self._sequences.tessellation
-        tables = {"audit.csv": self._audit_parts()}
+        names = ["audit.csv", *(table.file for table in self._made.tables)]
+        tables = {name: parts for name in names if (parts := self._private_parts(name))}
         if links is not None:
             tables["links.csv"] = iter([links])
         if fitted is not None:
@@ -245,6 +246,11 @@ class Result:
                 "published_count": links.published,
             }
         )
+
+    def _private_parts(self, file: str) -> Any:
+        """The audit or a table's own entries, or None if there is no such file."""
+        own = {table.file: each.private_parts for table, each in self._made.tables.items()}
+        return own.get(file, self._audit_parts)()
 
     def _audit_parts(self) -> Iterator[pa.Table]:
         return audit_parts(self._sequences, self._slots, self._made.routes, self._made.tables)

@@ -13,33 +13,47 @@ from trajanon.reports.table_sections import MOST_ROWS, Ground, as_picture, as_ro
 
 _MORE, _FEWER = "#b8430a", "#0067a5"
 _MOST_DRAWN = 1_000
+_DISTRICTS = "districts"
+_TITLES = {
+    _DISTRICTS: "Between which districts do trips go?",
+    "": "Between which cells do trips go?",
+}
 
 
-def render_change(table: pd.DataFrame, manifests: Sequence[Mapping[str, Any]], areas: Any) -> str:
+def render_change(
+    table: pd.DataFrame, districts: pd.DataFrame | None, manifests: Sequence[Mapping[str, Any]],
+    areas: Any, streets: Any,
+) -> str:  # fmt: skip
+    """`streets` has the `name` and the line of each id."""
     says, names, sections = [Statements(each) for each in manifests], place_names(areas), []
-    for name, rows in table.groupby("table", sort=False):
+    parts = [
+        (name, rows.drop(columns="table")) for name, rows in table.groupby("table", sort=False)
+    ]
+    for name, rows in [*([] if districts is None else [(_DISTRICTS, districts)]), *parts]:
         known = rows.dropna(subset="change").astype(
             dict.fromkeys(("before", "after", "change"), int)
         )
         clear = known[known["clear"]].sort_values("change", key=abs, ascending=False)
-        places = ["from", "to"][: len(TABLES[name].places) if name in TABLES else 2]
-        shown = clear.head(MOST_ROWS).drop(
-            columns=["table", "clear", *["slot"] * (not says[1].has_slots)]
-        )
+        product = TABLES.get(name)
+        places = ["from", "to"][: len(product.places) if product else 2]
+        shown = clear.head(MOST_ROWS).drop(columns=["clear", *["slot"] * (not says[1].has_slots)])
         for column in places:
             shown[column] = [names.get(place, place) for place in shown[column]]
-        has_map = areas is not None and places and len(clear)
+        own = streets.loc[clear["from"]] if product and product.has_lines else None
+        if own is not None:
+            shown = shown.rename(columns={"from": "street_id", "to": "direction"})
+            shown.insert(0, "name", own["name"].to_numpy()[: len(shown)])
+        has_map = areas is not None and (places or own is not None) and len(clear)
         sections.append(
             {
                 "name": name,
-                "title": TABLES[name].title
-                if name in TABLES
-                else "Between which cells do trips go?",
+                "title": product.title if product else _TITLES.get(name, _TITLES[""]),
+                "file": "districts.csv" if name == _DISTRICTS else "change.csv",
                 "known": len(known),
                 "unknown": len(rows) - len(known),
                 "more": int((clear["change"] > 0).sum()),
                 "fewer": int((clear["change"] < 0).sum()),
-                "picture": _picture(clear[:_MOST_DRAWN][::-1], places, areas) if has_map else None,
+                "picture": _picture(clear, places, areas, own) if has_map else None,
                 **as_rows(shown),
             }
         )
@@ -47,10 +61,13 @@ def render_change(table: pd.DataFrame, manifests: Sequence[Mapping[str, Any]], a
     return render("change.html", manifests=manifests, sections=sections, weaknesses=weaknesses)
 
 
-def _picture(rows: pd.DataFrame, places: Sequence[str], areas: Any) -> str:
+def _picture(rows: pd.DataFrame, places: Sequence[str], areas: Any, streets: Any) -> str:
+    rows = rows[: _MOST_DRAWN if streets is None else None][::-1]
     ground, size = Ground(areas), rows["change"].abs()
     colours = np.where(rows["change"] > 0, _MORE, _FEWER).tolist()
-    if len(places) == 1:
+    if streets is not None:
+        ground.streets(streets.geometry.array[::-1], size, colors=colours)
+    elif len(places) == 1:
         ground.dots(rows["from"], size, colours)
     else:
         ground.lines(rows["from"], rows["to"], size, colors=colours, alpha=0.7)

@@ -3,6 +3,6 @@
 from trajanon.reports.pages import render
 
 
-def style_of(places: int, has_speed: bool = False) -> str:
+def style_of(places: int, has_speed: bool = False, has_directions: bool = False) -> str:
     """For polygons if its rows name no place, for points if one, and for lines if two."""
-    return render("layer.qml", places=places, has_speed=has_speed)
+    return render("layer.qml", places=places, has_speed=has_speed, has_directions=has_directions)

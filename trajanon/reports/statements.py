@@ -56,8 +56,20 @@ _TABLES_CANNOT_TELL = (
     "A row that is missing is unknown, and not zero. Thin traffic and thin slots lose most.",
     "The tables withhold and round on their own, so their totals differ.",
     _CHANGE_OF_COUNTS,
-    "There are no volumes of single streets.",
 )
+_NO_STREETS = "There are no volumes of single streets."
+_OF_STREETS = (
+    "A street's count is of the trips in this data, and not of all traffic. It lacks what fitted "
+    "no street, and may hold trips of a street that runs close beside it."
+)
+_QUIET_STREETS = (
+    "What a quiet street tells. Its row shows that k or more went there, and how often and how "
+    "fast. Where a line of such rows ends, or its count steps down, trips began or ended: at a "
+    "clinic, say, or at the door of someone with many visitors. One resident's own trips never "
+    "make a row, but can raise one as far as Weight allows. Someone who has k - 1 ids of their own "
+    "in the data can learn that one more went there."
+)
+OSM_CREDIT = "The streets are © OpenStreetMap contributors, under the Open Database Licence."
 _NOT_COVERED_ACROSS_TABLES = (
     "What follows from several tables together. Their sums narrow down what was withheld, and the "
     "size of an area or a bin shows that a smaller one had too few people. Rounding blurs this, "
@@ -88,7 +100,9 @@ class Statements:
         self.is_rounded = self.is_weighed and (not self.has_routes or self.method.is_rounded)
         self.joins_ends = self.has_routes and self.method.joins_ends
         self.not_covered = _NOT_COVERED + _NOT_COVERED_IN_FORMAT_1 * (not self.is_weighed)
+        self.has_streets = any(table.has_lines for table in self.tables)
         self.not_covered += _NOT_COVERED_ACROSS_TABLES * bool(self.tables)
+        self.not_covered += (_QUIET_STREETS,) * self.has_streets
 
     @property
     def method(self) -> Method:
@@ -135,6 +149,10 @@ class Statements:
         if "time_slots" in settings or "split_weekend" in settings:
             zone = f" ({settings['timezone']})" if "timezone" in settings else ""
             lines.append(f"A trip belongs to the slot that it starts in, by the local clock{zone}.")
+        elif "timezone" in settings:
+            lines.append(f"Hours and weekdays are by the local clock ({settings['timezone']}).")
+        if "streets_from_osm" in settings:
+            lines.append(OSM_CREDIT)
         if "grouped" in settings:
             lines.append(
                 "A journey that changes its group is a trip in each. A group with nothing "
@@ -184,6 +202,8 @@ class Statements:
             places = "The cells are given, and are not fitted to anyone's movements."
         if "reused_cells" in self.settings:
             places = "The cells are those of an earlier release, and are not fitted to these trips."
+        if self.has_streets:
+            places += " Streets are whole segments of a given network, and no line is a track's."
         rounded = "Every count and total" if self.is_rounded else "Each slot's total of trips"
         if self.tables and self.has_routes:
             rounded = "Every count and total, but for those of the routes,"
@@ -208,6 +228,7 @@ class Statements:
     @property
     def cannot_tell(self) -> list[str]:
         if self.tables:
-            return [*[_ROUTES_AMONG_TABLES] * self.has_routes, *_TABLES_CANNOT_TELL]
+            streets = _OF_STREETS if self.has_streets else _NO_STREETS
+            return [*[_ROUTES_AMONG_TABLES] * self.has_routes, *_TABLES_CANNOT_TELL, streets]
         change = _CHANGE_OF_COUNTS if self.is_rounded else _NO_CHANGE
         return [_NOT_ROUTES if self.joins_ends else _NOT_ENDS, _MISSING, change, _NO_SPEEDS]

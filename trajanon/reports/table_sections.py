@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from trajanon.areas.cell_map import OUTSIDE
@@ -16,6 +18,7 @@ from trajanon.reports.mercator import Mercator
 MOST_ROWS = 15
 _MOST_BINS = 200
 _MOST_LINES = 600
+_MOST_STREETS = 50_000
 _MOST_CORNERS = 250_000
 
 
@@ -31,14 +34,14 @@ def place_names(areas: Any) -> dict[str, str]:
 
 def section_of(product: Table, table: pd.DataFrame, areas: Any, has_slots: bool) -> dict[str, Any]:
     """For the template. A table without places is shown in its own order."""
-    shown = table.nlargest(MOST_ROWS, "count") if product.places else table.head(_MOST_BINS)
+    shown = table.nlargest(MOST_ROWS, "count") if product.is_layer else table.head(_MOST_BINS)
     shown = pd.DataFrame(
         shown.drop(columns=["geometry", *["slot"] * (not has_slots)], errors="ignore")
     )
     names = place_names(areas)
     for column in product.places:
         shown[column] = [names.get(str(place), place) for place in shown[column]]
-    has_map = areas is not None and bool(product.places)
+    has_map = areas is not None and product.is_layer
     return {
         "product": product,
         "total": len(table),
@@ -66,7 +69,7 @@ class Ground:
 
         placed = areas[areas.geometry.notna()]
         points = placed.geometry.representative_point().get_coordinates().to_numpy()
-        plane = Mercator(points)
+        self._plane = plane = Mercator(points)
         shapes = gpd.GeoSeries(plane.outlines(placed.geometry.to_numpy(), _MOST_CORNERS))
         self._middles = pd.DataFrame(shapes.centroid.get_coordinates().to_numpy(), placed["area"])
         self.figure = Figure((7.2, 5.4))
@@ -106,10 +109,38 @@ class Ground:
             LineCollection(list(ways), linewidths=widths, **style), False
         )
 
+    def streets(self, lines: Any, counts: Any, **style: Any) -> Any:
+        from matplotlib.collections import LineCollection
+
+        vertices, line = shapely.get_coordinates(lines, return_index=True)
+        points, widths = self._plane(vertices), 0.3 + 3 * counts.to_numpy(float) / counts.max()
+        self.look_at(points)
+        ways = np.split(points, np.flatnonzero(np.diff(line)) + 1)
+        return self.axes.add_collection(
+            LineCollection(ways, linewidths=widths, capstyle="round", **style), False
+        )
+
+
+def _draw_streets(ground: Ground, table: Any) -> None:
+    """Both directions added up, in the colour of the speed of the busiest row."""
+    rows = table.sort_values("count", kind="stable")
+    rows = rows.assign(count=rows.groupby("street_id")["count"].transform("sum"))
+    rows = rows.drop_duplicates("street_id", keep="last").nlargest(_MOST_STREETS, "count")[::-1]
+    has_speeds = rows["speed_kmh"].notna().any()
+    shades = colormaps["plasma_r"].with_extremes(bad="#999999")
+    style = {"array": rows["speed_kmh"], "cmap": shades} if has_speeds else {"colors": "#b8430a"}
+    drawn = ground.streets(rows.geometry.array, rows["count"], **style)
+    if has_speeds:
+        scale = ground.axes.inset_axes((0.03, 0.09, 0.25, 0.02))
+        ground.figure.colorbar(drawn, scale, orientation="horizontal", label="km/h")
+
 
 def draw_table(product: Table, table: pd.DataFrame, areas: Any) -> Figure:
     """All slots added up. Width and size stand for the count."""
     ground = Ground(areas)
+    if product.has_lines:
+        _draw_streets(ground, table)
+        return ground.figure
     rows = pd.DataFrame(table).groupby(list(product.places), as_index=False)["count"].sum()
     if len(product.places) == 1:
         ground.dots(rows[product.places[0]], rows["count"], "#0067a5")

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from trajanon.core.earth import Projection
+from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Floats, Ints, kernel
 from trajanon.core.progress import report
 from trajanon.core.ragged import offsets_of, owners_of
@@ -45,6 +47,9 @@ class Roads(NamedTuple):
     seconds: Floats
     toward: Ints
     """`toward[state, goal, junction]` is the next junction on the way to `goal`."""
+    ends: Ints
+    """The two junctions of each street."""
+    names: list[str]
 
 
 @cache
@@ -68,7 +73,9 @@ def build_roads() -> Roads:
     in_town = np.hypot(*grid.T) < _BLOCKS_TO_EDGE * (0.86 + 0.14 * np.cos(4 * angle))
     is_street = (north_bank[start] == north_bank[end]) & (dice.random(len(start)) > 0.12)
     built = in_town[start] & in_town[end] & ((speed > _STREET) | is_street)
-    start, end, speed = start[built], end[built], speed[built]
+    start, end, speed, northward, line = (
+        each[built] for each in (start, end, speed, northward, line)
+    )
 
     warp = 1.6 * np.sin(grid[:, ::-1] / [8, 10])
     xy = (grid + warp + dice.normal(0, 0.12, grid.shape)) * _BLOCK
@@ -83,7 +90,26 @@ def build_roads() -> Roads:
         graph = coo_array((delayed, (start, end)), shape).tocsr()[reached][:, reached]
         routes.append(dijkstra(graph, directed=False, return_predecessors=True))
     times, toward = zip(*routes, strict=True)
-    return Roads(xy[reached], np.array(times), np.array(toward))
+    own = np.isin(start, reached)
+    ends = np.searchsorted(reached, np.column_stack([start, end])[own])
+    names = list(map(_street_name, speed[own], northward[own], line[own]))
+    return Roads(xy[reached], np.array(times), np.array(toward), ends, names)
+
+
+def _street_name(speed: float, is_northward: bool, line: int) -> str:
+    if speed == _RING_ROAD:
+        return "Ring Road"
+    kind = "Avenue" if speed == _AVENUE else "Street"
+    if not line:
+        return f"{'Meridian' if is_northward else 'Market'} {kind}"
+    side = (("South", "North"), ("West", "East"))[int(is_northward)][int(line > 0)]
+    return f"{side} {kind} {abs(line)}"
+
+
+def city_streets() -> Any:
+    roads = build_roads()
+    lines = shapely.linestrings(_PLACE.to_degrees(roads.xy).round(7)[roads.ends])
+    return geodataframe({"id": np.arange(1, len(lines) + 1), "name": roads.names}, lines)
 
 
 class _Plan(NamedTuple):

@@ -48,10 +48,10 @@ class TripIndex:
         metres = None if self.metres is None else self.metres[rows]
         return TripIndex(self.person.take(rows), trip, *times, group, given, metres)
 
-    def in_parts(self) -> list[slice]:
+    def in_parts(self, size: int | None = None) -> list[slice]:
         """Ranges of rows that each hold all the trips of their people."""
-        codes = self.person.codes
-        cuts = np.searchsorted(codes, codes[TRIPS_A_PART::TRIPS_A_PART])
+        codes, size = self.person.codes, size or TRIPS_A_PART
+        cuts = np.searchsorted(codes, codes[size::size])
         bounds = np.unique([0, *cuts, len(self)]).tolist()
         return [slice(*ends) for ends in pairwise(bounds)] or [slice(0, 0)]
 

@@ -12,7 +12,7 @@ from trajanon.core.times import NO_TIME, Times
 from trajanon.trips.tracks import Tracks
 from trajanon.trips.visits import Visits
 
-_OUTSIDE = "outside the dates"
+OUTSIDE_DATES = "outside the dates"
 
 
 def within_dates(trips: Tracks, first: datetime.date | None, last: datetime.date | None) -> Tracks:
@@ -21,10 +21,10 @@ def within_dates(trips: Tracks, first: datetime.date | None, last: datetime.date
         return trips
     if seen := trips.lone_fixes:
         seen = seen.without(seen.index.start.instant == NO_TIME, "no time")
-        seen = seen.without(_outside(seen.index.start, first, last), _OUTSIDE)
+        seen = seen.without(_outside(seen.index.start, first, last), OUTSIDE_DATES)
         trips = replace(trips, lone_fixes=seen)
     trips = trips.without(trips.index.start.instant == NO_TIME, "no time")
-    return trips.without(_outside(trips.index.start, first, last), _OUTSIDE)
+    return trips.without(_outside(trips.index.start, first, last), OUTSIDE_DATES)
 
 
 def require_times(starts: Sequence[Times]) -> None:
@@ -46,7 +46,7 @@ def visits_within_dates(
             "`from_date` and `to_date` need times, and the visits have none. Name a `time_column`."
         )
     outside = _outside(visits.time, first, last)
-    return replace(visits.take(~outside), log=visits.log.dropping({_OUTSIDE: outside.sum()}))
+    return replace(visits.take(~outside), log=visits.log.dropping({OUTSIDE_DATES: outside.sum()}))
 
 
 def _outside(times: Times, first: datetime.date | None, last: datetime.date | None) -> Flags:

@@ -32,7 +32,7 @@ def check_tables_on_the_map(
     number = {name: at for at, name in enumerate(names)}
     faults = _check_areas(public["areas.csv"], parent, layers, manifest)
     for table in manifest.tables:
-        if table.places:
+        if table.is_layer:
             faults += _check_layer(
                 table, public[table.file], layers[table.name], number, middles, plane
             )
@@ -112,6 +112,8 @@ def _check_layer(
 
     if not all(map(is_same, table.column_names)):
         return [Fault(NOTHING_ELSE, f"The layer {rules.name} differs from {rules.file}.")]
+    if rules.has_lines:
+        return []
     columns = [table[name].to_pylist() for name in rules.columns[: rules.places]]
     if unknown := sorted({name for column in columns for name in column} - number.keys()):
         return fault_if_any(

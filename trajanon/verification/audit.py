@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ import pyarrow.compute as pc
 
 from trajanon.verification import counts
 from trajanon.verification.files import OUTSIDE, Manifest
-from trajanon.verification.parts import Pieces, added_up, alike, each_part
+from trajanon.verification.parts import Pieces, Private, added_up, alike, each_part
 from trajanon.verification.places import block_of
-from trajanon.verification.products.rules import Entries, Public, Rules
+from trajanon.verification.products.rules import Entries, Public, Rules, TableRules
 from trajanon.verification.records import Counted, count_rows, follow_trips, tabulate
 from trajanon.verification.report import NOTHING_ELSE, ROUNDING, TRUTH, Fault, fault_if_any
 from trajanon.verification.seats import Seats, listed_in, repeats_of, rows_in, seats_of
@@ -21,6 +22,7 @@ from trajanon.verification.slots import SlotRules, astray_in
 _TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
 
 
+_OF_A_TRIP = ("user_id", "trip_id", "slot", "key")
 _OF_THE_METHOD = ("slot", "original", "from_cell", "to_cell", "published")
 
 
@@ -54,6 +56,8 @@ class _Part(NamedTuple):
     untrue: dict[Rules, list[int]]
     repeated: list[str]
     astray: list[str]
+    trips: pa.Array
+    """What names each, if a table has a file of its own."""
 
 
 def with_outside(table: pa.Table, manifest: Manifest) -> pa.Table:
@@ -68,7 +72,8 @@ def with_outside(table: pa.Table, manifest: Manifest) -> pa.Table:
     return table.set_column(table.column_names.index("original"), "original", trips)
 
 
-def tally(pieces: Pieces, manifest: Manifest, public: Public) -> Audit:
+def tally(private: Private, manifest: Manifest, public: Public) -> Audit:
+    pieces = partial(private, "audit.csv")
     parts, people = each_part(pieces, manifest, lambda trips: _tally_part(trips, manifest, public))
     routes = added_up((part.alike for part in parts), _of_routes(manifest))
 
@@ -80,6 +85,12 @@ def tally(pieces: Pieces, manifest: Manifest, public: Public) -> Audit:
         products[method] = count_rows(seats(method), method, manifest)
         follow_trips(with_outside(routes, manifest), method, products[method])
     for table in manifest.tables:
+        if table.own_columns:
+            trips = pa.concat_arrays([part.trips for part in parts])
+            products[table] = _tally_own(
+                partial(private, table.file), table, trips, manifest, public
+            )
+            continue
         products[table] = tabulate(seats(table), table, manifest)
         products[table].untrue = [f"row {n} of audit.csv" for p in parts for n in p.untrue[table]]
     repeated = [row for part in parts for row in part.repeated]
@@ -95,6 +106,28 @@ def tally(pieces: Pieces, manifest: Manifest, public: Public) -> Audit:
     return Audit(slots, products, routes, people, at, faults)
 
 
+def _tally_own(
+    pieces: Pieces, table: TableRules, trips: pa.Array, manifest: Manifest, public: Public
+) -> Counted:
+    """A table with a private file of its own, each row of which must be of one of the `trips`."""
+
+    def tally_part(rows: pa.Table) -> tuple[list[Seats], pa.Table]:
+        seats = [seats_of(rows, entries) for entries in table.entries(rows, public)]
+        return seats, alike(rows, _OF_A_TRIP)
+
+    parts, _ = each_part(pieces, manifest, tally_part)
+    counted = tabulate([each for seats, _ in parts for each in seats], table, manifest)
+    named = pa.concat_tables(own for _, own in parts)
+    strays = named["row"].filter(pc.invert(pc.is_in(_trips_of(named), trips)))
+    counted.untrue = [f"row {row} of private/{table.file}" for row in strays.to_pylist()]
+    return counted
+
+
+def _trips_of(rows: pa.Table) -> pa.Array:
+    columns = (rows[name].cast(pa.large_string()).combine_chunks() for name in _OF_A_TRIP)
+    return pc.binary_join_element_wise(*columns, pa.scalar("\0", pa.large_string()))
+
+
 def _of_routes(manifest: Manifest) -> list[str]:
     return [name for name in _OF_THE_METHOD if name in manifest.audit_columns]
 
@@ -103,6 +136,7 @@ def _tally_part(trips: pa.Table, manifest: Manifest, public: Public) -> _Part:
     seats: dict[Rules, list[Seats]] = {
         table: [seats_of(trips, entries) for entries in table.entries(trips, public)]
         for table in manifest.tables
+        if not table.own_columns
     }
     if manifest.method is not None:
         listed = listed_in(trips["published"])
@@ -117,6 +151,7 @@ def _tally_part(trips: pa.Table, manifest: Manifest, public: Public) -> _Part:
         {table: table.untrue(trips, public).tolist() for table in manifest.tables},
         _repeated(trips, is_shown, manifest),
         astray_in(rows_in(trips, "row", "slot", "start"), SlotRules(manifest.parameters)),
+        _trips_of(trips if any(table.own_columns for table in manifest.tables) else trips[:0]),
     )
 
 
@@ -184,6 +219,9 @@ def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
         for name, slot in sorted(audit.slots.items())
         if sum(slot.people.values()) >= manifest.k and rules.group_of(name) in groups
     ]
+    repeats = {table.name: audit.products[table].repeats for table in manifest.tables}
+    if manifest.content.get("repeats", {}) != repeats:
+        return [Fault(NOTHING_ELSE, "The repeats in release.json are not the audit's, rounded.")]
     if manifest.content["coverage"] == expected:
         return []
     return [Fault(NOTHING_ELSE, "The coverage in release.json is not the audit's, rounded.")]

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from trajanon.core.desktop_files import is_desktop_file
 from trajanon.core.errors import warn
-from trajanon.verification.files import CITATION, Manifest, read_json
+from trajanon.verification.files import AREA_COLUMNS, CITATION, Manifest, read_json
 from trajanon.verification.report import NOTHING_ELSE, TRUTH, DamagedError, Fault, fault_if_any
 
 STALE_ATLAS = "atlas.html was changed, or is of other records. Build it again with trajanon atlas."
+_OF_A_RESOURCE = {"profile", "name", "path", "description", "format", "encoding", "schema"}
 
 
 def check_files(public: Path, manifest: Manifest) -> list[Fault]:
@@ -43,12 +44,38 @@ def check_hashes(public: Path, manifest: Manifest) -> list[Fault]:
     stated, found = dict(manifest.content.get("sha256", {})), {}
     if manifest.has_areas:
         stated.pop("layer_styles", None)
+    if manifest.has_map:
+        stated.pop("given_layers", None)
     for name in _sealed(manifest):
         content = (public / name).read_bytes() if (public / name).is_file() else b""
         found[name] = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
     changed = [name for name in found if found[name] != stated.get(name)]
     changed += ["release.json"] * bool(stated.keys() - found.keys())
     return fault_if_any(NOTHING_ELSE, "Files are missing, or not as they were written", changed)
+
+
+def check_package(public: Path, manifest: Manifest) -> list[Fault]:
+    """Its sentences may be reworded. All the rest follows from release.json."""
+    if not manifest.is_weighed:
+        return []
+    package, content = read_json(public / "datapackage.json"), manifest.content
+    due = {each.file: ["slot", *each.columns, "count", *each.figures] for each in manifest.products}
+    due |= {"areas.csv": list(AREA_COLUMNS)} if manifest.has_areas else {}
+    cited = {key: content[key] or None for key in ("licence", "period")}
+    cited["sources"] = [{"title": content["source"]}] if content["source"] else None
+    try:
+        resources = package["resources"]
+        if (
+            {r["path"]: [field["name"] for field in r["schema"]["fields"]] for r in resources}
+            == due
+            and all(package.get(key) == value for key, value in cited.items())
+            and set(package) <= {*cited, "profile", "name", "title", "description", "resources"}
+            and all(set(resource) == _OF_A_RESOURCE for resource in resources)
+        ):
+            return []
+    except (LookupError, TypeError):
+        pass
+    return [Fault(NOTHING_ELSE, "datapackage.json does not describe these tables, or holds more.")]
 
 
 def check_readme(public: Path, manifest: Manifest) -> list[Fault]:

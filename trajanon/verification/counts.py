@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.verification.files import Array, Manifest
+from trajanon.verification.products.measures import reading
 
 _WHOLE = re.compile(r"(.*\d)[.,]0+", re.ASCII | re.DOTALL)
 _ZEROS_BEFORE_A_NUMBER = re.compile(r"([^\d.,]*)0+(\d.*)", re.ASCII | re.DOTALL)
@@ -35,7 +36,7 @@ def with_people(table: pa.Table, manifest: Manifest) -> pa.Table:
     return table.append_column("person", people)
 
 
-def weighed(people: Mapping[int, int], k: int, limit: float = math.inf) -> int:
+def weighed(people: Mapping[int, int], k: int, limit: float = math.inf, power: int = 1) -> int:
     """The sum of each person's repeats, with none above the third largest; at k=2, the second.
 
     `people` says for each number of repeats how many people have it.
@@ -44,7 +45,7 @@ def weighed(people: Mapping[int, int], k: int, limit: float = math.inf) -> int:
     for most in sorted(people, reverse=True):
         if (seen := seen + people[most]) >= min(3, k):
             break
-    return int(sum(min(repeats, most, limit) * many for repeats, many in people.items()))
+    return int(sum(min(repeats, most, limit) ** power * many for repeats, many in people.items()))
 
 
 def base_of(manifest: Manifest) -> int:
@@ -53,6 +54,10 @@ def base_of(manifest: Manifest) -> int:
 
 def keys_of(audit: pa.Table, manifest: Manifest) -> Array:
     """Each trip's part in the draws."""
+    if "trip_key" in audit.column_names:
+        with reading("a key", "A private table"):
+            stated: Array = audit["trip_key"].cast(pa.int64()).to_numpy()
+        return stated
     parts = [audit["original"]]
     if manifest.has_map:
         parts.insert(0, audit["start"])

@@ -46,7 +46,10 @@ _PARAMETERS = {
     "max_distance", "min_cells", "max_repeats", "grid", "grouped", "split_weekend", "time_slots",
     "timezone",
 }  # fmt: skip
-_FACTS = {"trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures"}
+_FACTS = {
+    "trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures", "grouped",
+    "no_durations", "streets_from_osm",
+}  # fmt: skip
 _UNITS = ("person", "vehicle", "device", "trip")
 _SIZES = {"voronoi": "max_radius", "grid": "grid", "zones": ""}
 
@@ -111,6 +114,10 @@ class Manifest:
         others = ["from_area", "to_area", "km"] * bool(self.tables)
         others += [name for table in self.tables for name in table.audit_columns]
         return dict.fromkeys((*_AUDIT_COLUMNS, *ends, *others), _TEXT)
+
+    def private_columns(self, file: str) -> dict[str, pa.DataType]:
+        own = {table.file: dict.fromkeys(table.own_columns, _TEXT) for table in self.tables}
+        return own.get(file, self.audit_columns)
 
     @property
     def small_counts(self) -> bool:
@@ -181,7 +188,7 @@ def _is_sound(content: dict[str, Any]) -> bool:
     tables, facts = content.get("tables", [ROUTES]), dict(content.get("facts", {}))
     if content["format_version"] != 1:
         shares = {"trips_kept", *(() if method.joins_ends else shares)} if method else set()
-        keys = {*keys, "tables", "facts", "sha256"}
+        keys = {*keys, "tables", "facts", "repeats", "sha256"}
     has_measures, measures = "measures" in facts, facts.pop("measures", [])
     return bool(
         set(content) == keys
@@ -192,7 +199,9 @@ def _is_sound(content: dict[str, Any]) -> bool:
         and tables
         and tables == [ROUTES] * bool(method) + [name for name in RULES if name in tables]
         and (len(tables) == 1 or not (method and method.is_rounded))
-        and ("od" not in tables or cells != {"kind": "given"})
+        and (cells != {"kind": "given"} or {"od", "streets"}.isdisjoint(tables))
+        and list(content.get("repeats", {})) == [name for name in tables if name != ROUTES]
+        and all(isinstance(n, int) and n > 0 for n in content.get("repeats", {}).values())
         and set(facts) <= _FACTS
         and all(isinstance(value, int) and 0 < value <= 8 for value in facts.values())
         and has_measures == ("profiles" in tables)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from trajanon.verification import (
 )
 from trajanon.verification.audit import Audit, check_coverage, check_totals, tally
 from trajanon.verification.counts import with_people
-from trajanon.verification.parts import Pieces
+from trajanon.verification.parts import Private
 from trajanon.verification.products.rules import Public
 from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
 from trajanon.verification.seats import Record
@@ -104,6 +105,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
     yield claims.check_readme(public, manifest)
     yield claims.check_atlas(public, manifest)
     yield claims.check_hashes(public, manifest)
+    yield claims.check_package(public, manifest)
     tables, method = files.read_public(public, manifest), manifest.method
     published = {} if method is None else dict(records.list_records(tables[method.file]))
     for name, table in tables.items():
@@ -122,8 +124,7 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
         if private is None:
             yield _check_products(tables, None, manifest)
         else:
-            pieces = partial(files.read_pieces, private / "audit.csv", manifest.audit_columns)
-            audit = tally(pieces, manifest, tables)
+            audit = tally(partial(_pieces, private, manifest), manifest, tables)
             yield _check_products(tables, audit, manifest)
             yield check_coverage(manifest, audit)
             yield claims.check_parameters(private, manifest)
@@ -139,7 +140,11 @@ def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iter
             yield _check_people_of_places(private, manifest, ids, seeds, audit)
 
 
-def check_tables(tables: Public, audit: Pieces, manifest: files.Manifest) -> list[Fault]:
+def _pieces(private: Path, manifest: files.Manifest, file: str) -> Iterator[Any]:
+    return files.read_pieces(private / file, manifest.private_columns(file))
+
+
+def check_tables(tables: Public, audit: Private, manifest: files.Manifest) -> list[Fault]:
     """The promises about each table, for a release that is not in a folder yet."""
     return _check_products(tables, tally(audit, manifest, tables), manifest)
 
@@ -157,6 +162,7 @@ def _check_map(
 ) -> tuple[list[Fault], files.Array, files.Array]:
     """The faults, and the cells' ids and seeds."""
     drawn, faults = geopackage.read_layers(public / "release.gpkg", manifest)
+    faults += geopackage.check_given(drawn, manifest)
     cells, plane = drawn["cells"], places.Plane(manifest)
     seeds = plane(np.column_stack([cells.columns["seed_lon"], cells.columns["seed_lat"]]))
     if manifest.kind == "grid":

@@ -1,6 +1,7 @@
 """Reading release.gpkg, and making sure that it holds nothing but its layers."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
@@ -11,7 +12,7 @@ import numpy as np
 import shapely
 
 from trajanon.verification.files import AREA_COLUMNS, Array, Manifest
-from trajanon.verification.report import NOTHING_ELSE, DamagedError, Fault, fault_if_any
+from trajanon.verification.report import NOTHING_ELSE, PLACES, DamagedError, Fault, fault_if_any
 
 _COLUMNS = {
     "cells": {"cell_id": "i", "seed_lon": "f", "seed_lat": "f", "visits": "i"},
@@ -52,7 +53,8 @@ def _layers_due(manifest: Manifest) -> dict[str, _Due]:
         due["areas"] = _Due(dict.fromkeys(AREA_COLUMNS, "O"), (_ABSENT, *_POLYGONS))
     for table in manifest.tables:
         columns = {"slot": "O", **dict.fromkeys(table.columns, "Oi"), "count": "i"}
-        if table.places:
+        columns |= {"name": "O"} if table.has_lines else {}
+        if table.is_layer:
             shapes = (_ABSENT, *(_POINTS if table.places == 1 else _LINES))
             due[table.name] = _Due(columns | dict.fromkeys(table.figures, "f"), shapes)
     return due
@@ -91,10 +93,26 @@ def read_layers(path: Path, manifest: Manifest) -> tuple[dict[str, Layer], list[
     return found, fault_if_any(NOTHING_ELSE, "release.gpkg holds more than its layers", extras)
 
 
+def check_given(layers: Mapping[str, Layer], manifest: Manifest) -> list[Fault]:
+    """Zones and streets are the user's, so all that can be shown is that they are unchanged."""
+    given = {"cells": ["code", "name"]} if manifest.kind == "zones" else {}
+    given |= {table.name: ["name"] for table in manifest.tables if table.has_lines}
+    content = b""
+    for name, columns in given.items() if manifest.is_weighed else ():
+        own, shapes = layers[name].columns, layers[name].shapes
+        content += json.dumps([own[column].tolist() for column in columns], default=repr).encode()
+        content += shapely.get_num_coordinates(shapes).astype("<i8").tobytes()
+        content += shapely.get_coordinates(shapes).astype("<f8").tobytes()
+    stated = manifest.content.get("sha256", {}).get("given_layers")
+    if stated == (hashlib.sha256(content).hexdigest() if content else None):
+        return []
+    return [Fault(PLACES, "Zones or streets have other codes, names or shapes than were written.")]
+
+
 def _has_its_styles(database: sqlite3.Connection, manifest: Manifest) -> bool:
     cursor = database.execute("SELECT * FROM layer_styles ORDER BY fid")
     rows = [dict(zip((c[0] for c in cursor.description), row, strict=True)) for row in cursor]
-    names, text = ["areas", *(each.name for each in manifest.tables if each.places)], ""
+    names, text = ["areas", *(each.name for each in manifest.tables if each.is_layer)], ""
     for row in rows:
         text += row.pop("styleQML", "")
     due = [

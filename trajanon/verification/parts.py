@@ -16,6 +16,8 @@ from trajanon.verification.files import Manifest
 
 Pieces = Callable[[], Iterable[pa.Table]]
 """It gives the rows of the audit from the first on, each time that it is called."""
+Private = Callable[[str], Iterable[pa.Table]]
+"""The same for any table of private/, by the name of its file."""
 
 _Result = TypeVar("_Result")
 _AT_ONCE = 2

@@ -36,6 +36,8 @@ class Counted:
     moves_kept: Counter[str] = field(default_factory=Counter)
     """By slot."""
     figures: dict[str, dict[Record, float]] = field(default_factory=dict)
+    repeats: int = 1
+    """As release.json must state them."""
     untrue: list[str] = field(default_factory=list)
     overcounted: list[str] = field(default_factory=list)
     dominated: list[str] = field(default_factory=list)
@@ -55,10 +57,14 @@ def tabulate(parts: Sequence[Seats], table: TableRules, manifest: Manifest) -> C
     """The table as it must be: every row of k people, weighed and rounded, with its figures."""
     audit, k, base = Counted(), manifest.k, counts.base_of(manifest)
     most = manifest.parameters.get("max_repeats", math.inf)
+    total = squares = 0
     for record, people, key in repeats_of(parts):
         audit.crowds[record] = crowd = sum(people.values())
         if crowd >= k:
-            audit.counts[record] = counts.rounded(counts.weighed(people, k, most), key, base)
+            count = counts.weighed(people, k, most)
+            audit.counts[record] = counts.rounded(count, key, base)
+            total, squares = total + count, squares + counts.weighed(people, k, most, 2)
+    audit.repeats = (squares + total - 1) // max(total, 1)
     for name, (step, decimals) in table.figures.items():
         audit.figures[name] = {
             record: (quadruple + 2 * step) // (4 * step) / 10**decimals

@@ -1,9 +1,6 @@
 """Reading the user's polygons, and refusing those that cannot serve as cells."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +11,10 @@ import shapely
 
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import Geometries, cut_at_antimeridian
-from trajanon.core.errors import InputError, known_as, warn
+from trajanon.core.errors import InputError, warn
 from trajanon.io.detection import names
-from trajanon.io.formats import read_sheet
-from trajanon.io.formats.frames import read_object
-from trajanon.io.options import Reading
+from trajanon.io.layers import geometry_column, in_degrees, layer_of
 from trajanon.io.sheet import Sheet
-from trajanon.io.sources import find_sources
-from trajanon.io.values import crs as systems
 from trajanon.io.values.shapes import parse_shapes
 from trajanon.io.values.text import to_given_text
 
@@ -31,8 +24,6 @@ FITTED = (
 )
 # Borders that were digitized twice overlap in slivers. In a sliver, the lower cell id wins.
 _SLIVER = 0.005
-# A projected edge of this many units bends by only centimetres when converted to degrees.
-_LONGEST_EDGE = 1_000
 
 
 def read_zones(
@@ -56,30 +47,6 @@ def read_zones(
         return _to_map(sheet, id_column, name_column, parent_column, must_be_public)
 
 
-@contextmanager
-def layer_of(
-    source: Any, parameter: str, layer: str | None, encoding: str | None, feeds: Sequence[str] = ()
-) -> Iterator[Sheet]:
-    """The one table of a file beside the input. Among the files of a feed, it is one of `feeds`."""
-    reading = Reading(layer=layer, wants_areas=True, wants_table=bool(feeds))
-    if not isinstance(source, str | os.PathLike):
-        yield read_object(source, reading)
-        return
-    with find_sources([source]) as (found, _):
-        found = [each for each in found if each.place.name in feeds] or found
-        if len(found) > 1:
-            raise InputError(f"{parameter} names {len(found):,} files. Name one.")
-        if found[0].ending in (".kml", ".gpx", ".xml"):
-            raise InputError(
-                f"{parameter} is not read from {found[0].name}. Save it as a GeoPackage."
-            )
-        # The input's encoding says nothing of another file, unless that has no way to tell.
-        reading = replace(reading, encoding=encoding if found[0].ending == ".shp" else None)
-        with known_as(layer="zone_layer"):
-            sheet = read_sheet(found[0], reading)
-        yield sheet
-
-
 def _to_map(
     sheet: Sheet,
     id_column: str | None,
@@ -91,9 +58,7 @@ def _to_map(
     # These columns identify the cells of a release, unless that release was made from zones.
     if must_be_public and "seed_lon" in columns and "code" not in columns:
         raise InputError(FITTED)
-    geometry = sheet.known.get("geometry") or next(
-        iter(names.matching(columns, names.GEOMETRY)), ""
-    )
+    geometry = geometry_column(sheet)
     if not geometry or not len(sheet.sample):
         raise InputError(f"{sheet.name} holds no polygons. Give `zones` a layer of polygons.")
     code, name, parent = (
@@ -145,21 +110,8 @@ def _refuse(sheet: Sheet, is_sound: Any, problem: str, remedy: str) -> None:
 
 
 def _in_degrees(sheet: Sheet, shapes: Geometries) -> Geometries:
-    try:
-        crs = sheet.crs and systems.stored_crs(sheet.crs, sheet.name)
-    except InputError:
-        crs = None
-    if crs:
-        shapes = shapely.transform(
-            shapely.segmentize(shapes, _LONGEST_EDGE),
-            lambda xy: np.column_stack(systems.to_degrees(xy[:, 0], xy[:, 1], crs)),
-        )
-    if not systems.in_range(*shapely.get_coordinates(shapes).T).all():
-        raise InputError(
-            f"The zones in {sheet.name} are not in degrees, and have no CRS that fits them. Save "
-            "them with their CRS, as a GeoPackage."
-        )
-    for at, shape in enumerate(shapes if crs and crs.is_projected else ()):
+    shapes, were_projected = in_degrees(sheet, shapes, "zones")
+    for at, shape in enumerate(shapes if were_projected else ()):
         if shape.bounds[2] - shape.bounds[0] > 180:
             parts = [cut_at_antimeridian(part) for part in shapely.get_parts(shape)]
             shapes[at] = shapely.multipolygons(shapely.get_parts(parts))

@@ -122,9 +122,30 @@ ANONYMIZING = (
 
 TABLES: Parameter[Any] = Parameter(
     "tables", str, None, "Tables",
-    "Of routes, links, places, od and profiles. Left out, all that the input allows.",
-    choices=("routes", "links", "places", "od", "profiles"), many=True,
+    "Of routes, links, places, od, profiles and streets. Left out, all that the input allows.",
+    choices=("routes", "links", "places", "od", "profiles", "streets"), many=True,
 )  # fmt: skip
+STREETS: Parameter[Any] = Parameter(
+    "streets", object, None, "Streets",
+    "Count the trips on these streets: a layer of lines, or an OpenStreetMap extract.",
+)  # fmt: skip
+STREET_ID = text_parameter(
+    "street_id", "Street id column",
+    "The streets' column with a code. Left out, it is the row's number, or the id of an OSM way.",
+)  # fmt: skip
+STREET_NAME = text_parameter(
+    "street_name", "Street name column", 'The streets\' column with a name, if it is not "name".'
+)
+STREET_LAYER = text_parameter(
+    "street_layer", "Street layer", "The streets' layer, in a file with several."
+)
+STREET_MODE: Parameter[str | None] = Parameter(
+    "street_mode", str, None, "Mode of travel on the streets",
+    "Whose ways and one-way rules hold. Left out, the names of the groups or the speeds tell.",
+    choices=("car", "bicycle", "foot"),
+)  # fmt: skip
+OF_STREETS = (STREETS, STREET_ID, STREET_NAME, STREET_LAYER, STREET_MODE)
+MATCHING = (replace(STREETS, required=True), *OF_STREETS[1:])
 ZONE_PARENT = text_parameter(
     "zone_parent", "Zone parent column",
     "The zones' column with the larger area that each lies in. Left out, neighbours are joined.",
@@ -148,7 +169,7 @@ PUBLISHING = (
         "method", str, None, "Method of the routes",
         "kam-split if it is left out, or kam-rec or kam-cut.", choices=METHOD.choices,
     ),
-    *ANONYMIZING[2:], ZONE_PARENT, GRID_ORIGIN,
+    *ANONYMIZING[2:], ZONE_PARENT, GRID_ORIGIN, *OF_STREETS,
 )  # fmt: skip
 
 OVERWRITE = Parameter(

@@ -62,7 +62,7 @@ def read_shapefile(source: Source, reading: Reading) -> Sheet:
             # GDAL would read a cut-off file as features that have no geometry.
             if part.stat().st_size < _stated_size(part):
                 raise source.damaged(f"has a {ending} file that is cut off")
-        is_told = reading.encoding and not (reading.wants_areas and _beside(source, ".cpg"))
+        is_told = reading.encoding and not (reading.wants_shapes and _beside(source, ".cpg"))
         encoding = find_encoding(source, reading.encoding) if is_told else None
         return _read_layer(source, path, "Shapefile", replace(reading, layer=None), encoding)
 
@@ -114,7 +114,7 @@ def _read_layer(
 ) -> Sheet:
     import pyogrio
 
-    wanted, areas = reading.layer, reading.wants_areas
+    wanted, shapes = reading.layer, reading.wants_shapes
     name = f"GPKG:{path}" if kind == "GeoPackage" and ":" not in str(path) else path
     try:
         with warnings.catch_warnings():
@@ -122,7 +122,9 @@ def _read_layer(
             warnings.simplefilter("ignore")
             layers = dict(pyogrio.list_layers(name).tolist())
             likely = [
-                each for each, shape in layers.items() if shape and ("Polygon" in shape) == areas
+                each
+                for each, shape in layers.items()
+                if shape and (shapes in shape if shapes else "Polygon" not in shape)
             ]
             layer = choose_layer(list(layers), likely, wanted, source.name)
             stated = pyogrio.read_info(name, layer, encoding)

@@ -39,7 +39,7 @@ def read(documents: list[Any], source: Source, reading: Reading) -> Sheet | None
         features += _features(item)
     if len(systems) > 1:
         raise source.damaged("mixes coordinate systems")
-    if reading.wants_areas or (reading.wants_table and any(f[1] != "Point" for f in features)):
+    if reading.wants_shapes or (reading.wants_table and any(f[1] != "Point" for f in features)):
         shapes = [k and json.dumps({"type": k, "coordinates": at}) for _, k, at in features]
         return _sheet(source, features, pa.array(shapes, pa.string()), systems)
     present = sorted({_LAYER_OF[kind] for _, kind, _ in features if kind in _LAYER_OF})

@@ -23,7 +23,7 @@ _KINDS = (
     ("an HDF5, NetCDF or MATLAB file", rb"\x89HDF|CDF[\x01\x02\x05]|MATLAB \d", "", _EXPORT),
     ("an Avro or ORC file", rb"Obj\x01", ".orc", _EXPORT),
     ("an Access or DuckDB database", rb"\0\x01\0\0Standard |(?s:.{8})DUCK\W", "", _EXPORT),
-    ("an OpenStreetMap extract", rb"(?s:.{6})OSMHeader", ".osm", "Name a file of trips."),
+    ("an OpenStreetMap extract", rb"(?s:.{6})OSMHeader", ".osm", "It serves only as `streets`."),
     ("a protocol buffer, such as GTFS Realtime", b"", ".pb .pbf", _EXPORT),
     ("an uncommon GIS file", b"", ".gml .dxf .mif .topojson .gdbtable .dbf", _QGIS),
     ("a binary workbook", b"", ".xlsb .numbers", "Save it as .xlsx."),

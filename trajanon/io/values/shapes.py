@@ -32,6 +32,10 @@ def parse_shapes(column: pa.ChunkedArray) -> Geometries:
         warnings.simplefilter("ignore", RuntimeWarning)
         if pa.types.is_nested(column.type):
             return np.array([_line(value) for value in values], object)
+        if all(isinstance(value, bytes | None) for value in values):
+            plain = [each if each and (is_area(each) or is_flat(each)) else None for each in values]
+            parsed: Geometries = shapely.from_wkb(np.array(plain, object), on_invalid="ignore")
+            return parsed
         shapes = {value: _parse(value) for value in set(values)}
     return np.array([shapes[value] for value in values], object)
 

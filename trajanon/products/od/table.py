@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
-from trajanon.areas.sequences import CellSequences
 from trajanon.areas.tree import AreaTree
 from trajanon.core.ids import Ids, in_natural_order
 from trajanon.core.kernels import Ints, in_threads
@@ -19,19 +19,30 @@ SHARE = 0.952
 """Of each slot's trips. The last few would need areas so large that they tell next to nothing."""
 
 
+@dataclass(frozen=True)
 class OriginsAndDestinations(Table):
+    has_durations: bool = True
+
     name = "od"
     title = "Between which areas do trips go?"
     columns = places = ("from_area", "to_area")
+    counted = "the trips"
     figures = (MINUTES, KM)
     about = (
         "The trips between two areas of areas.csv that no finer row holds. Each trip is counted "
         "once, so the rows within two larger areas can be added up. Such a sum lacks the trips in "
-        "rows that reach beyond those areas. About one trip in twenty, of the rarest, is in no row."
+        "rows that reach beyond those areas. The rarest trips are in no row, and "
+        "neither are those that touch no cell."
     )
 
-    def obstacle(self, sequences: CellSequences) -> str | None:
-        return "ready sequences have no places to join" if sequences.cell_map is None else None
+    def obstacle(self, material: Material) -> str | None:
+        return "ready sequences have no places to join" if material.tree is None else None
+
+    def fitted_to(self, material: Material) -> Table:
+        return replace(self, has_durations=material.has_durations)
+
+    def stated_settings(self) -> dict[str, Any]:
+        return {} if self.has_durations else {"no_durations": True}
 
     def tallies(self, material: Material) -> Iterator[Tally]:
         tree, (trips, ends) = cast(AreaTree, material.tree), material.sequences.ends()

@@ -20,8 +20,13 @@
 {{ defined("angle", "if(kind = 'start', 0, 180)") }}
 {{ defined("fillColor", "if(kind = 'start', '0,114,178,200', '230,159,0,200')") }}
 {% elif places == 2 %}
+{% if has_directions %}
+{{ defined("outlineWidth", "0.15 + 1.4 * " ~ share) }}
+{{ defined("offset", "if(direction = 'forward', 1, -1) * (0.1 + 0.7 * " ~ share ~ ")") }}
+{% else %}
 {{ defined("outlineWidth", "0.1 + 2.4 * " ~ share) }}
 {{ defined("offset", "0.1 + 1.2 * " ~ share) }}
+{% endif %}
 {% if has_speed %}
 {{ defined("outlineColor", "if(speed_kmh is null, '150,150,150', ramp_color(create_ramp(map(0, '178,24,43', 0.5, '230,159,0', 1, '0,114,178')), scale_linear(speed_kmh, minimum(speed_kmh), 2 * median(speed_kmh) - minimum(speed_kmh) + 1, 0, 1)))") }}
 {% endif %}

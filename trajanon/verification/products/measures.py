@@ -11,12 +11,12 @@ from trajanon.verification.report import DamagedError
 
 
 @contextmanager
-def reading(what: str) -> Iterator[None]:
+def reading(what: str, file: str = "audit.csv") -> Iterator[None]:
     try:
         yield
     except (pa.ArrowInvalid, ValueError, OverflowError):
         # The message would quote the value.
-        raise DamagedError(f"audit.csv has {what} that cannot be read.") from None
+        raise DamagedError(f"{file} has {what} that cannot be read.") from None
 
 
 def _given(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -19,6 +19,8 @@ class OdRules(TableRules):
     def entries(self, trips: pa.Table, public: Public) -> Iterator[Entries]:
         trip = np.flatnonzero(pc.not_equal(trips["from_area"], "").combine_chunks())
         figures = {"minutes": measures.seconds(trips)[trip], "km": measures.metres(trips)[trip]}
+        if "no_durations" in self.parameters:
+            figures["minutes"] = np.full(len(trip), -1)
         yield Entries(
             trip, [trips[name].combine_chunks().take(trip) for name in self.columns], figures
         )

@@ -13,10 +13,11 @@ from trajanon.verification.products.od import OdRules
 from trajanon.verification.products.places import PlaceRules
 from trajanon.verification.products.profiles import ProfileRules
 from trajanon.verification.products.rules import TableRules
+from trajanon.verification.products.streets import StreetRules
 
 METHODS: dict[str, type[MethodRules]] = {
     each.name: each for each in (AnyPart, Beginning, Pieces, SingleMoves, TwoEnds)
 }
 RULES: dict[str, type[TableRules]] = {
-    each.name: each for each in (LinkRules, PlaceRules, OdRules, ProfileRules)
+    each.name: each for each in (LinkRules, PlaceRules, OdRules, ProfileRules, StreetRules)
 }

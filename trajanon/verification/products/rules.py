@@ -59,10 +59,18 @@ class TableRules(Rules, ABC):
     """Those that it adds to the audit."""
     places: ClassVar[int] = 0
     """How many of its first columns name a cell or an area. With any, it is a layer too."""
+    has_lines: ClassVar[bool] = False
+    """Whether it is a layer of lines and names that the user gave."""
+    own_columns: ClassVar[tuple[str, ...]] = ()
+    """Those of the private file of its name, if its entries are there and not in the audit."""
+
+    @property
+    def is_layer(self) -> bool:
+        return self.has_lines or bool(self.places)
 
     @abstractmethod
     def entries(self, trips: pa.Table, public: Public) -> Iterator[Entries]:
-        """`trips` is a part of the audit."""
+        """`trips` is a part of the audit, or of its own file."""
 
     def untrue(self, trips: pa.Table, public: Public) -> Array:
         """The rows of the audit that claim for a trip what its cells do not bear out."""

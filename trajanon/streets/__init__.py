@@ -1,0 +1,1 @@
+"""A network of streets, and the matching of trips to it."""
