@@ -78,7 +78,7 @@ COMMANDS = (
     ),
     Command(
         "publish", "Publish a whole atlas", EVERYDAY, ("movement",),
-        f"{_WHO} k timezone title period recipe cells_from", {"output": _RELEASE},
+        f"{_WHO} k timezone streets title period recipe cells_from", {"output": _RELEASE},
     ),
     Command(
         "compare", "Compare two releases", EVERYDAY, ("release", "later"), "",
@@ -150,6 +150,10 @@ COMMANDS = (
         "step generalize", "Generalize trips to cells", STEPS, ("movement",),
         f"{_WHO} min_people max_radius zones zone_id",
         {"output": Output("Generalized trips", "layer", "routes")},
+    ),
+    Command(
+        "step match", "Match trips to streets", STEPS, ("movement",),
+        f"{_WHO} streets street_id", {"output": Output("Passages", "layer")},
     ),
     Command(
         "table anonymize", "Anonymize a table", TABLES, ("table",),

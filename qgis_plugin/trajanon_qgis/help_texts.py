@@ -40,7 +40,8 @@ _PARAGRAPHS = {
     ),
     "publish": (
         "Makes one verified release with routes, links with speeds, places, origins and "
-        "destinations, and profiles, as far as the layer allows. A table of trips will do.",
+        "destinations, and profiles, as far as the layer allows. A table of trips will do. "
+        "With <b>streets</b>, it also has their volumes and speeds.",
         _INPUT,
         _K,
         "Next month, name this release's private/recipe.toml as the <b>recipe</b>, and its folder "
@@ -98,6 +99,11 @@ _PARAGRAPHS = {
     "stepgeneralize": (
         "Draws each trip through the cells that it visits: fitted ones, or your zones. To reuse "
         "the result of “Fit cells”, give it as the zones, with cell_id as their id.",
+        "This is not yet anonymous. " + _PRIVATE,
+    ),
+    "stepmatch": (
+        "Finds the street segments that each trip passed, in order. For an OpenStreetMap extract, "
+        "add its layer “lines” to the project, and choose that as the streets.",
         "This is not yet anonymous. " + _PRIVATE,
     ),
     "tableanonymize": (

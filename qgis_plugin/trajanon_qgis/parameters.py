@@ -42,6 +42,7 @@ ARGUMENTS = {
 LAYERS = {
     "zones": _Source.VectorPolygon,
     "stations": _Source.Vector,
+    "streets": _Source.VectorLine,
     "within": _Source.VectorPolygon,
     "addresses": _Source.Vector,
     "original": _Source.Vector,
@@ -49,6 +50,7 @@ LAYERS = {
 SUBLAYER_FLAGS = {
     "INPUT": "--layer",
     "ZONES": "--zone-layer",
+    "STREETS": "--street-layer",
     "WITHIN": "--within-layer",
     "ADDRESSES": "--address-layer",
 }
@@ -57,7 +59,8 @@ SUBLAYER_FLAGS = {
 _NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets", "--dry-run")
 _PARENTS = {
     "by": "INPUT", "zone_id": "ZONES", "zone_name": "ZONES", "other_quasi": "REGISTER",
-    "station_id": "STATIONS", "zone_parent": "ZONES",
+    "station_id": "STATIONS", "zone_parent": "ZONES", "street_id": "STREETS",
+    "street_name": "STREETS",
 }  # fmt: skip
 _FILTERS = {
     "csv": "CSV (*.csv)",

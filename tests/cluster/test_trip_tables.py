@@ -37,3 +37,11 @@ def test_a_publication_is_the_same(cells, on_both, city, tmp_path):
     pd.testing.assert_frame_equal(here.audit, there.audit)
     assert list(here.release.tables.values()) == list(there.release.tables.values())
     assert here.release.od["km"].notna().all()
+
+
+def test_streets_are_the_same(on_both, city, tmp_path):
+    city[:20_000].to_csv(tmp_path / "a.csv", index=False)
+    options = {"k": 3, "grid": 2_000, "tables": "streets", "streets": ta.synthetic_streets()}
+    here, there = on_both(lambda: ta.publish(tmp_path / "a.csv", **options), 5_000)
+    pd.testing.assert_frame_equal(here.release.streets, there.release.streets)
+    assert here.summary["tables"] == there.summary["tables"]

@@ -172,6 +172,45 @@ def test_chance_is_seldom_clear_and_half_the_traffic_is(halved, tmp_path):
     assert clear[1] >= 90
 
 
+def test_a_change_in_a_part_of_the_city_is_clear_and_shows_between_districts(tmp_path):
+    city = ta.synthetic_city(people=1_200)
+    trips = city.drop_duplicates("trip_id")
+    west = trips["trip_id"][trips["lon"] < trips["lon"].median()]
+    options = {"k": 8, "tables": "links,places,od"}
+    ta.publish(city, max_radius=900, **options).write(tmp_path / "a", reports=False)
+    later = city[~city["trip_id"].isin(west.sample(frac=0.75, random_state=0))]
+    ta.publish(later, cells_from=tmp_path / "a", **options).write(tmp_path / "b", reports=False)
+    change = ta.compare(tmp_path / "a", tmp_path / "b")
+    links = change.table.query("table == 'links' and before >= 200").dropna()
+    assert links.query("after < 0.4 * before")["clear"].mean() > 0.9
+    assert not links.query("after > 0.9 * before")["clear"].any()
+    known = change.districts.dropna()
+    assert known["before"].sum() > 0.7 * len(trips)
+    assert known["clear"].sum() >= 3
+    assert (known.query("clear")["change"] < 0).all()
+
+
+def test_another_clock_is_published_and_noticed(city, tmp_path):
+    for name, zone in (("a", "UTC"), ("b", "Asia/Tokyo")):
+        result = ta.publish(city[:9_000], k=3, grid=4_000, tables="profiles", timezone=zone)
+        result.write(tmp_path / name, reports=False)
+    assert "Asia/Tokyo" in (tmp_path / "b/public/README.txt").read_text()
+    with pytest.warns(ta.DataWarning, match="differ in `timezone`"):
+        ta.compare(tmp_path / "a", tmp_path / "b")
+
+
+def test_what_the_recipe_sets_is_named_in_an_error(tmp_path):
+    dated = ta.Input(RIDES, from_date="2024-05-01", to_date="2024-05-31")
+    ta.publish(dated, k=3).write(tmp_path / "may", reports=False)
+    june = RIDES.assign(**{c: RIDES[c] + pd.Timedelta(days=31) for c in ("start_time", "end_time")})
+    with pytest.raises(ta.InputError, match=r"The recipe sets .*`from_date` and `to_date`"):
+        ta.publish(june, recipe=tmp_path / "may")
+    assert len(ta.publish(ta.Input(june, from_date="2024-06-01"), recipe=tmp_path / "may").audit)
+    (tmp_path / "moved.toml").write_text('k = 3\ncells_from = "april"')
+    with pytest.raises(ta.InputError, match=r"recipe's `cells_from` is .*april, which is gone"):
+        ta.publish(june, recipe=tmp_path / "moved.toml")
+
+
 def test_a_row_of_areas_is_not_clear_for_giving_its_trips_to_finer_rows(tmp_path):
     rides = pd.concat([RIDES] * 12, ignore_index=True).drop(columns=["trip_id", "end_time"])
     rides["rider"] = [f"p{n}" for n in range(len(rides))]

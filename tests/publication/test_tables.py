@@ -236,3 +236,13 @@ def test_a_real_city_passes_the_outside_check_with_little_blur(tmp_path):
     assert (od["kept"] >= 0.95, od["blur"] <= 0.95 * 537) == (True, True)
     found = json.loads(python("-B", tool, tmp_path / "out", "-k", 16, "--points", fixes).stdout)
     assert found["faults"] == []
+
+
+def test_dates_alone_give_no_minutes_and_one_person_decides_no_measure():
+    days = RIDES["start_time"].dt.floor("D")
+    rides = RIDES.drop(columns="minutes").assign(start_time=days, end_time=days, distance_km=np.nan)
+    rides.loc[::9, "end_time"] += pd.Timedelta(days=1)
+    rides.loc[0, ["start_time", "distance_km"]] = RIDES.loc[0, "start_time"], 2.0
+    result = ta.publish(rides, k=3)
+    assert result.summary["facts"]["measures"] == ["weekday"]
+    assert (len(result.release.od) > 0, result.release.od["minutes"].count()) == (True, 0)

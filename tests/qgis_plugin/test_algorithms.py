@@ -258,6 +258,17 @@ def test_a_publication_is_made_again_by_its_recipe_and_compared(qgis, city_layer
     assert ta.verify(may).passed
 
 
+def test_streets_are_matched_and_published(qgis, city_layer, tmp_path):
+    ta.synthetic_streets().to_file(tmp_path / "roads.gpkg")
+    common = {"INPUT": city_layer, "STREETS": tmp_path / "roads.gpkg", "STREET_ID": "id"}
+    succeed(qgis, "publish", **common, K=5, TABLES=["streets"], OUTPUT=tmp_path / "out")
+    rows = len(pd.read_csv(tmp_path / "out" / "public" / "streets.csv"))
+    assert rows in [layer["features"] for layer in qgis.layers()]
+    succeed(qgis, "stepmatch", **common, OUTPUT=tmp_path / "passed.gpkg")
+    passages = len(pd.read_csv(tmp_path / "out" / "private" / "streets.csv"))
+    assert passages in [layer["features"] for layer in qgis.layers()]
+
+
 def test_demo(qgis):
     results = succeed(qgis, "demo", PEOPLE=200, OUTPUT="TEMPORARY_OUTPUT")["results"]
     assert ta.verify(results["OUTPUT"], k=10).passed

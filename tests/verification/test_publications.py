@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 import trajanon as ta
+from tests.io.trip_tables import RIDES
 from tests.verification.tampering import AUDIT, faults, first, layer, sql, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::trajanon.DataWarning")
@@ -120,3 +121,21 @@ def test_a_change_is_found(name, publication, tmp_path):
 def test_the_untouched_one_passes_and_says_what_public_alone_cannot_show(publication):
     assert (ta.verify(publication).passed, ta.verify(publication).unchecked) == (True, ())
     assert any("median" in line for line in ta.verify(publication / "public").unchecked)
+
+
+def test_a_zones_code_is_checked(tmp_path):
+    ta.publish(RIDES, k=3).write(tmp_path / "out", reports=False)
+    layer("cells", first("code", "another"))(tmp_path / "out")
+    assert "other codes, names or shapes" in faults(tmp_path / "out" / "public")
+
+
+@pytest.mark.parametrize(
+    ("tamper", "fault"),
+    [
+        (rewritten("public/datapackage.json", '"format"', '"rows": 1, "format"'), "or holds more"),
+        (rewritten("public/release.json", '"links": ', '"links": 1'), "The repeats in"),
+    ],
+)
+def test_what_describes_the_tables_is_checked(tamper, fault, publication, tmp_path):
+    tamper(copy := shutil.copytree(publication, tmp_path / "copy"))
+    assert fault in faults(copy)

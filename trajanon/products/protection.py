@@ -173,9 +173,9 @@ def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Ta
         column[rows] = np.where(people >= k, digits / 10**figure.decimals, np.nan)
         table = table.append_column(figure.name, pa.array(column[shown], from_pandas=True))
     sizes = np.ones(size) if tally.sizes is None else tally.sizes
-    kept, given = float((count[shown] * sizes[own]).sum()), float(sizes[tally.row].sum())
+    kept, whole = float((count[shown] * sizes[own]).sum()), float(sizes[tally.row].sum())
     largest = float((most / count)[shown].max(initial=0))
-    return table, _Sums(int(count[shown].sum()), int(squares[shown].sum()), kept, given, largest)
+    return table, _Sums(int(count[shown].sum()), int(squares[shown].sum()), kept, whole, largest)
 
 
 def sums_of(row: Ints, values: Ints, rows: int) -> Ints:

@@ -21,7 +21,7 @@ def audit_parts(
     tables: Mapping[Table, Tabulated],
 ) -> Iterator[pa.Table]:
     listed = {name: ids for each in tables.values() for name, ids in each.audit.items()}
-    has_speeds = any(SPEED in table.figures for table in tables)
+    has_speeds = any(SPEED in table.figures and not table.has_lines for table in tables)
     speeds = pa.array([*(f"{tenths / 10:g}" for tenths in range(FASTEST * has_speeds)), "?"])
 
     def part(rows: slice) -> pa.Table:

@@ -1,4 +1,4 @@
-"""From fixes to passages: which fixes are matched, what each step costs, and how fast it was."""
+"""From fixes to passages: which fixes are matched, what each step costs, and what was passed."""
 
 import math
 from typing import NamedTuple
@@ -9,17 +9,28 @@ from trajanon.core.kernels import Flags, Floats, Ints, kernel
 from trajanon.core.ragged import offsets_of, owners_of
 from trajanon.core.times import NO_TIME, SECOND
 from trajanon.streets.graph import Graph
-from trajanon.streets.viterbi import ARC, FIX, HOW, JOINS, NONE, STAYS, Fixes, Model, most_likely
+from trajanon.streets.speeds import Stretches, speeds_of, telling_seconds
+from trajanon.streets.viterbi import (
+    ARC,
+    DRIVES_IN,
+    FIX,
+    HOW,
+    JOINS,
+    NONE,
+    STAYS,
+    Fixes,
+    Model,
+    Trail,
+    most_likely,
+)
 
-UNKNOWN = -1
-FASTEST = 20_000
-"""In tenths of km/h."""
 _PAST_A_FORK, _PAST_A_JOINT = 100.0, 10.0
 """A trip that begins or ends on a segment has passed it after so many metres, or half. At a fork,
 a door or an error of the GPS would otherwise add a stub of a side street."""
 LONGEST_STEP = 3_000.0
 _NEW_PLACE, _NEW_TIME = 20.0, 10 * SECOND
 _USUAL_SPEED = 10.0
+"""In metres a second."""
 _USUAL_INTERVAL, _LONGEST_INTERVAL = 15, 120
 
 
@@ -41,15 +52,17 @@ def pass_streets(
     steps = np.hypot(*np.diff(xy, axis=0, prepend=xy[:1]).T)
     steps[offsets[:-1]] = 0
     trail = most_likely(graph, with_costs(xy, time, steps, offsets, mode), model)
-    arcs, speeds, last_rows = _passages(trail.rows, trail.metres, graph, time)
+    begins, speeds = _passages(trail, graph, telling_seconds(steps, time, offsets))
     trip = owners_of(offsets_of(trail.lengths))
     matched = (trail.rows[:, FIX] != NONE) & (trail.rows[:, HOW] != JOINS)
     metres = [
         np.bincount(owners_of(offsets), steps, len(mode)),
         np.bincount(trip[matched], steps[trail.rows[matched, FIX]], len(mode)),
     ]
-    lengths = np.bincount(trip[last_rows], minlength=len(mode))
-    return Passed(arcs, speeds, lengths, np.rint(np.column_stack(metres)).astype(np.int64))
+    lengths = np.bincount(trip[begins], minlength=len(mode))
+    return Passed(
+        trail.rows[begins, ARC], speeds, lengths, np.rint(np.column_stack(metres)).astype(np.int64)
+    )
 
 
 def with_costs(xy: Floats, time: Ints, steps: Floats, offsets: Ints, mode: Ints) -> Fixes:
@@ -82,44 +95,23 @@ def _thinned(xy: Floats, time: Ints, offsets: Ints) -> Flags:
     return is_kept
 
 
-@kernel
-def _passages(rows: Ints, metres: Floats, graph: Graph, time: Ints) -> tuple[Ints, Ints, Ints]:
-    """The arc of each passage, its speed, and its last row in the trail."""
-    arcs, speeds = np.empty(len(rows), np.int32), np.empty(len(rows), np.int16)
-    last_rows, along = np.empty(len(rows), np.int64), np.empty(len(rows))
-    start, length = 0.0, graph.length
-    for row in range(len(rows)):
-        if rows[row, HOW] != STAYS:
-            start = 0.0 if rows[row, HOW] == JOINS else start + length[rows[row - 1, ARC] >> 1]
-        along[row] = start + (metres[row] if rows[row, FIX] != NONE else 0.0)
-
-    count, seen, entered, since, zero = 0, 0, 0.0, 0.0, 0
-    for row in range(len(rows)):
-        if rows[row, HOW] == JOINS:
-            entered, zero = metres[row], time[rows[row, FIX]]
-            since = _seconds(zero, zero)
-        seen = row if rows[row, FIX] != NONE else seen
-        if row + 1 < len(rows) and rows[row + 1, HOW] == STAYS:
-            continue
-        whole, until = length[rows[row, ARC] >> 1], _seconds(time[rows[seen, FIX]], zero)
-        left, is_sure = metres[row], entered == 0 and not graph.ends_at_fork[rows[row, ARC] ^ 1]
-        if row + 1 < len(rows) and rows[row + 1, HOW] != JOINS:
-            # The junction is passed between two fixes, at an even speed.
-            left, is_sure, ahead = whole, not graph.ends_at_fork[rows[row, ARC]], row + 1
-            while rows[ahead, FIX] == NONE:
-                ahead += 1
-            junction = along[row] + whole - (metres[row] if seen == row else 0.0)
-            share = (junction - along[seen]) / max(along[ahead] - along[seen], 1e-6)
-            until += share * (_seconds(time[rows[ahead, FIX]], zero) - until)
-        if left - entered >= min(whole / 2, _PAST_A_JOINT if is_sure else _PAST_A_FORK):
-            tenths = 36 * (left - entered) / (until - since) if until > since else np.inf
-            arcs[count], last_rows[count] = rows[row, ARC], row
-            speeds[count] = round(tenths) if tenths < FASTEST - 1 else UNKNOWN
-            count += 1
-        entered, since = 0.0, until
-    return arcs[:count].copy(), speeds[:count].copy(), last_rows[:count]
-
-
-@kernel
-def _seconds(instant: int, zero: int) -> float:
-    return np.nan if instant == NO_TIME or zero == NO_TIME else (instant - zero) / SECOND
+def _passages(trail: Trail, graph: Graph, seconds: Floats) -> tuple[Ints, Ints]:
+    """The row of the trail at which each passage begins, and its speed."""
+    arc, fix, how = trail.rows.T
+    at, passage = np.where(fix == NONE, 0, trail.metres), np.cumsum(how != STAYS) - 1
+    begins, whole = np.flatnonzero(how != STAYS), graph.length[arc >> 1]
+    step = fix[fix != NONE][np.cumsum(fix != NONE) - (fix != NONE)]
+    # A row adds the rest of the arc before it, and a stretch of its own.
+    rest, own = np.flatnonzero(how == DRIVES_IN), np.flatnonzero(how != JOINS)
+    stretches = Stretches(
+        np.concatenate([passage[rest] - 1, passage[own]]),
+        np.concatenate([step[rest], step[own]]),
+        np.concatenate(
+            [whole[rest - 1] - at[rest - 1], at[own] - at[own - 1] * (how[own] == STAYS)]
+        ).clip(0),
+    )
+    is_sure, joints = np.zeros(len(begins), np.bool_), rest[~graph.ends_at_fork[arc[rest - 1]]]
+    is_sure[passage[joints]] = is_sure[passage[joints] - 1] = True
+    enough = np.minimum(whole[begins] / 2, np.where(is_sure, _PAST_A_JOINT, _PAST_A_FORK))
+    is_passed = np.bincount(stretches.passage, stretches.metres, len(begins)) >= enough
+    return begins[is_passed], speeds_of(stretches, seconds, len(begins))[is_passed]

@@ -13,7 +13,6 @@ from trajanon.core import parameters as p
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.io.detection import names
-from trajanon.io.formats import osm
 from trajanon.io.layers import LINES, geometry_column, in_degrees, layer_of
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.shapes import parse_shapes
@@ -62,7 +61,9 @@ def read_streets(settings: StreetSettings, encoding: str | None) -> StreetLayer:
 
 
 def _to_layer(sheet: Sheet, settings: StreetSettings) -> StreetLayer:
-    columns, is_extract = sheet.sample.column_names, sheet.format == osm.FORMAT
+    columns = sheet.sample.column_names
+    # Also if QGIS or ogr2ogr has saved the extract's lines in another format.
+    is_extract = {"osm_id", "highway", _OTHER_TAGS} <= set(columns)
     no_lines = InputError(
         f"{sheet.name} holds no lines. Give `streets` a layer of the streets' middle lines, or an "
         "OpenStreetMap extract with roads."
@@ -74,8 +75,7 @@ def _to_layer(sheet: Sheet, settings: StreetSettings) -> StreetLayer:
         return next(iter(names.matching(columns, wanted)), None)
 
     code, name = "osm_id" if is_extract else None, first(_NAMES)
-    # An extract has only its own ids, whatever a recipe or a habit calls them.
-    if settings.street_id and not (is_extract and settings.street_id == "id"):
+    if settings.street_id:
         code = names.find_named(columns, settings.street_id, "`street_id`", sheet.name)
     if settings.street_name:
         name = names.find_named(columns, settings.street_name, "`street_name`", sheet.name)
@@ -86,14 +86,15 @@ def _to_layer(sheet: Sheet, settings: StreetSettings) -> StreetLayer:
 
     shapes = parse_shapes(table[geometry])
     is_line = (shapely.get_dimensions(shapes) == 1) & ~shapely.is_empty(shapes)
-    if not is_line.any():
+    is_way = pc.not_equal(_text(table, "highway"), "").to_numpy(False) if is_extract else True
+    if not (is_line & is_way).any():
         raise no_lines
     if not is_line.all():
         warn(
             f"{(~is_line).sum():,} of the streets in {sheet.name} are no lines, and were left out; "
             f"the first is {sheet.locate(int(is_line.argmin()))}."
         )
-        shapes[~is_line] = None
+    shapes[~(is_line & is_way)] = None
     parts, row = shapely.get_parts(in_degrees(sheet, shapes, "streets")[0], return_index=True)
     degrees, part = shapely.get_coordinates(parts, return_index=True)
 
@@ -117,8 +118,10 @@ def _text(table: pa.Table, column: str | None) -> pa.Array:
 
 def _tag(table: pa.Table, column: str | None, others: str | None, tag: str) -> pd.Categorical:
     """GDAL puts the tags that have no column of their own into one text."""
-    values = _text(table, column or others)
+    values = _text(table, column)
     if column is None and others is not None:
-        found = pc.extract_regex(values, f'(?:^|,)"{tag}"=>"(?P<value>[^"]*)"')
+        found = pc.extract_regex(
+            table[others].cast(pa.string()).combine_chunks(), f'(?:^|,)"{tag}"=>"(?P<value>[^"]*)"'
+        )
         values = pc.struct_field(found, "value").fill_null("")
     return pc.utf8_lower(pc.utf8_trim_whitespace(values)).dictionary_encode().to_pandas().array

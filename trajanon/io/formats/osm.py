@@ -12,7 +12,6 @@ from trajanon.core.machine import scratch_folder
 from trajanon.io.sheet import Sheet
 from trajanon.io.sources import Source
 
-FORMAT = "OpenStreetMap"
 _PBF = rb"\0\0(?s:.{4})OSMHeader"
 _XML = rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<osm(\s[^>]*)?>"
 # GDAL picks its driver by a file's start, and other drivers can refer to more files or a server.
@@ -56,4 +55,4 @@ def _read(source: Source, path: Path, is_sorted: bool) -> Sheet:
         for name, each in zip(about["fields"], values, strict=True)
     }
     table = pa.table({**columns, "geometry": pa.array(shapes, pa.binary())})
-    return Sheet(source.name, source.place, FORMAT, table, known={"geometry": "geometry"})
+    return Sheet(source.name, source.place, "OpenStreetMap", table, known={"geometry": "geometry"})

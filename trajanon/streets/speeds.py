@@ -1,0 +1,57 @@
+"""The speed of each passage. A step from one fix to the next may cover parts of several."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.times import NO_TIME, SECOND
+
+UNKNOWN = -1
+FASTEST = 20_000
+"""In tenths of km/h."""
+_LEAP, _STANDING = 25.0, 1.0
+"""In metres a second."""
+_ROUNDS = 6
+
+
+class Stretches(NamedTuple):
+    """The part of a passage that lies in one step."""
+
+    passage: Ints
+    step: Ints
+    """The fix at which the step ends."""
+    metres: Floats
+
+
+def telling_seconds(steps: Floats, time: Ints, offsets: Ints) -> Floats:
+    """The seconds of the step to each fix, or NaN where they say nothing of the traffic."""
+    seconds = np.diff(time, prepend=time[:1]) / SECOND
+    seconds[(time == NO_TIME) | (np.roll(time, 1) == NO_TIME) | (seconds <= 0)] = np.nan
+    speeds = np.pad(np.nan_to_num(steps / seconds), 1)
+    # After a tunnel, a tracker that held its last position catches up in one step.
+    seconds[speeds[1:-1] > np.maximum(_LEAP, 2 * np.maximum(speeds[2:], speeds[:-2]))] = np.nan
+    # The first and the last step hold the setting out and the parking.
+    is_long = np.diff(offsets) > 3
+    seconds[offsets[:-1][is_long] + 1] = seconds[offsets[1:][is_long] - 1] = np.nan
+    return seconds
+
+
+def speeds_of(stretches: Stretches, seconds: Floats, passages: int) -> Ints:
+    """A step's time is first shared out by distance, and then again by the pace that this gives
+    each passage. So a fast road is not slowed by the street that leads to it."""
+    is_timed = np.isfinite(seconds[stretches.step])
+    passage, step, metres = Stretches._make(each[is_timed] for each in stretches)
+    # A stretch of no length takes the time of a step on the spot.
+    size, pace = metres + 1e-6, np.ones(passages)
+    is_moving = np.bincount(step, metres, len(seconds))[step] > _STANDING * seconds[step]
+    moved = np.bincount(passage, size * is_moving, passages)
+    for _ in range(_ROUNDS):
+        due = size * pace[passage]
+        taken = seconds[step] * due / np.bincount(step, due)[step]
+        np.divide(np.bincount(passage, taken * is_moving, passages), moved, pace, where=moved > 0)
+    way, time = (np.bincount(passage, each, passages) for each in (metres, taken))
+    tenths = np.rint(36 * way / np.maximum(time, 1e-9))
+    # The rest of a passage must not speak for a part that is mostly untimed.
+    is_known = (way > 0) & (4 * way >= np.bincount(stretches.passage, stretches.metres, passages))
+    return np.where(is_known & (tenths < FASTEST), tenths, UNKNOWN).astype(np.int16)
