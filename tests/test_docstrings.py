@@ -18,10 +18,12 @@ def test_the_parameters_section_follows_the_signature(public):
     sections = re.split(r"\n\n(\w+)\n-+\n", inspect.getdoc(public))
     text = dict(zip(sections[1::2], sections[2::2], strict=True))
     signature = inspect.signature(public)
-    documented = re.findall(r"^(\w+) : .+\n    \S", text["Parameters"], re.M)
+    documented = re.findall(r"^(\w+) : .+\n    \S", text.get("Parameters", ""), re.M)
     assert documented == [name for name in signature.parameters if name != "self"]
     gives_something = signature.return_annotation is not None and public is not ta.on_dask
-    assert list(text) == ["Parameters", *["Returns"] * gives_something, "Examples"]
+    assert list(text) == ["Parameters"] * bool(documented) + ["Returns"] * gives_something + [
+        "Examples"
+    ]
 
 
 @by_name

@@ -184,6 +184,9 @@ def test_ctrl_c_ends_a_search_that_would_take_very_long(tmp_path):
     ) as child:
         said = list(takewhile(lambda line: line != "Attacking...\n", child.stderr))
         child.send_signal(signal.SIGINT)
-        assert child.wait(120) == 130
+        try:
+            assert child.wait(120) == 130
+        finally:
+            child.kill()
     assert "may take" in said[-1]
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]

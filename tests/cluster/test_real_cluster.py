@@ -85,7 +85,7 @@ def test_the_public_files_are_identical(cluster, scattered, city_file, tmp_path)
         done = run("anonymize", source, "-o", tmp_path / name, *FLAGS, *slots, *flags)
         assert done.exit_code == 0, done.stderr
     here, there = (contents(tmp_path / name / "public") for name in ("here", "there"))
-    assert len(here) == 5
+    assert len(here) == 6
     assert there == here
     attacks = [run("attack", tmp_path / "here", "--json", *flags).stdout for flags in ((), on_dask)]
     assert json.loads(attacks[0]) == json.loads(attacks[1])

@@ -1,7 +1,7 @@
 """The tables of a publication: against their definition, the truth, and an attack."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from statistics import median
 
@@ -59,14 +59,17 @@ def test_speeds_and_travel_times_are_near_the_truth(monkeypatch):
         if trip in audit.index:
             pair = audit.at[trip, "from_area"], audit.at[trip, "to_area"]
             true[pair][trip // 100].append(np.ptp(seconds[at]) / 60)
+    counted = Counter(move for way in audit["original"] for move in pairwise(map(int, way.split())))
     for table, figure in ((release.links, "speed_kmh"), (release.od, "minutes")):
-        assert len(table) > 15
-        for key, shown in zip(
-            table.iloc[:, 1:3].itertuples(index=False), table[figure], strict=True
-        ):
-            due = median(map(median, true[tuple(key)].values()))
-            # A whole minute is over a tenth of a short trip.
-            assert abs(shown - due) <= max(0.1 * due, 0.75 * (figure == "minutes"))
+        keys, astray = list(map(tuple, table.iloc[:, 1:3].to_numpy().tolist())), 0
+        for key, shown in zip(keys, table[figure], strict=True):
+            due = median(map(median, true[key].values()))
+            if abs(shown - due) > 0.1 * due:
+                # Where a road passes the corner of three cells, noise gives a link other trips.
+                assert counted[key] > 1.5 * sum(map(len, true[key].values()))
+                astray += 1
+        assert len(keys) > 40
+        assert astray < 0.03 * len(keys)
 
 
 def test_one_fast_driver_with_100_trips_moves_no_speed():

@@ -85,7 +85,7 @@ def test_a_release_that_breaks_its_promise_is_not_drawn(folder):
     with (folder / "public" / "trajectories.csv").open("a") as table:
         table.write("all,1 0 1 0,1\n")
     done = run("atlas", folder)
-    assert (done.exit_code, "is not drawn" in done.stderr) == (1, True)
+    assert (done.exit_code, "fails its checks" in done.stderr) == (1, True)
 
 
 def test_without_reports_there_is_no_page(city_result, tmp_path):

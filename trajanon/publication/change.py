@@ -99,8 +99,10 @@ def compare(earlier: str | os.PathLike[str], later: str | os.PathLike[str]) -> C
 
     Parameters
     ----------
-    earlier, later : path
-        Two release folders with the same cells, or their public parts.
+    earlier : path
+        A release folder, or its public part.
+    later : path
+        Another, with the same cells.
 
     Returns
     -------

@@ -80,7 +80,7 @@ def _of_routes(sequences: CellSequences, links: Links, joins_ends: bool) -> dict
         sequences.labels.take(busiest[end].to_numpy()).to_pylist() for end in ("origin", "target")
     ]
     rows = zip(*names, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
-    return {"links": list(rows), "pictures": _pictures(sequences, pairs, joins_ends)}
+    return {"busiest": list(rows), "pictures": _pictures(sequences, pairs, joins_ends)}
 
 
 def _period(sequences: CellSequences) -> list[str]:
