@@ -25,7 +25,12 @@ from .release import ReleaseLayers, only_slot, read_only
 STARTS_HIDDEN = "trajanon/starts_hidden"
 RELEASE_FOLDER = "trajanon/release"
 _MOST_SLOTS = 24
-_TABLES = {"places": "Starts and ends", "links": "Links by speed", "od": "Origins and destinations"}
+_TABLES = {
+    "places": "Starts and ends",
+    "links": "Links by speed",
+    "od": "Origins and destinations",
+    "streets": "Streets",
+}
 
 _ATLAS = (QgsProcessingOutputHtml, "ATLAS", "Atlas")
 _PASSED = (QgsProcessingOutputBoolean, "PASSED", "Passed")

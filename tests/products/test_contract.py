@@ -23,6 +23,7 @@ from trajanon.products.registry import METHODS, TABLES
 from trajanon.products.routes import KamRec
 from trajanon.publication.building import build
 from trajanon.publication.recipe import Recipe
+from trajanon.streets.reading import StreetSettings
 from trajanon.trips.slots import SlotSettings
 from trajanon.verification.products.registry import RULES
 
@@ -46,10 +47,12 @@ def sequences(city_trips):
     return ta.generalize(city_trips, min_people=K, max_radius=1_500)
 
 
-def written(product, sequences, folder):
+def written(product, data, folder):
     products = (product, ()) if isinstance(product, Method) else (KamRec(), (product,))
     recipe = Recipe(Protection(K), *products, slots=SlotSettings(split_weekend=True))
-    build(replace(sequences, log=replace(sequences.log, timezone="UTC")), recipe).write(
+    if product.name == "streets":
+        recipe = replace(recipe, streets=StreetSettings(ta.synthetic_streets()))
+    build(replace(data, log=replace(data.log, timezone="UTC")), recipe).write(
         folder, reports=product.name in ("kam-rec", "lengths")
     )
     return folder
@@ -87,8 +90,11 @@ def test_trips_without_paths_are_refused_where_a_path_is_needed(product, city_tr
 
 
 @over(IN_FOLDERS)
-def test_a_product_is_written_described_protected_and_verified(product, sequences, tmp_path):
-    folder = written(product, sequences, tmp_path / "out")
+def test_a_product_is_written_described_protected_and_verified(
+    product, sequences, city_trips, tmp_path
+):
+    data = city_trips if product.name == "streets" else sequences
+    folder = written(product, data, tmp_path / "out")
     table = pd.read_csv(folder / "public" / product.file, dtype=str)
     figures = [figure.name for figure in getattr(product, "figures", ())]
     assert list(table.columns) == ["slot", *product.columns, "count", *figures]

@@ -16,7 +16,7 @@ from tests.tabular.samples import register
 from trajanon.cli import main
 from trajanon.cli.catalogue import commands_of
 
-SETTLED_BY_A_PICKER = {"layer", "zone_layer", "within_layer", "address_layer"}
+SETTLED_BY_A_PICKER = {"layer", "zone_layer", "within_layer", "address_layer", "street_layer"}
 
 
 def succeed(qgis, name, **values):
@@ -264,7 +264,7 @@ def test_streets_are_matched_and_published(qgis, city_layer, tmp_path):
     succeed(qgis, "publish", **common, K=5, TABLES=["streets"], OUTPUT=tmp_path / "out")
     rows = len(pd.read_csv(tmp_path / "out" / "public" / "streets.csv"))
     assert rows in [layer["features"] for layer in qgis.layers()]
-    succeed(qgis, "stepmatch", **common, OUTPUT=tmp_path / "passed.gpkg")
+    succeed(qgis, "stepmatch", **common, OUTPUT="LOADED")
     passages = len(pd.read_csv(tmp_path / "out" / "private" / "streets.csv"))
     assert passages in [layer["features"] for layer in qgis.layers()]
 
