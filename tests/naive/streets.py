@@ -72,7 +72,7 @@ def thinned(xy, seconds):
 def pace(xy, seconds):
     kept = [0]
     for fix in range(1, len(xy)):
-        kept += [fix] * int(seconds[fix] - seconds[kept[-1]] >= 10)
+        kept += [fix] * int(seconds[fix] - seconds[kept[-1]] >= 30)
     steps = [
         (math.dist(xy[a], xy[b]), seconds[b] - seconds[a]) for a, b in itertools.pairwise(kept)
     ]
@@ -89,10 +89,14 @@ def speeds_along(junctions, metres, seconds):
         ]
     )
     pace, timed = np.ones(len(junctions) - 1), shared.sum(axis=0)
+    speeds = [(b - a) / time for (a, b), time in steps]
+    near = [max(speeds[max(at - 1, 0) : at + 2]) for at in range(len(steps))]
+    top = np.array([max(1.15 * np.where(own > 0, near, 0).max(), 1) for own in shared.T])
     for _ in range(6):
         taken = [
             time * row * pace / (row @ pace) for row, (_, time) in zip(shared, steps, strict=True)
         ]
         pace = np.where(timed > 0, sum(taken) / np.maximum(timed, 1e-9), 1)
+        pace = np.maximum(pace, 1 / top)
     driven = np.diff(np.clip(junctions, metres[0], metres[-1]))
     return np.where(timed >= driven / 4, 3.6 / pace, -0.1)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given, settings, strategies as st
 
 from tests.naive import publication as naive
@@ -21,6 +22,12 @@ def town(random, cells, trips):
     tree = tree_of(VoronoiMap(Lattice(Projection(10, 50), 500), seeds))
     weights = random.pareto(1.5, len(seeds)) + 0.1
     return tree, random.choice(len(seeds), (trips, 2), p=weights / weights.sum())
+
+
+@pytest.fixture(scope="module", autouse=True)
+def loaded():
+    """A library's first use stirs `random`, which Hypothesis forbids inside a strategy."""
+    town(np.random.default_rng(0), 9, 1)
 
 
 @st.composite
@@ -53,7 +60,9 @@ def test_a_trip_is_in_a_row_only_if_no_finer_one_holds_it(case, k):
     ends = ends.clip(max=tree.outside - 1)
     due = int(0.95 * len(ends))
     areas = list(map(tuple, assign(ends, np.arange(len(ends)), tree, k, NO_LIMIT, due).tolist()))
-    assert len(ends) - areas.count((-1, -1)) >= (due if len(ends) >= k else 0)
+    # A pair of cells with k people keeps its trips, so the others need a crowd of their own.
+    exact = sum(n for n in Counter(map(tuple, ends.tolist())).values() if n >= k)
+    assert len(ends) - areas.count((-1, -1)) >= (due if len(ends) - exact >= k else exact)
     for own, pair in zip(ends, areas, strict=True):
         holding = set(naive.pairs_holding(tree, own)) & set(areas)
         finer = {p for p in holding if pair == (-1, -1) or pair in naive.pairs_holding(tree, p)}
@@ -92,3 +101,15 @@ def test_any_seeds_give_one_tree_beside_outside(seeds):
     tree = tree_of(VoronoiMap(Lattice(Projection(10, 50), 500), np.array(seeds)))
     assert (len(tree), np.count_nonzero(tree.parent < 0)) == (2 * len(seeds), 2)
     assert np.diff(tree.spans).max() == len(seeds)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_areas_have_no_cracks_between_their_cells(seed):
+    seeds = np.unique(np.random.default_rng(seed).integers(0, 150, (80, 2)), axis=0)
+    cells = VoronoiMap(Lattice(Projection(10, 50), 500), seeds)
+    tree = tree_of(cells)
+    whole = shapely.union_all(tree.outlines()[tree.parent < 0])
+    in_the_plane = cells.lattice.shapes_to_degrees(
+        [shapely.union_all(cells._shapes, grid_size=1e-6)]
+    )[0]
+    assert whole.length == pytest.approx(in_the_plane.length, rel=1e-3)

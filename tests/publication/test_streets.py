@@ -11,7 +11,7 @@ import shapely
 
 import trajanon as ta
 from tests.io.trip_tables import RIDES
-from tests.streets.towns import blocks, crowd, drive
+from tests.streets.towns import blocks, crowd, drive, streets
 from tests.support import contents
 from tests.verification.tampering import faults, first, layer, table
 from trajanon.products import streets as product
@@ -41,6 +41,26 @@ def test_only_whole_segments_are_published():
         list(vertex) for pair in pairwise(TOWN.geometry[0].coords[:4]) for vertex in pair
     ]
     assert set(rows["name"]) == {"High Street"}
+
+
+def test_a_withheld_walker_leaves_no_trace_in_the_segments():
+    paths = streets(HIGH, [(450, 0), (450, 200)], highway=["primary", "footway"])
+    cars = crowd(HIGH, 6).assign(how="car")
+    walk = drive(HIGH, 5, person="walker").assign(how="walk")
+    without, beside = (
+        publish(ta.read_trips(fixes, by="how"), paths).release.streets
+        for fixes in (cars, pd.concat([cars, walk]))
+    )
+    assert without["street_id"].tolist() == ["a_1", "a_2"]
+    assert beside[["street_id", "geometry"]].equals(without[["street_id", "geometry"]])
+    assert publish(cars, paths, street_mode="car").release.streets["street_id"].tolist() == ["a"]
+
+
+def test_an_extract_is_credited(tmp_path):
+    extract = TOWN.assign(osm_id=TOWN["id"], highway="primary", other_tags="")
+    publish(crowd(HIGH, 6), extract).write(tmp_path / "out", reports=False)
+    for name in ("README.txt", "datapackage.json"):
+        assert "OpenStreetMap" in (tmp_path / "out" / "public" / name).read_text("utf-8")
 
 
 def test_k_holds_in_each_slot_and_direction():

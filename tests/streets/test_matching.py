@@ -37,6 +37,16 @@ def test_waiting_at_a_junction_makes_no_stub_and_lowers_the_speed():
     assert found["speed_kmh"].iloc[2] == pytest.approx(40, abs=0.5)
 
 
+def test_a_jam_beside_a_short_segment_does_not_speed_it_up():
+    metres = np.cumsum([0, 100, 100, 100, 100, 100, 70, 20, 20, 20, 20, 20, 20])
+    lon, lat = PLANE.to_degrees(np.column_stack([metres, 0 * metres])).T
+    times = pd.date_range("2024-05-06", periods=len(metres), freq="15s")
+    fixes = pd.DataFrame({"user_id": "p", "timestamp": times, "lon": lon, "lat": lat})
+    road = streets([(0, 0), (505, 0)], [(505, 0), (535, 0)], [(535, 0), (700, 0)])
+    speeds = ta.match_streets(ta.read_trips(fixes), streets=road, street_mode="car")["speed_kmh"]
+    assert speeds.tolist() == pytest.approx([24, 24, 5], abs=4)
+
+
 def test_a_door_beside_a_junction_makes_no_stub():
     assert passed(drive([(300, 70), (300, 0), (900, 0), (900, 60)]), TOWN) == "a_2 a_3"
 

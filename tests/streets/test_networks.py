@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 import trajanon as ta
-from tests.streets.towns import PLANE, blocks, drive, passed, streets
+from tests.streets.towns import PLANE, blocks, crowd, drive, passed, streets
 
 MAIN = [(0, 0), (500, 0), (1000, 0)]
 CORNER = drive([(0, 0), (500, 0), (500, 600)])
@@ -33,6 +33,30 @@ def test_a_line_is_cut_where_another_meets_it(main, side):
 def test_two_ends_that_meet_a_line_make_one_crossing():
     network = streets(MAIN[::2], [(500, -600), (500, 0)], [(500, 0), (500, 600)])
     assert passed(drive([(500, -600), (500, 0), (1000, 0)]), network) == "b a_2"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        (
+            [(0, 0), (499.7, 0)],
+            [(500.3, 0), (1000, 0)],
+            [(499.7, 600), (499.7, 0.1)],
+            [(500.3, -600), (500.3, -0.1)],
+        ),
+        (
+            [(0, 0), (497, 0)],
+            [(502.5, 0), (1000, 0)],
+            [(499.5, 600), (499.5, 2)],
+            [(501, -600), (501, -2)],
+        ),
+        (MAIN[::2], [(500, 600), (500, 0.6)], [(500, -600), (500, 0.5)]),
+    ],
+    ids=["two pairs", "all too short", "a pair beside a line"],
+)
+def test_all_loose_ends_of_a_crossing_meet(lines):
+    for fixes in (EAST, CORNER, drive([(500, -600), (500, 0), (1000, 0)])):
+        assert ta.match_streets(ta.read_trips(fixes), streets=streets(*lines)).attrs["matched"] == 1
 
 
 def test_multi_part_lines_and_shared_ids_are_numbered():
@@ -81,6 +105,11 @@ def test_a_street_that_is_drawn_twice_counts_once_and_by_its_direction():
     assert passed(WEST, pair) == passed(WEST, pair, street_mode="foot") == "b"
 
 
+def test_a_double_with_other_vertices_takes_no_traffic():
+    network = streets(MAIN[::2], [(0, 0), (300, 0.3), (700, -0.3), (1000, 0)])
+    assert {passed(drive(MAIN, noise=3, seed=seed), network) for seed in range(8)} == {"a"}
+
+
 def osm_file(path, ways):
     nodes, text = {}, ""
     for number, (way, tags) in enumerate(ways, 1):
@@ -116,6 +145,18 @@ def test_each_mode_has_its_ways_and_shows_in_the_speed(kmh, mode, way, extract):
     assert passed(fixes, extract, None) == passed(WEST, extract, None, street_mode=mode) == way
     saved = gpd.read_file(extract, layer="lines", USE_CUSTOM_INDEXING="NO")
     assert passed(fixes, saved, None) == way
+
+
+@pytest.mark.parametrize("every", [1, 10])
+def test_a_walk_with_poor_fixes_is_still_a_walk(every):
+    trips = ta.read_trips(drive(MAIN, 5, every, noise=15))
+    assert ta.match_streets(trips, streets=streets(MAIN)).attrs["modes"] == {"foot": 1}
+
+
+def test_the_many_walks_of_one_person_do_not_decide_the_mode():
+    walks = [drive(MAIN, 5, day=day) for day in range(9)]
+    trips = ta.read_trips(gpd.pd.concat([*walks, crowd(MAIN, 5)]))
+    assert ta.match_streets(trips, streets=streets(MAIN)).attrs["modes"] == {"car": 14}
 
 
 def test_the_name_of_a_group_tells_its_mode(extract):
@@ -163,6 +204,13 @@ def test_an_island_is_matched_and_a_network_of_few_pieces_is_named():
     pieces = streets(MAIN, [(0, 500), (1000, 500)], [(0, 900), (1000, 900)])
     with pytest.warns(ta.DataWarning, match="fall into 3 pieces"):
         assert passed(drive([(0, 500), (1000, 500)]), pieces) == "b"
+
+
+def test_an_empty_file_is_named_once(tmp_path):
+    (tmp_path / "a.csv").touch()
+    with pytest.raises(ta.InputError) as refusal:
+        passed(EAST, tmp_path / "a.csv")
+    assert str(refusal.value).count("is empty") == 1
 
 
 def test_a_cut_off_extract_is_refused(extract):

@@ -13,6 +13,8 @@ from trajanon.core.earth import Geometries
 from trajanon.core.kernels import Floats, Ints
 
 NO_PARENT = -1
+_CENTIMETRE = 1e-7
+"""In degrees."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +68,27 @@ class AreaTree:
 
     def outlines(self) -> Geometries:
         """In degrees. Outside has none."""
-        shapes = np.full(len(self), None)
+        shapes, is_fitted = np.full(len(self), None), self.cell_map.kind() == "voronoi"
         shapes[: self.outside] = self.cell_map.outlines()
         parts: list[list[int]] = [[] for _ in range(len(self))]
         for area, parent in enumerate(self.parent.tolist()):
             if area > self.outside:
-                shapes[area] = _joined(shapes[parts[area]])
+                own = shapes[parts[area]]
+                shapes[area] = _joined(np.append(own, _closed(own)) if is_fitted else own)
             if parent != NO_PARENT:
                 parts[parent].append(area)
         return shapes
 
 
+def _closed(shapes: Geometries) -> shapely.Geometry:
+    """Two fitted cells end their common border at different points, so in degrees it gapes."""
+    wider = shapely.union_all(shapely.buffer(shapes, 2 * _CENTIMETRE, join_style="mitre"))
+    return shapely.buffer(wider, -2 * _CENTIMETRE, join_style="mitre")
+
+
 def _joined(shapes: Geometries) -> shapely.Geometry:
     """Borders that differ in their last digits would leave cracks, so they are snapped to 1 cm."""
-    parts = shapely.get_parts(shapely.union_all(shapely.make_valid(shapes), grid_size=1e-7))
+    parts = shapely.get_parts(shapely.union_all(shapely.make_valid(shapes), grid_size=_CENTIMETRE))
     return shapely.multipolygons(parts[shapely.get_dimensions(parts) == 2])
 
 

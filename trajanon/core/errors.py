@@ -76,7 +76,8 @@ def known_as(**outer_names: str) -> Iterator[None]:
         yield
     except InputError as error:
         message = respelled(str(error), lambda name, v: as_keyword(outer_names.get(name, name), v))
-        raise type(error)(message) from None
+        error.args = (message,)
+        raise error from None
 
 
 def warn(message: str, category: type[DataWarning] = DataWarning) -> None:

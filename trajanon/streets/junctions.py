@@ -12,6 +12,8 @@ from trajanon.core.ragged import offsets_of, owners_of, positions_in
 
 WIDEST_GAP = 5.0
 """In metres. A loose end this near to a street's middle line lies on that street."""
+_SLIP = 2.0
+"""A loose end meets every line that is this near, and not only the nearest."""
 _TOUCHING = 0.02
 _STEPS_A_DEGREE = 10**7
 _RARELY = 0.005
@@ -129,13 +131,23 @@ def _gaps(lines: Lines, node: Ints, level: Ints) -> tuple[Ints, Ints, Floats]:
     is_end = np.isin(edge + (share >= 1), lines.tips()) & (at_start | at_end)
     order = np.lexsort((distance, tip))
     order = order[(is_level | is_end)[order]]
-    # All that are equally near, as a street may have a line for each direction.
-    _, first, own = np.unique(tip[order], return_index=True, return_inverse=True)
-    nearest = order[distance[order] <= distance[order][first][own] + 1e-3]
-    tip, edge, share = tip[nearest], edge[nearest], share[nearest]
+    met = order[_are_met(tip[order], line[edge[order]], distance[order], is_end[order])]
+    tip, edge, share = tip[met], edge[met], share[met]
     cuts = (share % 1 > 0) | ~is_junction[edge + (share >= 1)]
     is_kept = ~cuts | (len(np.unique(tip[cuts])) >= _RARELY * len(lines.row))
     return tip[is_kept], edge[is_kept], share[is_kept]
+
+
+def _are_met(tip: Ints, line: Ints, distance: Floats, is_end: Flags) -> Flags:
+    """In order of tip and distance. With the nearest alone, a crossing's four ends would make two
+    pairs. A street may also have a line for each direction."""
+    _, first, own = np.unique(tip, return_index=True, return_inverse=True)
+    reach = np.maximum(distance[first][own] * np.where(is_end, 2, 1) + 1e-3, _SLIP)
+    is_nearest_of_line = np.zeros(len(tip), np.bool_)
+    keys = own.astype(np.int64) * (line.max(initial=0) + 1) + line
+    is_nearest_of_line[np.unique(keys, return_index=True)[1]] = True
+    met: Flags = is_nearest_of_line & (distance <= reach)
+    return met
 
 
 def _are_joined(lines: Lines, node: Ints, tip: Ints, other: Ints, is_loose: Flags) -> Flags:

@@ -68,7 +68,7 @@ def match(trips: Trips, settings: StreetSettings) -> Passages:
             modes_of(trips, settings.street_mode), return_inverse=True, return_counts=True
         )
         modes = {MODES[at]: count for at, count in zip(used, counts.tolist(), strict=True)}
-        network, name = network_of(layer, list(modes)), layer.name
+        network, name = network_of(layer, list(modes), settings.street_mode), layer.name
     del layer
     parts, rows = trips.in_parts()
     own_modes = [mode[each] for each in rows]
@@ -76,7 +76,8 @@ def match(trips: Trips, settings: StreetSettings) -> Passages:
     if not len(passed.arcs):
         raise InputError(
             f"No trip runs along the streets in {name}. Check that both are of the same city, and "
-            "that the CRS of each is right."
+            f"that the CRS of each is right. If travel was not by {' or '.join(modes)}, state "
+            "`street_mode`."
         )
     whole, matched = passed.metres.sum(axis=0).tolist()
     if matched < whole / 2:

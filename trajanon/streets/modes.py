@@ -14,7 +14,8 @@ from trajanon.trips.tracks import Tracks
 
 RAREST_FIXES = 120
 """In seconds."""
-_STRETCH = 10 * SECOND
+_STRETCH = 30 * SECOND
+"""Over less, the errors of the GPS would make a walk look like a ride."""
 _WALKING, _CYCLING = 9.0, 28.0
 """In km/h: a trip's pace that is under these could be a walk, or a ride."""
 _MANY = 0.25
@@ -38,16 +39,18 @@ def modes_of(trips: Trips, stated: str | None) -> Ints:
         own = slice(None) if groups is None else groups.codes == group
         name = "" if groups is None else re.sub(r"[\W_]", "", groups.names[group].as_py().lower())
         named = [MODES.index(each) for each, words in _WORDS.items() if re.fullmatch(words, name)]
-        mode[own] = named[0] if named else _by_pace(pace[own])
+        mode[own] = named[0] if named else _by_pace(pace[own], trips.index.person.codes[own])
     return mode
 
 
-def _by_pace(pace: Floats) -> Ints:
-    """One slow trip may be a car in a jam, so the others of its group decide."""
-    is_walk, on_wheels = pace < _WALKING, pace[pace >= _WALKING]
-    are_bicycles = len(on_wheels) and (on_wheels >= _CYCLING).mean() < _MANY
-    wheels = MODES.index(BICYCLE if are_bicycles else CAR)
-    return np.where(is_walk & (is_walk.mean() >= _MANY), MODES.index(FOOT), wheels)
+def _by_pace(pace: Floats, person: Ints) -> Ints:
+    """One slow trip may be a car in a jam, so its group decides. Each person has one vote."""
+    vote = 1 / np.bincount(person)[person]
+    is_walk, on_wheels = pace < _WALKING, vote[pace >= _WALKING].sum()
+    wheels = MODES.index(BICYCLE if vote[pace >= _CYCLING].sum() < _MANY * on_wheels else CAR)
+    return np.where(
+        is_walk & (vote[is_walk].sum() >= _MANY * vote.sum()), MODES.index(FOOT), wheels
+    )
 
 
 def _paces(tracks: Tracks) -> Floats:

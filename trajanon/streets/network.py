@@ -16,6 +16,7 @@ from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import offsets_of, owners_of, positions_in
 from trajanon.streets import ways
+from trajanon.streets.doubles import without_doubles
 from trajanon.streets.graph import Graph, graph_of
 from trajanon.streets.junctions import WIDEST_GAP, Lines, cut_at_junctions, spots_of
 from trajanon.streets.reading import StreetLayer
@@ -46,14 +47,20 @@ class Network:
         return lines
 
 
-def network_of(layer: StreetLayer, modes: Sequence[str]) -> Network:
-    """Only of the ways that `modes` may use: a footpath does not cut a street for cars."""
-    weight = np.array([ways.weights(layer.tags, mode) for mode in modes])
-    lines, plane = _usable_lines(layer, np.isfinite(weight).any(axis=(0, 2)), modes)
+def network_of(layer: StreetLayer, modes: Sequence[str], stated: str | None) -> Network:
+    """With the weights of `modes`. Those come from the trips, so they have no say in the segments:
+    a footpath that cut a street only when someone walked would give that walker away."""
+    weights = {
+        mode: ways.weights(layer.tags, mode) for mode in ([stated] if stated else ways.MODES)
+    }
+    weight = np.array([weights[mode] for mode in modes])
+    is_open = np.isfinite(list(weights.values())).any(axis=(0, 2))
+    has_way = np.isfinite(weight[:, layer.row]).any()
+    lines, plane = _usable_lines(layer, is_open & has_way, modes)
     # OpenStreetMap states which ways meet, so a gap there is meant.
     segments, node = cut_at_junctions(lines, ways.levels(layer.tags), not layer.is_extract)
     ends = node[segments.tips()]
-    weight = _without_doubles(weight[:, segments.row].reshape(len(modes), -1), segments, node)
+    weight = without_doubles(weight[:, segments.row].reshape(len(modes), -1), segments, ends)
     graph = graph_of(segments.xy, segments.offsets, ends, weight)
     _check_pieces(ends, graph.length, layer.name)
     ids, names = _distinct(layer.ids.take(segments.row)), layer.names.take(segments.row)
@@ -86,17 +93,6 @@ def _usable_lines(
             "Keep only those of the region, and remove lines with stray vertices."
         )
     return Lines(degrees, xy, offsets_of(sizes[sizes > 1]), layer.row[sizes > 1]), plane
-
-
-def _without_doubles(weight: Floats, segments: Lines, node: Ints) -> Floats:
-    """Where a street is drawn twice, the lightest line takes all its traffic, or the first."""
-    tips = segments.tips()
-    course = {"tail": tips, "second": tips + np.array([1, -1]), "head": tips[:, ::-1]}
-    arcs = pd.DataFrame({name: node[at].ravel() for name, at in course.items()})
-    for own in weight:
-        is_open = np.argsort(own, kind="stable")[: np.count_nonzero(np.isfinite(own))]
-        own[is_open[arcs.iloc[is_open].duplicated().to_numpy()]] = np.inf
-    return weight
 
 
 def _check_pieces(ends: Ints, length: Floats, name: str) -> None:

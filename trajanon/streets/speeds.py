@@ -13,6 +13,9 @@ FASTEST = 20_000
 _LEAP, _STANDING = 25.0, 1.0
 """In metres a second."""
 _ROUNDS = 6
+_OVER_ITS_STEPS = 1.15
+"""A passage is at most so much faster than the fastest step on it or next to it. Otherwise a jam
+on its neighbour would leave a short one no time at all."""
 
 
 class Stretches(NamedTuple):
@@ -44,14 +47,18 @@ def speeds_of(stretches: Stretches, seconds: Floats, passages: int) -> Ints:
     passage, step, metres = Stretches._make(each[is_timed] for each in stretches)
     # A stretch of no length takes the time of a step on the spot.
     size, pace = metres + 1e-6, np.ones(passages)
-    is_moving = np.bincount(step, metres, len(seconds))[step] > _STANDING * seconds[step]
+    speeds = np.pad(np.nan_to_num(np.bincount(step, metres, len(seconds)) / seconds), 1)
+    is_moving, top = speeds[step + 1] > _STANDING, np.full(passages, _STANDING)
+    around = np.maximum.reduce([speeds[step + shift] for shift in range(3)])
+    np.maximum.at(top, passage, _OVER_ITS_STEPS * around)
     moved = np.bincount(passage, size * is_moving, passages)
     for _ in range(_ROUNDS):
         due = size * pace[passage]
         taken = seconds[step] * due / np.bincount(step, due)[step]
         np.divide(np.bincount(passage, taken * is_moving, passages), moved, pace, where=moved > 0)
+        pace = np.maximum(pace, 1 / top)
     way, time = (np.bincount(passage, each, passages) for each in (metres, taken))
-    tenths = np.rint(36 * way / np.maximum(time, 1e-9))
+    tenths = np.rint(36 * np.minimum(way / np.maximum(time, 1e-9), top))
     # The rest of a passage must not speak for a part that is mostly untimed.
     is_known = (way > 0) & (4 * way >= np.bincount(stretches.passage, stretches.metres, passages))
     return np.where(is_known & (tenths < FASTEST), tenths, UNKNOWN).astype(np.int16)

@@ -93,9 +93,12 @@ def _spellings(oneway: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def require_known_directions(tags: Tags, where: str) -> None:
     forward, backward = _spellings(tags["oneway"])
     if unknown := sorted(set(tags["oneway"].categories) - {"", *forward, *backward, *_BOTH}):
+        doubt = ". Without a B, T and F could be true and false, or directions" * (
+            unknown[0] in ("f", "t")
+        )
         raise InputError(
-            f'The column "oneway" of {where} has the value "{unknown[0][:20]}". Write yes for a '
-            "street that is one-way along its line, -1 for one against it, and otherwise no."
+            f'The column "oneway" of {where} has the value "{unknown[0][:20]}"{doubt}. Write yes '
+            "for a street that is one-way along its line, -1 for one against it, and otherwise no."
         )
 
 
