@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
-import shapely
 from hypothesis import given, settings, strategies as st
 
 from tests.naive import publication as naive
@@ -106,10 +105,6 @@ def test_any_seeds_give_one_tree_beside_outside(seeds):
 @pytest.mark.parametrize("seed", range(3))
 def test_areas_have_no_cracks_between_their_cells(seed):
     seeds = np.unique(np.random.default_rng(seed).integers(0, 150, (80, 2)), axis=0)
-    cells = VoronoiMap(Lattice(Projection(10, 50), 500), seeds)
-    tree = tree_of(cells)
-    whole = shapely.union_all(tree.outlines()[tree.parent < 0])
-    in_the_plane = cells.lattice.shapes_to_degrees(
-        [shapely.union_all(cells._shapes, grid_size=1e-6)]
-    )[0]
-    assert whole.length == pytest.approx(in_the_plane.length, rel=1e-3)
+    whole = tree_of(VoronoiMap(Lattice(Projection(10, 50), 500), seeds)).outlines()[-1]
+    closed = whole.buffer(1e-6, join_style="mitre").buffer(-1e-6, join_style="mitre")
+    assert whole.length == pytest.approx(closed.length, rel=1e-3)

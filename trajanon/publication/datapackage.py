@@ -19,7 +19,7 @@ def data_package(manifest: Mapping[str, Any]) -> dict[str, Any]:
     if says.has_areas:
         kinds = dict.fromkeys(("area", "parent", "name"), "string")
         resources.append(_resource("areas.csv", AREAS_FILE, kinds))
-    credit = [OSM_CREDIT] if "streets_from_osm" in manifest["parameters"] else []
+    credit = [OSM_CREDIT] if "streets_from_osm" in manifest["facts"] else []
     package = {
         "profile": "tabular-data-package",
         "name": "mobility-atlas",
