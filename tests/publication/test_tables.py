@@ -84,6 +84,14 @@ def test_one_fast_driver_with_100_trips_moves_no_speed():
     assert with_fast["count"].max() <= 10
 
 
+def test_a_tracker_that_catches_up_after_a_tunnel_gives_no_link_a_speed():
+    way = np.array(eastward(30, north=100))
+    way[10:16] = way[9]
+    trips = read(*(track(f"p{n}", np.add(way, n), np.arange(30) * 20) for n in range(6)))
+    speeds = ta.publish(trips, k=5, grid=200, tables="links").release.links["speed_kmh"]
+    assert (speeds.max(), speeds.isna().any()) == (54, True)
+
+
 def test_a_figure_needs_k_people_who_give_it():
     rides = RIDES.assign(end_time=RIDES["end_time"].where(RIDES["rider"].isin(["p1", "p2"])))
     od = ta.publish(rides.drop(columns=["seconds", "minutes"]), k=3).release.od

@@ -6,6 +6,7 @@ from trajanon.core.earth import to_space
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import offsets_of
 from trajanon.core.times import NO_TIME, SECOND
+from trajanon.trips.leaps import are_leaps, seconds_of_steps
 
 UNKNOWN = -1
 FASTEST = 20_000
@@ -51,6 +52,10 @@ def measure(
         np.int64
     )
     move = move[is_timed[move] & is_timed[move + 1] & (passed[move + 1] > passed[move])]
+    leaps = np.flatnonzero(are_leaps(steps, seconds_of_steps(time, offsets)))
+    move = move[
+        np.searchsorted(leaps, after[move]) == np.searchsorted(leaps, after[move + 1], "right")
+    ]
     seconds = (passed[move + 1] - passed[move]) / SECOND
     tenths = np.rint(0.036 * (middle[move + 1] - middle[move]) / seconds)
     speeds[move] = np.where(tenths < FASTEST, tenths, UNKNOWN)

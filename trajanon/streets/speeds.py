@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Floats, Ints
-from trajanon.core.times import NO_TIME, SECOND
+from trajanon.trips.leaps import are_leaps, seconds_of_steps
 
 UNKNOWN = -1
 FASTEST = 20_000
 """In tenths of km/h."""
-_LEAP, _STANDING = 25.0, 1.0
+_STANDING = 1.0
 """In metres a second."""
 _ROUNDS = 6
 _OVER_ITS_STEPS = 1.15
@@ -29,11 +29,8 @@ class Stretches(NamedTuple):
 
 def telling_seconds(steps: Floats, time: Ints, offsets: Ints) -> Floats:
     """The seconds of the step to each fix, or NaN where they say nothing of the traffic."""
-    seconds = np.diff(time, prepend=time[:1]) / SECOND
-    seconds[(time == NO_TIME) | (np.roll(time, 1) == NO_TIME) | (seconds <= 0)] = np.nan
-    speeds = np.pad(np.nan_to_num(steps / seconds), 1)
-    # After a tunnel, a tracker that held its last position catches up in one step.
-    seconds[speeds[1:-1] > np.maximum(_LEAP, 2 * np.maximum(speeds[2:], speeds[:-2]))] = np.nan
+    seconds = seconds_of_steps(time, offsets)
+    seconds[are_leaps(steps, seconds)] = np.nan
     # The first and the last step hold the setting out and the parking.
     is_long = np.diff(offsets) > 3
     seconds[offsets[:-1][is_long] + 1] = seconds[offsets[1:][is_long] - 1] = np.nan
