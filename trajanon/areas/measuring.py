@@ -6,11 +6,7 @@ from trajanon.core.earth import to_space
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import offsets_of
 from trajanon.core.times import NO_TIME, SECOND
-from trajanon.trips.leaps import are_leaps, seconds_of_steps
-
-UNKNOWN = -1
-FASTEST = 20_000
-"""In tenths of km/h."""
+from trajanon.trips.speeds import FASTEST, UNKNOWN, are_leaps, seconds_of_steps
 
 
 def measure(

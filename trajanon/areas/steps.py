@@ -13,18 +13,12 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.areas.voronoi.fitting import fit_cells, group_squares, thin_trips
 from trajanon.areas.voronoi.tessellation import Tessellation
 from trajanon.core import parameters as p
-from trajanon.core.errors import InputError
+from trajanon.core.errors import InputError, require_kind
 from trajanon.core.frames import geodataframe
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.core.times import Times
 from trajanon.trips.table import Trips
 from trajanon.trips.tracks import Tracks
-
-
-def _require(value: Any, kind: type, maker: str) -> None:
-    if not isinstance(value, kind):
-        given = type(value).__name__
-        raise InputError(f"This step takes {kind.__name__}, not {given}. Call {maker} first.")
 
 
 @p.checked(*p.POINTS)
@@ -58,7 +52,7 @@ def characteristic_points(
     >>> int((points["kind"] == "start").sum()) == len(trips)
     True
     """
-    _require(trips, Trips, "read_trips")
+    require_kind(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     parts, rows = trips.in_parts()
     found = parts.map(_points_of, rules, each=[each.start for each in rows]).gather()
@@ -108,7 +102,7 @@ def thin_points(
     >>> list(ta.thin_points(trips, min_people=5, max_radius=1000).columns)
     ['people', 'set_aside', 'geometry']
     """
-    _require(trips, Trips, "read_trips")
+    require_kind(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     lattice, squares, has_people_nearby, _ = thin_trips(trips, max_radius, min_people, rules)
     columns = {"people": squares.people.lengths, "set_aside": ~has_people_nearby}
@@ -146,7 +140,7 @@ def group_points(
     >>> list(ta.group_points(trips, min_people=5, max_radius=1000).columns)
     ['people', 'group', 'geometry']
     """
-    _require(trips, Trips, "read_trips")
+    require_kind(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     thinned = thin_trips(trips, max_radius, min_people, rules)
     squares, group, _ = group_squares(thinned, min_people)
@@ -184,7 +178,7 @@ def tessellate(
     >>> ta.tessellate(trips, min_people=5, max_radius=1000).max_radius
     1000.0
     """
-    _require(trips, Trips, "read_trips")
+    require_kind(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     with reporting_to(progress):
         return fit_cells(trips, max_radius, min_people, rules)
@@ -228,13 +222,13 @@ def generalize(
     >>> len(ta.generalize(trips, grid=1000)) == len(trips)
     True
     """
-    _require(trips, Trips, "read_trips")
+    require_kind(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     settings = CellSettings(max_radius, grid, zones, zone_id, zone_layer, interpolate, points=rules)
     with reporting_to(progress):
         if cells is None:
             return to_cells(trips, settings, min_people, measures=True)
-        _require(cells, Tessellation, "tessellate")
+        require_kind(cells, Tessellation, "tessellate")
         if settings.chosen_by or (rules, min_people) != (PointRules(), p.CELL_PEOPLE.default):
             raise InputError("The cells are made already. Give them, or the settings to make some.")
         return to_sequences(trips, cells, interpolate, measures=True)

@@ -32,6 +32,11 @@ class TrajanonError(Exception):
         """The names of the parameters that the message mentions."""
         return list(dict.fromkeys(name for name, _ in _MENTION.findall(str(self))))
 
+    def reworded(self, message: str) -> "TrajanonError":
+        """The same error. A new one of its type would not do, as some build their own message."""
+        self.args = (message,)
+        return self
+
 
 class InputError(TrajanonError, ValueError):
     """The data or a parameter cannot be used as given."""
@@ -76,8 +81,13 @@ def known_as(**outer_names: str) -> Iterator[None]:
         yield
     except InputError as error:
         message = respelled(str(error), lambda name, v: as_keyword(outer_names.get(name, name), v))
-        error.args = (message,)
-        raise error from None
+        raise error.reworded(message) from None
+
+
+def require_kind(value: object, kind: type, maker: str) -> None:
+    if not isinstance(value, kind):
+        given = type(value).__name__
+        raise InputError(f"This step takes {kind.__name__}, not {given}. Call {maker} first.")
 
 
 def warn(message: str, category: type[DataWarning] = DataWarning) -> None:

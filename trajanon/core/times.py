@@ -12,7 +12,7 @@ from trajanon.core.ragged import bytes_of
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
-_DAY = 24 * 60 * MINUTE
+DAY = 24 * 60 * MINUTE
 NO_TIME = int(np.iinfo(np.int64).min)
 NO_OFFSET = int(np.iinfo(np.int16).min)
 
@@ -57,7 +57,7 @@ class Times:
     def as_text(self) -> pa.Array:
         """The times in ISO 8601, with the offset where it is known. A missing time is empty."""
         is_known = self.instant != NO_TIME
-        day, within = np.divmod(np.where(is_known, self.clock(), 0), _DAY)
+        day, within = np.divmod(np.where(is_known, self.clock(), 0), DAY)
         which, days = pd.factorize(day)
         dates = pa.array(days.astype(np.int32), pa.date32()).cast(pa.string()).take(which)
         text = _with_clock(*bytes_of(dates), within, self.offset, is_known)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from trajanon.core.errors import InputError
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats
-from trajanon.core.times import MINUTE, NO_TIME, SECOND, Times
+from trajanon.core.times import DAY, MINUTE, NO_TIME, SECOND, Times
 from trajanon.io.columns import ids_in, shapes_in
 from trajanon.io.detection.trip_tables import End
 from trajanon.io.plan import END, ROW, Plan
@@ -20,12 +20,11 @@ from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import to_text
 
 _HOUR = 60 * MINUTE
-_DAY = 24 * _HOUR
 _UNITS = {"milliseconds": 1e3, "seconds": SECOND, "minutes": MINUTE, "hours": _HOUR}
 _TWO_PARTS = {"seconds": r"\1min \2s", "minutes": r"\1h \2min"}
 _METRES = {"metres": 1.0, "kilometres": 1_000.0, "miles": 1_609.344, "feet": 0.3048}
 _FARTHEST = 1e8
-_LONGEST = 1_000 * _DAY
+_LONGEST = 1_000 * DAY
 
 UNKNOWN_STATION = "unknown station or zone"
 
@@ -114,7 +113,7 @@ def _end_times(stack: Stack, plan: Plan, start: Times) -> Times:
     if end is not None and len(roles.end) == 2 and roles.end[0] == roles.time[0]:
         # The date is that of the start.
         is_next_day = (end.instant < start.instant) & (end.instant != NO_TIME)
-        return Times(end.instant + _DAY * is_next_day, end.offset)
+        return Times(end.instant + DAY * is_next_day, end.offset)
     if end is not None or roles.duration is None:
         return end or Times.unknown(len(start.instant))
     lasting = _durations(stack, plan, *roles.duration)
@@ -123,17 +122,13 @@ def _end_times(stack: Stack, plan: Plan, start: Times) -> Times:
     return Times(np.where(is_known, instant, NO_TIME), start.offset)
 
 
-def _numbers(stack: Stack, plan: Plan, column: str) -> tuple[Floats, Flags]:
-    return parse_numbers(stack.table[column], plan.decimal)
-
-
 def _durations(stack: Stack, plan: Plan, name: str, unit: str) -> Floats:
     """In microseconds, from numbers or from such as 0:12:30 and 1h 5min."""
     column = stack.table[name]
     if pa.types.is_duration(column.type):
         column = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
         return parse_numbers(column, None)[0]
-    numbers, is_other = _numbers(stack, plan, name)
+    numbers, is_other = parse_numbers(column, plan.decimal)
     lasting: Floats = numbers * _UNITS[unit]
     if is_other.any():
         spelled = pc.replace_substring_regex(to_text(column.filter(is_other)), r"\.( |$)", r"\1")
@@ -154,7 +149,7 @@ def _distances(stack: Stack, plan: Plan) -> Floats | None:
     if plan.roles.distance is None:
         return None
     name, unit = plan.roles.distance
-    numbers, unreadable = _numbers(stack, plan, name)
+    numbers, unreadable = parse_numbers(stack.table[name], plan.decimal)
     remedy = 'Mend it, or say `distance_column="none"`'
     stack.tolerate_few(unreadable, f'has a distance in "{name}" that is no number. {remedy}')
     metres = numbers * _METRES[unit]

@@ -18,13 +18,12 @@ from trajanon.core.errors import InputError
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.core.ragged import Ragged
-from trajanon.core.times import MINUTE
+from trajanon.core.times import DAY
 from trajanon.prediction.company import Company, Side
 from trajanon.prediction.lstm import UNKNOWN, Routes
 from trajanon.risk.attacks import cut_times
 from trajanon.risk.places import PlaceSettings, to_visits
 
-_DAY = 24 * 60 * MINUTE
 _NOWHERE = -1
 
 
@@ -96,7 +95,7 @@ class Features:
         return labels[first] + np.where(is_single, "", joint + labels[second])
 
     def _count_days(self) -> Ints:
-        days = pd.Series(self._own.visits.time.clock() // _DAY)
+        days = pd.Series(self._own.visits.time.clock() // DAY)
         found: Ints = days.groupby(self._visit_row).nunique().to_numpy()
         return found
 

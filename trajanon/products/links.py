@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from trajanon.core.ragged import owners_of
-from trajanon.products.table import SPEED, UNKNOWN, Material, Table, Tally, rows_of_pairs
+from trajanon.products.table import SPEED, Material, Table, Tally, rows_of_pairs
+from trajanon.trips.speeds import UNKNOWN
 
 
 class Links(Table):

@@ -13,8 +13,9 @@ from trajanon.core.errors import warn
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import MINUTE, NO_TIME
-from trajanon.products.table import UNKNOWN, Material, Table, Tally
+from trajanon.products.table import Material, Table, Tally
 from trajanon.trips.slots import FIRST_REAL_DAY
+from trajanon.trips.speeds import UNKNOWN
 
 _OPEN = float("inf")
 _BOUNDS: dict[str, tuple[float, ...]] = {

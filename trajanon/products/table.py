@@ -15,13 +15,11 @@ from trajanon.core.earth import Geometries
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import number_distinct
-from trajanon.core.times import MINUTE, NO_TIME, SECOND
+from trajanon.core.times import DAY, NO_TIME, SECOND
 from trajanon.products.product import Product
 from trajanon.streets.matching import Passages
 from trajanon.trips.slots import Slots
-
-UNKNOWN = -1
-_DAY = 24 * 60 * MINUTE
+from trajanon.trips.speeds import UNKNOWN
 
 
 class Figure(NamedTuple):
@@ -59,7 +57,7 @@ class Material:
         """False where the times are only dates."""
         start, end = self.sequences.index.start, self.sequences.index.end
         is_longer = (start.instant != NO_TIME) & (end.instant > start.instant)
-        return self.has_crowd(is_longer & ((end.clock() - start.clock()) % _DAY != 0))
+        return self.has_crowd(is_longer & ((end.clock() - start.clock()) % DAY != 0))
 
     def seconds(self) -> Ints:
         start, end = self.sequences.index.start.instant, self.sequences.index.end.instant

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pyarrow as pa
 
-from trajanon.areas.measuring import FASTEST
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import CORES, in_threads
 from trajanon.core.ragged import Ragged
 from trajanon.products.protection import Protected, Tabulated
 from trajanon.products.table import SPEED, Table, whole_metres
 from trajanon.trips.slots import Slots
+from trajanon.trips.speeds import FASTEST, UNKNOWN
 
 
 def audit_parts(
@@ -45,7 +45,9 @@ def audit_parts(
             km = pa.array(metres / 1_000, mask=metres < 0).cast(pa.string()).fill_null("")
             columns |= {"from_area": nothing, "to_area": nothing, "km": km}
         if has_speeds:
-            each = np.full(len(trips.cells.values), -1) if trips.speeds is None else trips.speeds
+            each = (
+                np.full(len(trips.cells.values), UNKNOWN) if trips.speeds is None else trips.speeds
+            )
             moves = Ragged(each % len(speeds), trips.cells.offsets).only(
                 trips.cells.has_successor()
             )

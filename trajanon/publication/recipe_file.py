@@ -176,7 +176,7 @@ def _blaming(taken: Sequence[str]) -> Iterator[None]:
         named = [*error.parameters, *_DATES * (OUTSIDE_DATES in str(error))]
         if not (own := [f"`{name}`" for name in dict.fromkeys(named) if name in taken]):
             raise
-        raise type(error)(f"{error} The recipe sets {' and '.join(own)}.") from None
+        raise error.reworded(f"{error} The recipe sets {' and '.join(own)}.") from None
 
 
 def _not_overridden(saved: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

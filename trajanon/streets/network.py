@@ -54,9 +54,10 @@ def network_of(layer: StreetLayer, modes: Sequence[str], stated: str | None) -> 
         mode: ways.weights(layer.tags, mode) for mode in ([stated] if stated else ways.MODES)
     }
     weight = np.array([weights[mode] for mode in modes])
-    is_open = np.isfinite(list(weights.values())).any(axis=(0, 2))
-    has_way = np.isfinite(weight[:, layer.row]).any()
-    lines, plane = _usable_lines(layer, is_open & has_way, modes)
+    is_open = np.logical_or.reduce(np.isfinite(list(weights.values())), axis=(0, 2))
+    if not np.isfinite(weight[:, layer.row]).any():
+        raise _no_way(layer, modes)
+    lines, plane = _usable_lines(layer, is_open, modes)
     # OpenStreetMap states which ways meet, so a gap there is meant.
     segments, node = cut_at_junctions(lines, ways.levels(layer.tags), not layer.is_extract)
     ends = node[segments.tips()]
@@ -77,10 +78,7 @@ def _usable_lines(
     sizes = np.bincount(layer.part[is_kept], minlength=len(layer.row))
     degrees = layer.degrees[is_kept & (sizes > 1)[layer.part]]
     if not len(degrees):
-        raise InputError(
-            f"{layer.name} has no way for travel by {' or '.join(modes)}. Check its column "
-            '"highway", or choose another `street_mode`.'
-        )
+        raise _no_way(layer, modes)
     lon, lat = degrees.T.copy()
     x, y, z = to_space(lon, lat).mean(axis=0)
     plane = Projection(
@@ -93,6 +91,13 @@ def _usable_lines(
             "Keep only those of the region, and remove lines with stray vertices."
         )
     return Lines(degrees, xy, offsets_of(sizes[sizes > 1]), layer.row[sizes > 1]), plane
+
+
+def _no_way(layer: StreetLayer, modes: Sequence[str]) -> InputError:
+    return InputError(
+        f"{layer.name} has no way for travel by {' or '.join(modes)}. Check its column "
+        '"highway", or choose another `street_mode`.'
+    )
 
 
 def _check_pieces(ends: Ints, length: Floats, name: str) -> None:

@@ -5,11 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Floats, Ints
-from trajanon.trips.leaps import are_leaps, seconds_of_steps
+from trajanon.trips.speeds import FASTEST, UNKNOWN, are_leaps, seconds_of_steps
 
-UNKNOWN = -1
-FASTEST = 20_000
-"""In tenths of km/h."""
 _STANDING = 1.0
 """In metres a second."""
 _ROUNDS = 6

@@ -7,7 +7,7 @@ import pyarrow as pa
 from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.core import parameters as p
-from trajanon.core.errors import InputError
+from trajanon.core.errors import require_kind
 from trajanon.core.frames import geodataframe
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.streets.matching import match
@@ -46,10 +46,7 @@ def match_streets(
     >>> ta.match_streets(trips, streets=ta.synthetic_streets()).attrs["matched"] > 0.95
     True
     """
-    if not isinstance(trips, Trips):
-        raise InputError(
-            f"This step takes Trips, not {type(trips).__name__}. Call read_trips first."
-        )
+    require_kind(trips, Trips, "read_trips")
     settings = StreetSettings(streets, street_id, street_name, street_layer, street_mode)
     with reporting_to(progress):
         passages = match(trips, settings)

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from trajanon.core.kernels import Flags, Floats, Ints, kernel
-from trajanon.core.times import MINUTE, NO_TIME, SECOND
+from trajanon.core.times import DAY, MINUTE, NO_TIME, SECOND
 
 USUAL_GAP = 20 * MINUTE
 LONGEST_INTERVAL = 6 * 60 * MINUTE
 """Fixes that are further apart in time than this are too sparse to trace a trip."""
 _GAP_IN_INTERVALS = 2.5
-_DAY = 24 * 60 * MINUTE
-_ROUND_TIMES = (_DAY, *(n * MINUTE for n in (60, 30, 15, 10, 5, 1)), 10 * SECOND, SECOND)
+_ROUND_TIMES = (DAY, *(n * MINUTE for n in (60, 30, 15, 10, 5, 1)), 10 * SECOND, SECOND)
 
 
 class Rounding(NamedTuple):
@@ -75,7 +74,7 @@ def longest_gaps(people: Ints, time: Ints, rounding: Rounding) -> Floats:
     The fixes must be in time order.
     """
     gaps = np.maximum(_GAP_IN_INTERVALS * slow_intervals(people, time), USUAL_GAP)
-    longest: Floats = np.maximum(gaps, rounding.unit % _DAY)
+    longest: Floats = np.maximum(gaps, rounding.unit % DAY)
     return longest
 
 

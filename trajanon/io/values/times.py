@@ -12,21 +12,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.kernels import Flags, Floats, Ints
-from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
+from trajanon.core.times import DAY, MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 from trajanon.io.values.iso_times import parse_iso, parse_uniform_iso
 from trajanon.io.values.numbers import parse_numbers
 from trajanon.io.values.text import UnreadableError, flags, is_text, mostly, to_text
 
-_DAY = 24 * 60 * MINUTE
 UNITS = {
     "seconds": SECOND,
     "milliseconds": 1e3,
     "microseconds": 1,
     "nanoseconds": 1e-3,
-    "excel": _DAY,
+    "excel": DAY,
 }
 ORDERS = {"day-first": "cba", "month-first": "cab", "year-first": "abc"}
-_EXCEL_DAY_ZERO = -25_569 * _DAY
+_EXCEL_DAY_ZERO = -25_569 * DAY
 _YEAR_1, _YEAR_9999 = -62_135_510_400 * SECOND, 253_402_128_000 * SECOND
 
 CLOCK = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([AP]\.?M\.?)?\s*(Z|UTC|GMT|[-+][\d:]+)?$"
@@ -154,7 +153,7 @@ def _from_text(text: pa.ChunkedArray, spelling: TimeSpelling) -> tuple[Times, Fl
     # A time that is rounded up to midnight is 24:00 of the day before.
     is_next_day = flags(pc.match_substring(iso, "T24:00:00"))
     times = parse_iso(pc.replace_substring(iso, "T24:00:00", "T00:00:00"))
-    times.instant[is_next_day & (times.instant != NO_TIME)] += _DAY
+    times.instant[is_next_day & (times.instant != NO_TIME)] += DAY
     times = times.take(which)
     return times, flags(text.is_valid()) & (times.instant == NO_TIME)
 

@@ -1,10 +1,14 @@
-"""After a tunnel, a tracker that held its last position catches up in one step."""
+"""What the speeds of links and of streets share: their limit, and the steps that give none."""
 
 import numpy as np
 
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.times import NO_TIME, SECOND
 
+UNKNOWN = -1
+"""For a speed, or any other figure that is a whole number."""
+FASTEST = 20_000
+"""In tenths of km/h."""
 _FAST = 25.0
 """In metres a second."""
 _LONGEST = 120
@@ -20,7 +24,8 @@ def seconds_of_steps(time: Ints, offsets: Ints) -> Floats:
 
 
 def are_leaps(metres: Floats, seconds: Floats) -> Flags:
-    """Such a step says nothing of the traffic: it is fast, and twice as fast as its neighbours."""
+    """After a tunnel, a tracker that held its last position catches up in one step. That is fast,
+    and twice as fast as its neighbours."""
     speeds = np.pad(np.nan_to_num(metres / seconds), 1)
     usual = np.maximum(_FAST, 2 * np.maximum(speeds[2:], speeds[:-2]))
     is_leap: Flags = (speeds[1:-1] > usual) & (seconds <= _LONGEST)
