@@ -12,7 +12,7 @@ from trajanon.cli.mask import mask
 from trajanon.cli.model_audit import model_audit
 from trajanon.cli.predict import predict
 from trajanon.cli.randomize import randomize
-from trajanon.cli.release import anonymize, atlas, compare, demo, publish, verify
+from trajanon.cli.release import anonymize, atlas, compare, demo, publish, verify, words
 from trajanon.cli.risk import mitigate, risk, unicity, views
 from trajanon.cli.step import inspect, step
 from trajanon.cli.table import table
@@ -21,7 +21,7 @@ from trajanon.cli.tradeoff import tradeoff
 
 @click.group(
     commands=[
-        *(inspect, tradeoff, publish, compare, anonymize, verify, atlas, demo),
+        *(inspect, tradeoff, publish, compare, anonymize, verify, atlas, words, demo),
         *(risk, attack, query, views, unicity, mitigate),
         *(step, table, mask, dp, randomize, predict, model_audit),
     ],

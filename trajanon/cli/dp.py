@@ -115,6 +115,8 @@ def _add_counter(kind: str, help: str) -> None:
             f"Each count is within {about['margin']:,} at 95%. One of {about['threshold']:,} or "
             f"more stands out from the noise: {clear:,} of {len(result.table):,}."
         )
+        if "page" in files and not about["period"]:
+            text += " The page states no dates, as they would come from the data: give --period."
         private = [
             (
                 "Cut",

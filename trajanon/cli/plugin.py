@@ -17,22 +17,26 @@ from trajanon._version import __version__
 from trajanon.cli import console, main, options
 from trajanon.cli.catalogue import catalogue
 from trajanon.cli.commands import Outcome, command
+from trajanon.core.errors import InputError
 
 
 @command(None, options.FOLDER)
 def describe(folder: Path, **_: Any) -> Outcome:
     """What a printed map of a release must say."""
     from trajanon.publication.atlas import read_sound_release
+    from trajanon.reports.statements import Statements
 
     public, release = read_sound_release(folder)
-    says = release.says
+    says = Statements(release.manifest)
+    if not says.has_routes:
+        raise InputError("This draws routes, and the release has none. Open release.gpkg in QGIS.")
     about = {
         "manifest": release.manifest,
-        "layers": None if release.cells is None else str(public / "release.gpkg"),
+        "layers": None if release.places.points is None else str(public / "release.gpkg"),
         "counted": says.method.counted,
         "guarantee": says.promises["Crowd"],
         "weaknesses": says.weaknesses,
-        "caveats": [*says.about, *says.cannot_tell],
+        "caveats": [*says.about, *says.cannot_tell, *says.credits],
         "not_covered": [*says.not_covered, says.not_legal],
         "coverage": release.coverage,
     }

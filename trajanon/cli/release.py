@@ -120,7 +120,7 @@ def _outcome_of_run(
     return content, describe_run(summary, verification, folder, radius_chosen)
 
 
-@command(None, options.FOLDER, _MAPS, p.MAP_SLOT, p.WHOLE_AREA, p.OVERWRITE)
+@command(None, options.FOLDER, _MAPS, p.MAP_SLOT, p.WHOLE_AREA, *p.OF_A_PAGE, p.OVERWRITE)
 def atlas(folder: Path, maps: tuple[Path, ...], **chosen: Any) -> Outcome:
     """Build public/atlas.html from a release, and maps for print.
 
@@ -138,6 +138,16 @@ def atlas(folder: Path, maps: tuple[Path, ...], **chosen: Any) -> Outcome:
         figure = call(ta.plot_release, folder)
         for path in maps:
             save_plot(figure, path, dpi=300, private=False)
-    page = ta.write_atlas(folder)
+    page = call(ta.write_atlas, folder)
     content = {"atlas": str(page), "maps": list(map(str, maps))}
     return content, "\n".join(f"Wrote {path}" for path in (page, *maps))
+
+
+@command(None, options.output("any", "The TOML file to write."), p.OVERWRITE)
+def words(output: Path, **_: Any) -> Outcome:
+    """Write the words of the atlas, to translate them.
+
+    Give the translation to publish, anonymize, atlas or dp as --words.
+    """
+    call(ta.write_words, output)
+    return {"output": str(output)}, f"Wrote {output}. Translate it, and give it as --words."

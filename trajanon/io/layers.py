@@ -19,7 +19,8 @@ from trajanon.io.sheet import Sheet
 from trajanon.io.sources import find_sources
 from trajanon.io.values import crs as systems
 
-POLYGONS, LINES = "Polygon", "Line"
+POLYGONS, LINES, ANY_SHAPE = "Polygon", "Line", "."
+_NAMES = names.words("name nome nombre nom naam nazwa title label neighborhood neighbourhood")
 # A projected edge of this many units bends by only centimetres when converted to degrees.
 _LONGEST_EDGE = 1_000
 
@@ -27,7 +28,7 @@ _LONGEST_EDGE = 1_000
 @contextmanager
 def layer_of(
     source: Any, parameter: str, layer: str | None, encoding: str | None, feeds: Sequence[str] = (),
-    kind: str = POLYGONS,
+    kind: str = POLYGONS, layer_parameter: str = "zone_layer",
 ) -> Iterator[Sheet]:  # fmt: skip
     """The file's one table. Among the files of a feed, it is one of `feeds`."""
     reading = Reading(layer=layer, wants_shapes=kind, wants_table=bool(feeds))
@@ -38,7 +39,7 @@ def layer_of(
         found = [each for each in found if each.place.name in feeds] or found
         if len(found) > 1:
             raise InputError(f"{parameter} names {len(found):,} files. Name one.")
-        if kind == LINES and (extract := osm.read_extract(found[0])):
+        if kind != POLYGONS and (extract := osm.read_extract(found[0])):
             yield extract
             return
         if found[0].ending in (".kml", ".gpx", ".xml"):
@@ -47,7 +48,7 @@ def layer_of(
             )
         # The input's encoding says nothing of another file, unless that has no way to tell.
         reading = replace(reading, encoding=encoding if found[0].ending == ".shp" else None)
-        with known_as(layer="street_layer" if kind == LINES else "zone_layer"):
+        with known_as(layer=layer_parameter):
             sheet = read_sheet(found[0], reading)
         yield sheet
 
@@ -56,6 +57,10 @@ def geometry_column(sheet: Sheet) -> str:
     """Empty if there is none."""
     columns = sheet.sample.column_names
     return sheet.known.get("geometry") or next(iter(names.matching(columns, names.GEOMETRY)), "")
+
+
+def name_column(columns: Sequence[str]) -> str | None:
+    return next(iter(names.matching(columns, _NAMES)), None)
 
 
 def in_degrees(sheet: Sheet, shapes: Geometries, what: str) -> tuple[Geometries, bool]:

@@ -92,7 +92,7 @@ class Reading(_Stated):
     independent: bool = False
     """For noise: one person's rows must not change how those of others are read."""
     wants_shapes: str = ""
-    """A part of the name of their type, such as Polygon, for a layer that is no movement."""
+    """A pattern for the name of their type, such as Polygon, for a layer that is no movement."""
     wants_visits: bool = False
     """A column of places then counts before coordinates."""
     wants_table: bool = False

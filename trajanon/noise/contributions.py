@@ -32,7 +32,8 @@ class Keys:
     slots: list[str]
     cells: Ints
     """Sorted rows of one cell, or of two. A trip's end may be outside, after the last zone."""
-    groups: Sequence[str] = ()
+    groups: Sequence[str]
+    chosen: SlotSettings
 
     @classmethod
     def of(
@@ -46,7 +47,7 @@ class Keys:
         slots = [" ".join(words) for words in itertools.product(*parts)]
         cells = product.possible_rows(zones)
         require_few_rows(len(slots) * len(cells))
-        return cls(product, zones, slots if parts else [WHOLE_DAY], cells, groups)
+        return cls(product, zones, slots if parts else [WHOLE_DAY], cells, groups, chosen)
 
     def __len__(self) -> int:
         return len(self.slots) * len(self.cells)

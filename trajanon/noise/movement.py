@@ -19,6 +19,8 @@ from trajanon.core.connection import cluster_for
 from trajanon.core.earth import Projection
 from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import Progress, reporting_to
+from trajanon.ground.describing import ground_of
+from trajanon.ground.reading import GroundSettings
 from trajanon.inputs.loading import load, reading_with
 from trajanon.inputs.stations import read_stations
 from trajanon.io.fixes import TRIP
@@ -163,6 +165,12 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
         interpolate: bool = p.INTERPOLATE.default,
         title: str | None = None,
         period: str | None = None,
+        names: Any = None,
+        name_column: str | None = None,
+        name_layer: str | None = None,
+        backdrop: Any = None,
+        backdrop_layer: str | None = None,
+        words: Any = None,
         progress: Progress | None = None,
     ) -> NoisyResult:
         """{summary} It spends epsilon.
@@ -196,6 +204,9 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
             )
         keys, most = _plan(data, product, cells, bounds, slots, groups, max_per_person)
         noise = Laplace(most, exact(epsilon))
+        given = GroundSettings(names, name_column, name_layer, backdrop, backdrop_layer, words)
+        sources = given.read(_stated(data, "encoding"))
+        ground = ground_of(keys.zones, None, sources), sources.words
         with reporting_to(progress), cluster_for(data):
             trips = _independent_trips(data, product, by, timezone, cells)
             unit = TRIP if trips.log.unit == TRIP else trips.log.id_names
@@ -214,7 +225,9 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
                 "No trip was counted, so this is only noise. Check the cells, times and dates, "
                 "and that any `groups` are spelled as in the data."
             )
-        return NoisyResult(table, public, {**private, "dropped": trips.dropped}, remaining, keys)
+        return NoisyResult(
+            table, public, {**private, "dropped": trips.dropped}, remaining, keys, ground
+        )
 
     counts.__name__ = counts.__qualname__ = product.name
     counts.__doc__ = str(counts.__doc__).format(summary=summary, name=product.name)

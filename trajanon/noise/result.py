@@ -17,18 +17,21 @@ from trajanon.core import parameters as p
 from trajanon.core.frames import geodataframe
 from trajanon.core.progress import stage
 from trajanon.core.ragged import Ragged
+from trajanon.core.words import Words
+from trajanon.ground.describing import Ground
 from trajanon.noise.contributions import Keys
 from trajanon.noise.ledger import spent
-from trajanon.noise.page import render_noisy_atlas
+from trajanon.noise.page import noisy_page
 from trajanon.output.files import check_companion, check_file, check_name, staged_file, start_of
 from trajanon.output.staging import remove_with_the_rest, tell_on_failure, together
 from trajanon.output.table_files import write_frame
+from trajanon.reports.atlas import render_atlas
 
 FORMAT_VERSION = 1
 _ENDINGS = {"about": ".about.json", "page": ".html", "cells": ".cells.geojson"}
 _MARKS = {
     "about": r'"software": "trajanon ',
-    "page": r'<p class="note">[^<]*, with noise[^<]* · trajanon [^<]*</p>',
+    "page": r'content="trajanon [^"]*, noise"|<p class="note">[^<]*, with noise[^<]* · trajanon ',
     "cells": r'"properties": ?\{ ?"cell": ?"E0N0" ?\}',
 }
 
@@ -54,9 +57,10 @@ class NoisyResult:
         private: dict[str, Any],
         remaining: float,
         keys: Keys | None = None,
+        ground: tuple[Ground, Words] | None = None,
     ) -> None:
         self.table, self.about, self.private, self.remaining = table, about, private, remaining
-        self._keys = keys
+        self._keys, self._ground = keys, ground
 
     def __repr__(self) -> str:
         return f"NoisyResult({len(self.table):,} values, epsilon={self.about['epsilon']:g})"
@@ -113,11 +117,10 @@ class NoisyResult:
             if "cells" in files and keys is not None:
                 squares = geodataframe({"cell": keys.zones.codes.to_pandas()}, keys.zones.shapes)
                 write_frame(files["cells"], squares, private=False)
-            if reports and keys is not None:
-                counts = self.table["count"].to_numpy().reshape(len(keys.slots), -1)
-                page = render_noisy_atlas(self.about, keys, counts)
+            if reports and keys is not None and self._ground is not None:
+                page = render_atlas(noisy_page(self.about, keys, self.table, *self._ground))
                 with staged_file(files["page"], private=False) as staged:
-                    staged.write_text(page, "utf-8")
+                    staged.write_bytes(page.encode())
 
 
 def files_of(path: Path, has_page: bool, has_grid: bool) -> dict[str, Path]:

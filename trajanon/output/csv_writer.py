@@ -21,10 +21,22 @@ def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:
     with path.open("wb") as file:
         for number, table in enumerate(tables):
             if number == 0:
-                header = _field(as_spreadsheet_text(pa.array(table.column_names))).to_pylist()
-                file.write(f"{','.join(header)}\n".encode())
-            batches = [batch for batch in table.to_batches(_ROWS_PER_BATCH) if len(batch)]
-            file.writelines(in_threads(_lines, batches))
+                file.write(_header(table))
+            file.writelines(_rows(table))
+
+
+def csv_text(table: pa.Table) -> str:
+    """What `write_csv` would write."""
+    return b"".join([_header(table), *_rows(table)]).decode()
+
+
+def _header(table: pa.Table) -> bytes:
+    names = _field(as_spreadsheet_text(pa.array(table.column_names))).to_pylist()
+    return f"{','.join(names)}\n".encode()
+
+
+def _rows(table: pa.Table) -> list[bytes]:
+    return in_threads(_lines, [batch for batch in table.to_batches(_ROWS_PER_BATCH) if len(batch)])
 
 
 def write_spreadsheet_csv(path: Path, table: pa.Table) -> None:

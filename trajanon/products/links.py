@@ -14,6 +14,8 @@ class Links(Table):
     title = "Which links are busy, and how fast?"
     columns = places = cell_ids = ("from_cell", "to_cell")
     counted = "the moves"
+    known = "a move from one place to the next"
+    in_short = "moves from each place to the next"
     figures = (SPEED,)
     about = (
         "Every move from a cell to the next that k people made. The speed is along the track, "

@@ -29,8 +29,12 @@ class Method(CellProduct):
     may_skip_cells: ClassVar[bool] = False
     counts_kept_trips: ClassVar[bool] = False
     """Whether a trip is one record with an exact count, so that anyone can add up those kept."""
-    route_words: ClassVar[tuple[str, str] | None] = None
-    """What the atlas calls its records, in short and in full. None if they are only pairs."""
+    counts_what: ClassVar[str | None] = None
+    """The key of the atlas's sentence on the counts of its routes. None if they are only pairs."""
+    known: ClassVar[str] = ""
+    """If its records are pairs: what an attacker must know of a trip to look it up."""
+    in_short: ClassVar[str] = "routes that many share, as rows of places"
+    """What it publishes, for whoever signs."""
     keeping_more: ClassVar[tuple[str, ...]] = ()
     """The methods that keep more, in shorter records: the nearest first."""
 

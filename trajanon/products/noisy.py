@@ -21,8 +21,8 @@ class NoisyCounts(CellProduct):
     columns: ClassVar[tuple[str, ...]] = ("from_cell", "to_cell")
     without_paths = "trajanon dp od"
     counts_a_trip_once: ClassVar[bool] = False
-    note: ClassVar[str] = ""
-    """What the reader of its map should know."""
+    view: ClassVar[str]
+    """The kind of table that the atlas shows it as."""
 
     @abstractmethod
     def possible_rows(self, zones: ZoneMap) -> Ints:
@@ -30,7 +30,7 @@ class NoisyCounts(CellProduct):
 
 
 class NoisyFlows(NoisyCounts):
-    name = "flows"
+    name, view = "flows", "links"
     about = "Moves from cell to cell"
 
     def entries(self, trips: SlottedTrips) -> Entries:
@@ -43,9 +43,8 @@ class NoisyFlows(NoisyCounts):
 
 
 class NoisyEnds(NoisyCounts):
-    name = "od"
+    name = view = "od"
     about = "Trips from origin to destination"
-    note = "Trips within one cell, and from or to outside, have no arrow."
     has_outside, needs_paths, counts_a_trip_once = True, False, True
 
     def entries(self, trips: SlottedTrips) -> Entries:
@@ -62,7 +61,7 @@ class NoisyEnds(NoisyCounts):
 
 
 class NoisyVisits(NoisyCounts):
-    name = "visits"
+    name = view = "visits"
     about = "Visits to a cell"
     columns = ("cell",)
 

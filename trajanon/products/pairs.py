@@ -4,6 +4,7 @@ import numpy as np
 
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged, owners_of
+from trajanon.core.words import ENGLISH
 from trajanon.products.method import Method
 from trajanon.products.product import Entries, SlottedTrips
 from trajanon.products.records import Records
@@ -26,7 +27,9 @@ def _pairs(origin: Ints, target: Ints, trip: Ints) -> Records:
 
 class Moves(Method):
     name = "links"
-    about = "Each move from cell to cell is a record. Moves cannot be joined into routes."
+    about = ENGLISH("method.links")
+    known = "a move from one place to the next"
+    in_short = "moves from each place to the next"
 
     def records(self, trips: SlottedTrips, moving: Ints) -> Records:
         return moves_of(trips.sequences.cells)
@@ -37,10 +40,9 @@ class Moves(Method):
 
 class Ends(Method):
     name = "ends"
-    about = (
-        "Each trip is published as its first and last cell. A round trip has the same cell twice, "
-        "and a trip within one cell has it once."
-    )
+    about = ENGLISH("method.ends")
+    known = "where it began and where it ended"
+    in_short = "trips from each place to each"
     joins_ends = has_outside = True
     needs_paths = False
 

@@ -14,6 +14,8 @@ class Places(Table):
     columns = ("cell", "kind")
     places = ("cell",)
     counted = "the ends of the trips that touch a cell"
+    known = "where it began or ended"
+    in_short = "trips that begin and end in each place"
     about = (
         'The trips that start or end in a cell, or "outside" all cells. These are totals of all '
         "trips that touch a cell, and not sums of the published pairs."

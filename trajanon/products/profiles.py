@@ -38,6 +38,8 @@ class Profiles(Table):
     title = "When, how long and how far?"
     columns = ("measure", "from", "to")
     counted = "the times and lengths of the trips that touch a cell"
+    known = "its hour, weekday, duration or length"
+    in_short = "trips by hour, weekday, duration and length"
     about = (
         "The trips that touch a cell, by the hour and the weekday (1 is Monday) of their start, "
         'and by their minutes and km. A row holds the values from "from" up to, and without, "to"; '

@@ -36,6 +36,7 @@ from trajanon.products.records import Records, Rows
 from trajanon.products.table import Drawn, Material, Table, Tally
 
 LARGEST_BASE = 5
+NO_ROW = np.iinfo(np.int32).max
 _LARGEST = 10**9
 
 
@@ -105,6 +106,30 @@ class Tabulated:
     audit: Mapping[str, Ids]
     summary: Mapping[str, Any]
     private_parts: Callable[[], Iterator[pa.Table] | None]
+    crowds: "Crowds"
+
+
+class Crowds(NamedTuple):
+    """For each trip, the people of its smallest row, or NO_ROW."""
+
+    before: Ints
+    """If every row were published, and none joined."""
+    after: Ints
+
+    @classmethod
+    def none(cls, trips: int) -> "Crowds":
+        return cls(*np.full((2, trips), NO_ROW, np.int32))
+
+
+def smallest_rows(trip: Ints, row: Ints, material: Material) -> Ints:
+    """As `Crowds` has them, of entries in order of trip."""
+    found = np.full(len(material.sequences), NO_ROW, np.int32)
+    slots = material.slots.of_trip[trip].astype(np.int64)
+    row, rows = number_distinct(row.astype(np.int64) * len(material.slots.names) + slots)
+    np.minimum.at(
+        found, trip, people_per(row, material.person[trip], len(rows)).astype(np.int32)[row]
+    )
+    return found
 
 
 class _Sums(NamedTuple):
@@ -123,12 +148,14 @@ def tabulate(table: Table, material: Material, keys: Ints) -> Tabulated:
     kinds = dict.fromkeys(("slot", *table.columns), pa.string()) | {"count": pa.int64()}
     kinds |= {each.name: pa.float64() if each.decimals else pa.int64() for each in table.figures}
     parts, audit, summary = [pa.schema(kinds).empty_table()], dict[str, Ids](), dict[str, Any]()
-    sums = [_Sums(0, 0, 0, 0, 0)]
+    sums, crowds = [_Sums(0, 0, 0, 0, 0)], Crowds.none(len(material.sequences))
     for tally in table.tallies(material):
-        part, own = _published_rows(tally, material, keys)
+        part, own = _published_rows(tally, material, keys, crowds)
         parts.append(part.cast(parts[0].schema))
         sums.append(own)
         audit, summary = {**audit, **tally.audit}, {**summary, **tally.summary}
+    if unjoined := table.unjoined(material):
+        crowds = crowds._replace(before=smallest_rows(*unjoined, material))
     counts, squares, kept, given, _ = map(sum, zip(*sums, strict=True))
     public = pa.concat_tables(parts)
     slot, first = (encode_ids(public[name], as_given=True) for name in ("slot", table.columns[0]))
@@ -137,11 +164,14 @@ def tabulate(table: Table, material: Material, keys: Ints) -> Tabulated:
     figures["largest_share"] = max(each.largest_share for each in sums)
     return Tabulated(
         public, table.drawn(material, public), -(-squares // max(counts, 1)), audit,
-        figures | summary, partial(table.private_parts, material, keys),
+        figures | summary, partial(table.private_parts, material, keys), crowds,
     )  # fmt: skip
 
 
-def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Table, _Sums]:
+def _published_rows(
+    tally: Tally, material: Material, keys: Ints, crowds: Crowds
+) -> tuple[pa.Table, _Sums]:
+    """It also lowers `crowds` to those of this tally."""
     k, size = material.k, max(len(tally.rows), 1)
     row, found = number_distinct(
         material.slots.of_trip[tally.trip].astype(np.int64) * size + tally.row
@@ -156,7 +186,10 @@ def _published_rows(tally: Tally, material: Material, keys: Ints) -> tuple[pa.Ta
     most = np.minimum(most, material.max_repeats or most)
     repeats = np.minimum(repeats, most[row_of_seat])
     count, squares = (sums_of(row_of_seat, each, len(found)) for each in (repeats, repeats**2))
-    shown = np.flatnonzero(np.bincount(row_of_seat, minlength=len(found)) >= k)
+    in_row = np.bincount(row_of_seat, minlength=len(found)).astype(np.int32)
+    shown = np.flatnonzero(in_row >= k)
+    np.minimum.at(crowds.before, tally.trip, in_row[row])
+    np.minimum.at(crowds.after, tally.trip, np.where(in_row >= k, in_row, NO_ROW)[row])
 
     drawn = draws(sums_of(row, keys[tally.trip], len(found))[shown], base_of(k))
     slot, own = np.divmod(found[shown], size)

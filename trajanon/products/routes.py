@@ -9,6 +9,7 @@ import numpy as np
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import quietly, report
 from trajanon.core.ragged import Ragged, number_distinct, owners_of, people_per, rows_by_value
+from trajanon.core.words import ENGLISH
 from trajanon.core.workers import remote_workers
 from trajanon.products.kam.rec import kam_rec
 from trajanon.products.kam.runs import grow_tree, longest_first
@@ -88,12 +89,9 @@ def _search(slot: _Slot, method: Kam, k: int) -> Records:
 
 class KamRec(Kam):
     name = "kam-rec"
-    about = (
-        "Each trip is published whole, as its best part that a crowd shares, or not at all. "
-        "A part may skip cells, so a flow can be larger than the real one."
-    )
+    about = ENGLISH("method.kam-rec")
     may_skip_cells = counts_kept_trips = True
-    route_words = ("routes", "trips, whole or in part")
+    counts_what = "whole"
     keeping_more = ("kam-split", "links")
 
     def search(self, trips: Ragged, person: Ints, k: int) -> Records:
@@ -112,11 +110,8 @@ class KamRec(Kam):
 
 class KamSplit(Kam):
     name = "kam-split"
-    about = (
-        "Each trip is published as gap-free pieces that a crowd shares. A trip may give several, "
-        "so counts are of pieces and not of trips."
-    )
-    route_words = ("corridors", "pieces of trips")
+    about = ENGLISH("method.kam-split")
+    counts_what = "pieces"
     keeping_more = ("links",)
 
     def search(self, trips: Ragged, person: Ints, k: int) -> Records:
@@ -131,9 +126,9 @@ class KamSplit(Kam):
 
 class KamCut(Kam):
     name = "kam-cut"
-    about = "Each trip is published as its longest start that a crowd shares, or not at all."
+    about = ENGLISH("method.kam-cut")
     counts_kept_trips = True
-    route_words = ("routes", "beginnings of trips")
+    counts_what = "beginnings"
     keeping_more = ("kam-rec", "kam-split", "links")
 
     def search(self, trips: Ragged, person: Ints, k: int) -> Records:

@@ -29,6 +29,8 @@ class Streets(Table):
     title = "Which streets are busy, and how fast?"
     columns = ("street_id", "direction")
     counted = "the matched length"
+    known = "a stretch of street that it passed"
+    in_short = "passages of each stretch of street"
     figures = (SPEED,)
     about = (
         "The passages of each street segment that k people passed, forward or backward along its "

@@ -111,6 +111,10 @@ class Table(Product, ABC):
     """The question that it answers."""
     counted: ClassVar[str] = "all that it counts"
     """What the share that it keeps is a share of."""
+    known: ClassVar[str] = "one of its rows"
+    """What an attacker must know of a trip to look it up."""
+    in_short: ClassVar[str] = "counts"
+    """What it publishes, for whoever signs."""
     figures: ClassVar[tuple[Figure, ...]] = ()
     places: ClassVar[tuple[str, ...]] = ()
     """The one or two columns that name a cell or an area. With any, the table is a layer too."""
@@ -127,6 +131,10 @@ class Table(Product, ABC):
     @abstractmethod
     def tallies(self, material: Material) -> Iterator[Tally]:
         """No two have a row in common."""
+
+    def unjoined(self, material: Material) -> tuple[Ints, Ints] | None:
+        """If it joins rows to fill them: each trip, and the finest row that it could have."""
+        return None
 
     def obstacle(self, material: Material) -> str | None:
         """Why this input does not allow the table, if it does not."""

@@ -3,25 +3,54 @@
 import hashlib
 import os
 from pathlib import Path
-
-from matplotlib.figure import Figure
+from typing import Any
 
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
-from trajanon.output.files import staged_file
+from trajanon.core.words import english_file
+from trajanon.ground.reading import GroundSettings
+from trajanon.output.files import check_file, staged_file
+from trajanon.products.registry import ROUTES
+from trajanon.products.streets import Streets
 from trajanon.publication.earlier import PublicRelease
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.release import Release
 from trajanon.reports.atlas import render_atlas
+from trajanon.reports.places import Places
+from trajanon.reports.plots import Figure
 from trajanon.reports.print_map import draw_release
-from trajanon.reports.published import Published
-from trajanon.reports.statements import Statements
-from trajanon.reports.table_sections import sections_of
+from trajanon.reports.published import Published, labels_in
 
 
-@p.checked()
-def write_atlas(folder: str | os.PathLike[str]) -> Path:
+@p.checked(p.OVERWRITE)
+def write_words(path: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default) -> None:
+    """Write the English words of the atlas, to be translated and then given as `words`.
+
+    Parameters
+    ----------
+    path : path
+        The TOML file to write.
+
+    Examples
+    --------
+    >>> ta.write_words("words.toml")
+    """
+    check_file(Path(path), overwrite)
+    with staged_file(Path(path), private=False) as staged:
+        staged.write_bytes(english_file().encode())
+
+
+@p.checked(*p.OF_A_PAGE)
+def write_atlas(
+    folder: str | os.PathLike[str],
+    *,
+    backdrop: Any = None,
+    backdrop_layer: str | None = None,
+    words: Any = None,
+) -> Path:
     """Build the atlas of a release anew, from its public files alone.
+
+    It keeps the release's own backdrop and words. Those that you give here change only this page.
 
     Parameters
     ----------
@@ -41,7 +70,9 @@ def write_atlas(folder: str | os.PathLike[str]) -> Path:
     >>> ta.write_atlas("release").name
     'atlas.html'
     """
-    return put_atlas(PublicRelease(folder))
+    return put_atlas(
+        PublicRelease(folder), GroundSettings(None, None, None, backdrop, backdrop_layer, words)
+    )
 
 
 @p.checked(p.MAP_SLOT, p.WHOLE_AREA)
@@ -71,11 +102,9 @@ def plot_release(
     """
     if not isinstance(release, Release | str | os.PathLike):
         raise InputError("This takes a Release or its folder. Of a result, give result.release.")
-    if isinstance(release, Release):
-        layers = () if release.cell_map is None else (release.cells, release.flows)
-        published = Published(manifest_of(release), release.table(), *layers)
-    else:
-        _, published = read_sound_release(release)
+    published = (
+        _in_memory(release) if isinstance(release, Release) else _stored(PublicRelease(release))
+    )
     if not published.slots_named(slot):
         raise InputError(
             f"`slot` is not in this release. Choose from: {', '.join(published.slots)}."
@@ -85,25 +114,13 @@ def plot_release(
 
 def read_sound_release(folder: str | os.PathLike[str]) -> tuple[Path, Published]:
     release = PublicRelease(folder)
-    if (published := _routes(release)) is None:
-        raise InputError("This draws routes, and the release has none. Open release.gpkg in QGIS.")
-    return release.folder, published
+    return release.folder, _stored(release)
 
 
-def put_atlas(release: PublicRelease) -> Path:
+def put_atlas(release: PublicRelease, settings: GroundSettings | None = None) -> Path:
     manifest, public = release.manifest, release.folder
-    says, areas = (
-        Statements(manifest.content),
-        release.layer("areas") if manifest.has_areas else None,
-    )
-    found = release.tables()
-    tables = {
-        table: release.layer(table.name) if table.has_lines else found[table.name].to_pandas()
-        for table in says.tables
-    }
-    sections = sections_of(tables, areas, says.has_slots)
-    page = render_atlas(manifest.content, _routes(release), sections).encode()
-    records = (public / "trajectories.csv").read_bytes() if says.has_routes else b""
+    page = render_atlas(_stored(release, settings).page()).encode()
+    records = b"" if manifest.method is None else (public / "trajectories.csv").read_bytes()
     readme = manifest.content["readme_sha256"].encode()
     seal = hashlib.sha256(page + records.replace(b"\r\n", b"\n") + readme)
     with staged_file(public / "atlas.html", private=False) as staged:
@@ -111,11 +128,29 @@ def put_atlas(release: PublicRelease) -> Path:
     return public / "atlas.html"
 
 
-def _routes(release: PublicRelease) -> Published | None:
-    manifest, records = release.manifest, release.routes()
-    if records is None:
-        return None
-    if not manifest.has_map:
-        return Published(manifest.content, records)
-    cells, flows = release.layer("cells"), release.layer("flows", read_geometry=False)
-    return Published(manifest.content, records, cells, flows)
+def _stored(release: PublicRelease, settings: GroundSettings | None = None) -> Published:
+    manifest, tables, settings = release.manifest, release.tables(), settings or GroundSettings()
+    if settings.backdrop is not None and not manifest.has_map:
+        raise InputError("Ready sequences have no map for a `backdrop`. Leave it out.")
+    sources, flows = settings.read(), None
+    if (routes := release.routes()) is not None:
+        tables[ROUTES] = routes
+        flows = release.layer("flows", read_geometry=False) if manifest.has_map else None
+    labels = [] if manifest.has_map else labels_in(tables)
+    return Published(
+        manifest.content, tables, release.places(labels, sources),
+        release.words if settings.words is None else sources.words, flows,
+        release.layer(Streets.name) if Streets.name in tables else None,
+    )  # fmt: skip
+
+
+def _in_memory(release: Release) -> Published:
+    tables, flows = {product.name: table for product, table in release.tables.items()}, None
+    if release.routes is not None:
+        tables[ROUTES] = release.table()
+        flows = None if release.cell_map is None else release.flows
+    if release.cell_map is None or release.ground is None:
+        places = Places.of_labels(labels_in(tables))
+    else:
+        places = Places.on_map(release.cell_map, release.ground, release.tree)
+    return Published(manifest_of(release), tables, places, release.words, flows)

@@ -11,6 +11,8 @@ from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import stage
+from trajanon.ground import features
+from trajanon.ground.reading import Sources
 from trajanon.io.fixes import TRIP
 from trajanon.io.trip_rows import UNKNOWN_STATION
 from trajanon.products.protection import keys_of_trips, protect, tabulate
@@ -24,6 +26,7 @@ from trajanon.publication.result import Made, Result
 from trajanon.publication.utility.measures import load_libraries
 from trajanon.reports.statements import Statements
 from trajanon.streets.matching import Passages, match
+from trajanon.streets.network import Network
 from trajanon.trips.losses import require_little_erased
 from trajanon.trips.slots import Slots, SlotSettings, find_slots
 from trajanon.trips.table import Trips
@@ -37,6 +40,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
     if method is not None and recipe.needs_routes:
         method.require_paths(data.has_paths)
+    sources = _sources(data, recipe)
     passages = _passages(data, recipe)
     sequences = on_cells(data, recipe.cells, recipe.k, bool(recipe.tables))
     tree, tables = _tree(sequences, recipe), {}
@@ -75,7 +79,9 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
             f"Nothing could be published: no row of any table has {recipe.k} people. Use larger "
             "cells or fewer slots, or lower k, or add data."
         )
-    made = Made(routes, tables, tree if tables else None, keys, not_made)
+    if passages is not None:
+        sources = _with_streets(sources, passages.network)
+    made = Made(routes, tables, tree if tables else None, keys, not_made, sources)
     result = Result(sequences, slots, made, recipe)
     for weakness in Statements(manifest_of(result._unchecked)).weaknesses:
         warn(weakness)
@@ -88,6 +94,26 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         if name != Streets.name or passages is not None:
             warn(f"There is no table of {name}, as {why}.")
     return result
+
+
+def _sources(data: Trips | CellSequences, recipe: Recipe) -> Sources:
+    layers = recipe.ground.names, recipe.ground.backdrop
+    has_map = isinstance(data, Trips) or data.cell_map is not None
+    if not has_map and any(layer is not None for layer in layers):
+        raise InputError(
+            "Ready sequences have no map for `names` or a `backdrop`. Leave those out."
+        )
+    return recipe.ground.read(data.log.encoding)
+
+
+def _with_streets(sources: Sources, network: Network) -> Sources:
+    """The whole network, so that the map does not show which streets were used."""
+    lines = network.lines(np.arange(len(network.ids)))
+    streets = features.streets(network.highway, network.names.to_pylist(), lines)
+    return Sources(
+        features.joined(sources.features, streets), sources.words,
+        sources.is_from_osm or network.is_extract,
+    )  # fmt: skip
 
 
 def _passages(data: Trips | CellSequences, recipe: Recipe) -> Passages | None:

@@ -14,13 +14,16 @@ from trajanon.core.errors import InputError, warn
 from trajanon.io.fixes import TRIP
 from trajanon.output.csv_writer import write_csv
 from trajanon.output.staging import check_writable, staged_folder
-from trajanon.products.places import Places
+from trajanon.products.places import Places as PlacesTable
+from trajanon.products.profiles import Profiles
 from trajanon.products.protection import base_of
 from trajanon.products.streets import Streets
 from trajanon.publication.clearness import UNKNOWN_SPREAD, holds_for_areas, is_beyond, spread_of
 from trajanon.publication.districts import between_districts
 from trajanon.publication.earlier import PublicRelease
-from trajanon.reports.change_page import render_change
+from trajanon.reports.atlas import render_atlas
+from trajanon.reports.change_page import change_page
+from trajanon.reports.places import Places
 
 _KEYS = ["slot", "from", "to"]
 _FILES = ("change.csv", "atlas.html", "districts.csv")
@@ -40,9 +43,11 @@ class Change:
         """`table`, `slot`, `from`, `to`, `before`, `after`, `change` and `clear` of each row."""
         self.districts = districts
         """The same but `table`, for the sums of od between districts. None without od."""
-        self._streets = _streets(earlier) if (table["table"] == Streets.name).any() else None
         self._manifests = [each.manifest.content for each in (earlier, later)]
-        self._areas = earlier.areas()
+        self._places, self._words = _places_of_both(table, earlier, later), later.words
+        self._streets = None
+        if (table["table"] == Streets.name).any():
+            self._streets = _streets(later).combine_first(_streets(earlier))
 
     def __repr__(self) -> str:
         return f"<Change: {self.table['clear'].sum():,} of {len(self.table):,} rows clearly>"
@@ -67,13 +72,25 @@ class Change:
         """
         check_folder(Path(folder), overwrite)
         with staged_folder(Path(folder), overwrite) as staged:
-            for name, table in ((_FILES[0], self.table), (_FILES[2], self.districts)):
-                if table is not None:
-                    write_csv(staged / name, [pa.Table.from_pandas(table, preserve_index=False)])
-            page = render_change(
-                self.table, self.districts, self._manifests, self._areas, self._streets
-            )
-            (staged / _FILES[1]).write_bytes(page.encode())
+            frames = {"change": self.table, "districts": self.districts}
+            tables = {
+                name: pa.Table.from_pandas(frame, preserve_index=False)
+                for name, frame in frames.items()
+                if frame is not None
+            }
+            for name, table in tables.items():
+                write_csv(staged / f"{name}.csv", [table])
+            page = change_page(tables, self._manifests, self._places, self._streets, self._words)
+            (staged / "atlas.html").write_bytes(render_atlas(page).encode())
+
+
+def _places_of_both(table: pd.DataFrame, earlier: PublicRelease, later: PublicRelease) -> Places:
+    """Those of the later one. On a grid, the earlier one may have other squares too."""
+    rows = table[~table["table"].isin([Streets.name, Profiles.name])]
+    ends = pd.concat([rows["from"], rows["to"][rows["table"] != PlacesTable.name]])
+    ids = sorted(set(ends) - {""})
+    places = later.places(ids)
+    return places if set(ids) <= set(places.ids) else places.with_cells_of(earlier.places(ids))
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
@@ -143,7 +160,7 @@ def compare(earlier: str | os.PathLike[str], later: str | os.PathLike[str]) -> C
         if name == "od":
             clear = holds_for_areas(rows, clear, first.tree(), spread, bases)
             # A person has more trips between two districts than in one row.
-            wider = max(spread, _repeats(Places.name, first, second) or UNKNOWN_SPREAD)
+            wider = max(spread, _repeats(PlacesTable.name, first, second) or UNKNOWN_SPREAD)
             districts = between_districts(rows, first.tree(), wider, bases)
         rows = rows.assign(change=new - old, clear=clear)
         parts.append(rows.astype(dict.fromkeys(("before", "after", "change"), "Int64")))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from trajanon.reports.statements import AREAS_FILE, OSM_CREDIT, Statements
+from trajanon.reports.statements import AREAS_FILE, Statements
 
 _NUMBERS = {"count": "integer", "from": "number", "to": "number"}
 
@@ -19,13 +19,12 @@ def data_package(manifest: Mapping[str, Any]) -> dict[str, Any]:
     if says.has_areas:
         kinds = dict.fromkeys(("area", "parent", "name"), "string")
         resources.append(_resource("areas.csv", AREAS_FILE, kinds))
-    credit = [OSM_CREDIT] if "streets_from_osm" in manifest["facts"] else []
     package = {
         "profile": "tabular-data-package",
         "name": "mobility-atlas",
         "title": manifest["title"] or "Mobility atlas",
         "description": " ".join(
-            [says.promises["Crowd"], *says.weaknesses, *credit, "See README.txt."]
+            [says.promises["Crowd"], *says.weaknesses, *says.credits, "See README.txt."]
         ),
         "sources": manifest["source"] and [{"title": manifest["source"]}],
         # The standard wants an identifier or an address, and the licence is free text.

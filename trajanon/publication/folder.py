@@ -19,7 +19,13 @@ from trajanon.output.work_folders import clear_abandoned
 from trajanon.products.method import Method
 from trajanon.products.registry import TABLES
 from trajanon.publication.datapackage import data_package
-from trajanon.publication.geopackage import hash_of, hash_of_given, styles_of, write_layers
+from trajanon.publication.geopackage import (
+    hash_of,
+    hash_of_given,
+    layers_of,
+    styles_of,
+    write_layers,
+)
 from trajanon.publication.readme import describe
 from trajanon.publication.release import Release
 
@@ -44,7 +50,7 @@ _PRIVATE_FILES = (
 )
 _FACTS = (
     "trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures", "grouped",
-    "no_durations", "streets_from_osm",
+    "no_durations", "streets_from_osm", "names_from_geonames", "months",
 )  # fmt: skip
 """What followed from the data. All other settings are parameters, which a run takes again."""
 
@@ -88,8 +94,9 @@ def write_public(folder: Path, release: Release) -> None:
         sealed["areas.csv"] = areas.set_column(2, "name", as_spreadsheet_text(areas["name"]))
     for name, table in sealed.items():
         write_csv(public / name, [table])
-    if release.cell_map is not None:
-        write_layers(public / "release.gpkg", release)
+    layers = {} if release.cell_map is None else layers_of(release)
+    if layers:
+        write_layers(public / "release.gpkg", layers, styles_of(release))
     manifest = manifest_of(release)
     _write_json(public / "datapackage.json", data_package(manifest))
     manifest["sha256"] = {
@@ -98,8 +105,8 @@ def write_public(folder: Path, release: Release) -> None:
     }
     if styles := styles_of(release):
         manifest["sha256"]["layer_styles"] = hash_of(styles)
-    if given := hash_of_given(release):
-        manifest["sha256"]["given_layers"] = given
+    if layers:
+        manifest["sha256"]["given_layers"] = hash_of_given(layers, release)
     readme = describe(manifest).encode()
     (public / "README.txt").write_bytes(readme)
     digest = hashlib.sha256(readme).hexdigest()
@@ -150,6 +157,7 @@ def manifest_of(release: Release) -> dict[str, Any]:
         "facts": {name: value for name, value in settings.items() if name in _FACTS},
         "repeats": dict(release.repeats),
         "cells": cells,
+        "words": dict(release.words.own),
         "coverage": [
             {key: value for key, value in slot._asdict().items() if value is not None}
             for slot in release.coverage

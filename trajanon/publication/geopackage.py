@@ -5,15 +5,20 @@ import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import shapely
 
 from trajanon.areas.zones.zone_map import ZoneMap
+from trajanon.core.frames import geodataframe
+from trajanon.ground.describing import LAYERS as BACKDROP
 from trajanon.products.table import SPEED
 from trajanon.publication.release import Release
 from trajanon.reports.layer_styles import style_of
 
+Layers = dict[str, tuple[Any, str]]
+"""Each with the type of its shapes."""
 _KINDS = ("Polygon", "Point", "LineString")
 
 
@@ -34,22 +39,7 @@ def hash_of(styles: dict[str, str]) -> str:
     return hashlib.sha256("".join(styles.values()).encode()).hexdigest()
 
 
-def hash_of_given(release: Release) -> str | None:
-    """Of the zones and streets, whose texts and shapes follow from no other public file."""
-    given = [(release.frame(table.name), ["name"]) for table in release.tables if table.has_lines]
-    if isinstance(release.cell_map, ZoneMap):
-        given.insert(0, (release.cells, ["code", "name"]))
-    digest = hashlib.sha256()
-    for frame, columns in given:
-        digest.update(json.dumps([frame[name].tolist() for name in columns]).encode())
-        digest.update(shapely.get_num_coordinates(frame.geometry.array).astype("<i8").tobytes())
-        digest.update(shapely.get_coordinates(frame.geometry.array).astype("<f8").tobytes())
-    return digest.hexdigest() if given else None
-
-
-def write_layers(path: Path, release: Release) -> None:
-    import pyogrio
-
+def layers_of(release: Release) -> Layers:
     layers = {"cells": (release.cells, "Polygon")}
     if release.routes is not None:
         layers["trajectories"] = release.trajectories, "LineString"
@@ -59,6 +49,32 @@ def write_layers(path: Path, release: Release) -> None:
     for table in release.tables:
         if table.is_layer:
             layers[table.name] = release.frame(table.name), _KINDS[len(table.places) or 2]
+    for name, own in release.ground.layers().items() if release.ground else ():
+        frame = geodataframe(own[["kind", "name"]], own["shape"].to_numpy())
+        layers[name] = frame, frame.geom_type.iloc[0]
+    return layers
+
+
+def hash_of_given(layers: Layers, release: Release) -> str:
+    """Of the texts and shapes that follow from no other public file."""
+    is_zones = isinstance(release.cell_map, ZoneMap)
+    given = {"cells": ["code", "name"] if is_zones else ["name"]}
+    given |= {table.name: ["name"] for table in release.tables if table.has_lines}
+    given |= {name: ["kind", "name"] for name in BACKDROP if name in layers}
+    digest = hashlib.sha256()
+    for name, columns in given.items():
+        frame = layers[name][0]
+        digest.update(json.dumps([frame[column].tolist() for column in columns]).encode())
+        if name != "cells" or is_zones:
+            shapes = frame.geometry.array
+            digest.update(shapely.get_num_coordinates(shapes).astype("<i8").tobytes())
+            digest.update(shapely.get_coordinates(shapes).astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+def write_layers(path: Path, layers: Layers, styles: dict[str, str]) -> None:
+    import pyogrio
+
     try:
         for name, (frame, kind) in layers.items():
             is_cut = bool((frame.geom_type.dropna() != kind).any())
@@ -67,7 +83,7 @@ def write_layers(path: Path, release: Release) -> None:
                 frame, path, layer=name, driver="GPKG", dataset_options={"VERSION": "1.2"},
                 geometry_type=f"Multi{kind}" if is_cut else kind, promote_to_multi=is_cut,
             )  # fmt: skip
-        if styles := styles_of(release):
+        if styles:
             pyogrio.write_dataframe(_style_table(styles), path, layer="layer_styles", driver="GPKG")
         # So that the same run gives the same bytes, and a signed hash can be reproduced.
         with closing(sqlite3.connect(path)) as database, database:

@@ -34,5 +34,7 @@ def as_layer(
     elif is_placed.any():
         pairs = Ragged.from_lengths(areas[is_placed].ravel(), np.full(is_placed.sum(), 2))
         shapes[is_placed] = lines_through(pairs, tree.centres, cell_map.plane())
+    names = (tree.names.take(own) for own in areas.T)
+    frame["name"] = pc.binary_join_element_wise(*names, " → ").to_pandas()
     # So that they join to cell_id, as those of the flows do.
     return geodataframe(frame.astype(dict.fromkeys(product.cell_ids, np.int64)), shapes)

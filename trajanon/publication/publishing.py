@@ -10,6 +10,7 @@ from trajanon.core import parameters as p
 from trajanon.core.connection import cluster_for
 from trajanon.core.errors import InputError
 from trajanon.core.progress import Progress, reporting_to
+from trajanon.ground.reading import GroundSettings
 from trajanon.inputs.loading import as_loaded, only_trips
 from trajanon.io.options import as_stored_path
 from trajanon.products.protection import Protection
@@ -63,6 +64,12 @@ def publish(
     licence: str | None = None,
     period: str | None = None,
     unit: str | None = None,
+    names: Any = None,
+    name_column: str | None = None,
+    name_layer: str | None = None,
+    backdrop: Any = None,
+    backdrop_layer: str | None = None,
+    words: Any = None,
     min_angle: float = p.MIN_ANGLE.default,
     min_stop_duration: float = p.MIN_STOP_DURATION.default,
     min_distance: float = p.MIN_DISTANCE.default,
@@ -98,18 +105,19 @@ def publish(
     """
     if k is None:
         raise InputError("`k` has no default. Give it, or a `recipe` that has it.")
-    names = (ROUTES, *TABLES) if tables is None else tables
+    wanted = (ROUTES, *TABLES) if tables is None else tables
     kind = METHODS[method or KamSplit.name]
-    if ROUTES not in names and (method or allow_small_counts):
+    if ROUTES not in wanted and (method or allow_small_counts):
         raise InputError("`method` and `allow_small_counts` are for routes, which `tables` lacks.")
-    if kind.is_rounded and len(names) > 1:
+    if kind.is_rounded and len(wanted) > 1:
         raise InputError(
             f"`method` chooses how the routes are made, and {method} makes none. Leave it out: the "
             "tables links, places and od hold what it would count."
         )
-    if streets is not None and Streets.name not in names:
+    if streets is not None and Streets.name not in wanted:
         raise InputError("`streets` are for the table of that name, which `tables` lacks.")
-    earlier = None if cells_from is None else _earlier_cells(cells_from, max_radius, grid)
+    release = None if cells_from is None else PublicRelease(cells_from)
+    earlier = None if release is None else _earlier_cells(release, max_radius, grid)
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     cells = CellSettings(
         max_radius, grid, zones, zone_id, zone_layer, interpolate, zone_name, rules, zone_parent,
@@ -117,8 +125,8 @@ def publish(
     )  # fmt: skip
     settings = Recipe(
         Protection(k, max_repeats),
-        kind(min_trip_share, min_cells, allow_small_counts) if ROUTES in names else None,
-        tuple(table() for name, table in TABLES.items() if name in names),
+        kind(min_trip_share, min_cells, allow_small_counts) if ROUTES in wanted else None,
+        tuple(table() for name, table in TABLES.items() if name in wanted),
         cells,
         SlotSettings(p.TIME_SLOTS.check(time_slots), split_weekend),
         Citation(title, source, licence, period),
@@ -127,14 +135,18 @@ def publish(
         needs_routes=tables is not None or method is not None,
         cells_from=as_stored_path(cells_from),
         streets=StreetSettings(streets, street_id, street_name, street_layer, street_mode),
+        ground=GroundSettings(names, name_column, name_layer, backdrop, backdrop_layer, words),
+        earlier_ground=None if release is None else release.stored_ground(),
     )
     cleaning = Cleaning(max_speed, max_gap, min_stay, stay_radius)
     with reporting_to(progress), cluster_for(data):
         return build(only_trips(as_loaded(data, cells, by, timezone, cleaning)), settings)
 
 
-def _earlier_cells(folder: Any, max_radius: float | None, grid: float | None) -> AreaTree:
-    tree = PublicRelease(folder).tree()
+def _earlier_cells(
+    release: PublicRelease, max_radius: float | None, grid: float | None
+) -> AreaTree:
+    tree = release.tree()
     for name, size in ((p.MAX_RADIUS, max_radius), (p.GRID, grid)):
         if size not in (None, tree.cell_map.settings().get(name.name)):
             raise InputError(f"`cells_from` and {name} give different cells. Give one.")
@@ -167,6 +179,12 @@ def anonymize(
     licence: str | None = None,
     period: str | None = None,
     unit: str | None = None,
+    names: Any = None,
+    name_column: str | None = None,
+    name_layer: str | None = None,
+    backdrop: Any = None,
+    backdrop_layer: str | None = None,
+    words: Any = None,
     min_angle: float = p.MIN_ANGLE.default,
     min_stop_duration: float = p.MIN_STOP_DURATION.default,
     min_distance: float = p.MIN_DISTANCE.default,
@@ -212,6 +230,7 @@ def anonymize(
         SlotSettings(p.TIME_SLOTS.check(time_slots), split_weekend),
         Citation(title, source, licence, period),
         unit,
+        ground=GroundSettings(names, name_column, name_layer, backdrop, backdrop_layer, words),
     )
     cleaning = Cleaning(max_speed, max_gap, min_stay, stay_radius)
     with reporting_to(progress), cluster_for(data):

@@ -16,7 +16,13 @@ def describe(manifest: Mapping[str, Any]) -> str:
         "Anonymized movement data": [
             f"Made by trajanon with {says.made_by}.",
             f"The protected unit is the {says.unit}.",
+            *(
+                [f"The months in which {says.k} {says.units} travelled: {', '.join(months)}."]
+                if (months := says.settings.get("months"))
+                else []
+            ),
             *says.about,
+            *says.credits,
             *(_coverage(says, **slot) for slot in manifest["coverage"]),
         ],
         "Files": _files(says),
@@ -72,9 +78,9 @@ def _files(says: Statements) -> list[str]:
     layers = [
         "- release.gpkg: layers in longitude and latitude (EPSG:4326).",
         "- Layer cells: cell_id; seed_lon and seed_lat, the point that the cell lies around"
-        f"{visits * says.has_routes}."
-        + " code and name are the zone's own."
-        * (says.kind == "zones"),
+        f"{visits * says.has_routes}; name." + " code is the zone's own." * (says.kind == "zones"),
+        "- Layers backdrop_labels, backdrop_lines and backdrop_areas, if they are there: the kind "
+        "and name of features of public maps, to find one's way by.",
     ]
     if says.has_routes:
         layers += [
@@ -85,9 +91,11 @@ def _files(says: Statements) -> list[str]:
     if says.has_areas:
         names = ", ".join(["areas", *(table.name for table in says.tables if table.is_layer)])
         layers.insert(0, f"- areas.csv: {AREAS_FILE}")
-        layers.append(f"- Layers {names}: the tables of those names, with styles for QGIS.")
+        layers.append(
+            f"- Layers {names}: the tables of those names, with names and styles for QGIS."
+        )
     if says.has_streets:
-        layers.append("- The layer streets also has each segment's name, and its whole line.")
+        layers.append("- The layer streets has each segment's whole line.")
     return [
         *(f"- {product.file}: {product.file_description()}" for product in says.products),
         *(layers if says.kind != "given" else []),

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from trajanon.areas.choosing import CellSettings
 from trajanon.core.errors import InputError
+from trajanon.ground.describing import Ground
+from trajanon.ground.reading import GroundSettings
 from trajanon.products.method import Method
 from trajanon.products.protection import Protection
 from trajanon.products.table import Table
@@ -43,6 +45,9 @@ class Recipe:
     needs_routes: bool = True
     cells_from: str | None = None
     streets: StreetSettings = field(default_factory=StreetSettings)
+    ground: GroundSettings = field(default_factory=GroundSettings)
+    earlier_ground: Ground | None = None
+    """That of `cells_from`."""
 
     @property
     def k(self) -> int:

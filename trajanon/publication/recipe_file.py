@@ -35,7 +35,7 @@ _OF_READING = {each.name: each for each in (*p.READING, p.BY, *p.SELECTING, *p.C
 _KEYS = _OF_READING | {
     each.name: each for each in (*p.PUBLISHING, *p.POINTS) if each is not p.RECIPE
 }
-_FILES = ("zones", "stations", "cells_from", "streets")
+_FILES = ("zones", "stations", "cells_from", "streets", "names", "backdrop", "words")
 _DATES = ("from_date", "to_date")
 _FIRST_DAY = "period_starts"
 """Beside `period`, so that next month's data does not go out under this month's name."""
@@ -47,6 +47,8 @@ _REPLACES = {
     "grid": ("max_radius", "cells_from", *_OF_ZONES),
     "zones": ("max_radius", "grid", "grid_origin", "cells_from"),
     "cells_from": ("max_radius", "grid", "grid_origin"),
+    "names": ("name_column", "name_layer"),
+    "backdrop": ("backdrop_layer",),
     "period": (_FIRST_DAY,),
     **dict.fromkeys(_DATES, _DATES),
 }
@@ -75,6 +77,10 @@ def recipe_text(recipe: Recipe, sequences: CellSequences, folder: Path) -> str:
     if recipe.citation.period is not None:
         values[_FIRST_DAY] = first_day(sequences)
     values |= {**vars(recipe.streets), "streets": as_stored_path(recipe.streets.streets)}
+    values |= {
+        name: as_stored_path(value) if name in _FILES else value
+        for name, value in vars(recipe.ground).items()
+    }
     values |= _way_of_reading(sequences.log)
     for name in _FILES:
         # Such a file moves with the folder.

@@ -1,7 +1,7 @@
 """What is published. No field here can hold an id or a raw time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,12 @@ from trajanon.areas.tree import AreaTree
 from trajanon.core.errors import InputError
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import Ragged
+from trajanon.core.progress import stage
+from trajanon.core.ragged import Ragged, people_per
+from trajanon.core.times import DAY, NO_TIME
+from trajanon.core.words import Words
+from trajanon.ground.describing import Ground, ground_of
+from trajanon.ground.reading import Sources
 from trajanon.io.fixes import TRIP
 from trajanon.products.links import Links
 from trajanon.products.method import Method
@@ -28,7 +33,7 @@ from trajanon.products.streets import Streets
 from trajanon.products.table import Drawn, Table
 from trajanon.publication.layers import as_layer
 from trajanon.publication.recipe import Citation, Recipe
-from trajanon.trips.slots import Slots
+from trajanon.trips.slots import FIRST_REAL_DAY, Slots
 
 
 class Coverage(NamedTuple):
@@ -63,6 +68,8 @@ class Release:
     settings: Mapping[str, Any]
     coverage: tuple[Coverage, ...]
     citation: Citation
+    ground: Ground | None
+    words: Words
 
     def __repr__(self) -> str:
         return f"<Release: {', '.join(self.table_names)}, k={self.k}>"
@@ -101,20 +108,20 @@ class Release:
 
     @property
     def links(self) -> GeoDataFrame:
-        """`slot`, `from_cell`, `to_cell`, `count` and `speed_kmh` of every move that k people
-        made, with a line between the seeds."""
+        """`slot`, `from_cell`, `to_cell`, `count`, `speed_kmh` and `name` of every move that k
+        people made, with a line between the seeds."""
         return self.frame(Links.name)
 
     @property
     def places(self) -> GeoDataFrame:
-        """`slot`, `cell`, `kind` and `count` of the trips that start or end in a cell, with its
-        seed."""
+        """`slot`, `cell`, `kind`, `count` and `name` of the trips that start or end in a cell,
+        with its seed."""
         return self.frame(Places.name)
 
     @property
     def od(self) -> GeoDataFrame:
-        """`slot`, `from_area`, `to_area`, `count`, `minutes` and `km`, with a line between the
-        middles of the areas."""
+        """`slot`, `from_area`, `to_area`, `count`, `minutes`, `km` and `name`, with a line
+        between the middles of the areas."""
         return self.frame(OriginsAndDestinations.name)
 
     @property
@@ -164,23 +171,25 @@ class Release:
 
     @property
     def cells(self) -> GeoDataFrame:
-        """`cell_id`, `seed_lon`, `seed_lat` and `visits` of each cell, with its polygon. Zones
-        also have their `code` and `name`. Without routes there are no `visits`."""
-        if self.cell_map is None:
+        """`cell_id`, `seed_lon`, `seed_lat`, `visits` and `name` of each cell, with its polygon.
+        Zones also have their `code`. Without routes there are no `visits`."""
+        if self.cell_map is None or self.ground is None:
             raise InputError(
                 "This release was made from ready sequences, so it has no map of cells. "
                 "Join its labels to a layer of your own."
             )
-        if self.routes is None:
-            return self.cell_map.to_geodataframe({})
+        visits = {} if self.routes is None else {"visits": self._visits()[: len(self.cell_map)]}
+        names = self.ground.names[: len(self.cell_map)].to_pandas()
+        return self.cell_map.to_geodataframe(visits).assign(name=names)
+
+    def _visits(self) -> Ints:
         size = len(self.labels)
         _, origin, target, count = self._moves()
         stayed = self.records.lengths == 1
         only_cell = self.records.values[self.records.offsets[:-1][stayed]]
         visits = np.maximum(np.bincount(origin, count, size), np.bincount(target, count, size))
         visits = visits + np.bincount(only_cell, self.table()["count"].to_numpy()[stayed], size)
-        on_map = visits[: len(self.cell_map)].astype(np.int64)
-        return self.cell_map.to_geodataframe({"visits": on_map})
+        return visits.astype(np.int64)
 
     def _moves(self) -> tuple[Any, Ints, Ints, Ints]:
         at = np.flatnonzero(self.records.has_successor())
@@ -202,6 +211,7 @@ def make_release(
     tree: AreaTree | None,
     coverage: tuple[Coverage, ...],
     recipe: Recipe,
+    sources: Sources,
 ) -> Release:
     cell_map, log = sequences.cell_map, sequences.log
     records = Ragged.from_lists([]) if routes is None else routes.records
@@ -217,6 +227,13 @@ def make_release(
         settings |= product.stated_settings()
     if recipe.protection.max_repeats:
         settings["max_repeats"] = recipe.protection.max_repeats
+    if recipe.citation.period is None and (months := _months(sequences, recipe.k)):
+        settings["months"] = months
+    ground = None
+    if cell_map is not None:
+        with stage("Naming the places"):
+            ground = ground_of(cell_map, tree, sources, recipe.earlier_ground)
+        tree, settings = tree and replace(tree, names=ground.names), settings | ground.facts
     return Release(
         routes=routes and routes._replace(records=Ragged.from_lengths(values, records.lengths)),
         labels=labels,
@@ -230,4 +247,16 @@ def make_release(
         settings={**settings, **slots.settings, **log.settings},
         coverage=coverage,
         citation=recipe.citation,
+        ground=ground,
+        words=sources.words,
     )
+
+
+def _months(sequences: CellSequences, k: int) -> list[str]:
+    """Those in which k people began a trip, by the local clock."""
+    start = sequences.index.start
+    day = start.clock() // DAY
+    is_dated = (start.instant != NO_TIME) & (day >= FIRST_REAL_DAY)
+    month, months = pd.factorize(day[is_dated].astype("M8[D]").astype("M8[M]").view(np.int64))
+    people = people_per(month, sequences.index.person.codes[is_dated], len(months))
+    return sorted(map(str, months[people >= k].view("M8[M]")))

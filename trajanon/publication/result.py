@@ -18,12 +18,20 @@ from trajanon.core.errors import VerificationError
 from trajanon.core.kernels import Ints, meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.core.ragged import Ragged
+from trajanon.ground.reading import Sources
 from trajanon.output.staging import staged_folder
 from trajanon.products.method import Method
 from trajanon.products.protection import Protected, Tabulated
 from trajanon.products.records import Records
+from trajanon.products.registry import ROUTES
 from trajanon.products.table import Table
-from trajanon.publication.assessment.risk import assess, write_assessment
+from trajanon.publication.assessment.page import write_assessment
+from trajanon.publication.assessment.risk import (
+    assess,
+    attack_rows,
+    crowds_of_pairs,
+    telling_starts,
+)
 from trajanon.publication.atlas import put_atlas
 from trajanon.publication.audit import audit_parts
 from trajanon.publication.coverage import count_slots, coverage_of
@@ -56,6 +64,7 @@ class Made(NamedTuple):
     keys: Ints
     not_made: Mapping[str, str]
     """Why each of the other tables is missing."""
+    sources: Sources
 
 
 class Result:
@@ -77,7 +86,7 @@ class Result:
         method = routes and routes.method
         coverage = coverage_of(self._slot_figures, slots.of_trip, made.keys, method, recipe.k)
         self._unchecked = make_release(
-            self._counted, slots, routes, made.tables, made.tree, coverage, recipe
+            self._counted, slots, routes, made.tables, made.tree, coverage, recipe, made.sources
         )
 
     @cached_property
@@ -194,6 +203,8 @@ class Result:
                 write_public(folder, self._unchecked)
         if reports and has_routes:
             summary["risk"] = assess(self._counted, self._slots, self._records, self._unchecked.k)
+        if reports:
+            summary |= self._attacks_on_rows()
         write_summary(folder, summary)
         write_recipe(folder, recipe_text(self._recipe, self._sequences, folder))
         if reports:
@@ -206,8 +217,20 @@ class Result:
         if reports:
             with stage("Writing the assessment"):
                 links = self._links if has_routes else None
-                write_assessment(folder, self._counted, links, summary, verification)
+                write_assessment(
+                    folder, self._unchecked, self._counted, links, summary, verification
+                )
         return verification
+
+    def _attacks_on_rows(self) -> dict[str, Any]:
+        routes, k = self._made.routes, self._unchecked.k
+        crowds = {table.name: each.crowds for table, each in self._made.tables.items()}
+        if routes is not None and routes.product.known:
+            crowds = {ROUTES: crowds_of_pairs(routes, self._slots), **crowds}
+        return {
+            "risk_by_table": {name: attack_rows(each, k) for name, each in crowds.items()},
+            "inference": telling_starts(self._sequences, self._slots, k),
+        }
 
     def _write_private(self, folder: Path, links: pa.Table | None) -> None:
         fitted = self._sequences.tessellation

@@ -1,135 +1,157 @@
-"""The atlas: one page that works offline. Its scripts add up the slots that the reader picks."""
+"""The atlas: one page that works offline, for a release, noisy counts or a comparison."""
 
 import base64
 import hashlib
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
+import pyarrow as pa
 
-from trajanon.core.ragged import Ragged
-from trajanon.reports.mercator import Mercator, frames
+from trajanon.core.words import Words
+from trajanon.output.csv_writer import csv_text
+from trajanon.reports.page_shapes import PageShapes
 from trajanon.reports.pages import asset, render
-from trajanon.reports.published import Published
-from trajanon.reports.route_clusters import cluster_routes
-from trajanon.reports.statements import Statements
+from trajanon.reports.places import Places
 
-# These keep the page to about 13 MB. The least travelled items are cut, and the page says so.
-MOST_FLOWS = 120_000
-MOST_ROUTE_NUMBERS = 900_000
-_MOST_CORNERS = 250_000
-_ASPECT = 920 / 640
-_SCRIPTS = ("elements", "release", "map", "layers", "tables", "main")
-
-
-def render_atlas(manifest: Mapping[str, Any], routes: Published | None, sections: list[Any]) -> str:
-    """The routes give the map to explore, and the other tables a section each."""
-    return render(
-        "atlas.html",
-        manifest=manifest,
-        title=manifest["title"] or "Mobility atlas",
-        says=Statements(manifest),
-        sections=sections,
-        **({"data": None, "is_cut": False} if routes is None else _of_routes(routes)),
-    )
+MOST_BYTES = 12_000_000
+"""Of one table. A larger one is cut to its busiest rows, and the page says so."""
+_SCRIPTS = (
+    "text", "address", "tables", "places", "lists", "legend", "tiles", "labels", "map",
+    "views/places", "views/od", "views/links", "views/streets", "views/routes", "views/when",
+    "views/change", "search", "main",
+)  # fmt: skip
+_PLACES = ("cell", "from_cell", "to_cell", "from_area", "to_area", "from", "to")
 
 
-def _of_routes(published: Published) -> dict[str, Any]:
-    says = published.says
-    flows = _busiest(published.pairs, ["origin", "target"], 1, MOST_FLOWS)
-    routes, are_all = _routes(published) if says.method.route_words else (None, True)
+@dataclass(frozen=True, eq=False)
+class Page:
+    kind: str
+    """release, noise or change."""
+    software: str
+    title: str
+    words: Words
+    places: Places
+    slots: list[dict[str, Any]]
+    tables: Mapping[str, tuple[str, pa.Table]]
+    """Each under the name that the scripts know, with the name of its file."""
+    periods: list[dict[str, Any]]
+    lead: Sequence[str]
+    warnings: Sequence[str]
+    reading: Sequence[str]
+    cited: Sequence[str] = ()
+    promises: Mapping[str, str] = field(default_factory=dict)
+    not_covered: Sequence[str] = ()
+    streets: pd.DataFrame | None = None
+    questions: Mapping[str, str] = field(default_factory=dict)
+    """Of the tables that the scripts have no view for."""
+    more: Mapping[str, Any] = field(default_factory=dict)
+
+
+def slot_parts(name: str, is_grouped: bool, has_days: bool, has_hours: bool) -> dict[str, Any]:
+    words = name.split(" ")
+    hours = words.pop() if has_hours else None
+    days = words.pop() if has_days else None
+    return {
+        "name": name,
+        "group": " ".join(words) if is_grouped else None,
+        "days": days,
+        "hours": hours,
+    }
+
+
+def render_atlas(page: Page) -> str:
+    places, tables, frames = page.places, {}, {}
+    for name, (file, whole) in {**page.tables, "areas": ("areas.csv", places.table())}.items():
+        table, text = _within_budget(whole)
+        tables[name] = {"file": file, "csv": text, "shown": len(table), "total": len(whole)}
+        if name in page.questions:
+            tables[name] |= {"question": page.questions[name], "columns": table.column_names}
+        frames[name] = table.to_pandas()
     data = {
-        "joinsEnds": says.method.joins_ends,
-        "counted": says.method.counted,
-        "slots": [slot | published.parts_of(slot["name"]) for slot in published.coverage],
-        "bounds": says.settings.get("time_slots"),
-        "names": published.names,
-        "hasNames": says.kind == "zones",
-        "traffic": _flat(published.traffic),
-        "flows": _flat(flows),
-        "routes": routes,
-        "map": None if published.cells is None else _map(published),
+        "kind": page.kind,
+        "words": page.words.all(),
+        "periods": page.periods,
+        "slots": page.slots,
+        "tables": tables,
+        "outside": None if places.points is None else places.ids[places.cells],
+        "isZones": places.are_zones,
+        "places": {
+            "ids": places.ids, "names": places.names, "cells": places.cells,
+            "parents": places.parent.tolist(),
+        },
+        **page.more,
+    }  # fmt: skip
+    if "od" in frames:
+        data["levels"], data["level"] = places.levels(frames["od"])
+    if places.points is not None and places.shapes is not None:
+        _add_map(data, page, PageShapes(places, places.points, places.shapes), frames)
+    script = _script()
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return render(
+        "atlas.html", page=page, say=page.words, data=data, has_map=places.points is not None,
+        script=script, script_hash=digest, map_style=_of_leaflet("leaflet.css"),
+    )  # fmt: skip
+
+
+def _add_map(
+    data: dict[str, Any], page: Page, shapes: PageShapes, frames: Mapping[str, pd.DataFrame]
+) -> None:
+    places, weights = page.places, np.zeros(len(page.places.ids) + 1)
+    for name, frame in frames.items():
+        if "table" in frame:
+            frame = frame[~frame["table"].isin(["streets", "profiles"])]
+        for column in frame.columns.intersection(_PLACES) if name != "profiles" else ():
+            np.add.at(weights, places.find(frame[column]), _sizes(frame))
+    larger = {
+        *np.flatnonzero(weights[:-1]).tolist(),
+        *(a for own in data.get("levels", ()) for a in own),
     }
-    script = '"use strict";\n' + "".join(asset(f"atlas/{name}.js") for name in _SCRIPTS)
-    ways, records = says.method.route_words or (None, None)
-    return {
-        "data": data | {"ways": ways, "records": records},
-        "script": script,
-        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "is_cut": len(flows) < len(published.pairs) or not are_all,
-    }
-
-
-def _flat(table: pd.DataFrame) -> list[int]:
-    numbers: list[int] = table.to_numpy(np.int64).ravel().tolist()
-    return numbers
-
-
-def _busiest(table: pd.DataFrame, keys: list[str], cost: Any, budget: int) -> pd.DataFrame:
-    """The rows of the keys with the highest counts, as many as `budget` allows.
-
-    A key keeps either all its slots or none, so that sums over slots stay correct.
-    """
-    kind = table.groupby(keys).ngroup().to_numpy()
-    order = np.argsort(-np.bincount(kind, table["count"]), kind="stable")
-    spent = np.cumsum(np.bincount(kind, np.broadcast_to(cost, len(kind)))[order])
-    return table[np.isin(kind, order[spent <= budget])]
-
-
-def _routes(published: Published) -> tuple[dict[str, Any], bool]:
-    records: Ragged = published.records
-    rows = pd.DataFrame(
-        {"slot": published.slot, "route": records.ranks(), "count": published.count}
+    data["places"] |= shapes.of_places(
+        sorted(area for area in larger if area > places.cells), weights[: places.cells]
     )
-    rows = rows[records.lengths > 1]
-    cost = 4 + np.where(rows.duplicated("route"), 0, records.lengths[rows.index])
-    kept = _busiest(rows, ["route"], cost, MOST_ROUTE_NUMBERS)
-    _, first, route = np.unique(kept["route"], return_index=True, return_inverse=True)
-    routes = records.take(kept.index.to_numpy()[first])
-    cluster, middles = cluster_routes(routes, np.bincount(route, kept["count"]))
-    found = {
-        "cells": routes.to_lists(),
-        "counts": _flat(kept.assign(route=route)),
-        "cluster": cluster.tolist(),
-        "middles": middles,
-    }
-    return found, len(kept) == len(rows)
+    data |= {"home": shapes.home(weights[: places.cells]), "backdrop": shapes.of_backdrop()}
+    if page.streets is not None:
+        used = frames["change"]["from"] if "change" in frames else frames["streets"]["street_id"]
+        data["streets"] = shapes.of_streets(page.streets[page.streets.index.isin(used)])
 
 
-def _map(published: Published) -> dict[str, Any]:
-    """The map data of the page, in integer screen coordinates: x to the east, y to the south."""
-    degrees = published.cells[["seed_lon", "seed_lat"]].to_numpy()
-    plane = Mercator(degrees)
-    seeds, shapes = (
-        plane(degrees),
-        plane.outlines(published.cells.geometry.to_numpy(), _MOST_CORNERS),
-    )
-    unit = float(np.median(np.sqrt(shapely.area(shapes)))) / 400
-    visits = published.cells["visits"].to_numpy()
-    core, everything = frames(seeds, shapes, visits, _ASPECT, published.says.method.joins_ends) / [
-        unit,
-        -unit,
-        unit,
+def _sizes(frame: pd.DataFrame) -> Any:
+    counts = frame.columns.intersection(["count", "arriving", "staying", "before", "after"])
+    return frame[counts].astype(float).fillna(0).sum(axis=1).to_numpy()
+
+
+def _within_budget(table: pa.Table) -> tuple[pa.Table, str]:
+    """A key keeps either all its slots or none, so that sums over slots stay correct."""
+    text = csv_text(table)
+    if len(text) <= MOST_BYTES or "slot" not in table.column_names:
+        return table, text
+    frame = table.to_pandas()
+    names = [
+        c
+        for c in frame
+        if c not in ("slot", "direction") and pd.api.types.is_string_dtype(frame[c])
     ]
+    key = frame.groupby(names).ngroup().to_numpy()
+    order = np.argsort(-np.bincount(key, _sizes(frame)), kind="stable")
+    spent = np.cumsum(np.bincount(key)[order]) * len(text) / len(table)
+    table = table.filter(np.isin(key, order[spent <= MOST_BYTES]))
+    return table, csv_text(table)
 
-    def whole(xy: Any) -> Any:
-        return np.rint(np.asarray(xy) / [unit, -unit]).astype(np.int64)
 
-    parts, cell = shapely.get_parts(shapes, return_index=True)
-    rings, part = shapely.get_rings(parts, return_index=True)
-    paths = [""] * len(shapes)
-    for ring, owner in zip(rings, cell[part].tolist(), strict=True):
-        steps = np.diff(whole(shapely.get_coordinates(ring)[:-1]), axis=0, prepend=0).ravel()
-        paths[owner] += f"M{steps[0]} {steps[1]}l{' '.join(map(str, steps[2:].tolist()))}z"
-    return {
-        "seeds": whole(seeds).tolist(),
-        "paths": paths,
-        "core": core.round().tolist(),
-        "whole": everything.round().tolist(),
-        "unit": unit,
-        "radius": plane.radius / unit,
-        "east": float(np.radians(plane.lon)),
-        "north": plane.north,
-    }
+@cache
+def _script() -> str:
+    own = "".join(asset(f"atlas/{name}.js") for name in _SCRIPTS)
+    return f'{_of_leaflet("leaflet.js")}\n"use strict";\n{own}'
+
+
+@cache
+def _of_leaflet(name: str) -> str:
+    path = distribution("xstatic-leaflet").locate_file(f"xstatic/pkg/leaflet/data/{name}")
+    # The browser would ask for the source map, which the page does not hold.
+    return re.sub(r"//# sourceMappingURL=.*", "", path.read_text("utf-8"))

@@ -8,6 +8,7 @@ import pandas as pd
 import shapely
 
 from trajanon.core.kernels import Floats, Ints
+from trajanon.ground.features import DISTRICT, MAIN_STREET, OTHER, STREET, WATER
 from trajanon.reports.mercator import Mercator, frames
 
 SHADES = ("#ffffff", "#fef8e8", "#fdedc8", "#fbdda2", "#f7c67c", "#f0a858")
@@ -15,6 +16,13 @@ SHADES = ("#ffffff", "#fef8e8", "#fdedc8", "#fbdda2", "#f7c67c", "#f0a858")
 FLOW, JUMP = "#16406b", "#a3206f"
 MOST_ARROWS = 1_500
 _MOST_CORNERS = 500_000
+_BACKDROP = {
+    WATER: ("#a5cbe4", 0.8, "solid"),
+    OTHER: ("#b4babd", 0.3, "solid"),
+    STREET: ("#bfc2c4", 0.25, "solid"),
+    MAIN_STREET: ("#9da2a6", 0.6, "solid"),
+    DISTRICT: ("#8d7f9b", 0.7, "dashed"),
+}
 
 
 def round_down(value: float) -> float:
@@ -67,6 +75,9 @@ class MapSheet:
         axes.add_artist(bar)
 
     def draw_cells(self, axes: Any, colours: Any, edge: float = 0.3) -> None:
+        self._fill(axes, self.shapes, colours, edge)
+
+    def _fill(self, axes: Any, shapes: Any, colours: Any, edge: float) -> None:
         from matplotlib.collections import PathCollection
         from matplotlib.path import Path
 
@@ -77,11 +88,27 @@ class MapSheet:
                     for ring in shapely.get_rings(shapely.get_parts(shape))
                 )
             )
-            for shape in shapely.orient_polygons(self.shapes)
+            for shape in shapely.orient_polygons(shapes)
         ]
         axes.add_collection(
             PathCollection(paths, facecolors=colours, edgecolors="#cfcabf", linewidths=edge)
         )
+
+    def draw_backdrop(self, axes: Any, backdrop: pd.DataFrame) -> None:
+        from matplotlib.collections import LineCollection
+
+        for kind, (colour, width, dashes) in _BACKDROP.items():
+            shapes = backdrop["shape"][backdrop["kind"] == kind].to_numpy()
+            size = shapely.get_dimensions(shapes)
+            if kind == WATER and (size == 2).any():
+                self._fill(axes, shapely.transform(shapes[size == 2], self.plane), "#cde2f0", 0)
+            lines = np.append(shapes[size == 1], shapely.get_rings(shapes[size == 2]))
+            vertices, line = shapely.get_coordinates(lines, return_index=True)
+            if len(vertices):
+                ways = np.split(self.plane(vertices), np.flatnonzero(np.diff(line)) + 1)
+                axes.add_collection(
+                    LineCollection(ways, colors=colour, linewidths=width, linestyles=dashes)
+                )
 
     def widest_arrow(self, flows: pd.DataFrame) -> float:
         steps = self.seeds[flows["target"]] - self.seeds[flows["origin"]]

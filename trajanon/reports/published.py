@@ -1,6 +1,5 @@
-"""The public files of a release, converted to the tables that maps and the atlas draw."""
+"""The public tables of a release, as the atlas and the printed map show them."""
 
-import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations
@@ -11,135 +10,181 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.areas.cell_map import OUTSIDE
 from trajanon.core.ragged import Ragged, owners_of
+from trajanon.core.words import Words
+from trajanon.products.links import Links
+from trajanon.products.registry import ROUTES
+from trajanon.reports.atlas import Page, slot_parts
+from trajanon.reports.places import Places
+from trajanon.reports.route_clusters import cluster_routes
 from trajanon.reports.statements import Statements
 
+_WITH_A_VIEW = (Links.name, "places", "od", "profiles", "streets")
 
-def _kept_in_order(name: str) -> str:
-    """Wrap a name that has right-to-left letters in left-to-right marks.
 
-    Otherwise an arrow between two such names would seem to point the other way.
-    """
-    turns = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
-    return f"\N{LEFT-TO-RIGHT MARK}{name}\N{LEFT-TO-RIGHT MARK}" if turns else name
+def labels_in(tables: Mapping[str, pa.Table]) -> list[str]:
+    """Those of ready sequences, which have no layer that lists them."""
+    found = set[str]()
+    for table in tables.values():
+        for name in {"cells", "cell", "from_cell", "to_cell"}.intersection(table.column_names):
+            words = pc.split_pattern(table[name].cast(pa.large_string()), " ")
+            found.update(pc.unique(pc.list_flatten(words)).to_pylist())
+    return sorted(found)
 
 
 class Published:
-    """A release, ready to draw. Cells and slots are numbered by index in `names` and `slots`."""
+    """`tables` are by their names in release.json. `flows` and `streets` are those layers."""
 
     def __init__(
-        self, manifest: Mapping[str, Any], records: pa.Table, cells: Any = None, flows: Any = None
-    ) -> None:
-        self.manifest, self.cells, self._flows = manifest, cells, flows
-        self.says = Statements(manifest)
+        self, manifest: Mapping[str, Any], tables: Mapping[str, pa.Table], places: Places,
+        words: Words, flows: Any = None, streets: Any = None,
+    ) -> None:  # fmt: skip
+        self.manifest, self.places, self.words = manifest, places, words
+        self._tables, self._flows, self._streets = tables, flows, streets
+        self.says = Statements(manifest, words)
         self.slots: list[str] = [entry["slot"] for entry in manifest["coverage"]]
-        words = pc.split_pattern(records["cells"].cast(pa.large_string()), " ")
-        labels = pc.list_flatten(words).cast(pa.string())
-        if cells is None:
-            ids = pc.unique(labels)
-            self.names: list[str] = ids.to_pylist()
-        else:
-            ids = pa.array(cells["cell_id"].to_numpy()).cast(pa.string())
-            self.names = [f"Cell {number}" for number in cells["cell_id"]]
-        if self.says.kind == "zones":
-            pairs = zip(cells["name"], cells["code"], strict=True)
-            self.names = [name if name and name != code else f"Zone {code}" for name, code in pairs]
-        if cells is not None and pc.any(pc.equal(labels, OUTSIDE)).as_py():
-            ids = pa.concat_arrays([ids, pa.array([OUTSIDE])])
-            self.names.append("Outside")
-        self.names = list(map(_kept_in_order, self.names))
-        lengths = pc.list_value_length(words).to_numpy()
-        self.records = Ragged.from_lengths(pc.index_in(labels, ids).to_numpy(), lengths)
-        self.slot = pc.index_in(records["slot"], pa.array(self.slots)).to_numpy()
-        self.count = records["count"].to_numpy()
 
     @property
     def title(self) -> str:
-        return str(self.manifest["title"] or "Mobility atlas")
+        return str(self.manifest["title"] or self.words("page.title"))
 
-    def parts_of(self, slot: str) -> dict[str, str | None]:
-        words, settings = slot.split(" "), self.says.settings
-        hours = words.pop() if "time_slots" in settings else None
-        days = words.pop() if "split_weekend" in settings else None
-        group = " ".join(words) if "grouped" in settings else None
-        return {"group": group, "days": days, "hours": hours}
+    @property
+    def cited(self) -> list[str]:
+        keys = (key for key in ("source", "licence") if self.manifest[key])
+        return [self.words(f"page.{key}", text=self.manifest[key]) for key in keys]
 
-    def slots_named(self, name: str | None) -> list[int]:
-        """The indices of the slots whose name, or parts of it, equal `name`. None means all."""
+    def parts_of(self, slot: str) -> dict[str, Any]:
+        has = self.says.settings.__contains__
+        return slot_parts(slot, has("grouped"), has("split_weekend"), has("time_slots"))
+
+    def slots_named(self, name: str | None) -> list[str]:
+        """The slots whose name, or parts of it, equal `name`. None means all."""
 
         def names_of(slot: str) -> set[str | None]:
-            parts = list(filter(None, self.parts_of(slot).values()))
-            return {
-                None,
-                slot,
-                *(" ".join(some) for n in (1, 2) for some in combinations(parts, n)),
-            }
+            parts = list(filter(None, self.parts_of(slot).values()))[1:]
+            return {None, slot, *(" ".join(s) for n in (1, 2) for s in combinations(parts, n))}
 
-        return [at for at, slot in enumerate(self.slots) if name in names_of(slot)]
+        return [slot for slot in self.slots if name in names_of(slot)]
 
     @cached_property
-    def moves(self) -> pd.DataFrame:
-        """`slot`, `origin`, `target` and `count` of every move, however rare."""
-        at = np.flatnonzero(self.records.has_successor())
-        row, cells = owners_of(self.records.offsets)[at], self.records.values
-        each = pd.DataFrame(
-            {
-                "slot": self.slot[row],
-                "origin": cells[at],
-                "target": cells[at + 1],
-                "count": self.count[row],
-            }
+    def tables(self) -> dict[str, tuple[str, pa.Table]]:
+        """With their files. If it has only routes, the tables that follow from those are added."""
+        says = self.says
+        found = {table.name: (table.file, self._tables[table.name]) for table in says.tables}
+        if not says.has_routes:
+            return found
+        found[ROUTES if says.method.counts_what else "records"] = (
+            says.method.file,
+            self._tables[ROUTES],
         )
-        return each.groupby(["slot", "origin", "target"], as_index=False).sum()
+        own = {} if says.tables else self._of_ends() if says.joins_ends else self._of_moves()
+        return found | {name: (file, self._with_ids(frame)) for name, (file, frame) in own.items()}
 
     @cached_property
-    def pairs(self) -> pd.DataFrame:
-        """The moves that k people made, with a column `jump`.
+    def _records(self) -> Ragged:
+        words = pc.split_pattern(self._tables[ROUTES]["cells"].cast(pa.large_string()), " ")
+        cells = self.places.find(pc.list_flatten(words).to_pandas())
+        return Ragged.from_lengths(cells, pc.list_value_length(words).to_numpy())
 
-        With the method `ends`, some of them start or end outside all cells.
-        """
-        moves = self.moves[(self.moves["count"] >= self.says.k) | self.says.is_rounded]
-        # Both tables are sorted by slot and cells. A gap between a trip's two ends is not a jump.
-        has_jumps = self._flows is not None and not self.says.method.joins_ends
-        jump = self._flows["jump"].to_numpy(bool) if has_jumps else False
-        return moves.reset_index(drop=True).assign(jump=jump)
+    def _entries(self, rows: Any, **columns: Any) -> pd.DataFrame:
+        own = self._tables[ROUTES].take(rows)
+        return pd.DataFrame(
+            {"slot": own["slot"].to_pandas(), **columns, "count": own["count"].to_numpy()}
+        )
 
-    @cached_property
-    def flows(self) -> pd.DataFrame:
-        """The rows of `pairs` with both ends in a cell, as in the layer "flows"."""
-        places = len(self.names if self.cells is None else self.cells)
-        return self.pairs[self.pairs[["origin", "target"]].max(axis=1) < places]
+    def _with_ids(self, frame: pd.DataFrame) -> pa.Table:
+        ids = np.array(self.places.ids, object)
+        columns = {name: ids[frame[name]] for name in frame if name.endswith("cell")}
+        return pa.Table.from_pandas(frame.assign(**columns), preserve_index=False)
 
-    @cached_property
-    def traffic(self) -> pd.DataFrame:
-        """For each `slot` and `cell`: the moves `arriving` and `leaving`, and `staying`.
+    def _of_ends(self) -> dict[str, tuple[str, pd.DataFrame]]:
+        first, last = self._records.ends(1)
+        trips = self._entries(np.arange(len(first)), from_cell=first, to_cell=last)
+        ends = [
+            self._entries(np.arange(len(first)), cell=cell, kind=kind)
+            for kind, cell in (("start", first), ("end", last))
+        ]
+        return {"places": ("ends.csv", _added_up(*ends)), "od": ("pairs.csv", _added_up(trips))}
 
-        `staying` counts the records of one cell.
-        """
-        single = np.flatnonzero(self.records.lengths == 1)
-        cell = self.records.values[self.records.offsets[single]]
+    def _of_moves(self) -> dict[str, tuple[str, pd.DataFrame]]:
+        records, says = self._records, self.says
+        at, single = np.flatnonzero(records.has_successor()), np.flatnonzero(records.lengths == 1)
+        row, cells = owners_of(records.offsets)[at], records.values
+        moves = _added_up(self._entries(row, from_cell=cells[at], to_cell=cells[at + 1]))
+        flows = moves[(moves["count"] >= says.k) | says.is_rounded].reset_index(drop=True)
+        if self._flows is not None:
+            # Both are sorted by slot and cells.
+            flows["jump"] = self._flows["jump"].to_numpy(bool)
         parts = [
-            self.moves.rename(columns={"target": "cell", "count": "arriving"}),
-            self.moves.rename(columns={"origin": "cell", "count": "leaving"}),
-            pd.DataFrame({"slot": self.slot[single], "cell": cell, "staying": self.count[single]}),
+            moves.rename(columns={"to_cell": "cell", "count": "arriving"}),
+            moves.rename(columns={"from_cell": "cell", "count": "leaving"}),
+            self._entries(single, cell=cells[records.offsets[single]]).rename(
+                columns={"count": "staying"}
+            ),
         ]
         columns = ["slot", "cell", "arriving", "leaving", "staying"]
-        every = pd.concat([part.reindex(columns=columns, fill_value=0) for part in parts])
-        return every.groupby(["slot", "cell"], as_index=False).sum()
+        visits = pd.concat([part.reindex(columns=columns, fill_value=0) for part in parts])
+        visits = visits.groupby(["slot", "cell"], as_index=False).sum()
+        return {"visits": ("visits.csv", visits), Links.name: ("flows.csv", flows)}
+
+    def _clusters(self) -> dict[str, Any]:
+        table = self._tables[ROUTES]
+        _, first, route = np.unique(self._records.ranks(), return_index=True, return_inverse=True)
+        counts = np.bincount(route, table["count"].to_numpy())
+        cluster, middles = cluster_routes(self._records.take(first), counts)
+        members, texts = np.flatnonzero(cluster >= 0), table["cells"].take(first)
+        return {
+            "middles": [texts[at].as_py() for at in middles],
+            "members": dict(
+                zip(texts.take(members).to_pylist(), cluster[members].tolist(), strict=True)
+            ),
+        }
 
     @cached_property
     def coverage(self) -> list[dict[str, Any]]:
-        """For each slot, the rounded number of `trips` and the approximate share `kept`.
+        """For each slot, the rounded number of `trips`, and about what share the records `kept`.
 
         The share is of trips if the method joins their ends, and otherwise of moves.
         """
-        shown = np.bincount(self.slot, self.count, len(self.slots))
         found = []
-        for entry, records in zip(self.manifest["coverage"], shown, strict=True):
-            # Format 1 does not state `trips_kept`, but its exact counts let us compute it.
-            exact = min(int(20 * records / entry["trips"] + 0.5) / 20, 1)
-            trips_kept = entry.get("trips_kept", exact)
-            kept = trips_kept if self.says.method.joins_ends else entry["moves_kept"]
+        for entry in self.manifest["coverage"]:
+            kept = entry.get("trips_kept" if self.says.joins_ends else "moves_kept")
+            if self.says.joins_ends and kept is None:
+                # Format 1 does not state it, but has exact counts.
+                table = self._tables[ROUTES]
+                records = pc.sum(table.filter(pc.equal(table["slot"], entry["slot"]))["count"])
+                kept = min(int(20 * (records.as_py() or 0) / entry["trips"] + 0.5) / 20, 1)
             found.append({"name": entry["slot"], "trips": entry["trips"], "kept": kept})
         return found
+
+    def page(self) -> Page:
+        says, manifest = self.says, self.manifest
+        is_lower = says.has_routes and not says.tables
+        lead = [says.say("page.protection_of_routes" if is_lower else "page.protection")]
+        lead = [] if says.settings["allow_small_counts"] else lead
+        lead += [says.say("slots.unnamed")] * says.has_slots
+        lead += [says.say("slots.unnamed_groups")] * ("grouped" in says.settings)
+        more: dict[str, Any] = {"linksAreOfRoutes": not says.tables}
+        if ROUTES in self.tables:
+            more |= {"routesCount": says.method.counts_what, "clusters": self._clusters()}
+        return Page(
+            "release", manifest["software"], self.title, self.words, self.places,
+            [slot | self.parts_of(slot["name"]) for slot in self.coverage], self.tables,
+            [period_of(manifest)], lead, says.weaknesses, [*says.about, *says.cannot_tell],
+            self.cited, says.promises, says.not_covered, streets_in(self._streets),
+            {table.name: table.title for table in says.tables if table.name not in _WITH_A_VIEW},
+            more,
+        )  # fmt: skip
+
+
+def period_of(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    return {"period": manifest["period"], "months": manifest.get("facts", {}).get("months")}
+
+
+def streets_in(layer: Any) -> pd.DataFrame | None:
+    return None if layer is None else layer.drop_duplicates("street_id").set_index("street_id")
+
+
+def _added_up(*parts: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat(parts)
+    return table.groupby(list(table.columns[:-1]), as_index=False).sum()

@@ -33,6 +33,7 @@ class Network:
 
     ids: pa.Array
     names: pa.Array
+    highway: pd.Categorical
     degrees: Floats
     offsets: Ints
     plane: Projection
@@ -65,7 +66,10 @@ def network_of(layer: StreetLayer, modes: Sequence[str], stated: str | None) -> 
     graph = graph_of(segments.xy, segments.offsets, ends, weight)
     _check_pieces(ends, graph.length, layer.name)
     ids, names = _distinct(layer.ids.take(segments.row)), layer.names.take(segments.row)
-    return Network(ids, names, segments.degrees, segments.offsets, plane, graph, layer.is_extract)
+    highway = layer.tags["highway"][segments.row]
+    return Network(
+        ids, names, highway, segments.degrees, segments.offsets, plane, graph, layer.is_extract
+    )
 
 
 def _usable_lines(

@@ -55,7 +55,7 @@ class StreetLayer(NamedTuple):
 
 def read_streets(settings: StreetSettings, encoding: str | None) -> StreetLayer:
     with layer_of(
-        settings.streets, "`streets`", settings.street_layer, encoding, kind=LINES
+        settings.streets, "`streets`", settings.street_layer, encoding, (), LINES, "street_layer"
     ) as sheet:
         return _to_layer(sheet, settings)
 

@@ -30,11 +30,18 @@ def check_tables_on_the_map(
         sizes[parent[area]] += sizes[area]
     middles = sums / np.maximum(sizes, 1)[:, None]
     number = {name: at for at, name in enumerate(names)}
-    faults = _check_areas(public["areas.csv"], parent, layers, manifest)
+    if faults := _check_areas(public["areas.csv"], parent, layers, manifest):
+        return faults
     for table in manifest.tables:
         if table.is_layer:
             faults += _check_layer(
-                table, public[table.file], layers[table.name], number, middles, plane
+                table,
+                public[table.file],
+                layers[table.name],
+                number,
+                middles,
+                layers["areas"].columns["name"],
+                plane,
             )
     return faults
 
@@ -70,8 +77,7 @@ def _check_areas(
     if rows != [(row["area"], row["parent"], bare(row["name"])) for row in areas.to_pylist()]:
         return [Fault(NOTHING_ELSE, "The layer areas differs from areas.csv.")]
     count, shapes = len(cells.shapes), drawn.shapes
-    due = [*map(bare, cells.columns.get("name", [""] * count)), ""]
-    due += [] if manifest.kind == "zones" else [""] * (len(rows) - len(due))
+    due = map(bare, cells.columns["name"])
     misnamed = [f"area {row[0]}" for row, name in zip(rows, due, strict=False) if row[2] != name]
 
     is_sound = np.ones(len(rows), np.bool_)
@@ -104,7 +110,7 @@ def _check_areas(
 
 def _check_layer(
     rules: TableRules, table: pa.Table, layer: Layer, number: Mapping[str, int], middles: Array,
-    plane: Plane,
+    titles: Array, plane: Plane,
 ) -> list[Fault]:  # fmt: skip
     def is_same(name: str) -> bool:
         drawn = pa.array(layer.columns[name], from_pandas=True).cast(table[name].type)
@@ -119,6 +125,10 @@ def _check_layer(
         return fault_if_any(
             NOTHING_ELSE, f"{rules.file} has places that are not on the map", unknown
         )
+    if layer.columns["name"].tolist() != [
+        " → ".join(titles[number[n]] for n in row) for row in zip(*columns, strict=True)
+    ]:
+        return [Fault(NOTHING_ELSE, f"The layer {rules.name} has other names than its places.")]
     ways = [
         [] if OUTSIDE in row else [number[n] for n in row] for row in zip(*columns, strict=True)
     ]

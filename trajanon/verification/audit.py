@@ -1,6 +1,6 @@
 """private/audit.csv, added up for each slot and product, and the coverage held against it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
 from typing import Any, NamedTuple
@@ -53,6 +53,7 @@ class _Part(NamedTuple):
     seats: dict[Rules, list[Seats]]
     alike: pa.Table
     places: Seats | None
+    months: Seats | None
     untrue: dict[Rules, list[int]]
     repeated: list[str]
     astray: list[str]
@@ -100,8 +101,9 @@ def tally(private: Private, manifest: Manifest, public: Public) -> Audit:
         *fault_if_any(TRUTH, "Trips are in a slot that they do not start in", astray),
         *(_check_ends(routes, manifest) if manifest.is_weighed else ()),
     ]
-    places = [part.places for part in parts if part.places]
-    at = {place: sum(n.values()) for (_, place), n, _ in (repeats_of(places) if places else ())}
+    at, monthly = _people_in(p.places for p in parts), _people_in(p.months for p in parts)
+    thin = [m for m in manifest.parameters.get("months", ()) if monthly.get(m, 0) < manifest.k]
+    faults += fault_if_any(NOTHING_ELSE, f"Months have fewer than {manifest.k} people", thin)
     slots = _add_up_slots([part.slots for part in parts], routes)
     return Audit(slots, products, routes, people, at, faults)
 
@@ -148,11 +150,22 @@ def _tally_part(trips: pa.Table, manifest: Manifest, public: Public) -> _Part:
         seats,
         alike(trips, _of_routes(manifest)),
         places and seats_of(trips, places, by_slot=False),
+        _months(trips) if "months" in manifest.parameters else None,
         {table: table.untrue(trips, public).tolist() for table in manifest.tables},
         _repeated(trips, is_shown, manifest),
         astray_in(rows_in(trips, "row", "slot", "start"), SlotRules(manifest.parameters)),
         _trips_of(trips if any(table.own_columns for table in manifest.tables) else trips[:0]),
     )
+
+
+def _months(trips: pa.Table) -> Seats:
+    months = pc.utf8_slice_codeunits(trips["start"].combine_chunks(), 0, 7)
+    return seats_of(trips, Entries(np.arange(len(trips)), [months]), by_slot=False)
+
+
+def _people_in(parts: Iterable[Seats | None]) -> dict[str, int]:
+    seats = [part for part in parts if part]
+    return {record: sum(n.values()) for (_, record), n, _ in (repeats_of(seats) if seats else ())}
 
 
 def _places_used(trips: pa.Table, manifest: Manifest) -> Entries | None:

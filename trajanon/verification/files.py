@@ -48,7 +48,7 @@ _PARAMETERS = {
 }  # fmt: skip
 _FACTS = {
     "trip_table", "fitted_stations", "fitted_blocks", "reused_cells", "measures", "grouped",
-    "no_durations", "streets_from_osm",
+    "no_durations", "streets_from_osm", "names_from_geonames",
 }  # fmt: skip
 _UNITS = ("person", "vehicle", "device", "trip")
 _SIZES = {"voronoi": "max_radius", "grid": "grid", "zones": ""}
@@ -188,8 +188,9 @@ def _is_sound(content: dict[str, Any]) -> bool:
     tables, facts = content.get("tables", [ROUTES]), dict(content.get("facts", {}))
     if content["format_version"] != 1:
         shares = {"trips_kept", *(() if method.joins_ends else shares)} if method else set()
-        keys = {*keys, "tables", "facts", "repeats", "sha256"}
+        keys = {*keys, "tables", "facts", "repeats", "sha256", "words"}
     has_measures, measures = "measures" in facts, facts.pop("measures", [])
+    months = facts.pop("months", [])
     return bool(
         set(content) == keys
         and content["format_version"] in (1, 2)
@@ -204,6 +205,9 @@ def _is_sound(content: dict[str, Any]) -> bool:
         and all(isinstance(n, int) and n > 0 for n in content.get("repeats", {}).values())
         and set(facts) <= _FACTS
         and all(isinstance(value, int) and 0 < value <= 8 for value in facts.values())
+        and months == sorted(set(months))
+        and all(re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", month) for month in months)
+        and all(isinstance(text, str) for text in content.get("words", {}).values())
         and has_measures == ("profiles" in tables)
         and measures == [name for name in MEASURES if name in measures]
         and isinstance(content.get("sha256", {}), dict)

@@ -22,6 +22,7 @@ _COLUMNS = {
 _OF_ZONES = {"code": "O", "name": "O"}
 _POINTS, _LINES, _POLYGONS, _ABSENT = (0,), (1, 5), (3, 6), -1
 _SHAPES = {"cells": _POLYGONS, "trajectories": (_ABSENT, *_LINES), "flows": _LINES}
+_BACKDROP = {"backdrop_labels": _POINTS, "backdrop_lines": _LINES, "backdrop_areas": _POLYGONS}
 _STYLES = "layer_styles"
 _OF_A_STYLE = {
     "f_table_schema": "", "f_geometry_column": "geom", "useAsDefault": 1, "description": "",
@@ -42,18 +43,20 @@ class _Due(NamedTuple):
     shapes: tuple[int, ...]
 
 
-def _layers_due(manifest: Manifest) -> dict[str, _Due]:
+def _layers_due(manifest: Manifest, present: set[str]) -> dict[str, _Due]:
     due = {name: _Due(columns, _SHAPES[name]) for name, columns in _COLUMNS.items()}
     cells = _COLUMNS["cells"] | (_OF_ZONES if manifest.kind == "zones" else {})
     if manifest.method is None:
         due = {}
         del cells["visits"]
+    if manifest.is_weighed:
+        cells["name"] = "O"
+        due |= {n: _Due({"kind": "O", "name": "O"}, _BACKDROP[n]) for n in present & {*_BACKDROP}}
     due["cells"] = _Due(cells, _POLYGONS)
     if manifest.has_areas:
         due["areas"] = _Due(dict.fromkeys(AREA_COLUMNS, "O"), (_ABSENT, *_POLYGONS))
     for table in manifest.tables:
-        columns = {"slot": "O", **dict.fromkeys(table.columns, "Oi"), "count": "i"}
-        columns |= {"name": "O"} if table.has_lines else {}
+        columns = {"slot": "O", **dict.fromkeys(table.columns, "Oi"), "count": "i", "name": "O"}
         if table.is_layer:
             shapes = (_ABSENT, *(_POINTS if table.places == 1 else _LINES))
             due[table.name] = _Due(columns | dict.fromkeys(table.figures, "f"), shapes)
@@ -70,14 +73,15 @@ class Layer(NamedTuple):
 
 def read_layers(path: Path, manifest: Manifest) -> tuple[dict[str, Layer], list[Fault]]:
     """The layers, and whatever else the file holds."""
-    due, kind = _layers_due(manifest), manifest.kind
-    indexes = {f"rtree_{n}_geom{part}" for n in due for part in ("", "_node", "_parent", "_rowid")}
+    kind, of_an_index = manifest.kind, ("", "_node", "_parent", "_rowid")
     try:
         # Opened as SQLite first, since GDAL would follow a file of another kind wherever it points.
         uri = f"{path.resolve().as_uri()}?mode=ro"
         with closing(sqlite3.connect(uri, uri=True)) as database:
             listed = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
             tables = {name for (name,) in database.execute(listed)}
+            due = _layers_due(manifest, tables)
+            indexes = {f"rtree_{name}_geom{part}" for name in due for part in of_an_index}
             if tables - indexes - set(_BOOKKEEPING) != {*due, *[_STYLES] * manifest.has_areas}:
                 layers = ", ".join(due)
                 raise DamagedError(f"release.gpkg has other layers than {layers}, or metadata.")
@@ -94,19 +98,21 @@ def read_layers(path: Path, manifest: Manifest) -> tuple[dict[str, Layer], list[
 
 
 def check_given(layers: Mapping[str, Layer], manifest: Manifest) -> list[Fault]:
-    """Zones and streets are the user's, so all that can be shown is that they are unchanged."""
-    given = {"cells": ["code", "name"]} if manifest.kind == "zones" else {}
+    """Names, zones, streets and the backdrop are the user's: they can only be shown unchanged."""
+    given = {"cells": ["code", "name"] if manifest.kind == "zones" else ["name"]}
     given |= {table.name: ["name"] for table in manifest.tables if table.has_lines}
+    given |= {name: ["kind", "name"] for name in _BACKDROP if name in layers}
     content = b""
     for name, columns in given.items() if manifest.is_weighed else ():
         own, shapes = layers[name].columns, layers[name].shapes
         content += json.dumps([own[column].tolist() for column in columns], default=repr).encode()
-        content += shapely.get_num_coordinates(shapes).astype("<i8").tobytes()
-        content += shapely.get_coordinates(shapes).astype("<f8").tobytes()
+        if name != "cells" or manifest.kind == "zones":
+            content += shapely.get_num_coordinates(shapes).astype("<i8").tobytes()
+            content += shapely.get_coordinates(shapes).astype("<f8").tobytes()
     stated = manifest.content.get("sha256", {}).get("given_layers")
     if stated == (hashlib.sha256(content).hexdigest() if content else None):
         return []
-    return [Fault(PLACES, "Zones or streets have other codes, names or shapes than were written.")]
+    return [Fault(PLACES, "Names, zones, streets or the backdrop are not as they were written.")]
 
 
 def _has_its_styles(database: sqlite3.Connection, manifest: Manifest) -> bool:

@@ -13,7 +13,12 @@ from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import Geometries, cut_at_antimeridian
 from trajanon.core.errors import InputError, warn
 from trajanon.io.detection import names
-from trajanon.io.layers import geometry_column, in_degrees, layer_of
+from trajanon.io.layers import (
+    geometry_column,
+    in_degrees,
+    layer_of,
+    name_column as usual_name_column,
+)
 from trajanon.io.sheet import Sheet
 from trajanon.io.values.shapes import parse_shapes
 from trajanon.io.values.text import to_given_text
@@ -69,6 +74,7 @@ def _to_map(
             (parent_column, "`zone_parent`"),
         )
     )
+    name = name or usual_name_column(columns)
     table = sheet.load(list(dict.fromkeys(filter(None, (geometry, code, name, parent)))), ())
     shapes = parse_shapes(table[geometry])
     is_area = (shapely.get_dimensions(shapes) == 2) & (shapely.length(shapes) > 0)

@@ -7,6 +7,7 @@ from trajanon.core.parameters.declaration import Parameter, text_parameter
 from trajanon.core.parameters.release import (
     GRID,
     INTERPOLATE,
+    OF_THE_GROUND,
     OF_ZONES,
     PERIOD,
     REPORTS,
@@ -52,7 +53,19 @@ MAX_OF_MOVEMENT = replace(
     help=f"{MAX_PER_PERSON.help} It is required, except for origins and destinations by the trip.",
 )  # fmt: skip
 OF_NOISY_ROWS = (*OF_ZONES, GRID, AREA, TIME_SLOTS, SPLIT_WEEKEND, GROUPS)
-COUNTING_MOVEMENT = (EPSILON, MAX_OF_MOVEMENT, LEDGER, *OF_NOISY_ROWS, INTERPOLATE, TITLE, PERIOD)
+COUNTING_MOVEMENT = (
+    EPSILON,
+    MAX_OF_MOVEMENT,
+    LEDGER,
+    *OF_NOISY_ROWS,
+    INTERPOLATE,
+    TITLE,
+    replace(
+        PERIOD,
+        help="The time that the data covers. It is published, and never taken from the data.",
+    ),
+    *OF_THE_GROUND,
+)
 DRY_RUN = Parameter(
     "dry_run", bool, False, "Only show the noise",
     "Show the margin and the threshold that the counts would have. No trip is read, and nothing "

@@ -40,7 +40,9 @@ ZONES: Parameter[Any] = Parameter(
     "zones", object, None, "Zones", "Use the polygons of this layer as cells."
 )
 ZONE_ID = text_parameter("zone_id", "Zone id column", "The zones' column with a unique code.")
-ZONE_NAME = text_parameter("zone_name", "Zone name column", "The zones' column with a name.")
+ZONE_NAME = text_parameter(
+    "zone_name", "Zone name column", 'The zones\' column with a name, if it is not "name".'
+)
 ZONE_LAYER = text_parameter("zone_layer", "Zone layer", "The zones' layer, in a file with several.")
 ZONES_OF_IDS = (
     replace(ZONES, help="The polygons that the ids of a trip table stand for."),
@@ -107,7 +109,12 @@ SHAPING = (TIME_SLOTS, SPLIT_WEEKEND, MAX_REPEATS, MIN_TRIP_SHARE, MIN_CELLS)
 TITLE = text_parameter("title", "Title", "The release's title. It is published.")
 SOURCE = text_parameter("source", "Source", "Who the data comes from. It is published.")
 LICENCE = text_parameter("licence", "Licence", "The terms of use. They are published.")
-PERIOD = text_parameter("period", "Period", "The time that the data covers. It is published.")
+PERIOD = text_parameter(
+    "period",
+    "Period",
+    "The time that the data covers. It is published. Left out, a release states the "
+    "months in which k people travelled.",
+)
 UNIT: Parameter[str | None] = Parameter(
     "unit", str, None, "What an id stands for",
     "What the person column names, and so what k counts. Left out, the column's name tells.",
@@ -115,9 +122,35 @@ UNIT: Parameter[str | None] = Parameter(
 )  # fmt: skip
 CITATION = (TITLE, SOURCE, LICENCE, PERIOD)
 
+NAMES: Parameter[Any] = Parameter(
+    "names", object, None, "Place names",
+    "Name the places after these districts or landmarks: a public layer of polygons or points. "
+    "Left out, names come from zones, stations, streets or a gazetteer.",
+)  # fmt: skip
+NAME_COLUMN = text_parameter(
+    "name_column", "Place name column", 'The column with those names, if it is not "name".'
+)
+NAME_LAYER = text_parameter(
+    "name_layer", "Place name layer", "The layer of names, in a file with several."
+)
+BACKDROP: Parameter[Any] = Parameter(
+    "backdrop", object, None, "Backdrop",
+    "Draw this public layer under the maps, such as water, roads or an OpenStreetMap extract. "
+    "It is published.",
+)  # fmt: skip
+BACKDROP_LAYER = text_parameter(
+    "backdrop_layer", "Backdrop layer", "The backdrop's layer, in a file with several."
+)
+WORDS: Parameter[Any] = Parameter(
+    "words", object, None, "Words of the atlas",
+    "Write the atlas in another language: your translation of the file from trajanon words.",
+)  # fmt: skip
+OF_A_PAGE = (BACKDROP, BACKDROP_LAYER, WORDS)
+OF_THE_GROUND = (NAMES, NAME_COLUMN, NAME_LAYER, *OF_A_PAGE)
+
 ANONYMIZING = (
     K, METHOD, MAX_RADIUS, GRID, *OF_ZONES, *SHAPING, ALLOW_SMALL_COUNTS, INTERPOLATE, *CITATION,
-    UNIT,
+    UNIT, *OF_THE_GROUND,
 )  # fmt: skip
 
 TABLES: Parameter[Any] = Parameter(

@@ -4,6 +4,7 @@ GDAL is given only local files whose first bytes match these formats, because ot
 knows can refer to more files or to a server.
 """
 
+import re
 import shutil
 import sqlite3
 import struct
@@ -124,7 +125,7 @@ def _read_layer(
             likely = [
                 each
                 for each, shape in layers.items()
-                if shape and (shapes in shape if shapes else "Polygon" not in shape)
+                if shape and (re.search(shapes, shape) if shapes else "Polygon" not in shape)
             ]
             layer = choose_layer(list(layers), likely, wanted, source.name)
             stated = pyogrio.read_info(name, layer, encoding)

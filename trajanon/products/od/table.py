@@ -27,6 +27,8 @@ class OriginsAndDestinations(Table):
     title = "Between which areas do trips go?"
     columns = places = ("from_area", "to_area")
     counted = "the trips"
+    known = "where it began and where it ended"
+    in_short = "trips between areas"
     figures = (MINUTES, KM)
     about = (
         "The trips between two areas of areas.csv that no finer row holds. Each trip is counted "
@@ -43,6 +45,10 @@ class OriginsAndDestinations(Table):
 
     def stated_settings(self) -> dict[str, Any]:
         return {} if self.has_durations else {"no_durations": True}
+
+    def unjoined(self, material: Material) -> tuple[Ints, Ints]:
+        trips, ends = material.sequences.ends()
+        return trips, ends.astype(np.int64) @ [len(material.sequences.labels) + 1, 1]
 
     def tallies(self, material: Material) -> Iterator[Tally]:
         tree, (trips, ends) = cast(AreaTree, material.tree), material.sequences.ends()

@@ -1,16 +1,23 @@
 """The confidential report: a page to sign, and then the evidence."""
 
 import datetime
+import hashlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from trajanon.areas.cell_map import OUTSIDE
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.times import NO_TIME
+from trajanon.publication.assessment.advice import Advice
+from trajanon.publication.assessment.risk import TELLING
 from trajanon.publication.assessment.step_maps import StepMaps
+from trajanon.publication.folder import manifest_of
+from trajanon.publication.release import Release
 from trajanon.publication.utility.volumes import Links
 from trajanon.reports.pages import render
 from trajanon.reports.statements import Statements
@@ -21,7 +28,7 @@ _MEASURES = {
     "trips_kept": ("Trips with a record", _SHARE, "100%"),
     "visits_kept": ("Visits kept", _SHARE, "100%"),
     "moves_kept": ("Moves kept", _SHARE, "100%"),
-    "false_moves": ("Published moves that are false", _SHARE, "0%"),
+    "false_moves": ("Published moves that skip a cell", _SHARE, "0%"),
     "mean_cells": ("Cells a record", "{:.1f}", ""),
     "displacement_mean": ("From a fix to its seed, on average", _METRES, "0"),
     "displacement_p95": ("From a fix to its seed, 95th percentile", _METRES, "0"),
@@ -42,23 +49,30 @@ _UNITS = {each.name: each.unit for each in (*p.ANONYMIZING, *p.CLEANING, *p.POIN
 _MOST_LINKS = 12
 
 
-def render_assessment(
-    manifest: Mapping[str, Any],
-    summary: Mapping[str, Any],
-    verification: Verification,
-    hashes: Mapping[str, str],
-    sequences: CellSequences,
-    links: Links | None,
-) -> str:
-    says, utility = Statements(manifest), summary["utility"]
-    return render(
+def write_assessment(
+    folder: Path, release: Release, sequences: CellSequences, links: Links | None,
+    summary: Mapping[str, Any], verification: Verification,
+) -> None:  # fmt: skip
+    public, path = folder / "public", folder / "private" / "assessment.html"
+    hashes = {
+        name: hashlib.sha256((public / name).read_bytes()).hexdigest()
+        for name in sorted(file.name for file in public.iterdir())
+    }
+    listing = "".join(f"{digest}  {name}\n" for name, digest in hashes.items())
+    manifest, utility, names = manifest_of(release), summary["utility"], _names(release)
+    says = Statements(manifest)
+    page = render(
         "assessment.html",
         manifest=manifest,
         says=says,
         summary=summary,
         risk=summary.get("risk"),
+        advice=Advice(says, summary, verification),
         verification=verification,
         hashes=hashes,
+        fingerprint=hashlib.sha256(listing.encode()).hexdigest(),
+        names=names,
+        telling=TELLING,
         period=_period(sequences),
         grouped_by=sequences.log.by,
         today=datetime.date.today().isoformat(),
@@ -68,18 +82,28 @@ def render_assessment(
             for name, (label, form, best) in _MEASURES.items()
             if utility.get(name) is not None
         ],
-        **({"pictures": {}} if links is None else _of_routes(sequences, links, says.joins_ends)),
+        **({"pictures": {}} if links is None else _of_routes(release, sequences, links)),
     )
+    path.touch(0o600)
+    path.write_bytes(page.encode())
 
 
-def _of_routes(sequences: CellSequences, links: Links, joins_ends: bool) -> dict[str, Any]:
+def _names(release: Release) -> dict[str, str]:
+    if release.cell_map is None or release.ground is None:
+        return {}
+    ids = [*release.cell_map.labels().to_pylist(), OUTSIDE]
+    return dict(zip(ids, release.ground.names.to_pylist(), strict=False))
+
+
+def _of_routes(release: Release, sequences: CellSequences, links: Links) -> dict[str, Any]:
     pairs = pd.DataFrame(links._asdict()).drop(columns="slot")
     pairs = pairs.groupby(["origin", "target"], as_index=False).sum()
     busiest = pairs.nlargest(_MOST_LINKS, "true")
-    names = [
+    ids = [
         sequences.labels.take(busiest[end].to_numpy()).to_pylist() for end in ("origin", "target")
     ]
-    rows = zip(*names, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
+    rows = zip(*ids, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
+    joins_ends = release.routes is not None and release.routes.method.joins_ends
     return {"busiest": list(rows), "pictures": _pictures(sequences, pairs, joins_ends)}
 
 

@@ -1,26 +1,25 @@
-"""The risk of a release that is being written, and the report on it. Both are private."""
+"""The risk of a release that is being written. It is private."""
 
-import hashlib
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from trajanon.areas.cell_map import OUTSIDE
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.progress import quietly, report
+from trajanon.core.ragged import number_distinct, people_per
 from trajanon.products.crowds import most_of_one_person
+from trajanon.products.protection import NO_ROW, Crowds, Protected, smallest_rows
 from trajanon.products.records import Records
-from trajanon.publication.assessment.page import render_assessment
-from trajanon.publication.utility.volumes import Links
+from trajanon.products.table import Material
 from trajanon.risk.linking import Publication, distribution, verdict
 from trajanon.trips.slots import Slots
-from trajanon.verification.files import read_json
-from trajanon.verification.report import Verification
 
 MOST_TRIPS_BEFORE = 25_000
 """The risk before is context, so a sample will do. The risk after is of every trip."""
+TELLING = 0.9
+_MOST_TELLING = 20
 _STAGE = "Assessing the risk"
 
 
@@ -35,9 +34,8 @@ def assess(sequences: CellSequences, slots: Slots, records: Records, k: int) -> 
         report(_STAGE, step / len(p.KNOWN_POSITIONS.default))
         with quietly():
             before, after = publication.before(known, targets)[sample], publication.after(known)
-        linking.append(
-            {"knowledge": known, "before": distribution(before, k), "after": distribution(after, k)}
-        )
+        sides = {"before": distribution(before, k), "after": distribution(after, k)}
+        linking.append({"knowledge": known, **sides, "found": float((after > 0).mean())})
     found = verdict(linking, publication.by_skipped_cell(), k)
     report(_STAGE, 1.0)
     return {**found, "trips_before": len(sample), "dominance": _dominance(person, slots, records)}
@@ -55,19 +53,50 @@ def _dominance(person: Any, slots: Slots, records: Records) -> dict[str, Any]:
     }
 
 
-def write_assessment(
-    folder: Path,
-    sequences: CellSequences,
-    links: Links | None,
-    summary: Mapping[str, Any],
-    verification: Verification,
-) -> None:
-    public, path = folder / "public", folder / "private" / "assessment.html"
-    hashes = {
-        file.name: hashlib.sha256(file.read_bytes()).hexdigest()
-        for file in sorted(public.iterdir())
+def attack_rows(crowds: Crowds, k: int) -> dict[str, Any]:
+    """The attacker knows the slot and the row of a trip that has the fewest people."""
+    trips, shown = len(crowds.before), crowds.after[crowds.after != NO_ROW]
+    sides = {
+        side: {
+            "singled_out": float((own == 1).sum() / trips),
+            "at_most_1_in_k": float((own >= k).sum() / trips),
+            "highest": float(1 / own.min()) if own.min() != NO_ROW else 0.0,
+        }
+        for side, own in crowds._asdict().items()
     }
-    manifest = read_json(public / "release.json")
-    page = render_assessment(manifest, summary, verification, hashes, sequences, links)
-    path.touch(0o600)
-    path.write_bytes(page.encode())
+    return {**sides, "found": len(shown) / trips}
+
+
+def crowds_of_pairs(routes: Protected, slots: Slots) -> Crowds:
+    material = Material(routes.trips.sequences, slots, None, routes.trips.k)
+    sides = routes.product.entries(routes.trips).records, routes.records
+    return Crowds(*(smallest_rows(each.trip, each.cells.ranks(), material) for each in sides))
+
+
+def telling_starts(sequences: CellSequences, slots: Slots, k: int) -> dict[str, Any]:
+    """Where a trip's start and slot give away its end, as nearly all go on to one other cell.
+
+    Only pairs of k people can be published.
+    """
+    trips, ends = sequences.ends()
+    cells = len(sequences.labels) + 1
+    start, starts = number_distinct(slots.of_trip[trips].astype(np.int64) * cells + ends[:, 0])
+    pair, pairs = number_distinct(start.astype(np.int64) * cells + ends[:, 1])
+    count, (own, target) = np.bincount(pair), np.divmod(pairs, cells)
+    origin, share = starts[own] % cells, count / np.bincount(start)[own]
+    people = people_per(pair, sequences.index.person.codes[trips], len(pairs))
+    is_telling = (share >= TELLING) & (people >= k) & (origin != target) & (target < cells - 1)
+    telling = np.flatnonzero(is_telling)[np.argsort(-count[is_telling], kind="stable")]
+    labels = [*sequences.labels.to_pylist(), OUTSIDE]
+    return {
+        "share": float(count[telling].sum() / len(sequences)),
+        "pairs": len(telling),
+        "largest": [
+            {
+                "slot": slots.names[starts[own[at]] // cells].as_py(),
+                "from_cell": labels[origin[at]], "to_cell": labels[target[at]],
+                "trips": int(count[at]), "share": float(share[at]),
+            }
+            for at in telling[:_MOST_TELLING]
+        ],
+    }  # fmt: skip

@@ -1,120 +1,168 @@
-// The map's frame: where it looks, its basemap, its scale bar, and moving it.
+// The map. A view describes a scene, and this draws what of it is in sight.
+//
+// A scene may have: `areas` (place, colour), `circles` (place, radius, colour), `arrows` (from, to,
+// width, colour, isDashed), `paths` (points, width, colour) and `streets` (id, width, colour), each
+// with a `tip` and a `link`, the largest first; `outlined` places; `labels`; the `focus`, points
+// that must be in sight; the `most` arrows, and the `gap` at their ends;
+// `ofCell`, the link of a click beside all those; and the `legend`.
 
-const WIDTH = 920, HEIGHT = 640;
-const camera = { x: 0, y: 0, scale: 1 };
+const MOST_MARKS = 900;
+const toLatLng = ([x, y]) => L.latLng((Math.atan(Math.sinh((0.5 - y) * 2 * Math.PI)) * 180) / Math.PI, (x - 0.5) * 360);
+const cornersOf = (...ids) => ids.flatMap((id) => outlines ? outlines.corners(placeOf.get(id).at) : []);
 
-const onScreen = ([x, y]) =>
-  [(x - camera.x) * camera.scale + WIDTH / 2, (y - camera.y) * camera.scale + HEIGHT / 2];
-const seedOnScreen = (cell) => onScreen(data.map.seeds[cell]);
-const isInSight = ([x, y], margin = 0) =>
-  x > -margin && x < WIDTH + margin && y > -margin && y < HEIGHT + margin;
-const toScreen = () => `translate(${onScreen([0, 0])}) scale(${camera.scale})`;
-
-function lookAt([x, y, width]) {
-  Object.assign(camera, { x, y, scale: WIDTH / width });
+/** A half arrow that keeps to the right, so that both directions show. */
+function arrowCorners(start, end, width, room = 4) {
+  const length = start.distanceTo(end), along = end.subtract(start).divideBy(length), right = L.point(-along.y, along.x);
+  const gap = Math.min(0.15 * length, room), neck = length - gap - Math.min(1.3 * width + 4, 0.45 * length);
+  return [[gap, 0], [length - gap, 0], [neck, 1.5 * width + 2], [neck, width], [gap, width]]
+    .map(([forward, aside]) => start.add(along.multiplyBy(forward)).add(right.multiplyBy(aside + 0.6)));
 }
 
-/** Take in all of these cells, but come no closer than the first view. */
-function lookAtCells(cells) {
-  if (!cells.length) return;
-  const [[left, right], [top, bottom]] = [0, 1].map((axis) => {
-    const values = cells.map((cell) => data.map.seeds[cell][axis]).sort((a, b) => a - b);
-    return [values[0], values.at(-1)];
-  });
-  const width = 1.12 * Math.max(right - left, (bottom - top) * WIDTH / HEIGHT);
-  lookAt([(left + right) / 2, (top + bottom) / 2, Math.max(width, data.map.core[2])]);
-}
-
-function zoom(factor, [x, y] = [WIDTH / 2, HEIGHT / 2]) {
-  const before = camera.scale, homeScale = WIDTH / data.map.core[2];
-  camera.scale = Math.min(Math.max(before * factor, WIDTH / data.map.whole[2] / 32), homeScale * 256);
-  camera.x += (x - WIDTH / 2) * (1 / before - 1 / camera.scale);
-  camera.y += (y - HEIGHT / 2) * (1 / before - 1 / camera.scale);
-}
-
-function scaleBar() {
-  const { unit, radius, north } = data.map;
-  const metresPerPixel = unit / camera.scale * Math.cosh(north) / Math.cosh(north - camera.y / radius);
-  const metres = roundDown(160 * metresPerPixel), length = metres / metresPerPixel;
-  return svg("g", { id: "scale", transform: `translate(18 ${HEIGHT - 16})` },
-    svg("rect", { x: -8, y: -24, width: length + 16, height: 32, rx: 3, fill: "#fffd" }),
-    svg("path", { d: `M0 -5V0H${length}V-5`, fill: "none", stroke: "#1c2730", "stroke-width": 1.5 }),
-    text(4, -9, metres < 1000 ? `${metres} m` : `${number(metres / 1000)} km`));
-}
-
-/** Only called while the reader has the switch on. */
-function basemapTiles() {
-  const { radius, east, north } = data.map;
-  const around = 2 * Math.PI * radius;
-  const level = Math.min(Math.max(Math.round(Math.log2(around * camera.scale / 256)), 0), 19);
-  const count = 2 ** level, side = around / count, size = side * camera.scale;
-  const [left, top] = onScreen([-(Math.PI + east) * radius, (north - Math.PI) * radius]);
-  const tiles = [];
-  for (let column = Math.floor(-left / size); left + column * size < WIDTH; column++) {
-    for (let row = Math.max(Math.floor(-top / size), 0); top + row * size < HEIGHT && row < count; row++) {
-      tiles.push(svg("image", {
-        href: `https://tile.openstreetmap.org/${level}/${(column % count + count) % count}/${row}.png`,
-        x: left + column * size, y: top + row * size, width: size + 0.5, height: size + 0.5,
-        error: () => { $("credit").textContent = "The basemap could not be loaded."; },
-      }));
-    }
+class AtlasMap {
+  constructor() {
+    L.Projection.SphericalMercator.MAX_LATITUDE = 89.9;
+    const map = this.map = L.map("map", {
+      zoomSnap: 0.25, maxZoom: 20, fadeAnimation: false, scrollWheelZoom: false, zoomControl: false, attributionControl: false,
+      renderer: L.svg({ padding: 0.3 }),
+    });
+    this.scene = {};
+    this.lookAt(data.home.map((corner) => toWorld(...corner)));
+    this.ground = groundTiles().addTo(map);
+    this.streets = new ShapeTiles({ groups: (zoom) => this.streetGroups(zoom), zIndex: 3 }).addTo(map);
+    this.marks = L.layerGroup().addTo(map);
+    this.tip = L.tooltip({ direction: "top", offset: [0, -6] });
+    L.control.scale({ imperial: false }).addTo(map);
+    for (const pane of ["overlayPane", "markerPane", "tilePane"]) map.getPane(pane).setAttribute("aria-hidden", true);
+    map.on("moveend", () => this.draw());
+    map.on("click", (event) => this.follow(this.streetAt(event)?.link ?? this.cellLink(event)));
+    map.on("mousemove", (event) => this.scene.streets && !map.dragging.moving() && this.tell(this.streetAt(event), event));
+    map.on("mouseout", () => this.tell());
+    // Until the reader turns to the map, the wheel scrolls the page.
+    map.on("focus", () => map.scrollWheelZoom.enable()).on("blur", () => map.scrollWheelZoom.disable());
+    $("closer").onclick = () => map.zoomIn();
+    $("farther").onclick = () => map.zoomOut();
+    $("home").onclick = () => this.lookAt(data.home.map((corner) => toWorld(...corner)));
+    $("whole").onclick = () => this.lookAt(places.flatMap((place) => outlines.corners(place.at)));
+    this.offerTiles();
+    this.prepareForPrint();
   }
-  return svg("g", { id: "tiles", style: "filter: grayscale(0.85)", opacity: 0.75 }, tiles);
-}
 
-function makeMovable(redraw, pick) {
-  const map = $("map");
-  const pointOf = (event) => {
-    const box = map.getBoundingClientRect();
-    return [event.clientX - box.left, event.clientY - box.top].map((at) => at * WIDTH / box.width);
-  };
-  let pressed = null;
-  const dragged = (event) => pointOf(event).map((at, axis) => at - pressed.point[axis]);
-  map.addEventListener("pointerdown", (event) => {
-    if (event.button) return;
-    pressed = { point: pointOf(event) };
-    map.setPointerCapture(event.pointerId);
-  });
-  map.addEventListener("pointermove", (event) => {
-    if (pressed) $("drawing").setAttribute("transform", `translate(${dragged(event)})`);
-  });
-  map.addEventListener("pointercancel", () => { pressed = null; redraw(); });
-  map.addEventListener("pointerup", (event) => {
-    if (!pressed) return;
-    const [across, down] = dragged(event);
-    pressed = null;
-    if (Math.hypot(across, down) < 4) {
-      // An arrow may lie over the cell that was meant.
-      const under = document.elementsFromPoint(event.clientX, event.clientY);
-      const cell = under.find((element) => element.dataset?.cell)?.dataset.cell;
-      return pick(cell === undefined || Number(cell) === state.cell ? null : Number(cell));
-    }
-    camera.x -= across / camera.scale;
-    camera.y -= down / camera.scale;
-    redraw();
-  });
-  map.addEventListener("keydown", (event) => {
-    const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    camera.x += 80 * step[0] / camera.scale;
-    camera.y += 80 * step[1] / camera.scale;
-    redraw();
-  });
-  map.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    zoom(event.deltaY < 0 ? 1.25 : 0.8, pointOf(event));
-    redraw();
-  }, { passive: false });
-  const moves = {
-    closer: () => zoom(1.6),
-    farther: () => zoom(1 / 1.6),
-    core: () => lookAt(data.map.core),
-    whole: () => lookAtCells([...new Set(data.traffic.filter((_, at) => at % 5 === 1))]),
-  };
-  for (const [id, move] of Object.entries(moves)) {
-    $(id).addEventListener("click", () => { move(); redraw(); });
+  /** OpenStreetMap serves only pages that name their address, which one from a disk cannot. */
+  offerTiles() {
+    if (!location.protocol.startsWith("http")) return $("tiles-switch").remove();
+    const tiles = L.tileLayer("https://tile.openstreetmap.org/{z}/{x}/{y}.png", {
+      maxNativeZoom: 19, maxZoom: 22, zIndex: 0, opacity: 0.7, referrerPolicy: "strict-origin",
+    });
+    $("tiles").checked = $("tiles-switch").hidden = false;
+    $("tiles").onchange = ({ target }) => {
+      this.map[target.checked ? "addLayer" : "removeLayer"](tiles);
+      $("credit").hidden = !target.checked;
+      this.ground.redraw();
+    };
   }
-  $("basemap").addEventListener("change", redraw);
+
+  /** A browser lays out the printed page only after its scripts have run, so the map takes its size first. */
+  prepareForPrint() {
+    let before;
+    addEventListener("beforeprint", () => {
+      before = [this.map.getCenter(), this.map.getZoom()];
+      const bounds = this.map.getBounds();
+      document.body.classList.add("printing");
+      this.map.invalidateSize().fitBounds(bounds, { animate: false });
+    });
+    addEventListener("afterprint", () => {
+      document.body.classList.remove("printing");
+      this.map.invalidateSize().setView(...before, { animate: false });
+    });
+  }
+
+  lookAt(points, maxZoom = 18) {
+    this.map.fitBounds(L.latLngBounds(points.map(toLatLng)), { animate: false, padding: [24, 24], maxZoom });
+  }
+
+  show(scene, isNewPick) {
+    const hadStreets = this.scene.streets;
+    this.scene = scene;
+    this.map.invalidateSize();
+    const focus = isNewPick && scene.focus?.length && L.latLngBounds(scene.focus.map(toLatLng));
+    if (focus) {
+      const zoom = this.map.getZoom(), fitting = this.map.getBoundsZoom(focus);
+      // It zooms in only as far as it takes to see the pick.
+      if (fitting > zoom + 4.5 || !this.map.getBounds().contains(focus)) this.lookAt(scene.focus, Math.max(zoom, Math.min(fitting - 3.5, 16)));
+    }
+    this.styles = [...grouped([...scene.streets ?? []].reverse(), (street) => `${street.colour} ${Math.round(2 * street.width)}`).values()]
+      .map((own) => ({ shapes: streetLines, members: own.map((street) => segments.get(street.id).at), stroke: own[0].colour, width: own[0].width }));
+    if (hadStreets || scene.streets) this.streets.redraw();
+    this.draw();
+  }
+
+  streetGroups(zoom) {
+    const growth = Math.max(0.6, Math.min(1 + 0.2 * (zoom - 13), 1.6));
+    return (this.styles ?? []).map((style) => ({ ...style, width: Math.max(style.width * growth, 1) }));
+  }
+
+  draw() {
+    const { map, scene } = this, scale = 256 * 2 ** map.getZoom(), sight = map.getPixelBounds();
+    const pixel = (id) => placeOf.get(id).point && L.point(placeOf.get(id).point).multiplyBy(scale);
+    const shape = (id) => outlines.rings(placeOf.get(id).at).map((ring) => ring.map(toLatLng));
+    const isInSight = (...ids) => ids.every(pixel) && L.bounds(ids.map(pixel)).intersects(sight);
+    const areas = (scene.areas ?? []).filter((area) => outlines.meets(placeOf.get(area.place).at, ...[sight.min.x, sight.min.y, sight.max.x, sight.max.y].map((pixels) => pixels / scale)));
+    const circles = (scene.circles ?? []).filter((circle) => isInSight(circle.place));
+    const arrows = (scene.arrows ?? []).filter(({ from, to }) => isInSight(from, to) && !pixel(from).equals(pixel(to)));
+    const most = scene.most ?? MOST_MARKS;
+    const add = (kind, layer, item = {}) => {
+      Object.assign(layer.options, { className: kind, interactive: Boolean(item.tip), bubblingMouseEvents: false });
+      layer.on("mousemove", (event) => this.tell(item, event)).on("mouseout", () => this.tell());
+      this.marks.addLayer(layer.on("click", () => this.follow(item.link)));
+      layer.getElement().item = item;
+    };
+    this.marks.clearLayers();
+    for (const area of areas.slice(0, MOST_MARKS)) {
+      add("area", L.polygon(shape(area.place), { color: "#7a5a2e", weight: 1.5, fillColor: area.colour, fillOpacity: area.colour ? 0.7 : 0 }), area);
+    }
+    for (const id of scene.outlined ?? []) add("outlined", L.polygon(shape(id), { color: COLOURS.picked, weight: 2.5, fill: false }));
+    for (const circle of circles.slice(0, MOST_MARKS)) {
+      add("circle", L.circleMarker(toLatLng(placeOf.get(circle.place).point), { radius: circle.radius, color: "#fff", weight: 1, fillColor: circle.colour, fillOpacity: 0.62 }), circle);
+    }
+    for (const arrow of arrows.slice(0, most).reverse()) {
+      const corners = arrowCorners(pixel(arrow.from), pixel(arrow.to), arrow.width, scene.gap).map((corner) => map.unproject(corner));
+      const rim = arrow.isPicked ? { color: COLOURS.picked, weight: 2 } : arrow.isDashed ? { color: "#a3206f", weight: 1, dashArray: "3 2" } : { opacity: 0, weight: 3 };
+      add("arrow", L.polygon(corners, { smoothFactor: 0, fillColor: arrow.colour, fillOpacity: arrow.isDashed ? 0.15 : 0.9, ...rim }), arrow);
+    }
+    for (const path of [...scene.paths ?? []].reverse()) {
+      add("path", L.polyline(path.points.map(toLatLng), { color: path.colour, weight: path.width, opacity: path.opacity ?? 0.85 }), path);
+    }
+    for (const marker of labelMarkers(map, scene)) this.marks.addLayer(marker);
+    const cut = arrows.length > most ? most : Math.max(circles.length, areas.length) > MOST_MARKS && MOST_MARKS;
+    fill($("legend"), scene.legend, cut && note(say("map.most_arrows", { count: cut })));
+  }
+
+  tell(item, event) {
+    if (!item) return this.map.closeTooltip(this.tip);
+    const lines = item.tip().filter(Boolean).map((line, at) => html(at ? "div" : "strong", {}, line));
+    this.tip.setContent(html("div", {}, lines)).setLatLng(event.latlng).openOn(this.map);
+  }
+
+  follow(link) {
+    this.tell();
+    if (link) go(link());
+  }
+
+  cellLink({ latlng }) {
+    const point = toWorld(latlng.lng, latlng.lat), cell = places.find((place) => place.isCell && outlines.holds(place.at, point));
+    return cell && this.scene.ofCell && (() => this.scene.ofCell(cell.id));
+  }
+
+  streetAt({ latlng }) {
+    const [x, y] = toWorld(latlng.lng, latlng.lat);
+    let reach = 10 / (256 * 2 ** this.map.getZoom()), nearest;
+    for (const street of this.scene.streets ?? []) {
+      const { at } = segments.get(street.id);
+      if (!streetLines.meets(at, x - reach, y - reach, x + reach, y + reach)) continue;
+      const line = streetLines.rings(at).flat().map((vertex) => L.point(vertex));
+      const away = Math.min(...line.slice(1).map((end, before) => L.LineUtil.pointToSegmentDistance(L.point(x, y), line[before], end)));
+      if (away < reach) [reach, nearest] = [away, street];
+    }
+    return nearest;
+  }
 }

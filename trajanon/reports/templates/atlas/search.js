@@ -1,0 +1,43 @@
+// Finding a place or a street by a part of its name, whatever its case and accents.
+
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+function namesToFind() {
+  const viewOf = (place) => [state.view, ...views.map((view) => view.name)]
+    .find((name) => (place.isCell ? ["places", "links", "routes", "od", "districts"] : ["od", "districts"]).includes(name));
+  const isKnown = (place) => viewOf(place) && (place.isCell || (hasMap && outlines.corners(place.at).length));
+  return [
+    ...views.flatMap((view) => (view.searchable ? view.searchable() : [])).map(([name, link]) => ({ name, kind: "street", link: () => link })),
+    ...places.filter(isKnown).map((place) => ({ name: place.name, kind: place.isCell ? "place" : "area", link: () => visit(viewOf(place), { place: place.id }) })),
+  ];
+}
+
+function search() {
+  const parts = folded($("search").value).split(/\s+/).filter(Boolean);
+  $("matches").hidden = !parts.length;
+  if (!parts.length) return fill($("matches"));
+  const rank = (item) => 2 * !folded(item.name).startsWith(parts[0]) + (item.kind === "area");
+  const items = namesToFind().filter((item) => parts.every((part) => folded(item.name).includes(part)))
+    .sort((a, b) => rank(a) - rank(b) || a.name.length - b.name.length);
+  openRows.delete("found");
+  fill($("matches"), !items.length ? note(say("search.none")) : list({
+    id: "found", title: say("search.found"), items, link: (item) => item.link(), rows: 6,
+    columns: [column("name", (item) => item.name), column("kind", (item) => say(`search.${item.kind}`))],
+  }));
+}
+
+function closeSearch() {
+  $("search").value = "";
+  search();
+}
+
+$("search").oninput = search;
+$("matches").onclick = (event) => event.target.closest("a") && setTimeout(closeSearch);
+$("finder").onkeydown = (event) => {
+  const first = $("matches").querySelector("a");
+  if (event.key === "Escape") {
+    closeSearch();
+    $("search").focus();
+  } else if (event.target === $("search") && event.key === "Enter") first?.click();
+  else if (event.target === $("search") && event.key === "ArrowDown") first?.focus();
+};
