@@ -11,7 +11,19 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PLUGIN = ROOT / "qgis_plugin" / "trajanon_qgis"
-SOURCES = (".py", ".pyi", ".typed", ".json", ".svg", ".txt", ".html", ".css", ".js", ".qml")
+SOURCES = (
+    ".py",
+    ".pyi",
+    ".typed",
+    ".json",
+    ".svg",
+    ".txt",
+    ".html",
+    ".css",
+    ".js",
+    ".qml",
+    ".toml",
+)
 
 
 def sources_in(folder: Path, prefix: str) -> dict[str, bytes]:

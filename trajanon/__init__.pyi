@@ -37,6 +37,7 @@ from .publication.attacks import attack_release as attack_release, query_release
 from .publication.change import Change as Change, compare as compare
 from .publication.demo import (
     synthetic_city as synthetic_city,
+    synthetic_districts as synthetic_districts,
     synthetic_streets as synthetic_streets,
 )
 from .publication.publishing import anonymize as anonymize, publish as publish

@@ -19,7 +19,7 @@ TABLES = ("tables", "Tables and points")
 class Output(NamedTuple):
     label: str
     kind: str
-    """folder, layer, csv, plot, ledger or model."""
+    """folder, layer, csv, plot, ledger, words or model."""
     style: str = ""
     is_private: bool = True
     by_default: bool = True
@@ -229,6 +229,10 @@ COMMANDS = (
         "randomize reconstruct", "Randomized numbers: reconstruct", NOISE,
         ("table",), "column spread distribution bin_width",
         {"output": Output("Histogram", "csv", is_private=False), "plot": _PLOT},
+    ),
+    Command(
+        "words", "Get the atlas's words, to translate them", SETUP, (), "",
+        {"output": Output("Words", "words", is_private=False)},
     ),
     Command("demo", "Make demo data", SETUP, (), "people", {"folder": _RELEASE}),
 )  # fmt: skip

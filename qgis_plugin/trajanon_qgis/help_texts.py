@@ -176,6 +176,10 @@ _PARAGRAPHS = {
     "randomizeestimate": ("Estimates the true shares from answers that are randomized already.",),
     "randomizeadd": ("Adds noise to a column of numbers. This is not differential privacy.",),
     "randomizereconstruct": ("Estimates the distribution of the true numbers from noisy ones.",),
+    "words": (
+        "Writes the English words of the atlas to a text file. Translate it, and name it as "
+        "“Words of the atlas” when you publish.",
+    ),
     "demo": ("Makes GPS data of a synthetic city, with no real person in it, and its release.",),
     "setup": (
         "Makes a Python environment in your QGIS profile, and installs there the copy of trajanon "

@@ -43,6 +43,8 @@ LAYERS = {
     "zones": _Source.VectorPolygon,
     "stations": _Source.Vector,
     "streets": _Source.VectorLine,
+    "names": _Source.VectorAnyGeometry,
+    "backdrop": _Source.VectorAnyGeometry,
     "within": _Source.VectorPolygon,
     "addresses": _Source.Vector,
     "original": _Source.Vector,
@@ -51,6 +53,8 @@ SUBLAYER_FLAGS = {
     "INPUT": "--layer",
     "ZONES": "--zone-layer",
     "STREETS": "--street-layer",
+    "NAMES": "--name-layer",
+    "BACKDROP": "--backdrop-layer",
     "WITHIN": "--within-layer",
     "ADDRESSES": "--address-layer",
 }
@@ -60,12 +64,13 @@ _NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets", "--dry-run")
 _PARENTS = {
     "by": "INPUT", "zone_id": "ZONES", "zone_name": "ZONES", "other_quasi": "REGISTER",
     "station_id": "STATIONS", "zone_parent": "ZONES", "street_id": "STREETS",
-    "street_name": "STREETS",
+    "street_name": "STREETS", "name_column": "NAMES",
 }  # fmt: skip
 _FILTERS = {
     "csv": "CSV (*.csv)",
     "plot": "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)",
     "ledger": "JSON (*.json)",
+    "words": "TOML (*.toml)",
     "model": "Risk model (*.model)",
 }
 
@@ -108,7 +113,16 @@ def _of_its_kind(option: Option, command: Command) -> Any:
         return QgsProcessingParameterBoolean(name, label, default)
     if key in LAYERS:
         return QgsProcessingParameterFeatureSource(name, label, [LAYERS[key]], **common)
-    if key in ("hierarchies", "cells_from", "key_file", "ledger", "plan", "recipe", "targets_file"):
+    if key in (
+        "hierarchies",
+        "cells_from",
+        "key_file",
+        "ledger",
+        "plan",
+        "recipe",
+        "targets_file",
+        "words",
+    ):
         behaviours = Qgis.ProcessingFileParameterBehavior
         behaviour = behaviours.Folder if key in ("hierarchies", "cells_from") else behaviours.File
         # The usual filter refuses a name without a dot.

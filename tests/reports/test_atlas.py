@@ -1,390 +1,482 @@
-"""The atlas in a real browser, with each of its numbers held against the public tables."""
+"""The atlas of a publication in a real browser, at two sizes, held against its tables."""
 
-import base64
 import json
 import re
-import shutil
-from collections import Counter
-from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import pytest
-import shapely
 
-import trajanon as ta
-from tests.publication.test_outside import travellers, zones
-from tests.reports.pages import figure, rows_of, tips_of
-from tests.support import GEOD, eastward, read, run, sequences, track
-from trajanon.core.parameters import METHOD
-from trajanon.reports import atlas
+from tests.reports.pages import (
+    HOSTILE,
+    all_rows,
+    choose,
+    click,
+    figure,
+    go,
+    names_in,
+    rows_of,
+    serious_findings,
+    span,
+    table_in,
+    tips_of,
+)
+from tests.support import GEOD
 
-HOSTILE = "</script><b>$x^$"
-PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
-
-
-@pytest.fixture(scope="module")
-def releases(city, tmp_path_factory):
-    """For each method, public/ alone, with an atlas that was built after private/ had gone."""
-    fixes = city.assign(mode=np.where(city.trip_id // 100 % 3, "private car", "bike"))
-    trips, folders = ta.read_trips(fixes, by="mode", timezone="UTC"), {}
-    for method in METHOD.choices:
-        folder, radius = tmp_path_factory.mktemp(method) / "out", 2000 if method == "ends" else 900
-        result = ta.anonymize(trips, k=3, method=method, max_radius=radius, time_slots="6:30,10,19")
-        result.write(folder, reports=False)
-        shutil.rmtree(folder / "private")
-        assert run("atlas", folder).exit_code == 0
-        folders[method] = folder / "public"
-    return folders
+VIEWS = ("places", "od", "links", "streets", "routes", "when", "groups")
+SLOTS = [("", ""), ("private car 06:30", "&group=private+car&hours=06:30-10:00")]
+each_choice = pytest.mark.parametrize(("slots", "address"), SLOTS)
 
 
-class Tables:
-    """What the public files say of the slots whose names match."""
-
-    def __init__(self, public, slots=""):
-        records = pd.read_csv(public / "trajectories.csv", dtype={"cells": str})
-        flows = gpd.read_file(public / "release.gpkg", layer="flows")
-        coverage = json.loads((public / "release.json").read_text())["coverage"]
-        self.coverage = [entry for entry in coverage if slots in entry["slot"]]
-        self.records = records[records.slot.str.contains(slots)]
-        self.routes = self.records.groupby("cells")["count"].sum()
-        flows = flows[flows.slot.str.contains(slots)]
-        self.flows = Counter()
-        for flow in flows.itertuples():
-            self.flows[f"Cell {flow.from_cell} → Cell {flow.to_cell}"] += flow.count
-        self.jumps = {
-            f"Cell {f.from_cell} → Cell {f.to_cell}" for f in flows[flows.jump].itertuples()
-        }
-        self.arriving, self.leaving, self.staying = Counter(), Counter(), Counter()
-        for cells, count in self.routes.items():
-            names = [f"Cell {cell}" for cell in cells.split()]
-            self.staying[names[0]] += count * (len(names) == 1)
-            for origin, target in pairwise(names):
-                self.leaving[origin] += count
-                self.arriving[target] += count
-        self.between = {k: n for k, n in self.flows.items() if len(set(k.split(" → "))) == 2}
+@pytest.fixture
+def public(publication):
+    return publication / "public"
 
 
-def assert_top(rows, counts):
-    assert [figure(row[1]) for row in rows] == sorted(counts.values(), reverse=True)[:8]
-    assert all(counts[row[0].removesuffix(" (jump)")] == figure(row[1]) for row in rows)
+@each_choice
+def test_places(atlas, public, slots, address):
+    page, names = atlas(f"view=places{address}"), names_in(public)
+    sums = table_in(public, "places", slots).pivot_table("count", "cell", "kind", "sum", 0)
+    due = {names[cell]: [row.start, row.end] for cell, row in sums.iterrows()}
+    rows = all_rows(page, "#places")
+    assert {name: list(map(figure, counts)) for name, *counts in rows} == due
+    assert [figure(row[1]) for row in rows] == sorted(sums.start, reverse=True)
+    circles = tips_of(page, "circle")
+    assert circles
+    assert all(list(map(figure, counts)) == due[name] for name, *counts in circles)
+    assert rows[0][0] in page.inner_text("#findings li")
+    assert rows[0][1] in page.inner_text("#findings li")
 
 
-@pytest.mark.parametrize("method", METHOD.choices)
-def test_the_map_and_its_tables_show_the_numbers_of_the_slots_picked(releases, method, open_page):
-    page, is_ends, drawn = open_page(releases[method] / "atlas.html"), method == "ends", []
-    page.click("#whole")
-    choices = [
-        ("", None, None),
-        ("car", "#group", "private car"),
-        ("car 06", "#hours", "06:30-10:00"),
-    ]
-    for slots, selector, value in choices:
-        if selector:
-            page.select_option(selector, value)
-        tables, arrows = Tables(releases[method], slots), tips_of(page, "#arrows .arrow")
-        assert {tip[0]: figure(tip[1]) for tip in arrows} == tables.between
-        assert {tip[0] for tip in tips_of(page, "#arrows .jump")} == (
-            set() if is_ends else tables.jumps
-        )
-        counts = (tables.leaving if is_ends else tables.leaving | tables.arriving) + tables.staying
-        assert +Counter({tip[0]: figure(tip[1]) for tip in tips_of(page, ".cell")}) == counts
-        visits, places = (
-            (tables.leaving | tables.arriving) + tables.staying,
-            rows_of(page, "#places"),
-        )
-        assert [visits[row[0]] for row in places] == sorted(visits.values(), reverse=True)[:8]
-        assert all(figure(row[1]) == counts[row[0]] for row in places)
-        assert_top(rows_of(page, "#links"), tables.between)
-
-        total = tables.records["count"].sum() if is_ends else tables.leaving.total()
-        trips = sum(entry["trips"] for entry in tables.coverage)
-        said = re.findall(r"About ([\d,]+) trips.*shows ([\d,]+)", page.inner_text("#lead"))[0]
-        assert list(map(figure, said)) == [pytest.approx(trips, rel=0.05), total]
-        shown = tables.records.groupby("slot")["count"].sum()
-        kept = [
-            min(shown.get(e["slot"], 0) / e["trips"], 1) if is_ends else e["moves_kept"]
-            for e in tables.coverage
-        ]
-        rows = rows_of(page, "#slots")
-        assert [row[:2] for row in rows] == [
-            [e["slot"], f"{e['trips']:,}"] for e in tables.coverage
-        ]
-        percents = [int(row[2].rstrip("%")) for row in rows]
-        assert percents == pytest.approx(
-            [100 * share for share in kept], abs=2.5 if is_ends else 1e-9
-        )
-        legend = page.text_content("#kept").replace("Under 5%", "0%")
-        share, *spread = map(int, re.findall(r"(\d+)%", legend))
-        weights = [entry["trips"] for entry in tables.coverage]
-        assert share == pytest.approx(np.average(percents, weights=weights), abs=2.51)
-        assert set(spread or [share]) == {min(percents), max(percents)}
-        drawn.append(page.locator("#map").screenshot())
-    assert len(set(drawn)) == 3
-
-
-def test_all_slots_together_are_the_visits_of_the_layer(releases, open_page):
-    page = open_page(releases["kam-rec"] / "atlas.html")
-    cells = gpd.read_file(releases["kam-rec"] / "release.gpkg", layer="cells")
-    tips = tips_of(page, ".cell")
-    assert [figure(tip[1]) for tip in tips] == cells.visits.tolist()
-    assert {tip[1] for tip in tips if not figure(tip[1])} == {"None or withheld"}
-
-
-def test_a_click_on_a_cell_shows_where_its_traffic_came_from_and_went(releases, open_page):
-    page, tables = open_page(releases["kam-split"] / "atlas.html"), Tables(releases["kam-split"])
-    name, before = rows_of(page, "#places")[0][0], page.locator("#map").screenshot()
-    cell = name.removeprefix("Cell ")
-    box = page.locator(".label", has_text=re.compile(f"^{cell}$")).first.bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    assert page.inner_text("#place h2") == name
-    assert page.locator("#map").screenshot() != before
-    links = {tuple(link.split(" → ")): count for link, count in tables.between.items()}
-    assert_top(
-        rows_of(page, "#place table:nth-of-type(1)"),
-        {a: n for (a, b), n in links.items() if b == name},
-    )
-    assert_top(
-        rows_of(page, "#place table:nth-of-type(2)"),
-        {b: n for (a, b), n in links.items() if a == name},
-    )
-
-    page.click("#whole")
-    expected = Counter()
-    for cells, count in tables.routes.items():
-        route = cells.split()
-        for at, (a, b) in enumerate(pairwise(route) if cell in route else ()):
-            expected[f"Cell {a} → Cell {b}", at < route.index(cell)] += count
-    arrows = tips_of(page, "#arrows .arrow")
-    assert {(tip[0], "on the way" in tip[1]): figure(tip[1]) for tip in arrows} == expected
-    page.click("#place > button")
-    assert page.is_visible("#places")
-
-
-def test_main_routes_and_clusters_are_records(releases, open_page):
-    page, routes = open_page(releases["kam-rec"] / "atlas.html"), Tables(releases["kam-rec"]).routes
-    moves = routes * routes.index.str.count(" ")
-    named = [tip[0].replace(" › ", " ") for tip in tips_of(page, "#routes tbody tr")]  # noqa: RUF001
-    assert moves[named].tolist() == moves.nlargest(6).tolist()
-    assert [list(map(figure, row[1:])) for row in rows_of(page, "#routes")] == [
-        [moves[r], routes[r]] for r in named
-    ]
-    page.click("#routes tbody tr")
-    assert sum(figure(tip[1]) for tip in tips_of(page, "#arrows .arrow")) == moves[named[0]]
-
-    free = {route: set(pairwise(route.split())) for route in routes.index if " " in route}
-    middles = tips_of(page, "#clusters tbody tr")
-    assert len(middles) > 1
-    for (middle,), row in zip(middles, rows_of(page, "#clusters"), strict=True):
-        own = free[middle.replace(" › ", " ")]  # noqa: RUF001
-        members = [r for r, other in free.items() if 5 * len(own & other) >= 2 * len(own | other)]
-        assert list(map(figure, row[1:])) == [
-            moves[members].sum(),
-            routes[members].sum(),
-            len(members),
-        ]
-        free = {route: other for route, other in free.items() if route not in members}
-
-
-def test_the_rhythm_is_the_rounded_totals_by_the_hour(releases, open_page):
-    page = open_page(releases["kam-cut"] / "atlas.html")
-    page.select_option("#group", "bike")
-    hours = {"06:30-10:00": 3.5, "10:00-19:00": 9, "19:00-06:30": 11.5}
-    rates = {
-        entry["slot"][5:]: float(f"{entry['trips'] / hours[entry['slot'][5:]]:.2g}")
-        for entry in Tables(releases["kam-cut"], "bike").coverage
+@each_choice
+def test_links(atlas, public, slots, address):
+    page, names = atlas(f"view=links{address}"), names_in(public)
+    links = table_in(public, "links", slots).groupby(["from_cell", "to_cell"])
+    due = {
+        f"{names[a]} → {names[b]}": [f"{own['count'].sum():,}", *span(own.speed_kmh)]
+        for (a, b), own in links
     }
-    assert {tip[0]: float(tip[1].split()[1]) for tip in tips_of(page, "#rhythm rect")} == rates
-    page.click("#rhythm rect")
-    assert page.input_value("#hours") == "06:30-10:00"
+    assert {name: rest for name, *rest in all_rows(page, "#links")} == due
+    page.click("#whole")
+    assert {tip[0]: tip[1] for tip in tips_of(page, "arrow")} == {
+        name: f"Moves: {own[0]}" for name, own in due.items()
+    }
 
 
-def test_the_matrix_has_the_trips_between_ends(releases, open_page):
-    page, tables = open_page(releases["ends"] / "atlas.html"), Tables(releases["ends"])
-    rows = rows_of(page, "#matrix")
-    names = [row[0] for row in rows]
-    assert [list(map(figure, row[1:])) for row in rows] == [
-        [tables.flows[f"{a} → {b}"] + tables.staying[a] * (a == b) for b in names] for a in names
+def test_a_places_arrows_say_what_its_lists_say(atlas, public):
+    links, names = table_in(public, "links"), names_in(public)
+    cell = links.groupby("to_cell").from_cell.nunique().idxmax()
+    page = atlas(f"view=links&place={cell}")
+    into, out = (all_rows(page, own) for own in ("#arriving", "#leaving"))
+    listed = {f"{name} → {names[cell]}": figure(count) for name, count, *_ in into}
+    listed |= {f"{names[cell]} → {name}": figure(count) for name, count, *_ in out}
+    assert {tip[0]: figure(tip[1]) for tip in tips_of(page, "arrow")} == listed
+    assert sum(figure(row[1]) for row in into) == links["count"][links.to_cell == cell].sum()
+
+
+def ancestors(public):
+    parent = table_in(public, "areas").set_index("area").parent
+
+    def above(area):
+        return [area, *above(parent[area])] if area else []
+
+    return {area: above(area) for area in parent.index}
+
+
+@each_choice
+def test_nested_areas_are_added_up_to_the_level_on_screen(atlas, public, slots, address):
+    page, names, above = atlas(f"view=od{address}"), names_in(public), ancestors(public)
+    od, ids = table_in(public, "od", slots), {name: area for area, name in names.items()}
+    sizes = page.locator("#level option").evaluate_all("all => all.map(one => one.value)")
+    assert len(sizes) > 2
+    for size in sizes[-2::-2]:
+        go(
+            page,
+            lambda size=size: page.evaluate(f"location.hash = 'view=od{address}&level={size}'"),
+        )
+        page.click("#whole")
+        level = {ids[tip[0]] for tip in tips_of(page, "area")}
+        assert len(level) == int(size)
+        assert all(len(level & set(own)) == 1 for area, own in above.items() if area.isdigit())
+        holder = {
+            area: next(iter({*level, "outside"} & set(own)), None) for area, own in above.items()
+        }
+        rolled = od.assign(a=od.from_area.map(holder), b=od.to_area.map(holder))
+        sums = rolled.groupby(["a", "b"])
+        assert {name: rest for name, *rest in all_rows(page, "#pairs")} == {
+            f"{names[a]} (within)" if a == b else f"{names[a]} → {names[b]}": [
+                f"{own['count'].sum():,}",
+                *span(own.minutes),
+                *span(own.km),
+            ]
+            for (a, b), own in sums
+        }
+        sums = sums["count"].sum()
+        beyond = od["count"].sum() - sums.sum()
+        assert (f"{beyond:,} more trips" in page.inner_text("#pairs")) == bool(beyond)
+        if not len(sums):
+            assert "Nothing is published here" in page.inner_text("#pairs")
+            continue
+        matrix = all_rows(page, "#matrix")[1:]
+        areas = [ids[row[0].partition(". ")[2]] for row in matrix]
+        assert [list(map(figure, row[1:])) for row in matrix] == [
+            [sums.get((a, b), 0) for b in areas] for a in areas
+        ]
+
+        click(page, "#matrix tbody th a")
+        own = rolled[rolled.a == areas[0]]
+        wider = od["count"][od.from_area.isin(above[areas[0]][1:])].sum()
+        due = own.b.map(names).fillna("Somewhere in " + own.to_area.map(names))
+        shown = {name: figure(count) for name, count, *_ in all_rows(page, "#destinations")}
+        assert shown == own.groupby(due)["count"].sum().to_dict()
+        assert (f"{wider:,} more trips" in page.inner_text("#picked")) == bool(wider)
+
+
+def test_the_matrix_leads_to_the_map_and_the_map_back(atlas):
+    page = atlas("view=od")
+    cell = page.locator("#matrix tbody tr:first-child td:nth-child(3) a")
+    count = cell.inner_text()
+    go(page, cell.click)
+    assert page.inner_text("#picked dd") == page.inner_text("#matrix .picked") == count
+    assert sum(figure(row[1]) for row in all_rows(page, "#rows")) == figure(count)
+    assert page.locator("#map .outlined").count() == 2
+    assert page.locator("#map").evaluate("map => map.getBoundingClientRect().top < innerHeight")
+    other = page.locator("#map .arrow").first
+    name, trips = other.evaluate("arrow => arrow.item.tip()")
+    go(page, lambda: other.dispatch_event("click"))
+    assert rows_of(page, "#pairs")[-1][0] == page.inner_text("#picked h3") == name
+    assert figure(page.inner_text("#matrix .picked")) == figure(trips)
+
+
+@each_choice
+def test_streets(atlas, public, slots, address):
+    page, table = atlas(f"view=streets{address}"), table_in(public, "streets", slots)
+    layer = gpd.read_file(public / "release.gpkg", layer="streets").drop_duplicates("street_id")
+    layer, sums = layer.set_index("street_id"), table.groupby("street_id")["count"].sum()
+    rows = all_rows(page, "#streets")
+    assert {row[0]: figure(row[1]) for row in rows} == sums.groupby(layer.name).max().to_dict()
+    assert rows[0][0] in page.inner_text("#findings")
+    click(page, "#streets tbody a")
+    picked = re.search(r"street=(\w+)", page.url)[1]
+    own, line = table[table.street_id == picked], layer.geometry[picked]
+    assert page.locator("#picked dd").all_inner_texts() == [
+        f"{sums[picked]:,}",
+        *span(own.speed_kmh),
     ]
-    arrivals = tables.arriving + tables.staying
-    assert all(figure(row[2]) == arrivals[row[0]] for row in rows_of(page, "#places"))
-
-
-@pytest.mark.parametrize("method", METHOD.choices)
-def test_it_claims_only_what_its_method_supports(releases, method, open_page):
-    page = open_page(releases[method] / "atlas.html")
-    shown = (page.inner_text("#stage") + page.inner_text("#cards")).lower()
-    assert ("origin" in shown) == ("desire" in shown) == (method == "ends")
-    assert ("main routes" in shown) == (method in ("kam-rec", "kam-cut"))
-    assert ("pieces of trips" in shown) == (method == "kam-split")
-    assert "Two releases of the same people" in page.inner_text("#words")
-
-
-def line(**options):
-    tracks = (track(name, eastward(12, north=north)) for north, name in enumerate("abc"))
-    return ta.anonymize(
-        read(*(fixes.assign(mode=HOSTILE) for fixes in tracks), by="mode"), k=3, **options
+    bearing = GEOD.inv(*line.coords[0], *line.coords[-1])[0] + 180 * (own.direction == "backward")
+    winds = np.array(
+        ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"]
     )
+    due = zip(winds[np.rint(bearing / 45).astype(int) % 8], own["count"], strict=True)
+    shown = [(row[0].split()[-1], figure(row[1])) for row in all_rows(page, "#directions")]
+    assert sorted(shown) == sorted(due)
+
+    page.locator("#map").scroll_into_view_if_needed()
+    box = page.locator("#map .path").last.bounding_box()
+    go(page, lambda: page.evaluate(f"location.hash = 'view=streets{address}'"))
+    go(page, lambda: page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2))
+    assert f"street={picked}" in page.url
+    assert page.inner_text("#streets .picked a") == rows[0][0]
 
 
-def test_the_scale_bar_and_the_legends_arrows_are_true(tmp_path, open_page):
-    result = line(grid=1000, method="links")
-    result.write(tmp_path / "out")
-    page, cells = open_page(tmp_path / "out/public/atlas.html"), result.release.cells
-    first, second = (page.locator(".cell").nth(at).bounding_box() for at in (0, 1))
-    pixels = np.hypot(first["x"] - second["x"], first["y"] - second["y"])
-    metres = GEOD.inv(cells.seed_lon[0], cells.seed_lat[0], cells.seed_lon[1], cells.seed_lat[1])[2]
-    length, unit = page.text_content("#scale").split()
-    bar = page.locator("#scale path").evaluate("bar => bar.getBBox().width * bar.getScreenCTM().a")
-    assert float(length) * (1000 if unit == "km" else 1) / bar == pytest.approx(
-        metres / pixels, rel=0.01
+def test_a_chosen_route_stays_when_the_slot_changes(atlas, public):
+    page, names, table = atlas("view=routes"), names_in(public), table_in(public, "trajectories")
+    sums = table.groupby("cells")["count"].sum()
+    sums = sums[sums.index.str.contains(" ")]
+    due = [
+        [f"{names[own.split()[0]]} → {names[own.split()[-1]]}", f"{n:,}", f"{n * own.count(' '):,}"]
+        for own, n in sums.items()
+    ]
+    assert sorted(all_rows(page, "#routes")) == sorted(due)
+    route = table.groupby("cells").slot.nunique()[sums.index].idxmin()
+    page = atlas(f"view=routes&route={route}")
+    stops = [names[cell] for cell in route.split()]
+    assert page.locator("#picked ol li").all_inner_texts() == stops
+    assert figure(page.inner_text("#picked dd")) == sums[route]
+    hours = {"06:30-10:00", "10:00-19:00"} - set(table.slot[table.cells == route].str[-11:])
+    choose(page, "#hours", hours.pop())
+    assert page.locator("#picked ol li").all_inner_texts() == stops
+    assert "Nothing is published for this" in page.inner_text("#picked")
+
+
+@each_choice
+def test_when_how_long_and_how_far(atlas, public, slots, address):
+    page, table = atlas(f"view=when{address}"), table_in(public, "profiles", slots)
+    for measure, own in table.groupby("measure"):
+        own = own.assign(
+            low=own["from"].astype(float), high=own.to.replace("", "inf").astype(float)
+        )
+        sums = own.groupby(["low", "high"])["count"].sum()
+        page.click(f"#{measure} summary")
+        rows = all_rows(page, f"#{measure}")
+        assert [figure(row[1]) for row in rows] == sums.tolist()
+        low, high = sums.index[0]
+        if measure in ("km", "minutes"):
+            assert rows[0][0] == f"{low:g} to {high:g}"
+        areas = page.locator(f"#{measure} .bars > div").evaluate_all(
+            "bars => bars.map(bar => [...bar.querySelectorAll('i')].reduce((sum, part) => "
+            "sum + parseFloat(part.style.height), 0) * bar.style.flexGrow)"
+        )
+        if len(areas) == len(sums):
+            assert np.array(areas) / sum(areas) == pytest.approx(sums / sums.sum(), abs=1e-3)
+    assert page.inner_text("#weekday .bars span") == "Mon"
+
+
+def test_modes_totals_and_dates(atlas, public):
+    page, coverage = (
+        atlas("view=groups"),
+        json.loads((public / "release.json").read_text())["coverage"],
     )
-
-    def width(selector):
-        corners = np.array(
-            [p.split(",") for p in page.locator(selector).first.get_attribute("points").split()],
-            float,
-        )
-        return np.linalg.norm(corners[0] - corners[-1])
-
-    assert page.locator("#legend .arrow + text").first.text_content() == "2"
-    assert width("#legend .arrow") / width("#arrows .arrow") == pytest.approx(2 / 3, abs=0.02)
-
-
-def test_the_map_is_not_cut_off_in_a_narrow_window(releases, open_page):
-    page = open_page(releases["links"] / "atlas.html")
-    for width in (800, 1000, 1120):
-        page.set_viewport_size({"width": width, "height": 900})
-        hidden = page.locator("#frame").evaluate(
-            "map => map.offsetWidth - map.parentNode.clientWidth"
-        )
-        assert hidden <= 0
+    due = {
+        g: sum(s["trips"] for s in coverage if s["slot"].startswith(g))
+        for g in ("private car", HOSTILE)
+    }
+    total = sum(due.values())
+    assert rows_of(page, "#groups") == [[g, f"{n:,}", f"{n / total:.0%}"] for g, n in due.items()]
+    assert rows_of(page, "#slots") == [
+        [s["slot"], f"{s['trips']:,}", f"{s['moves_kept']:.0%}"] for s in coverage
+    ]
+    assert f"About {total:,} trips" in page.inner_text("#total")
+    assert page.inner_text("#period") == "Trips of March 2024"
+    assert page.locator("#findings li").count() == 4
 
 
-def test_the_basemap_loads_only_once_it_is_switched_on(releases, open_page):
-    page, asked = open_page(releases["links"] / "atlas.html"), []
+def test_the_address_holds_the_choices_so_links_and_back_work(atlas):
+    page = atlas()
+
+    def shown():
+        return page.inner_text("main"), page.input_value("#hours"), page.input_value("#group")
+
+    steps = [
+        lambda: page.select_option("#hours", "10:00-19:00"),
+        page.locator("#tabs a", has_text="Links").click,
+        page.locator("#links tbody a").nth(2).click,
+        lambda: page.select_option("#group", HOSTILE),
+    ]
+    seen = []
+    for step in steps:
+        seen.append(page.locator("#panel").inner_text() + str(shown()[1:]))
+        go(page, step)
+    assert len(set(seen)) == len(seen)
+    assert atlas(page.url.partition("#")[2]).inner_text("#panel") == page.inner_text("#panel")
+    for before in reversed(seen):
+        go(page, page.go_back)
+        assert page.inner_text("#panel") + str(shown()[1:]) == before
+
+    choose(page, "#hours", "10:00-19:00")
+    before = page.inner_text("#panel"), shown()[1:]
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.inner_text("#panel"), shown()[1:]) == before
+
+
+def test_an_address_that_makes_no_sense_gives_the_first_view(atlas):
+    page = atlas("view=x&hours=y&place=z&from=1&level=7")
+    assert page.inner_text("#panel") == atlas().inner_text("#panel")
+    for view in VIEWS:
+        wrong = f"view={view}&street=-&route=1 x&cluster=9&show=clusters&from=outside&to=A1"
+        go(page, lambda wrong=wrong: page.evaluate(f"location.hash = '{wrong}'"))
+
+
+def test_a_list_that_is_cut_says_so_and_holds_what_is_picked(atlas, public):
+    page, total = atlas(), table_in(public, "places").cell.nunique()
+    assert page.inner_text("#places .cut") == f"The first 10 of {total}."
+    last = page.locator("#map .circle").last
+    name = last.evaluate("circle => circle.item.tip()[0]")
+    go(page, lambda: last.dispatch_event("click"))
+    assert rows_of(page, "#places")[10][0] == page.inner_text("#places .picked a") == name
+    assert len(all_rows(page, "#places")) == total
+
+
+def test_search_finds_names_whatever_their_accents(atlas):
+    page = atlas("view=when")
+    page.fill("#search", "(se)")
+    assert {"Sé" in row[0] for row in all_rows(page, "#matches")} == {True}
+    name = rows_of(page, "#matches")[0][0]
+    go(page, lambda: page.press("#search", "Enter"))
+    assert page.inner_text("#picked h3") == name
+    assert page.locator("#map .outlined").count() == 1
+    page.fill("#search", "market avenue")
+    click(page, "#matches tr:has-text('street') a")
+    assert page.inner_text("#picked h3") == "Market Avenue"
+    page.fill("#search", "nowhere")
+    assert "No name" in page.inner_text("#matches")
+
+
+def test_each_table_downloads_as_its_file_and_a_list_with_its_names(atlas, public):
+    page = atlas("view=streets")
+
+    def downloaded(button):
+        with page.expect_download() as waiting:
+            button.click()
+        return waiting.value.suggested_filename, waiting.value.path().read_bytes()
+
+    files = dict(map(downloaded, page.locator("#files button").all()))
+    assert files == {file.name: file.read_bytes() for file in public.glob("*.csv")}
+    _, content = downloaded(page.locator("#streets button", has_text="Download"))
+    lines = content.decode("utf-8-sig").splitlines()
+    assert len(lines) == 1 + len(all_rows(page, "#streets"))
+    assert sum(line.startswith(f"\"'={HOSTILE}") for line in lines) == 1
+
+
+def test_every_view_fits_keeps_text_as_text_and_passes_axe(atlas, size):
+    page = atlas(bypass_csp=True)
+    assert page.title() == page.inner_text("h1") == HOSTILE
+    page.fill("#search", "script")
+    assert HOSTILE in page.inner_text("#matches")
+    page.press("#search", "Escape")
+    for view in VIEWS:
+        go(page, lambda view=view: page.evaluate(f"location.hash = 'view={view}'"))
+        if page.locator("#panel tbody a").count():
+            click(page, "#panel tbody a")
+            box = page.locator("#map").bounding_box()
+            assert box["width"] <= page.viewport_size["width"]
+            assert box["height"] < page.viewport_size["height"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+        assert not page.locator("b", has_text="x$").count()
+        assert serious_findings(page) == []
+
+
+def test_labels_follow_the_zoom_and_the_ground_is_drawn(atlas):
+    page = atlas()
+    page.click("#whole")
+    far = set(page.locator(".label").all_inner_texts())
+    assert {"Northfield", "Southside"} <= far or page.viewport_size["width"] < 500
+    assert not page.locator(".label.street").count()
+    colours = page.locator("#map canvas").evaluate_all(
+        """tiles => [...new Set(tiles.flatMap(tile => [...new Set(new Uint32Array(
+            tile.getContext('2d').getImageData(0, 0, tile.width, tile.height).data.buffer))]))]"""
+    )
+    river, paper = 0xFFF0E2CD, 0xFFF8FBFC
+    assert {river, paper} <= set(colours)
+    page.evaluate("atlasMap.map.setZoom(15, {animate: false}) && null")
+    assert page.locator(".label.street").count() > 1
+
+
+def test_the_scale_bar_and_the_legends_widths_are_true(atlas, public):
+    page = atlas("view=links")
+    cells = gpd.read_file(public / "release.gpkg", layer="cells").set_index("cell_id")
+    item, corners = page.locator("#map .arrow").last.evaluate(
+        "arrow => [arrow.item, arrow.getAttribute('d').match(/-?\\d+/g).map(Number)]"
+    )
+    corners, ends = np.reshape(corners, (-1, 2)), cells.loc[[int(item["from"]), int(item["to"])]]
+    metres = GEOD.line_length(ends.seed_lon, ends.seed_lat)
+    pixels = np.linalg.norm(corners[1] - corners[0])
+    pixels += 2 * min(4, 0.15 * pixels / 0.7)
+    bar = page.locator(".leaflet-control-scale-line")
+    length, unit = bar.inner_text().split()
+    per_pixel = float(length) * (1000 if unit == "km" else 1) / bar.bounding_box()["width"]
+    assert per_pixel == pytest.approx(metres / pixels, rel=0.08)
+    key, most = page.locator("#legend .key").first, figure(tips_of(page, "arrow")[-1][1])
+    width = key.locator("i").bounding_box()["height"]
+    assert width / item["width"] == pytest.approx(figure(key.inner_text()) / most, abs=0.01)
+
+
+def test_the_keyboard_reaches_everything(publication, open_page):
+    page = open_page(publication / "public/atlas.html")
+
+    def tab_to(selector):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if page.evaluate("selector => document.activeElement.matches(selector)", selector):
+                return
+        pytest.fail(f"{selector} is not reached")
+
+    tab_to("#hours")
+    go(page, lambda: page.keyboard.press("ArrowDown"))
+    assert page.evaluate("document.activeElement.id") == "hours"
+    tab_to("#tabs a:nth-child(3)")
+    go(page, lambda: page.keyboard.press("Enter"))
+    assert page.evaluate("document.activeElement.textContent") == "Links"
+    tab_to("#map")
+    before = page.evaluate("atlasMap.map.getCenter().lng")
+    page.keyboard.press("ArrowRight")
+    page.wait_for_function(f"() => atlasMap.map.getCenter().lng > {before}")
+    tab_to("#links tbody a")
+    go(page, lambda: page.keyboard.press("Enter"))
+    assert page.evaluate("document.activeElement.textContent") == rows_of(page, "#links")[0][0]
+    tab_to("#links .opener")
+    page.keyboard.press("Enter")
+    assert len(rows_of(page, "#links")) > 10
+
+
+def test_a_phone_drags_and_pinches_the_map(publication, open_page):
+    page = open_page(publication / "public/atlas.html", size="phone")
+    page.locator("#map").scroll_into_view_if_needed()
+    box, touch = page.locator("#map").bounding_box(), page.context.new_cdp_session(page)
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def gesture(fingers):
+        for step in range(6):
+            points = [{"x": x + own, "y": y, "id": at} for at, own in enumerate(fingers(step))]
+            kind = "touchMove" if step else "touchStart"
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    east, zoom = page.evaluate("[atlasMap.map.getCenter().lng, atlasMap.map.getZoom()]")
+    gesture(lambda step: [-20 * step])
+    page.wait_for_function(f"() => atlasMap.map.getCenter().lng > {east} + 0.01")
+    gesture(lambda step: [-20 - 12 * step, 20 + 12 * step])
+    page.wait_for_function(f"() => atlasMap.map.getZoom() > {zoom} + 1")
+
+
+def test_it_prints_with_its_map_on_the_first_page(publication, open_page):
+    page = open_page(publication / "public/atlas.html", "view=streets")
+    before = page.evaluate("atlasMap.map.getBounds().toBBoxString()")
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) <= 3
+    assert page.evaluate("atlasMap.map.getBounds().toBBoxString()") == before
+    page.set_viewport_size({"width": 695, "height": 1020})
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    legend = page.locator("#legend").bounding_box()
+    assert legend["y"] + legend["height"] < 1020
+    assert page.locator("#map").bounding_box()["width"] <= 695
+    assert page.is_visible("text=Two releases of the same people")
+    assert not page.is_visible("#zoom")
+
+
+# How linear RGB looks without each kind of cone, after Machado, Oliveira and Fernandes (2009).
+BLIND = [
+    np.eye(3),
+    [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+]
+
+
+def test_colour_blind_readers_can_tell_the_classes_apart(publication, open_page):
+    own = open_page(publication / "public/atlas.html").evaluate("COLOURS")
+    scales = [own["volume"], own["shade"], [*own["speed"], own["none"]], own["kinds"]]
+    for colours in (*scales, [own[name] for name in ("main", "second", "none")]):
+        linear = (np.array([list(bytes.fromhex(each[1:])) for each in colours]) / 255) ** 2.2
+        for eye in BLIND:
+            to_xyz = np.array([[0.434, 0.376, 0.19], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
+            x, y, z = np.cbrt(to_xyz @ (np.array(eye) @ linear.T).clip(0.009, 1))
+            lab = np.column_stack([116 * y, 500 * (x - y), 200 * (y - z)])
+            apart = np.linalg.norm(lab[:, None] - lab, axis=2)
+            assert apart[np.triu_indices(len(lab), 1)].min() > 12, colours
+
+
+def test_online_tiles_are_offered_only_on_a_website_and_only_when_asked(publication, open_page):
+    path, asked = publication / "public/atlas.html", []
+    page = open_page(path)
+    assert not page.locator("#tiles").count()
 
     def answer(route):
-        asked.append(route.request.url)
-        route.fulfill(body=base64.b64decode(PIXEL), content_type="image/gif")
+        asked.append(route.request)
+        route.fulfill(
+            body='<svg xmlns="http://www.w3.org/2000/svg"/>', content_type="image/svg+xml"
+        )
 
+    page.route("https://city.example/", lambda route: route.fulfill(path=path))
     page.route("https://tile.openstreetmap.org/**", answer)
+    page.goto("https://city.example/")
     page.click("#closer")
-    assert not asked
+    assert (asked, page.is_visible("#credit")) == ([], False)
     with page.expect_response("**/*.png"):
-        page.check("#basemap")
-    for url in asked:
-        level, column, row = map(int, re.findall(r"\d+", url))
-        lat = np.degrees(np.arctan(np.sinh(np.pi * (1 - 2 * row / 2**level))))
-        assert (column / 2**level * 360 - 180, lat) == pytest.approx((-35, 42), abs=0.4)
+        page.check("#tiles")
+    level, column, row = map(int, re.findall(r"\d+", asked[0].url))
+    lat = np.degrees(np.arctan(np.sinh(np.pi * (1 - 2 * row / 2**level))))
+    assert (column / 2**level * 360 - 180, lat) == pytest.approx((-35, 42), abs=0.4)
+    assert asked[0].headers["referer"] == "https://city.example/"
     assert "OpenStreetMap contributors" in page.inner_text("#credit")
-    page.uncheck("#basemap")
-    assert not page.locator("image").count()
-
-
-def test_users_text_stays_text_in_both_pages_and_on_the_map(tmp_path, open_page):
-    boxes = shapely.box([10.1, 10.21, 10.22], 50, [10.21, 10.22, 10.3], 50.2)
-    zones = gpd.GeoDataFrame({"name": [HOSTILE, "<!--", "Sé"]}, geometry=boxes, crs=4326)
-    stated = dict.fromkeys(("title", "source", "licence", "period"), HOSTILE)
-    result = line(zones=zones, zone_name="name", **stated)
-    result.write(tmp_path / "out")
-    page = open_page(tmp_path / "out/public/atlas.html")
-    page.select_option("#group", HOSTILE)
-    assert page.title() == page.inner_text("h1") == HOSTILE
-    assert {row[0] for row in rows_of(page, "#places")} == set(zones.name)
-    assert not page.locator("b", has_text="$x").count()
-    page = open_page(tmp_path / "out/private/assessment.html")
-    assert HOSTILE in page.inner_text("#sign-off")
-    assert not page.locator("b, script").count()
-    ta.plot_release(result.release, slot=HOSTILE).savefig(tmp_path / "map.svg")
-
-
-def test_ready_sequences_get_tables_and_charts(tmp_path, open_page):
-    table = pd.DataFrame({"user_id": list("abcd"), "cells": ["<i>a B C"] * 2 + ["B D"] * 2})
-    ta.anonymize(table, k=2).write(tmp_path / "out")
-    page = open_page(tmp_path / "out/public/atlas.html")
-    assert not page.locator("#map, i").count()
-    assert rows_of(page, "#places")[0] == ["B", "4"]
-    assert page.locator("#links .bar span").count() == 3
-    page.click("#places tbody tr")
-    assert rows_of(page, "#place") == [["<i>a", "2"], ["C", "2"], ["D", "2"]]
-    assert ["B → C", "2", "2"] in rows_of(
-        open_page(tmp_path / "out/private/assessment.html"), "#flows"
-    )
-
-
-def test_a_release_whose_trips_only_pass_through_is_drawn(tmp_path, open_page):
-    ta.anonymize(travellers([(-900, 2_900)]), k=5, method="ends", zones=zones()).write(
-        tmp_path / "out"
-    )
-    page = open_page(tmp_path / "out/public/atlas.html")
-    assert "None or withheld" in page.inner_text("#links")
-    page.click("#places button:has-text('Outside')")
-    assert "5 trips begin here. 5 trips end here" in page.inner_text("#place")
-    assert page.locator("#map .cell").count() == 2
-    assert "from or to outside have none" in page.text_content("#kept")
-    figure = ta.plot_release(tmp_path / "out")
-    figure.savefig(tmp_path / "map.png")
-    texts = [text.get_text() for axes in figure.axes for text in axes.texts]
-    assert "Trips from or to outside have none" in texts
-
-
-def test_totals_do_not_pass_for_all_trips_where_slots_are_unnamed(tmp_path, open_page):
-    table = sequences("AB", "AB", "CD", "EF").assign(mode=["bike", "bike", "van", "van"])
-    ta.anonymize(table, k=2, by="mode", method="links").write(tmp_path / "out")
-    page = open_page(tmp_path / "out/public/atlas.html")
-    assert "2 trips are in the slots shown. About 100% of this slot's" in page.inner_text("#lead")
-    assert "or a group with nothing published" in page.inner_text("header")
-    assert "A sum over slots lacks" in page.inner_text("#words")
-
-
-def test_a_cell_where_trips_only_end_says_so(tmp_path, open_page):
-    line(grid=1000, method="ends").write(tmp_path / "out")
-    page = open_page(tmp_path / "out/public/atlas.html")
-    assert sorted(row[1:] for row in rows_of(page, "#places")) == [
-        ["3", "none or withheld"],
-        ["none or withheld", "3"],
-    ]
-    assert "3 trips end here" in [tip[2] for tip in tips_of(page, ".cell")]
-
-
-def test_an_arrow_between_right_to_left_names_points_at_the_second(tmp_path, open_page):
-    ta.anonymize(sequences(["חיפה", "אילת"], ["חיפה", "אילת"]), k=2).write(tmp_path / "out")
-    cell = open_page(tmp_path / "out/public/atlas.html").locator("#links td").first
-    lefts = cell.evaluate(
-        """cell => ["חיפה", "אילת"].map(name => {
-            const range = new Range(), at = cell.textContent.indexOf(name);
-            range.setStart(cell.firstChild, at);
-            range.setEnd(cell.firstChild, at + name.length);
-            return range.getBoundingClientRect().left;
-        })"""
-    )
-    assert lefts[0] < lefts[1]
-
-
-def test_the_keyboard_picks_a_place_and_moves_the_map(releases, open_page):
-    page = open_page(releases["links"] / "atlas.html")
-    page.locator("#places button").first.press("Enter")
-    assert page.evaluate("document.activeElement.textContent") == "Close"
-    before = page.locator(".chosen").bounding_box()["x"]
-    page.locator("#map").press("ArrowLeft")
-    assert page.locator(".chosen").bounding_box()["x"] > before
-
-
-def test_a_jump_is_marked(tmp_path, open_page):
-    line(grid=100, method="links", interpolate=False).write(tmp_path / "out")
-    page = open_page(tmp_path / "out/public/atlas.html")
-    assert page.locator("#arrows .jump").count() == page.locator("#arrows .arrow").count() > 0
-    assert "Jump" in page.text_content("#legend")
-
-
-def test_a_page_that_would_grow_too_large_keeps_the_busiest_and_says_so(
-    tmp_path, open_page, monkeypatch
-):
-    monkeypatch.setattr(atlas, "MOST_FLOWS", 1)
-    monkeypatch.setattr(atlas, "MOST_ROUTE_NUMBERS", 7)
-    ta.anonymize(sequences("AB", "AB", "CD", "CD", "CD"), k=2).write(tmp_path / "out")
-    page = open_page(tmp_path / "out/public/atlas.html")
-    assert (rows_of(page, "#links"), len(rows_of(page, "#routes"))) == ([["C → D", "3"]], 1)
-    assert page.is_visible("#cut")

@@ -39,7 +39,7 @@ def test_arrows_keep_to_the_right_and_are_as_wide_as_their_counts(city_result):
     assert widths / widths[-1] == pytest.approx(counts / counts[-1])
     assert len(cells.get_paths()) == len(city_result.release.cells)
     words = " ".join(text.get_text() for text in figure.axes[1].texts)
-    assert f"About {round(city_result.utility['moves_kept'] * 20) * 5}% of all moves" in words
+    assert f"About {round(city_result.utility['moves_kept'] * 20) * 5}% of the moves" in words
 
 
 def test_shades_begin_at_round_numbers():

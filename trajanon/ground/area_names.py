@@ -74,7 +74,7 @@ def name_larger_areas(tree: AreaTree, where: CellNames, cells: Sequence[str]) ->
         if len(held) > 1 and not district and not (has_spot and size[area] <= _FEW_CELLS):
             return listed([where.mark_name(mark) for mark in held[:2]], len(held) == 2)
         if has_spot:
-            return words("names.around", name=cells[central[area]])
+            return words("names.around", name=where.spots[central[area]])
         return words("names.around" if district else "names.area_near", name=describe(area - first))
 
     names = list(map(name, larger))

@@ -101,13 +101,14 @@ def _load(sheet: Sheet, what: str, *texts: str | None) -> tuple[Geometries, list
         shapes = parse_shapes(table[geometry])
     else:
         xy = np.column_stack([parse_numbers(table[axis], None)[0] for axis in axes])
-        shapes = np.where(np.isfinite(xy).all(axis=1), shapely.points(xy), None)
+        shapes = shapely.points(xy)
+        shapes[~np.isfinite(xy).all(axis=1)] = None
     shapes = shapely.make_valid(in_degrees(sheet, shapely.force_2d(shapes), what)[0])
-    row = np.arange(len(shapes))
+    row: Any = np.arange(len(shapes))
     # A collection may hold shapes of several parts.
     for _ in range(2):
         shapes, owner = shapely.get_parts(shapes, return_index=True)
-        row = row[owner]
+        row = row.take(owner)
     is_single = np.isin(shapely.get_type_id(shapes), (0, 1, 3)) & ~shapely.is_empty(shapes)
     return shapes[is_single], [_text(table, each)[row[is_single]] for each in texts], row[is_single]
 

@@ -63,12 +63,13 @@ class Profiles(Table):
         zone = {"timezone": self.timezone} if self.timezone else {}
         return {"measures": list(self.measures), **zone}
 
+    def unjoined(self, material: Material) -> Iterator[tuple[Ints, Ints]]:
+        return (_bins(measure, material) for measure in self.measures)
+
     def tallies(self, material: Material) -> Iterator[Tally]:
-        names, is_in_cells = material.slots.names.to_pylist(), material.sequences.cells.lengths > 0
+        names = material.slots.names.to_pylist()
         for measure in self.measures:
-            values, bounds = _values(measure, material), _BOUNDS[measure]
-            trips = np.flatnonzero(is_in_cells & (values >= 0))
-            own = np.searchsorted(bounds, values[trips], "right") - 1
+            (trips, own), bounds = _bins(measure, material), _BOUNDS[measure]
             row, spans = np.empty(len(trips), np.int64), list[tuple[float, float]]()
             for slot, at in rows_by_value(material.slots.of_trip[trips]):
                 possible = _possible(measure, names[slot], material.slots.settings)
@@ -81,6 +82,13 @@ class Profiles(Table):
             ]
             if spans:
                 yield Tally(trips, row, pa.table([[measure] * len(spans), *texts], self.columns))
+
+
+def _bins(measure: str, material: Material) -> tuple[Ints, Ints]:
+    """The trips that have a value, and its bin."""
+    values = _values(measure, material)
+    trips = np.flatnonzero((material.sequences.cells.lengths > 0) & (values >= 0))
+    return trips, np.searchsorted(_BOUNDS[measure], values[trips], "right") - 1
 
 
 def _is_local(sequences: CellSequences) -> bool:

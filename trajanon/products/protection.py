@@ -122,7 +122,7 @@ class Crowds(NamedTuple):
 
 
 def smallest_rows(trip: Ints, row: Ints, material: Material) -> Ints:
-    """As `Crowds` has them, of entries in order of trip."""
+    """As `Crowds` has them."""
     found = np.full(len(material.sequences), NO_ROW, np.int32)
     slots = material.slots.of_trip[trip].astype(np.int64)
     row, rows = number_distinct(row.astype(np.int64) * len(material.slots.names) + slots)
@@ -154,8 +154,8 @@ def tabulate(table: Table, material: Material, keys: Ints) -> Tabulated:
         parts.append(part.cast(parts[0].schema))
         sums.append(own)
         audit, summary = {**audit, **tally.audit}, {**summary, **tally.summary}
-    if unjoined := table.unjoined(material):
-        crowds = crowds._replace(before=smallest_rows(*unjoined, material))
+    for trip, row in table.unjoined(material):
+        np.minimum(crowds.before, smallest_rows(trip, row, material), out=crowds.before)
     counts, squares, kept, given, _ = map(sum, zip(*sums, strict=True))
     public = pa.concat_tables(parts)
     slot, first = (encode_ids(public[name], as_given=True) for name in ("slot", table.columns[0]))

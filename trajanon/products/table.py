@@ -132,9 +132,9 @@ class Table(Product, ABC):
     def tallies(self, material: Material) -> Iterator[Tally]:
         """No two have a row in common."""
 
-    def unjoined(self, material: Material) -> tuple[Ints, Ints] | None:
-        """If it joins rows to fill them: each trip, and the finest row that it could have."""
-        return None
+    def unjoined(self, material: Material) -> Iterator[tuple[Ints, Ints]]:
+        """If it joins rows to fill them: trips, and the finest row that each could have."""
+        return iter(())
 
     def obstacle(self, material: Material) -> str | None:
         """Why this input does not allow the table, if it does not."""

@@ -1,6 +1,7 @@
 """The synthetic city, and the main job run on it."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -14,12 +15,25 @@ from trajanon.output.table_files import write_frame
 from trajanon.publication.folder import check_output
 from trajanon.publication.publishing import publish
 from trajanon.publication.result import Result
-from trajanon.synthetic.city import SOURCE, city_batches, city_streets, write_city
+from trajanon.synthetic.city import (
+    SOURCE,
+    city_batches,
+    city_districts,
+    city_river,
+    city_streets,
+    write_city,
+)
 from trajanon.verification.report import Verification
 
 DEMO_K = 10
 _TITLE = "A week in a synthetic city"
-CITY_FILE, STREETS_FILE = _FILES = "synthetic_city.csv", "synthetic_streets.gpkg"
+CITY_FILE = "synthetic_city.csv"
+_LAYERS = {
+    "streets": ("synthetic_streets.gpkg", city_streets),
+    "names": ("synthetic_districts.gpkg", city_districts),
+    "backdrop": ("synthetic_river.gpkg", city_river),
+}
+_FILES = (CITY_FILE, *(file for file, _ in _LAYERS.values()))
 
 
 @p.checked(p.PEOPLE, p.SEED)
@@ -59,8 +73,25 @@ def synthetic_streets() -> GeoDataFrame:
     return city_streets()
 
 
+@p.checked()
+def synthetic_districts() -> GeoDataFrame:
+    """Make the districts of `synthetic_city`, to give as `names` or `zones`.
+
+    Returns
+    -------
+    GeoDataFrame
+        Eight polygons, with `name`.
+
+    Examples
+    --------
+    >>> "Old Town" in set(ta.synthetic_districts()["name"])
+    True
+    """
+    return city_districts()
+
+
 def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Result, Verification]:
-    """Write the city's fixes, its streets and their publication into one folder."""
+    """Write the city's fixes, its map and their publication into one folder."""
     if people < 5 * DEMO_K:
         raise InputError(f"`people` is {people}, but the demo needs at least {5 * DEMO_K}.")
     replace = overwrite or (
@@ -69,10 +100,12 @@ def run_demo(folder: Path, people: int, seed: int, overwrite: bool) -> tuple[Res
     check_output(folder, replace, _FILES)
     with staged_folder(folder, replace) as staged:
         write_city(staged / CITY_FILE, people, seed)
-        write_frame(staged / STREETS_FILE, city_streets(), private=False)
+        layers: dict[str, Any] = {name: staged / file for name, (file, _) in _LAYERS.items()}
+        for name, (_, make) in _LAYERS.items():
+            write_frame(layers[name], make(), private=False)
         result = publish(
             staged / CITY_FILE, k=DEMO_K, timezone="UTC", title=_TITLE, source=SOURCE,
-            streets=staged / STREETS_FILE, street_id="id",
+            street_id="id", **layers,
         )  # fmt: skip
         verification = result._write_into(staged, reports=True)
         check_output(folder, replace, _FILES)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -154,4 +155,4 @@ def _script() -> str:
 def _of_leaflet(name: str) -> str:
     path = distribution("xstatic-leaflet").locate_file(f"xstatic/pkg/leaflet/data/{name}")
     # The browser would ask for the source map, which the page does not hold.
-    return re.sub(r"//# sourceMappingURL=.*", "", path.read_text("utf-8"))
+    return re.sub(r"//# sourceMappingURL=.*", "", Path(str(path)).read_text("utf-8"))

@@ -17,6 +17,8 @@ _MOST_CORNERS = 250_000
 _PER_DEGREE = 1e5
 _LEFT_OUT = 0.05
 """At each side of the map as it opens, this share of the counts may lie beyond."""
+_CELLS_AROUND = 11
+"""With more to each side of the middle, their arrows could not be read."""
 
 
 class PageShapes:
@@ -104,11 +106,13 @@ class PageShapes:
         """Two corners around the busiest part. `weights` are those of the cells."""
         cells, weights = self._places.cells, weights + (not weights.any())
         points, share = self._unwrapped(self._points[:cells]), _LEFT_OUT
-        low, high = np.quantile(
-            points, [share, 1 - share], axis=0, weights=weights, method="inverted_cdf"
+        low, middle, high = np.quantile(
+            points, [share, 0.5, 1 - share], axis=0, weights=weights, method="inverted_cdf"
         )
         sizes = np.sqrt(shapely.area(self._shapes[:cells]))
-        margin = 0.7 * np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf")
+        cell = np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf")
+        reach, margin = _CELLS_AROUND * cell * np.array([1.4, 0.8]), 0.7 * cell
+        low, high = np.maximum(low, middle - reach), np.minimum(high, middle + reach)
         return self._listed(
             np.array([low - margin, high + margin]).clip([-720, -89.9], [720, 89.9])
         )

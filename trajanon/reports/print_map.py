@@ -54,7 +54,7 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> Fi
     ends = table[["origin", "target"]].to_numpy().ravel()
     busy = flows.values + np.bincount(ends, table["count"].repeat(2), len(names)).astype(np.int64)
     sheet = maps.MapSheet(
-        places.points[flows.areas], places.shapes[flows.areas], busy, _ASPECT, is_ends
+        places.points[flows.areas], places.shapes[flows.areas], flows.values, _ASPECT, is_ends
     )
     sheet.look_at(sheet.whole if whole_area else sheet.core)
     axes, limits = figure.add_axes(_MAP), maps.class_limits(flows.values)
@@ -64,11 +64,8 @@ def draw_release(published: Published, slot: str | None, whole_area: bool) -> Fi
     most = (
         _MOST_BETWEEN_AREAS if len(places.ids) > places.cells + 1 and is_ends else maps.MOST_ARROWS
     )
-    notes = [
-        "print.no_arrow",
-        *["print.outside"] * flows.has_outside,
-        *["print.most"] * (len(table) > most),
-    ]
+    notes = ["print.most" if len(table) > most else "print.no_arrow"]
+    notes += ["print.outside"] * flows.has_outside
     table = table.nlargest(most, "count") if most < maps.MOST_ARROWS else table
     one = sheet.widest_arrow(table) / table["count"].max() if len(table) else 1.0
     sheet.draw_arrows(axes, table, one)
@@ -111,7 +108,12 @@ def _flows(published: Published, chosen: list[str]) -> _Flows:
         np.bincount(end + 1, table["count"], len(areas) + 1)[1:] for end in (origin, target)
     )
     values = np.maximum(leaving, arriving) if name == Links.name else leaving
-    if "visits" in tables:
+    if name != Links.name and "places" in tables:
+        ends = tables["places"][1].to_pandas()
+        ends = ends[ends["slot"].isin(chosen) & (ends["kind"] == "start")]
+        own = holder[places.find(ends["cell"])]
+        values = np.bincount(areas.searchsorted(own[own >= 0]), ends["count"][own >= 0], len(areas))
+    elif "visits" in tables:
         visits = tables["visits"][1].to_pandas()
         sums = visits[visits["slot"].isin(chosen)].groupby("cell").sum(numeric_only=True)
         values = np.zeros(len(areas))
@@ -178,7 +180,7 @@ def _write_around(
     if says.tables:
         limits = [
             says.say("cannot_tell.missing_rows"),
-            *[say("od.about_levels")] * (counted == "trips"),
+            *[say("print.levels")] * (counted == "trips"),
         ]
     else:
         limits = [*says.about, says.cannot_tell[0]]

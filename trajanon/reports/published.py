@@ -162,7 +162,8 @@ class Published:
         is_lower = says.has_routes and not says.tables
         lead = [says.say("page.protection_of_routes" if is_lower else "page.protection")]
         lead = [] if says.settings["allow_small_counts"] else lead
-        lead += [says.say("slots.unnamed")] * says.has_slots
+        reading = [*says.about, *[says.say("slots.unnamed")] * says.has_slots, *says.cannot_tell]
+        # A whole mode may be missing, and nothing else on the page would show that.
         lead += [says.say("slots.unnamed_groups")] * ("grouped" in says.settings)
         more: dict[str, Any] = {"linksAreOfRoutes": not says.tables}
         if ROUTES in self.tables:
@@ -170,7 +171,7 @@ class Published:
         return Page(
             "release", manifest["software"], self.title, self.words, self.places,
             [slot | self.parts_of(slot["name"]) for slot in self.coverage], self.tables,
-            [period_of(manifest)], lead, says.weaknesses, [*says.about, *says.cannot_tell],
+            [period_of(manifest)], lead, says.weaknesses, reading,
             self.cited, says.promises, says.not_covered, streets_in(self._streets),
             {table.name: table.title for table in says.tables if table.name not in _WITH_A_VIEW},
             more,

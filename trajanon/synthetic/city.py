@@ -38,6 +38,12 @@ _JUMP_RATE, _JUMP_SIZE = 2e-4, 5_000.0
 _PEOPLE_PER_BATCH = 2_000
 # A row per business district: east, north and spread in metres, and its weight for jobs.
 _DISTRICTS = np.array([[0, 0, 1100, 6], [4200, 2100, 600, 2], [-3600, -3900, 700, 2]])
+# The middle of each named district, in km.
+_QUARTERS = {
+    "Old Town": (0, 0.2), "Eastgate": (4.2, 2.1), "Millbank": (-3.6, -3.9),
+    "Northfield": (0.3, 5.2), "Westwood": (-4.8, 0.6), "Highmoor": (-3.8, 4.8),
+    "Southside": (0.6, -4.6), "Ferry End": (4.9, -2.6),
+}  # fmt: skip
 
 
 class Roads(NamedTuple):
@@ -68,7 +74,7 @@ def build_roads() -> Roads:
     on_ring = (from_centre[start] == _RING) & (from_centre[end] == _RING)
     speed = np.where(on_ring, _RING_ROAD, np.where(line % 6 == 0, _AVENUE, _STREET))
 
-    north_bank = grid[:, 1] > -4.5 + 3 * np.sin(grid[:, 0] / 7)
+    north_bank = grid[:, 1] > _river(grid[:, 0])
     angle = np.arctan2(grid[:, 1], grid[:, 0])
     in_town = np.hypot(*grid.T) < _BLOCKS_TO_EDGE * (0.86 + 0.14 * np.cos(4 * angle))
     is_street = (north_bank[start] == north_bank[end]) & (dice.random(len(start)) > 0.12)
@@ -77,8 +83,7 @@ def build_roads() -> Roads:
         each[built] for each in (start, end, speed, northward, line)
     )
 
-    warp = 1.6 * np.sin(grid[:, ::-1] / [8, 10])
-    xy = (grid + warp + dice.normal(0, 0.12, grid.shape)) * _BLOCK
+    xy = (_warped(grid) + dice.normal(0, 0.12, grid.shape)) * _BLOCK
     seconds = np.hypot(*(xy[start] - xy[end]).T) / speed
     shape = (len(grid), len(grid))
     part = connected_components(coo_array((seconds, (start, end)), shape), directed=False)[1]
@@ -94,6 +99,30 @@ def build_roads() -> Roads:
     ends = np.searchsorted(reached, np.column_stack([start, end])[own])
     names = list(map(_street_name, speed[own], northward[own], line[own]))
     return Roads(xy[reached], np.array(times), np.array(toward), ends, names)
+
+
+def _warped(grid: Any) -> Floats:
+    blocks: Floats = grid + 1.6 * np.sin(grid[:, ::-1] / [8, 10])
+    return blocks
+
+
+def _river(east: Any) -> Any:
+    return -4.5 + 3 * np.sin(east / 7)
+
+
+def city_river() -> Any:
+    east = np.linspace(-1.4, 1.4, 140) * _BLOCKS_TO_EDGE
+    middle = shapely.linestrings(_warped(np.column_stack([east, _river(east)])) * _BLOCK)
+    water = shapely.transform(middle.buffer(0.3 * _BLOCK), _PLACE.to_degrees)
+    return geodataframe({"natural": ["water"]}, np.array([water]))
+
+
+def city_districts() -> Any:
+    middles = shapely.multipoints(np.array(list(_QUARTERS.values())) * 1_000.0)
+    town = shapely.Point(0, 0).buffer(1.15 * _BLOCKS_TO_EDGE * _BLOCK)
+    nearest = shapely.get_parts(shapely.voronoi_polygons(middles, extend_to=town, ordered=True))
+    shapes = _PLACE.shapes_to_degrees(shapely.intersection(nearest, town))
+    return geodataframe({"name": list(_QUARTERS)}, shapes)
 
 
 def _street_name(speed: float, is_northward: bool, line: int) -> str:

@@ -46,9 +46,9 @@ class OriginsAndDestinations(Table):
     def stated_settings(self) -> dict[str, Any]:
         return {} if self.has_durations else {"no_durations": True}
 
-    def unjoined(self, material: Material) -> tuple[Ints, Ints]:
+    def unjoined(self, material: Material) -> Iterator[tuple[Ints, Ints]]:
         trips, ends = material.sequences.ends()
-        return trips, ends.astype(np.int64) @ [len(material.sequences.labels) + 1, 1]
+        yield trips, ends.astype(np.int64) @ [len(material.sequences.labels) + 1, 1]
 
     def tallies(self, material: Material) -> Iterator[Tally]:
         tree, (trips, ends) = cast(AreaTree, material.tree), material.sequences.ends()

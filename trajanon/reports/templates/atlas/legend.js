@@ -27,14 +27,14 @@ function classes(limits, colours) {
 }
 
 function volumeClasses(most, colours) {
-  return classes(unique([20, 6, 2].map((part) => roundDown(Math.max(most / part, 1)))).filter((limit) => limit > 1), colours);
+  return classes(unique([10, 3.5, 1.4].map((part) => roundDown(Math.max(most / part, 1)))).filter((limit) => limit > 1), colours);
 }
 
 /** They follow from all slots, so a colour means the same in each. */
 function speedClasses(rows) {
   const speeds = rows.map((row) => row.speed_kmh).filter((speed) => speed !== null).sort((a, b) => a - b);
   const step = speeds[speeds.length >> 1] > 12 ? 5 : 1;
-  const limits = unique([0.2, 0.5, 0.8].map((share) => step * Math.round(speeds[Math.floor(share * speeds.length)] / step)));
+  const limits = unique([0.2, 0.45, 0.7].map((share) => step * Math.round(speeds[Math.floor(share * speeds.length)] / step)));
   const { colour, keys } = classes(limits.filter(Boolean), COLOURS.speed);
   return { colour, keys: () => [...keys.map((each) => each.cloneNode(true)), key("box", COLOURS.none, 0, say("map.no_speed"))] };
 }
@@ -48,11 +48,11 @@ const legend = (title, ...keys) => html("p", {}, title && html("strong", {}, tit
 
 /** Widths in pixels for counts up to `most`, and their keys. */
 function lineScale(most, widest, colour = () => COLOURS.main) {
-  const width = (count) => Math.max((widest * count) / most, 1);
+  const width = (count) => Math.max((widest * count) / (most || 1), 1);
   return { width, keys: samplesOf(most).map((count) => key("line", colour(count), width(count), number(count))) };
 }
 
 function circleScale(most, colour) {
-  const radius = (count) => Math.max(20 * Math.sqrt(count / most), 2);
+  const radius = (count) => Math.max(20 * Math.sqrt(count / (most || 1)), 2);
   return { radius, keys: samplesOf(most).map((count) => key("circle", colour, radius(count), number(count))) };
 }

@@ -31,7 +31,10 @@ function closeSearch() {
   search();
 }
 
-$("search").oninput = search;
+$("search").oninput = $("search").onfocus = $("search").onclick = search;
+for (const kind of ["pointerdown", "focusin"]) {
+  addEventListener(kind, ({ target }) => { if (!$("finder").contains(target)) $("matches").hidden = true; });
+}
 $("matches").onclick = (event) => event.target.closest("a") && setTimeout(closeSearch);
 $("finder").onkeydown = (event) => {
   const first = $("matches").querySelector("a");

@@ -81,7 +81,7 @@ function changeFindings() {
   const largestChange = (sign, key, order) => {
     const view = order.map((name) => views.find((each) => each.name === name)).find((each) => each?.rows().some((row) => isClear(row) && sign * row.change > 0));
     const row = view?.rows().find((each) => isClear(each) && sign * each.change > 0);
-    const name = row && [view.own.name(row), view.describe(row)].filter(Boolean).join(" · ");
+    const name = row && [view.own.name(row), view.describe(row).replace(/^./, (letter) => letter.toLocaleLowerCase(LANGUAGE))].filter(Boolean).join(", ");
     return row && [sayInFull(key, { tab: view.tab, name, before: row.before, after: row.after }), visit(view.name, { row: row.key })];
   };
   const order = ["places", "streets", "links", "districts", "od", "profiles"];

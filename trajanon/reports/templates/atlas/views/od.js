@@ -46,7 +46,8 @@ function tripsOfArea(area) {
   const [near, far] = shown("from", "to") === "from" ? ["from", "to"] : ["to", "from"], rows = inSlots(tables.od);
   const own = rows.filter((row) => isWithin(row[near], area));
   const items = byCount(summed(own.map((row) => ({ ...row, [near]: area, [far]: areaOnScreen(row[far]) })), ofPair).values());
-  const beyond = sum(rows.filter((row) => row[near] !== area && isWithin(area, row[near])).map((row) => row.count));
+  const wider = rows.filter((row) => row[near] !== area && isWithin(area, row[near])), beyond = sum(wider.map((row) => row.count));
+  const [larger] = wider.map((row) => placeOf.get(row[near])).sort((a, b) => a.at - b.at);
   const placed = items.filter((item) => isOnScreen(item[far])), counts = new Map(placed.map((item) => [item[far], item.count]));
   const shades = volumeClasses(placed[0]?.count ?? 1, COLOURS.shade), { arrows, keys } = desireLines(placed);
   const name = (id) => (isOnScreen(id) ? nameOf(id) : say("od.somewhere", { name: nameOf(id) }));
@@ -55,7 +56,7 @@ function tripsOfArea(area) {
       id: "destinations", title: say(near === "from" ? "od.going" : "od.coming"), items,
       columns: [column(far, (item) => name(item[far])), ...odColumns()], link: (item) => pick({ from: item.from, to: item.to }),
       notes: [beyond && say("od.beyond_here", { count: beyond }), figuresNote()],
-    }), placeOf.get(area).isCell && onward(area)),
+    }), larger && html("p", {}, html("a", { href: pick({ place: larger.id }) }, say("od.larger", { name: larger.name }))), placeOf.get(area).isCell && onward(area)),
     scene: {
       areas: byCount(areasOnMap((place) => counts.get(place) ?? null, shades)), arrows, most: 8, gap: 22,
       ...highlight(area, placed.slice(0, 12).map((item) => item[far])),

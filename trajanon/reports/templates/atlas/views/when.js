@@ -36,20 +36,29 @@ function barsOf(measure, rows) {
 }
 
 function chart(id, title, bars, table) {
-  const most = largest(bars.map((bar) => bar.count + bar.wider)), height = (value) => ({ height: `${(100 * value) / most}%` });
-  const top = byCount(bars)[0];
+  const tall = (bar, value) => value / (bar.isRate ? 1 : bar.width), most = largest(bars.map((bar) => tall(bar, bar.count + bar.wider)));
+  const height = (bar, value) => ({ height: `${(100 * tall(bar, value)) / most}%` });
+  const [top] = [...bars].sort((a, b) => tall(b, b.count) - tall(a, a.count)), whole = sum(bars.map((bar) => bar.width));
+  let before = 0, labelled = -Infinity;
+  for (const bar of bars) {
+    if (before - labelled < whole / 14) bar.label = "";
+    else labelled = before;
+    before += bar.width;
+  }
   return html("section", { id, class: "chart" }, html("h3", {}, title),
-    html("div", { class: "bars", role: "img", "aria-label": title }, bars.map((bar) => html("div", { title: bar.tip, style: { flexGrow: bar.width ?? 1 } },
-      html("div", { class: "stack" }, bar.count > 0 && (bars.length < 13 || bar === top) && !bar.wider && html("b", {}, number(bar.count)),
-        html("i", { class: "wider", style: height(bar.wider) }), html("i", { style: height(bar.count) })),
+    html("div", { class: "bars", role: "img", "aria-label": title }, bars.map((bar) => html("div", { title: bar.tip, style: { flexGrow: bar.width } },
+      html("div", { class: "stack" }, bar.count > 0 && (bars.length < 8 || bar === top) && !bar.wider && html("b", {}, number(bar.count)),
+        html("i", { class: "wider", style: height(bar, bar.wider) }), html("i", { style: height(bar, bar.count) })),
       html("span", { class: bar.isEdge && "edge" }, bar.label)))),
     html("details", {}, html("summary", {}, say("when.rows")), table));
 }
 
 function profile(measure, rows) {
-  const bars = barsOf(measure, rows).map((bar, at, all) => ({
-    ...bar, isEdge: measure !== "weekday",
-    label: measure === "weekday" ? dayName(bar.from, "short") : at % Math.ceil(all.length / 12) ? "" : number(bar.from),
+  const spans = barsOf(measure, rows), narrowest = Math.min(...spans.map((bar) => bar.to - bar.from), 1e9);
+  const bars = spans.map((bar) => ({
+    // The rare long trips would otherwise take up most of the width.
+    ...bar, width: Math.min((bar.to - bar.from) / narrowest, 4), isEdge: measure !== "weekday",
+    label: measure === "weekday" ? dayName(bar.from, "short") : number(bar.from),
     tip: `${binName(measure, bar.from, bar.to)}: ${[bar.count && number(bar.count), bar.wider && say("when.spread")].filter(Boolean).join(" + ") || NOTHING}`,
   }));
   const items = [...summed(rows, ofPair).values()].sort((a, b) => a.from - b.from || a.to - b.to);
@@ -62,7 +71,7 @@ function rhythm() {
   const slots = data.slots.filter((slot) => fits(slot, ["group", "days"])).map((slot) => ({ ...slot, count: slot.trips }));
   const bars = [...summed(slots, (slot) => slot.hours).values()].sort((a, b) => a.key.localeCompare(b.key)).map(({ key, count }) => {
     const [first, end] = hoursOf(key), width = (end - first + 24) % 24, hourly = twoFigures(count / width);
-    return { key, width, count: hourly, wider: 0, label: key.slice(0, 5), isEdge: true, tip: `${key}: ${number(hourly)}` };
+    return { key, width, count: hourly, isRate: true, wider: 0, label: key.slice(0, 5), isEdge: true, tip: `${key}: ${number(hourly)}` };
   });
   return chart("rhythm", say("when.rhythm"), bars, list({ id: "rhythm-rows", items: bars, columns: [column("span", (bar) => bar.key), countColumn("hourly")], link: (bar) => address({ hours: bar.key }) }));
 }
@@ -71,7 +80,7 @@ const slotList = () => PARTS.length > 0 && list({
   id: "slots", title: say("slots.heading"), items: chosenSlots(), rows: 12,
   columns: [
     column("slot", (slot) => slotName(slot.name)), countColumn("trips", (slot) => slot.trips, { hasBar: true }),
-    ...(data.slots[0].kept === null ? [] : [countColumn("kept", (slot) => slot.kept, { write: percent })]),
+    ...(data.slots[0].kept === null ? [] : [countColumn(data.linksAreOfRoutes ? "kept" : "kept_in_routes", (slot) => slot.kept, { write: percent })]),
   ],
   link: (slot) => address(Object.fromEntries(PARTS.map((part) => [part, slot[part]]))),
 });
