@@ -61,11 +61,14 @@ def frames_of(page: Path) -> np.ndarray:
             tab.wait_for_timeout(2_000)
             tab.evaluate("frames_ms.length = 0")
             for start, end in ((700, 200), (200, 700), (200, 700), (700, 200)):
+                before = tab.evaluate("atlasMap.map.getCenter().lng")
                 tab.mouse.move(start, 600)
                 tab.mouse.down()
                 tab.mouse.move(end, 640, steps=40)
                 tab.mouse.up()
                 tab.wait_for_timeout(300)
+                if tab.evaluate("atlasMap.map.getCenter().lng") == before:
+                    raise RuntimeError("The drag missed the map.")
             found += tab.evaluate("frames_ms")
     return np.array(found)
 
