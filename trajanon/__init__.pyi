@@ -32,7 +32,11 @@ from .inputs.reading import (
     read_visits as read_visits,
 )
 from .io.options import Input as Input
-from .publication.atlas import plot_release as plot_release, write_atlas as write_atlas, write_words as write_words
+from .publication.atlas import (
+    plot_release as plot_release,
+    write_atlas as write_atlas,
+    write_words as write_words,
+)
 from .publication.attacks import attack_release as attack_release, query_release as query_release
 from .publication.change import Change as Change, compare as compare
 from .publication.demo import (

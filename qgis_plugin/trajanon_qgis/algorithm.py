@@ -8,19 +8,21 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterField,
-    QgsProcessingUtils,
 )
 
-from . import environment, library, parameters, results
+from . import advice, destinations, environment, library, loading, parameters, results
 from .base import Algorithm
 from .commands import COMMANDS, Command
+from .plain_words import METHODS
 from .sources import Source
 
 _TITLES = {command.words: command.title for command in COMMANDS}
 _ADVISED = "inspect|attack|risk|tradeoff|dp od|dp ledger create|predict train|predict explain"
 (_ANONYMIZE,) = (command for command in COMMANDS if command.name == "anonymize")
 _OF_THE_COMMAND_LINE = {
-    "Give anonymize the other flags that you gave here": "Anonymize with the same other settings",
+    "Give anonymize the other flags that you gave here": "The dialogs that publish this layer "
+    "now start from this",
+    r"Use --method ends\.": "It gives places, origins and destinations.",
     r"by --person-from (\w+)": r"by \1",
     r"(such as|as in) --[a-z-]+ ": r"\1 ",
     r'GeoPackage, layer "input", 1 file': "A copy of the layer",
@@ -34,10 +36,16 @@ _OF_THE_FILE = ("separator", "encoding", "header_row")
 class CommandAlgorithm(Algorithm):
     def __init__(self, command: Command) -> None:
         super().__init__(command.name, command.title, command.group)
-        self.command = command
+        self.command, self.words = command, command.words
 
     def createInstance(self) -> "CommandAlgorithm":
         return CommandAlgorithm(self.command)
+
+    @property
+    def _makes_a_folder(self) -> bool:
+        return any(
+            output.style in ("release", "change") for output in self.command.outputs.values()
+        )
 
     def initAlgorithm(self, _configuration: Any = None) -> None:
         command = self.command
@@ -57,7 +65,7 @@ class CommandAlgorithm(Algorithm):
         for output in results.further_outputs(command):
             self.addOutput(output)
 
-    def prepareAlgorithm(self, values: dict[str, Any], context: Any, _feedback: Any) -> bool:
+    def prepareAlgorithm(self, values: dict[str, Any], context: Any, feedback: Any) -> bool:
         self.python = environment.find_python()
         given = [
             p for p in self.parameterDefinitions() if parameters.is_given(values.get(p.name()))
@@ -71,6 +79,10 @@ class CommandAlgorithm(Algorithm):
             for p in given
             if p.type() == "source"
         }
+        if self.parameterAsBoolean(values, "OVERWRITE", context) and self._makes_a_folder:
+            # Windows does not replace a folder while a layer has one of its files open.
+            folder = self.parameterAsFileOutput(values, "OUTPUT", context)
+            loading.retire_layers_of(Path(folder).absolute(), context.project(), feedback)
         self.loads = self.parameterAsBoolean(values, "LOAD", context)
         return True
 
@@ -84,10 +96,8 @@ class CommandAlgorithm(Algorithm):
             )
             if path := read(values, parameters.output_name(key), context):
                 self.paths[key] = str(Path(path).absolute())
-        if Path(self.paths.get("file", "")).is_relative_to(QgsProcessingUtils.tempFolder()):
-            raise QgsProcessingException(
-                "QGIS would delete a temporary ledger. Name a file for it."
-            )
+        self.asked = dict(self.paths)
+        self._keep_from_temporary(values, context, feedback)
         # The library sees only the copy of a selection, and so cannot tell.
         origins = {source.origin for source in self.sources.values()}
         for path in self.paths.values():
@@ -104,6 +114,7 @@ class CommandAlgorithm(Algorithm):
             raise QgsProcessingException(answer.text)
         else:
             library.show(answer.text, feedback)
+        self.answer = answer
         self.found = results.values_of(self.command, self.paths, answer)
         is_required = [values.get(name) for name in ("K", "L_DIVERSITY", "T_CLOSENESS")]
         if self.name() == "tablecheck" and not any(map(parameters.is_given, is_required)):
@@ -112,17 +123,59 @@ class CommandAlgorithm(Algorithm):
         return self.found
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
-        results.load(self.command, self.paths, self.loads, context, feedback)
+        source = self.sources.get("INPUT")
+        if self.name() == "tradeoff" and source is not None:
+            advice.keep(source.source, self.found)
+        run = loading.Run(
+            self.command, self.paths, self.asked, self.loads, source.layer_id if source else None
+        )
+        name = loading.load(run, context, feedback)
+        if context.project() is not None:
+            results.list_reports(self, self.found, name)
         return self.found
+
+    def _keep_from_temporary(self, values: dict[str, Any], context: Any, feedback: Any) -> None:
+        """A model may pass a temporary result on, so only a ledger is refused."""
+        ledger = self.parameterAsFile(values, "LEDGER", context) if values.get("LEDGER") else ""
+        for key, path in self.paths.items():
+            output = self.command.outputs[key]
+            if not destinations.is_temporary(path):
+                continue
+            if output.kind == "ledger":
+                raise QgsProcessingException(
+                    "QGIS would delete a temporary ledger. Name a file for it."
+                )
+            if ledger:
+                name, ending = destinations.dated(output.label), Path(path).suffix
+                self.paths[key] = str(
+                    destinations.free_name(Path(ledger).absolute().parent, name, ending)
+                )
+                feedback.pushWarning(
+                    "This result spends budget, and QGIS would delete a temporary one. So it "
+                    f"goes beside the ledger: {self.paths[key]}"
+                )
+            elif output.style == "release":
+                feedback.pushWarning(
+                    "This release is in a temporary folder, which QGIS deletes when it closes. "
+                    "To keep it, and to compare it next month, name a folder."
+                )
 
     def _arguments(
         self, values: dict[str, Any], context: Any, scratch: Path, feedback: Any
     ) -> list[str]:
         command, flags, files = self.command, [], {}
+        has_recipe = parameters.is_given(values.get("RECIPE"))
+        if has_recipe and not parameters.is_given(values.get("PERIOD")):
+            flags += ["--period", ""]
         for name, source in self.sources.items():
             flag = parameters.SUBLAYER_FLAGS.get(name)
-            files[name], layer = source.locate(scratch, feedback, flag is not None)
-            flags += [] if layer is None else [flag, layer]
+            folder = scratch
+            if self.name() == "publish" and name != "INPUT" and "output" in self.paths:
+                # Next month's run needs the public layers that the recipe names.
+                folder = Path(f"{self.paths['output']} layers")
+            files[name], layer = source.locate(folder, feedback, flag is not None)
+            if flag and (layer is not None or has_recipe):
+                flags += [flag, layer or ""]
         is_copy = Path(files.get("INPUT", "")).parent == scratch
         has_point = self.parameterAsBoolean(values, "QUASI_GEOMETRY", context)
         for option in parameters.offered(command):
@@ -151,7 +204,7 @@ class CommandAlgorithm(Algorithm):
                 flags += [command.options[key]["flag"], path]
             else:
                 last.append(path)
-        return [*command.words.split(), *map(str, flags), "--", *last]
+        return [*self.words.split(), *map(str, flags), "--", *last]
 
     def _reword(self, message: str) -> str:
         """The library's sentence, with the dialog's names for flags, files and commands."""
@@ -171,5 +224,6 @@ class CommandAlgorithm(Algorithm):
             return f"“{labels[found[1]]}”" if found[1] in labels else found[0]
 
         message = re.sub(r"'?(?<![\w/\\.-])(--[a-z][a-z-]*|-k)\b'?", label, message)
+        message = re.sub(r"(?<![\w/\\.-])(kam-\w+)\b", lambda m: METHODS.get(m[1], m[1]), message)
         message = re.sub(r"\badd “", "use “", message)
         return re.sub(rf"\btrajanon ({_ADVISED})\b", lambda m: f"“{_TITLES[m[1]]}”", message)

@@ -6,6 +6,7 @@ from qgis.core import QgsProcessingAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
 from . import about
+from .help_page import help_page
 from .help_texts import HELP
 
 
@@ -29,6 +30,10 @@ class Algorithm(QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         return HELP[self._name]
 
+    def helpUrl(self) -> str:
+        """A file, as QGIS would otherwise open its own manual on the web."""
+        return help_page(self).as_uri()
+
     def tags(self) -> list[str]:
         return ["privacy", "anonymize", "anonymity", "gps", "trajectory"]
 
@@ -39,6 +44,6 @@ class Algorithm(QgsProcessingAlgorithm):
         return about.ICON
 
     def createCustomParametersWidget(self, parent: Any = None) -> Any:
-        from .guesses import guessing_dialog
+        from .dialogs import dialog_for
 
-        return guessing_dialog(self, parent)
+        return dialog_for(self, parent)

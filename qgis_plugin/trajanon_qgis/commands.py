@@ -7,13 +7,13 @@ from . import help_texts as texts
 from .about import CATALOGUE
 
 # The toolbox sorts by name.
-EVERYDAY = ("everyday", "Anonymize movement")
-MODELS = ("models", "Prediction and model audits")
-NOISE = ("noise", "Noise with a guarantee")
-RISK = ("risk", "Risk of re-identification")
-SETUP = ("setup", "Set-up")
-STEPS = ("steps", "Single steps")
-TABLES = ("tables", "Tables and points")
+EVERYDAY = ("everyday", "Atlas")
+SETUP = ("setup", "Getting started")
+TABLES = ("tables", "Masking and tables")
+MODELS = ("models", "Specialist: prediction and model audits")
+NOISE = ("noise", "Specialist: noise with a guarantee")
+RISK = ("risk", "Specialist: attacks")
+STEPS = ("steps", "Specialist: single tables and steps")
 
 
 class Output(NamedTuple):
@@ -55,37 +55,38 @@ _WHO = "user_column trip_column time_column"
 _PLOT = Output("Plot", "plot", by_default=False)
 _RELEASE = Output("Release folder", "folder", "release")
 _SPENDING = "ledger epsilon"
-_COUNTING = f"{_WHO} {_SPENDING} max_per_person zones zone_id time_slots timezone"
+_COUNTING = f"{_WHO} {_SPENDING} max_per_person zones zone_id time_slots timezone title period"
 _UNIT = f"{_SPENDING} user_column max_per_person per_row"
 _ANSWERS = {"output": Output("Noisy answers", "csv", is_private=False)}
 _RANDOMIZED = Output("Randomized table", "layer", is_private=False)
 
 COMMANDS = (
-    Command("inspect", "1. Inspect the data", EVERYDAY, ("movement",), _WHO),
+    Command("inspect", "Inspect the data", SETUP, ("movement",), _WHO),
     Command(
-        "tradeoff", "2. Choose settings", EVERYDAY, ("movement",),
-        f"{_WHO} goal k max_radius method",
+        "tradeoff", "Compare settings", STEPS, ("movement",),
+        f"{_WHO} goal k max_radius",
         {"output": Output("Folder for the comparison", "folder", "tradeoff")},
     ),
     Command(
-        "anonymize", "3. Anonymize trajectories", EVERYDAY, ("movement",),
-        f"{_WHO} k max_radius method time_slots timezone", {"output": _RELEASE},
+        "anonymize", "Anonymize into one table", STEPS, ("movement",),
+        f"{_WHO} k max_radius method zones names time_slots timezone title", {"output": _RELEASE},
     ),
-    Command("verify", "4. Verify a release", EVERYDAY, ("release",), "k"),
+    Command("verify", "Verify a release", EVERYDAY, ("release",), "k"),
     Command(
-        "atlas", "5. Build the atlas", EVERYDAY, ("release",), "",
+        "atlas", "Build an atlas's page again", STEPS, ("release",), "",
         {"maps": Output("Map for print", "plot", is_private=False, by_default=False)},
     ),
     Command(
         "publish", "Publish a whole atlas", EVERYDAY, ("movement",),
-        f"{_WHO} k timezone streets title period recipe cells_from", {"output": _RELEASE},
+        "user_column unit k timezone time_slots zones names streets title period recipe cells_from",
+        {"output": _RELEASE},
     ),
     Command(
         "compare", "Compare two releases", EVERYDAY, ("release", "later"), "",
         {"output": Output("Folder for the change", "folder", "change", is_private=False)},
     ),
     Command(
-        "risk", "Risk of each person", RISK, ("movement",),
+        "risk", "Who can be singled out in the raw data?", EVERYDAY, ("movement",),
         f"{_WHO} attack knowledge scope max_radius",
         {"output": Output("Risk by person", "layer", "risk"), "plot": _PLOT},
     ),
@@ -100,7 +101,8 @@ COMMANDS = (
         {"output": Output("Views", "csv"), "plot": _PLOT._replace(by_default=True)},
     ),
     Command(
-        "unicity", "Unicity", RISK, ("movement",), f"{_WHO} attack knowledge max_radius",
+        "unicity", "How many points single someone out?", RISK, ("movement",),
+        f"{_WHO} attack knowledge max_radius",
         {"plot": _PLOT},
     ),
     Command(

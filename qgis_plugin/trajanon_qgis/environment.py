@@ -1,24 +1,24 @@
 """Which Python runs the library."""
 
 import os
-import sys
 from pathlib import Path
 
 from processing.core.ProcessingConfig import ProcessingConfig
-from qgis.core import QgsApplication, QgsProcessingException
+from qgis.core import QgsProcessingException
+from qgis.PyQt.QtCore import QStandardPaths
 
 from . import about
+from .installer import python_in
 
 SETTING = "TRAJANON_PYTHON"
-_SET_UP = "Run “Set up trajanon”, in the toolbox under trajanon ▸ Set-up"
+HOME = "TRAJANON_HOME"
+_SET_UP = "Run “Set up trajanon”, under Vector ▸ trajanon"
 
 
 def folder() -> Path:
-    return Path(QgsApplication.qgisSettingsDirPath(), "trajanon", "environment")
-
-
-def python_in(environment: Path) -> Path:
-    return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    """Not in the profile, which on Windows is copied to every computer that its user logs in to."""
+    local = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    return Path(os.environ.get(HOME) or Path(local, "trajanon")).absolute() / "environment"
 
 
 def stamp() -> Path:

@@ -5,13 +5,13 @@ _INPUT = (
     "detected. The <b>person column</b> matters most: one person under unrelated ids counts as two."
 )
 _K = (
-    "<b>k</b> is the size of the crowd. A route is published only if at least k different people "
-    "took it, so someone who knows parts of a trip cannot narrow it down to fewer. A larger k is "
-    "safer, and keeps fewer routes."
+    "<b>k</b> is the size of the crowd. A figure is published only if at least k different people "
+    "stand behind it, so someone who knows parts of a trip cannot narrow it down to fewer. A "
+    "larger k is safer, and keeps less."
 )
 _RADIUS = (
-    "<b>MaxRadius</b> is the rough radius of the cells that replace exact positions. Larger cells "
-    "keep more trips, in less detail. 500 m suits most cities."
+    "<b>Cells</b> are small areas that replace exact positions. Larger cells "
+    "keep more trips, in less detail. A radius of 500 m suits most cities."
 )
 _QUASI = (
     "<b>Quasi-identifiers</b> are the columns that an outsider may know, such as age and postal "
@@ -39,7 +39,8 @@ _PARAGRAPHS = {
         _INPUT,
     ),
     "publish": (
-        "Makes one verified release with routes, links with speeds, places, origins and "
+        "Vector ▸ trajanon ▸ Publish an atlas leads you through this, step by step.",
+        "It makes one verified release with routes, links with speeds, places, origins and "
         "destinations, and profiles, as far as the layer allows. A table of trips will do. "
         "With <b>streets</b>, it also has their volumes and speeds.",
         _INPUT,
@@ -52,7 +53,8 @@ _PARAGRAPHS = {
         "public parts are read.",
     ),
     "tradeoff": (
-        "Tries each combination of the settings, compares risk and usefulness, and recommends one.",
+        "Tries each combination of the settings, compares risk and usefulness, and recommends "
+        "one. The dialogs that publish this layer then start from its advice.",
         _K,
         _RADIUS,
         "Separate the values of a list with commas. The plot opens from the results viewer.",
@@ -60,7 +62,7 @@ _PARAGRAPHS = {
     "anonymize": (
         "Turns GPS data into routes over a map of cells, and verifies them before they appear.",
         _INPUT,
-        _K + " “Choose settings” helps you to pick it.",
+        _K + " “Compare settings” helps you to pick it.",
         _RADIUS,
         "Hand out only the folder <b>public</b>. The folder <b>private</b> is personal data. The "
         "atlas, and the assessment to sign, open from the results viewer.",
@@ -182,10 +184,12 @@ _PARAGRAPHS = {
     ),
     "demo": ("Makes GPS data of a synthetic city, with no real person in it, and its release.",),
     "setup": (
-        "Makes a Python environment in your QGIS profile, and installs there the copy of trajanon "
-        "that came with this plugin. Its dependencies are downloaded from PyPI, through QGIS's "
-        "proxy if one is set. QGIS's own packages are not touched.",
+        "Downloads micromamba and checks it by its hash. That brings a Python of its own, into "
+        "which the copy of trajanon that came with this plugin is installed. All downloads go "
+        "through QGIS's proxy. QGIS's own Python is not used or changed.",
         "It takes a few minutes. After it, nothing uses the network.",
+        "For a computer without a network: on one that has a network and the same system, run "
+        "this with an empty <b>folder of downloads</b>. Carry that folder over, and name it there.",
         "To use a Python of your own instead, name it under Settings ▸ Options ▸ Processing ▸ "
         "Providers ▸ trajanon.",
     ),

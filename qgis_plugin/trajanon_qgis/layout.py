@@ -8,20 +8,16 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsPrintLayout,
-    QgsRectangle,
 )
 
+from .layers import backdrop_of
 from .page import ALARM, INK, MAP, SIDE, SIDE_WIDTH, SOFT, Page
-from .release import ReleaseLayers
-
-# The busiest area leaves out this share of the traffic on each side.
-_FRINGE = 0.004
-_WORTH_CUTTING = 1.4
+from .release import ReleaseLayers, period_of
 
 
 def make_layout(project: Any, about: dict[str, Any], whole_area: bool) -> Any:
     manifest = about["manifest"]
-    release = ReleaseLayers(Path(about["layers"]), manifest, about["counted"])
+    release = ReleaseLayers(Path(about["layers"]), manifest)
     layout, title = QgsPrintLayout(project), manifest["title"] or "How people move"
     names = (title if number == 1 else f"{title} ({number})" for number in count(1))
     layout.setName(next(n for n in names if not project.layoutManager().layoutByName(n)))
@@ -35,32 +31,34 @@ def make_layout(project: Any, about: dict[str, Any], whole_area: bool) -> Any:
         return layer
 
     cells, crs = add(release.cells()), _local_crs(manifest["cells"])
-    extent, is_cut = _extent(
-        release, cells, QgsCoordinateTransform(cells.crs(), crs, project), whole_area
-    )
+    ground = [*reversed([add(layer) for layer in reversed(backdrop_of(release.path))]), cells]
+    extent, is_cut = release.extent(QgsCoordinateTransform(cells.crs(), crs, project), whole_area)
     for number, slot in enumerate(about["coverage"]):
-        page = Page(layout, number)
-        flows = add(release.flows(slot["name"]))
+        page, main = Page(layout, number), add(release.main(slot["name"]))
+        what = main.name().removesuffix(f", {slot['name']}")
         page.text(title, (12, 10, 274, 10), 18 if len(title) < 70 else 11, bold=True)
-        page.text(_subtitle(release, slot), (12, 20.5, 274, 7), 10, SOFT)
-        frame = page.map([flows, cells], crs, extent)
-        if slot["name"] not in release.counts:
-            page.text("No flow is published for this slot.", (16, 33, 120, 8), 11, bold=True)
+        page.text(_subtitle(release, slot, what), (12, 20.5, 274, 7), 10, SOFT)
+        frame = page.map([main, *ground], crs, extent)
+        if not main.featureCount():
+            page.text("Nothing is published for this slot.", (16, 33, 120, 8), 11, bold=True)
         page.scale_bar(frame)
-        below = page.legend(frame, {flows: release.counted, cells: cells.name()})
-        _explain(page, about, below + 3, flows.uniqueValues(flows.fields().indexOf("jump")))
-        credits = [manifest[key] for key in ("source", "period", "licence")]
+        below = page.legend(frame, {main: what} | ({} if release.tables else {cells: cells.name()}))
+        jumps = main.uniqueValues(main.fields().indexOf("jump")) if what == "Moves" else set()
+        _explain(page, about, below + 3, jumps)
+        credits = [manifest["source"], period_of(manifest), manifest["licence"]]
         credits += ["The busiest part of the area is shown" * is_cut, "North is up"]
-        credits += [crs.description(), manifest["software"]]
+        credits += [*about["credits"], crs.description(), manifest["software"]]
         page.text(" · ".join(filter(None, credits)), (12, 197, 274, 9), 7, SOFT)
     project.layoutManager().addLayout(layout)
     return layout
 
 
-def _subtitle(release: ReleaseLayers, slot: dict[str, Any]) -> str:
-    what = release.counted.lower()
-    kept = f"about {slot['kept']:.0%}" if slot["kept"] else "under 3%"
+def _subtitle(release: ReleaseLayers, slot: dict[str, Any], what: str) -> str:
     start = f"{slot['name']} · " if release.has_slots else ""
+    if release.tables:
+        return f"{start}{what}, of about {slot['trips']:,} trips."
+    what = what.lower()
+    kept = f"about {slot['kept']:.0%}" if slot["kept"] else "under 3%"
     return (
         f"{start}Published {what} between cells, by direction. Of about {slot['trips']:,} trips, "
         f"{kept}{' of the moves' * (what == 'moves')} are kept."
@@ -70,7 +68,7 @@ def _subtitle(release: ReleaseLayers, slot: dict[str, Any]) -> str:
 def _explain(page: Page, about: dict[str, Any], top: float, jumps: set[Any]) -> None:
     manifest = about["manifest"]
     caveats = list(about["caveats"])
-    if any(jumps) and about["counted"] == "moves":
+    if any(jumps):
         caveats.insert(1, "Grey arrows skip a cell.")
     blocks = (
         (f"The guarantee: k = {manifest['parameters']['k']}", [about["guarantee"]], INK),
@@ -93,32 +91,3 @@ def _local_crs(cells: dict[str, Any]) -> Any:
     return QgsCoordinateReferenceSystem(
         f"EPSG:{(32600 if cells['origin_lat'] >= 0 else 32700) + zone}"
     )
-
-
-def _extent(release: ReleaseLayers, cells: Any, to_map: Any, whole_area: bool) -> tuple[Any, bool]:
-    """The area to show, and whether a cell with traffic lies outside it."""
-    boxes = []
-    for cell in cells.getFeatures():
-        if weight := release.at_cell[cell["cell_id"]] or cell["visits"]:
-            # By its seed and a modest rim, since a cell at the edge reaches far out.
-            shape = cell.geometry()
-            shape.transform(to_map)
-            seed, box = to_map.transform(cell["seed_lon"], cell["seed_lat"]), shape.boundingBox()
-            side = min(box.width(), box.height()) / 2
-            boxes.append((QgsRectangle.fromCenterAndSize(seed, side, side), weight))
-
-    def edge(side: str, spare: float) -> float:
-        passed = 0
-        for box, weight in sorted(
-            boxes, key=lambda b: getattr(b[0], side)(), reverse="Max" in side
-        ):
-            if (passed := passed + weight) > spare:
-                return float(getattr(box, side)())
-        return 0.0
-
-    sides = ("xMinimum", "yMinimum", "xMaximum", "yMaximum")
-    spares = (0, _FRINGE * sum(weight for _, weight in boxes))
-    whole, busiest = (QgsRectangle(*(edge(side, spare) for side in sides)) for spare in spares)
-    scales = [max(box.width() / MAP[2], box.height() / MAP[3]) for box in (whole, busiest)]
-    is_cut = not whole_area and scales[0] > _WORTH_CUTTING * scales[1]
-    return (busiest if is_cut else whole).scaled(1.04), is_cut

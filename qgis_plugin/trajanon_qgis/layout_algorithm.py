@@ -24,7 +24,7 @@ from .layout import make_layout
 
 class LayoutAlgorithm(Algorithm):
     def __init__(self) -> None:
-        super().__init__("layout", "6. Make a print layout", EVERYDAY)
+        super().__init__("layout", "Make a print layout", EVERYDAY)
 
     def createInstance(self) -> "LayoutAlgorithm":
         return LayoutAlgorithm()
@@ -56,6 +56,8 @@ class LayoutAlgorithm(Algorithm):
             raise QgsProcessingException(
                 "This release is of ready sequences, so it has no map. Its atlas has tables."
             )
+        if self.release["manifest"].get("tables") == ["profiles"]:
+            raise QgsProcessingException("This release has only profiles, which no map can show.")
         return {}
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 
 
 @contextmanager
-def scratch_folder(outputs: Iterable[str] = ()) -> Iterator[Path]:
+def scratch_folder(outputs: Iterable[str] = (), parent: Path | None = None) -> Iterator[Path]:
     """An owner-only folder. It goes afterwards, with what a killed run left beside `outputs`."""
     targets = [Path(output).resolve() for output in outputs]
 
@@ -34,7 +34,9 @@ def scratch_folder(outputs: Iterable[str] = ()) -> Iterator[Path]:
 
     before = unfinished()
     try:
-        with tempfile.TemporaryDirectory(prefix="trajanon-") as folder:
+        with tempfile.TemporaryDirectory(
+            None, "trajanon-", parent, ignore_cleanup_errors=True
+        ) as folder:
             yield Path(folder)
     except process.CancelledError:
         # One that holds "old" has the earlier release, which the next run puts back.
@@ -71,7 +73,7 @@ def call(
 
     job = {"version": about.VERSION, "catalogue": about.CATALOGUE, "arguments": arguments}
     command: list[str | Path] = [python, "-I", "-X", "utf8", "-m", "trajanon.cli.plugin"]
-    variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
+    variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)) | process.search_path(python)
     try:
         status = process.run(command, feedback, on_line, variables, json.dumps(job) + "\n")
     except OSError as error:

@@ -1,5 +1,6 @@
 """From the library's declarations to Processing parameters, and from their values to flags."""
 
+from functools import cache
 from typing import Any
 
 from qgis.core import (
@@ -22,6 +23,7 @@ from qgis.core import (
     QgsProcessingParameterVectorDestination,
     QgsVariantUtils,
 )
+from qgis.PyQt.QtCore import QTimeZone
 
 from .commands import Command, Output
 
@@ -29,7 +31,7 @@ Option = dict[str, Any]
 
 _Source = Qgis.ProcessingSourceType
 ARGUMENTS = {
-    "movement": ("INPUT", "GPS points or lines", _Source.Vector),
+    "movement": ("INPUT", "GPS points, lines or a table of trips", _Source.Vector),
     "table": ("INPUT", "Table or layer", _Source.Vector),
     "points": ("INPUT", "Points", _Source.Vector),
     "register": ("REGISTER", "Register", _Source.Vector),
@@ -40,14 +42,14 @@ ARGUMENTS = {
     "places": ("PLACES", "Ids of the known cells, separated by spaces", None),
 }
 LAYERS = {
-    "zones": _Source.VectorPolygon,
-    "stations": _Source.Vector,
-    "streets": _Source.VectorLine,
-    "names": _Source.VectorAnyGeometry,
-    "backdrop": _Source.VectorAnyGeometry,
-    "within": _Source.VectorPolygon,
-    "addresses": _Source.Vector,
-    "original": _Source.Vector,
+    "zones": [_Source.VectorPolygon],
+    "stations": [_Source.Vector],
+    "streets": [_Source.VectorLine],
+    "names": [_Source.VectorPolygon, _Source.VectorPoint],
+    "backdrop": [_Source.VectorAnyGeometry],
+    "within": [_Source.VectorPolygon],
+    "addresses": [_Source.Vector],
+    "original": [_Source.Vector],
 }
 SUBLAYER_FLAGS = {
     "INPUT": "--layer",
@@ -66,6 +68,17 @@ _PARENTS = {
     "station_id": "STATIONS", "zone_parent": "ZONES", "street_id": "STREETS",
     "street_name": "STREETS", "name_column": "NAMES",
 }  # fmt: skip
+_REGIONS = (
+    "Africa/",
+    "America/",
+    "Antarctica/",
+    "Asia/",
+    "Atlantic/",
+    "Australia/",
+    "Europe/",
+    "Indian/",
+    "Pacific/",
+)
 _FILTERS = {
     "csv": "CSV (*.csv)",
     "plot": "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)",
@@ -112,7 +125,7 @@ def _of_its_kind(option: Option, command: Command) -> Any:
     if kind == "bool":
         return QgsProcessingParameterBoolean(name, label, default)
     if key in LAYERS:
-        return QgsProcessingParameterFeatureSource(name, label, [LAYERS[key]], **common)
+        return QgsProcessingParameterFeatureSource(name, label, LAYERS[key], **common)
     if key in (
         "hierarchies",
         "cells_from",
@@ -146,10 +159,22 @@ def _of_its_kind(option: Option, command: Command) -> Any:
         return QgsProcessingParameterDateTime(name, label, day, **common)
     if kind in ("int", "float") and not many:
         return _number(option, common)
-    if many:
+    if key == "timezone":
+        parameter = QgsProcessingParameterString(name, label, **common)
+        parameter.setMetadata({"widget_wrapper": {"value_hints": time_zones()}})
+        return parameter
+    if key == "time_slots":
+        label += " (hours, such as 7,10,16,20)"
+    elif many:
         label += f" (a list{f', in {unit}' if unit else ''})"
         common["defaultValue"] = default and ",".join(map(str, default))
     return QgsProcessingParameterString(name, label, **common)
+
+
+@cache
+def time_zones() -> list[str]:
+    names = (bytes(name).decode() for name in QTimeZone.availableTimeZoneIds())
+    return ["UTC", *sorted(name for name in names if name.startswith(_REGIONS))]
 
 
 def _number(option: Option, common: dict[str, Any]) -> Any:

@@ -1,17 +1,16 @@
-"""What the plugin adds to the window: the provider, a menu, and the offer to set it up."""
+"""What the plugin adds to the window: the provider, a menu, a button, and a first hint."""
 
 from functools import partial
 from typing import Any
 
 from qgis import processing
-from qgis.core import Qgis, QgsApplication, QgsLayerTree, QgsProject
+from qgis.core import Qgis, QgsApplication, QgsProject
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QPushButton
 from qgis.utils import iface
 
-from . import about, environment, results
+from . import about, environment, showing
 from .provider import Provider
-from .setup import DOWNLOAD
 
 _MENU = "&trajanon"
 
@@ -21,6 +20,7 @@ class Plugin:
         self.provider: Provider | None = None
         self.actions: list[Any] = []
         self.dialog: Any = None
+        self.guide: Any = None
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -29,48 +29,49 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
-        for name in ("inspect", "tradeoff", "anonymize", "verify", "atlas", "layout", "setup"):
+        self._add("Publish an atlas", self._open_guide)
+        iface.addVectorToolBarIcon(self.actions[0])
+        for name in ("compare", "layout", "verify", "risk", "demo", "setup"):
             algorithm = QgsApplication.processingRegistry().algorithmById(f"trajanon:{name}")
-            action = QAction(QIcon(about.ICON), f"{algorithm.displayName()}…")
-            action.triggered.connect(partial(self._open, name, {}))
-            iface.addPluginToVectorMenu(_MENU, action)
-            self.actions.append(action)
-        QgsProject.instance().layerTreeRoot().addedChildren.connect(self._fold)
+            self._add(algorithm.displayName(), partial(self._open, name))
+        QgsProject.instance().layerTreeRoot().addedChildren.connect(showing.on_added)
         if environment.needs_setup():
-            self._offer_setup()
+            self._invite()
 
     def unload(self) -> None:
+        if self.guide is not None:
+            self.guide.reject()
         if self.actions:
-            QgsProject.instance().layerTreeRoot().addedChildren.disconnect(self._fold)
+            QgsProject.instance().layerTreeRoot().addedChildren.disconnect(showing.on_added)
+            iface.removeVectorToolBarIcon(self.actions[0])
         while self.actions:
             iface.removePluginVectorMenu(_MENU, self.actions.pop())
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider("trajanon")
             self.provider = None
 
-    def _open(self, name: str, values: dict[str, Any], *_signal: Any) -> None:
-        self.dialog = processing.createAlgorithmDialog(f"trajanon:{name}", values)
+    def _add(self, title: str, act: Any) -> None:
+        self.actions.append(QAction(QIcon(about.ICON), f"{title.rstrip('?')}…"))
+        self.actions[-1].triggered.connect(act)
+        iface.addPluginToVectorMenu(_MENU, self.actions[-1])
+
+    def _open(self, name: str, *_signal: Any) -> None:
+        self.dialog = processing.createAlgorithmDialog(f"trajanon:{name}", {})
         self.dialog.show()
 
-    def _offer_setup(self) -> None:
+    def _open_guide(self, *_signal: Any) -> None:
+        from .guide.window import Guide
+
+        if self.guide is None or not self.guide.isVisible():
+            self.guide = Guide(iface.mainWindow(), iface.activeLayer())
+        self.guide.show()
+        self.guide.raise_()
+
+    def _invite(self) -> None:
         bar = iface.messageBar()
-        offer = bar.createMessage("trajanon", f"A one-time set-up is needed. {DOWNLOAD}")
-        button = QPushButton("Download and set up")
-
-        def set_up() -> None:
-            self._open("setup", {"CONSENT": True})
-            self.dialog.runButton().click()
-            bar.popWidget(offer)
-
-        button.clicked.connect(set_up)
-        offer.layout().addWidget(button)
-        bar.pushWidget(offer, Qgis.MessageLevel.Info, 0)
-
-    def _fold(self, parent: Any, first: int, last: int) -> None:
-        """Processing has no way to load a layer unchecked."""
-        for node in parent.children()[first : last + 1]:
-            layer = node.layer() if QgsLayerTree.isLayer(node) else None
-            if layer is not None and layer.customProperty(results.STARTS_HIDDEN):
-                layer.removeCustomProperty(results.STARTS_HIDDEN)
-                node.setItemVisibilityChecked(False)
-                node.setExpanded(False)
+        message = bar.createMessage("trajanon", "It is under Vector ▸ trajanon, or start here:")
+        button = QPushButton("Publish an atlas")
+        button.clicked.connect(self._open_guide)
+        button.clicked.connect(lambda: bar.popWidget(message))
+        message.layout().addWidget(button)
+        bar.pushWidget(message, Qgis.MessageLevel.Info, 0)

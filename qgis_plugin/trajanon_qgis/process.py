@@ -11,17 +11,28 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-# These lead to QGIS's own libraries and data, which are of other versions.
+from .windows_job import Job
+
+# Variables that begin so lead to QGIS's own libraries and data, which are of other versions.
 _OF_QGIS = (
-    "PYTHONPATH", "PYTHONHOME", "PROJ_DATA", "PROJ_LIB", "PROJ_NETWORK", "GDAL_DATA",
-    "GDAL_DRIVER_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FRAMEWORK_PATH",
-    "__PYVENV_LAUNCHER__",
+    "PYTHON", "PROJ_", "GDAL_DATA", "GDAL_DRIVER_PATH", "LD_LIBRARY_PATH", "DYLD_",
+    "QT_PLUGIN_PATH",
+    "__PYVENV_LAUNCHER__", "CONDA_PREFIX", "VIRTUAL_ENV",
 )  # fmt: skip
 _SECONDS_TO_TIDY_UP = 0.3
 
 
 class CancelledError(Exception):
     pass
+
+
+def search_path(python: Path) -> dict[str, str]:
+    """Windows looks for libraries on the PATH, where QGIS has put its own."""
+    if sys.platform != "win32":
+        return {}
+    system = Path(os.environ["SYSTEMROOT"])
+    folders = python.parent, python.parent / "Library/bin", system / "System32", system
+    return {"PATH": os.pathsep.join(map(str, folders))}
 
 
 def run(
@@ -32,7 +43,9 @@ def run(
     job: str = "",
 ) -> int:
     """The exit status. `job` is sent as input, and a variable that is None is unset."""
-    merged = {**os.environ, **dict.fromkeys(_OF_QGIS), **variables}
+    merged = {
+        name: value for name, value in os.environ.items() if not name.startswith(_OF_QGIS)
+    } | dict(variables)
     if feedback.isCanceled():
         raise CancelledError
     # A list of arguments, and no shell.
@@ -45,6 +58,7 @@ def run(
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     ) as child:
+        family = Job(child.pid)
         lines: queue.Queue[bytes | None] = queue.Queue()
         pump = threading.Thread(target=_pump, args=(child, job.encode(), lines), daemon=True)
         pump.start()
@@ -56,6 +70,7 @@ def run(
                     on_line(line.decode("utf-8", "replace").rstrip("\r\n"))
             raise CancelledError
         finally:
+            family.end()
             _end(child)
             pump.join()
 
@@ -75,13 +90,8 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
     if child.poll() is not None:
         return
     if sys.platform == "win32":
-        tool = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
-        subprocess.run(  # nosec B603
-            [str(tool), "/F", "/T", "/PID", str(child.pid)],
-            capture_output=True,
-            check=False,
-            creationflags=subprocess.CREATE_NO_WINDOW,
-        )
+        # In case it could not be put into a job.
+        child.kill()
         return
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGTERM)

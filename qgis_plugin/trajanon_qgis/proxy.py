@@ -1,13 +1,14 @@
-"""QGIS's proxy, as the variables that pip reads."""
+"""QGIS's proxy, as the variables that pip and micromamba read."""
 
 from urllib.parse import quote, urlsplit
+from urllib.request import getproxies
 
 from qgis.core import QgsApplication, QgsProcessingException, QgsSettings
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
 
 def proxy_variables() -> dict[str, str | None]:
-    """None are needed for the system's proxy, which pip finds itself."""
+    """Without one of QGIS's own, the system's, which micromamba would not find on Windows."""
     settings = QgsSettings()
     settings.beginGroup("proxy")
     kind, host, port, user, password, login = (
@@ -15,10 +16,11 @@ def proxy_variables() -> dict[str, str | None]:
         for key in ("proxyType", "proxyHost", "proxyPort", "proxyUser", "proxyPassword", "authcfg")
     )
     if not settings.value("proxyEnabled", False, bool) or kind == "DefaultProxy" or not host:
-        return {}
+        own = getproxies()
+        return {f"{scheme}_proxy": own[scheme] for scheme in ("http", "https") if scheme in own}
     if kind == "Socks5Proxy":
         raise QgsProcessingException(
-            "QGIS is set to a SOCKS proxy, which pip cannot use. Choose an HTTP proxy under "
+            "QGIS is set to a SOCKS proxy, which the set-up cannot use. Choose an HTTP proxy under "
             "Settings ▸ Options ▸ Network, or name a Python that has trajanon."
         )
     if login:

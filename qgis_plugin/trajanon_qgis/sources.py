@@ -1,5 +1,6 @@
 """Handing a layer to the library: by its path where that gives the same data, or else as a copy."""
 
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -39,14 +40,17 @@ class Source:
             else {}
         )
         self.origin = Path(parts["path"]).resolve() if parts.get("path") else None
+        self.layer_id: str | None = None if layer is None else layer.id()
+        self.source: str = "" if layer is None else layer.source()
         self.file: tuple[str, str | None] | None = None
         if layer is not None and _is_whole(values[name]) and _is_as_stored(layer, fields):
             self.file = _file_of(layer)
 
-    def locate(self, scratch: Path, feedback: Any, can_name_layer: bool) -> tuple[str, str | None]:
-        """A file, and the layer in it if that must be named."""
+    def locate(self, folder: Path, feedback: Any, can_name_layer: bool) -> tuple[str, str | None]:
+        """A file, and the layer in it if that must be named. A copy goes into `folder`."""
         if self.file is None or (self.file[1] is not None and not can_name_layer):
-            self.file = str(self._export(scratch / f"{self.name.lower()}.gpkg", feedback)), None
+            folder.mkdir(parents=True, exist_ok=True)
+            self.file = str(self._export(folder / f"{self.name.lower()}.gpkg", feedback)), None
         return self.file
 
     def _export(self, path: Path, feedback: Any) -> Path:
@@ -127,7 +131,9 @@ def _file_of(layer: Any) -> tuple[str, str | None] | None:
     if layer.dataProvider().storageType() != "GPKG":
         return str(path), None
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        # SQLite takes a network drive only as file:////server/share.
+        address = re.sub("^file://(?!/)", "file:////", path.as_uri())
+        with closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as database:
             # The library refuses a GeoPackage with views.
             views = database.execute("SELECT 1 FROM sqlite_master WHERE type = 'view'").fetchall()
             layers = database.execute("SELECT table_name FROM gpkg_contents").fetchall()

@@ -1,18 +1,22 @@
 """How results look. The colours can be told apart by colour-blind readers, and in grey."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsArrowSymbolLayer,
     QgsCategorizedSymbolRenderer,
+    QgsExpression,
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
     QgsMarkerSymbol,
+    QgsNullSymbolRenderer,
     QgsProperty,
     QgsRendererCategory,
     QgsRendererRange,
@@ -28,6 +32,15 @@ _ARROWS = (
     ("#a33a07", 1.3),
     ("#732604", 1.9),
 )
+_STREETS = (
+    ("#9cc3e0", 0.25),
+    ("#5a9bcb", 0.4),
+    ("#2468a6", 0.65),
+    ("#17548c", 1.0),
+    ("#0a2f63", 1.5),
+)
+_SPEEDS = ("#8e0f2e", "#ea8a2f", "#62b4de", "#1f3f94")
+_CHANGES = {"clearly more": "#c4540a", "clearly fewer": "#17548c", "not clear": "#8d959c"}
 _JUMP = "#7d8790"
 _RISKS = (
     (0.1, "up to 0.1", "#2c7bb6"),
@@ -59,6 +72,8 @@ def styled(layer: Any, style: str) -> Any:
         return shade(layer, "people")
     if style == "noisy":
         return _noisy(layer)
+    if style == "areas":
+        return _by_rows(layer)
     if style == "risk":
         lows = [0.0, *(high for high, _, _ in _RISKS)]
         ranges = [
@@ -78,7 +93,8 @@ def styled(layer: Any, style: str) -> Any:
         return layer
     symbols = {
         "routes": lambda: QgsLineSymbol.createSimple({"color": "90,50,140,70", "width": "0.3"}),
-        "areas": lambda: QgsFillSymbol.createSimple({"style": "no", "outline_color": "#0067a5"}),
+        "borders": lambda: QgsFillSymbol.createSimple({"style": "no", "outline_color": "#7a5a2e"}),
+        "outlines": lambda: _fill("#fcfbf8", "#e0d9c8"),
         "masked": lambda: _dot("#0072b2", 1.8),
         "fixes": lambda: _dot("#55626d", 0.6),
     }
@@ -95,6 +111,96 @@ def _noisy(layer: Any) -> Any:
     return arrows(layer, counts, marks_jumps=False)
 
 
+def _by_rows(layer: Any) -> Any:
+    """Each row has its area's polygon. Small areas lie over the large ones that hold them."""
+    area = layer.fields().names()[-1]
+    rows = Counter(feature[area] for feature in layer.getFeatures())
+    shade(layer, f"count(1, group_by:={QgsExpression.quotedColumnRef(area)})", list(rows.values()))
+    large_first = QgsFeatureRequest.OrderByClause("area(@geometry)", False)
+    layer.renderer().setOrderBy(QgsFeatureRequest.OrderBy([large_first]))
+    return layer
+
+
+def volumes(layer: Any, counts: Sequence[int]) -> Any:
+    classes = _classes(counts)
+    ranges = [
+        QgsRendererRange(low, high, _line(*look), label)
+        for (low, high, label), look in zip(classes, _spread(_STREETS, len(classes)), strict=True)
+    ]
+    return _graduate(layer, "count", ranges)
+
+
+def circles(layer: Any, counts: Sequence[int], is_blue: bool) -> Any:
+    classes, colour = _classes(counts), "23,84,140,170" if is_blue else "196,84,10,170"
+    ranges = [
+        QgsRendererRange(low, high, _dot(colour, 1.2 + 7 * math.sqrt(low / classes[-1][0])), label)
+        for low, high, label in classes
+    ]
+    return _graduate(layer, "count", ranges)
+
+
+def speeds(layer: Any, most: int, is_directed: bool) -> Any:
+    """Colour for the speed, and width for the count. None if there are no speeds."""
+    found = sorted(filter(None, (feature["speed_kmh"] or 0 for feature in layer.getFeatures())))
+    if not found:
+        return None
+    step = 5 if found[len(found) // 2] > 12 else 1
+    cuts = {step * round(found[int(share * len(found))] / step) for share in (0.2, 0.45, 0.7)}
+    bounds = [0, *sorted(cut for cut in cuts if 0 < cut <= found[-1]), found[-1] + 1]
+    ranges, width = [], f'0.3 + 1.5 * "count" / {most}'
+    for (low, end), colour in zip(pairwise(bounds), _spread(_SPEEDS, len(bounds) - 1), strict=True):
+        line = _line(colour, 0.8)
+        _define(line, QgsSymbolLayer.Property.StrokeWidth, width)
+        _define(line, QgsSymbolLayer.Property.Offset, f"({width}) * {0.6 * is_directed}")
+        ranges.append(QgsRendererRange(low, end - 1, line, f"{low:g} to {end - 1:g}"))
+    return _graduate(layer, "speed_kmh", ranges, '"count"')
+
+
+def changes(layer: Any) -> Any:
+    """Size stands for the change. What is not clear starts unchecked, unless nothing is clear."""
+    rows = [(feature["change"], feature["clear"]) for feature in layer.getFeatures()]
+    share = f'abs("change") / {max((abs(change) for change, _ in rows), default=0) or 1}'
+    is_point, kinds = layer.geometryType() == Qgis.GeometryType.Point, []
+    for name, colour in _CHANGES.items():
+        symbol = _dot(colour, 3) if is_point else _line(colour, 0.8)
+        if is_point:
+            _define(symbol, QgsSymbolLayer.Property.Size, f"1.5 + 7 * sqrt({share})")
+        else:
+            _define(symbol, QgsSymbolLayer.Property.StrokeWidth, f"0.3 + 1.8 * {share}")
+        is_shown = name != "not clear" or not any(is_clear for _, is_clear in rows)
+        kinds.append(QgsRendererCategory(name, symbol, name, is_shown))
+    which = """if(NOT "clear", 'not clear', if("change" > 0, 'clearly more', 'clearly fewer'))"""
+    layer.setRenderer(QgsCategorizedSymbolRenderer(which, kinds))
+    return layer
+
+
+def backdrop(layer: Any) -> Any:
+    if layer.geometryType() == Qgis.GeometryType.Point:
+        layer.setRenderer(QgsNullSymbolRenderer())
+        return layer
+    if layer.geometryType() == Qgis.GeometryType.Line:
+        looks = {"water": _line("#a5cbe4", 0.8), "main street": _line("#b4b8bb", 0.35)}
+        looks |= {"street": _line("#d3d6d8", 0.15), "other": _line("#bcc1c4", 0.2)}
+    else:
+        border = {"style": "no", "outline_color": "#8d7f9b", "outline_style": "dash"}
+        looks = {"water": _fill("#cde2f0", "#cde2f0"), "other": _fill("122,147,122,28", "#aab5a8")}
+        looks["district"] = QgsFillSymbol.createSimple(border)
+    present = layer.uniqueValues(layer.fields().indexOf("kind"))
+    kinds = [
+        QgsRendererCategory(kind, look, kind) for kind, look in looks.items() if kind in present
+    ]
+    layer.setRenderer(QgsCategorizedSymbolRenderer("kind", kinds))
+    return layer
+
+
+def _define(symbol: Any, what: Any, expression: str) -> None:
+    symbol.symbolLayer(0).setDataDefinedProperty(what, QgsProperty.fromExpression(expression))
+
+
+def _line(colour: str, width: float) -> Any:
+    return QgsLineSymbol.createSimple({"color": colour, "width": str(width), "capstyle": "round"})
+
+
 def shade(layer: Any, field: str, values: list[int] | None = None) -> Any:
     if values is None:
         values = [value for value in layer.uniqueValues(layer.fields().indexOf(field)) if value]
@@ -108,12 +214,16 @@ def shade(layer: Any, field: str, values: list[int] | None = None) -> Any:
     return _graduate(layer, field, ranges)
 
 
-def arrows(layer: Any, counts: Sequence[int], marks_jumps: bool) -> Any:
-    classes = _classes(counts)
+def arrows(layer: Any, counts: Sequence[int], marks_jumps: bool, least: int = 0) -> Any:
+    """Classes under `least` start unchecked."""
+    classes = _classes([count for count in counts if count >= least])
     ranges = [
         QgsRendererRange(low, high, _arrow(look, marks_jumps), label)
         for (low, high, label), look in zip(classes, _spread(_ARROWS, len(classes)), strict=True)
     ]
+    if counts and min(counts) < least:
+        thin = _arrow(_ARROWS[0], marks_jumps)
+        ranges.insert(0, QgsRendererRange(0, least - 1, thin, f"under {least:,}", False))
     return _graduate(layer, "count", ranges)
 
 
@@ -140,9 +250,11 @@ def _spread(looks: Sequence[Any], count: int) -> list[Any]:
     return [looks[round(at * (len(looks) - 1) / (count - 1))] for at in range(count)]
 
 
-def _graduate(layer: Any, field: str, ranges: list[Any]) -> Any:
+def _graduate(layer: Any, field: str, ranges: list[Any], order: str = "") -> Any:
     renderer = QgsGraduatedSymbolRenderer(field, ranges)
-    renderer.setOrderBy(QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(f'"{field}"')]))
+    renderer.setOrderBy(
+        QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(order or f'"{field}"')])
+    )
     renderer.setOrderByEnabled(True)
     layer.setRenderer(renderer)
     return layer

@@ -168,9 +168,31 @@ def test_trips_are_refused_as_a_map(city, city_file, city_trips):
         {"backdrop": city_file},
         {"names": city, "name_column": "user_id"},
         {"backdrop": tracks},
+        {"backdrop": city.rename(columns={"user_id": "name"})[["name", "timestamp", "lon", "lat"]]},
+        {"backdrop": city[["lon", "lat"]]},
+        {"names": city[["lon", "lat"]][::50].assign(name="Driver")},
     ):
         with pytest.raises(ta.InputError, match="may hold trips"):
             publish(city_trips, **wrong)
+
+
+def test_a_landmark_does_not_take_the_name_of_its_zone(city_trips):
+    zones = ta.synthetic_districts()
+    hall = gpd.GeoDataFrame(
+        {"name": ["Hall", "Lost"]}, geometry=[zones.representative_point()[0], None], crs=4326
+    )
+    with pytest.warns(ta.TrajanonWarning, match="1 rows .* no position"):
+        cells = ta.anonymize(city_trips, k=3, zones=zones, names=hall).release.cells
+    assert f"{zones.name[0]}, with Hall" in set(cells.name)
+
+
+def test_months_are_not_stated_unless_they_hold_nearly_all_trips():
+    trips = sequences(*["AB"] * 10)
+    trips["timestamp"] = pd.to_datetime(
+        [f"2024-{month:02}-02" for month in (1,) * 5 + (2, 3, 4, 5, 6)]
+    )
+    with pytest.warns(ta.TrajanonWarning, match="Give `period`"):
+        assert "months" not in ta.anonymize(trips, k=5).release.settings
 
 
 def test_wrong_layers_get_the_cause_and_the_remedy(city_trips):

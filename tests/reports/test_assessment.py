@@ -7,8 +7,10 @@ import stat
 import subprocess
 from itertools import pairwise
 
+import geopandas as gpd
 import pandas as pd
 import pytest
+import shapely
 
 import trajanon as ta
 from tests.reports.pages import HOSTILE, rows_of, serious_findings
@@ -122,6 +124,14 @@ def test_moves_are_attacked_by_a_move(city_trips, tmp_path, open_page):
     assert page.inner_text("#unprotected").startswith("Passengers")
 
 
+def test_ids_that_travel_like_taxis_are_not_taken_for_people_unasked(tmp_path, open_page):
+    trips = sequences(*["AB"] * 60, people=list(range(5)) * 12)
+    trips["timestamp"] = pd.date_range("2024-05-02", periods=60, freq="10min")
+    for unit, result in ((None, "about 12 trips a day"), ("person", "can be signed")):
+        ta.anonymize(trips, k=5, unit=unit).write(tmp_path / "out", overwrite=True)
+        assert result in open_page(tmp_path / "out/private/assessment.html").inner_text("#result")
+
+
 def test_it_names_the_starts_that_give_away_an_end(tmp_path, open_page):
     ta.anonymize(sequences(*["AB"] * 9, "AC", *["DB"] * 5, *["DC"] * 5, "EF"), k=5).write(
         tmp_path / "out"
@@ -129,6 +139,22 @@ def test_it_names_the_starts_that_give_away_an_end(tmp_path, open_page):
     page = open_page(tmp_path / "out/private/assessment.html")
     assert rows_of(page, "#inference") == [["A → B", "all", "9", "90.0%"]]
     assert f"For {9 / 21:.1%} of the trips" in page.inner_text("#tests")
+
+
+def test_a_start_that_gives_away_an_area_is_named_too(tmp_path, open_page):
+    zones = gpd.GeoDataFrame(
+        {"name": ["Home", "Ward A", "Ward B"], "code": list("HAB")},
+        geometry=[shapely.box(x, 41, x + 0.01, 41.01) for x in (-8.7, -8.6, -8.59)],
+        crs=4326,
+    )
+    trips = pd.DataFrame({"user_id": range(8), "start_lon": -8.695, "start_lat": 41.005})
+    trips = trips.assign(end_lon=[-8.595, -8.585] * 4, end_lat=41.005)
+    ta.publish(trips, k=5, zones=zones, zone_id="code", tables="od").write(tmp_path / "out")
+    page = open_page(tmp_path / "out/private/assessment.html")
+    ((pair, _, count, share),) = rows_of(page, "#inference")
+    assert (pair.split(" → ")[0], count, share) == ("Home", "8", "100.0%")
+    assert "Ward" in pair
+    assert "For 100.0% of the trips" in page.inner_text("#tests")
 
 
 def test_truth_and_moves_that_skip_a_cell_are_explained_together(tmp_path, open_page):

@@ -237,7 +237,7 @@ def test_modes_totals_and_dates(atlas, public):
         [s["slot"], f"{s['trips']:,}", f"{s['moves_kept']:.0%}"] for s in coverage
     ]
     assert f"About {total:,} trips" in page.inner_text("#total")
-    assert page.inner_text("#period") == "Trips of March 2024"
+    assert page.inner_text("#period") == "Trips made in March 2024"
     assert page.locator("#findings li").count() == 4
 
 

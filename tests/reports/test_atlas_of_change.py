@@ -57,6 +57,13 @@ def test_each_view_has_the_rows_of_its_table(months, open_page, size):
             f"clearly rose and {(clear.change < 0).sum():,} clearly fell. "
             f"{table.change.isna().sum():,} more are in only one."
         )
+        if name == "streets":
+            rows = all_rows(page, "#changes")
+            assert len({row[0] for row in rows}) == len(rows) < len(clear)
+            assert {tuple(row[1:]) for row in rows} <= {
+                tuple(as_shown(row)) for row in clear.itertuples()
+            }
+            continue
         assert sorted(row[1:] for row in all_rows(page, "#changes")) == sorted(
             map(as_shown, clear.itertuples())
         )

@@ -138,7 +138,7 @@ def test_a_release_whose_trips_only_pass_through_is_drawn(tmp_path, open_page):
 def test_totals_do_not_pass_for_all_trips_where_groups_are_unnamed(tmp_path, open_page):
     table = sequences("AB", "AB", "CD", "EF").assign(mode=["bike", "bike", "van", "van"])
     page = opened(ta.anonymize(table, k=2, by="mode", method="links"), tmp_path, open_page)
-    assert "2 trips are counted in the chosen slots" in page.inner_text("#lead")
+    assert "About 2 trips are counted" in page.inner_text("#lead")
     assert "is not named, and not counted" in page.inner_text("#lead")
     assert "A sum over slots lacks" in page.text_content("#words")
 

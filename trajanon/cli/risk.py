@@ -76,17 +76,19 @@ def risk(output: Path, plot: Path | None, **chosen: Any) -> Outcome:
 
     about = _about(read, chosen)
     lines = [
-        *_describe(about),
         (
             "Risk",
-            f"{(risks == 1).sum():,} of {len(risks):,} ({figures['singled_out']:.1%}) can be "
-            f"singled out. The mean risk is {figures['mean_risk']:.3f}. "
+            f"{figures['singled_out']:.1%} of the people ({(risks == 1).sum():,} of "
+            f"{len(risks):,}) can be "
+            f"singled out. On average, an attacker guesses right {figures['mean_risk']:.1%} of "
+            "the time. "
             + (f"For {bounds:,}, the risk is only a lower bound." if bounds else "All are exact."),
         ),
+        *_describe(about),
         (
-            "RAC areas",
-            f"{figures['rac_u_area']:.3f} for people and {figures['rac_d_area']:.3f} for their "
-            "visits; 1 is safest.",
+            "Safety",
+            f"From 0 to 1, where 1 is safest: {figures['rac_u_area']:.3f} for people, and "
+            f"{figures['rac_d_area']:.3f} for their visits.",
         ),
         ("Keep safe", f"{output} (personal data)"),
     ]

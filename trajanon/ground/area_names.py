@@ -70,6 +70,8 @@ def name_larger_areas(tree: AreaTree, where: CellNames, cells: Sequence[str]) ->
         held = [int(mark) for mark, _ in marks[area].most_common(3)]
         if describe is None:
             return listed([short[cells[cell]] for cell in held], len(held) == 2)
+        if held and top and not district and top[0][1] >= _MOST_OF * totals[str(top[0][0])]:
+            return listed([where.short[str(top[0][0])], where.mark_name(held[0])], False)
         has_spot = bool(where.spots[central[area]])
         if len(held) > 1 and not district and not (has_spot and size[area] <= _FEW_CELLS):
             return listed([where.mark_name(mark) for mark in held[:2]], len(held) == 2)

@@ -169,9 +169,12 @@ class CellNames:
                     own[cell] = (
                         self.words("names.in_district", name=name, district=code) if code else name
                     )
-                elif self.districts[cell] or cell in has_mark:
+                elif cell in has_mark and self.spots[cell] not in ("", own[cell]):
+                    # A whole zone's trips are not the landmark's.
+                    own[cell] = self.words("names.with", name=own[cell], other=self.spots[cell])
+                elif self.districts[cell]:
                     # A station that is one of many in a district keeps its name beside that.
-                    is_alone = name == self.districts[cell] or cell in has_mark
+                    is_alone = name == self.districts[cell]
                     own[cell] = name if is_alone else self._in_district(own[cell], cell)
         return refined(own, lambda at: f"{own[at]} ({codes[at]})" if codes[at] else own[at])
 

@@ -41,10 +41,6 @@ class Ground:
         facts = {"names_from_geonames": has_towns, "streets_from_osm": self.is_from_osm}
         return {name: True for name, holds in facts.items() if holds}
 
-    def layers(self) -> dict[str, pd.DataFrame]:
-        size = shapely.get_dimensions(self.backdrop["shape"].to_numpy())
-        return {name: self.backdrop[size == at] for at, name in enumerate(LAYERS) if at in size}
-
 
 def ground_of(
     cell_map: CellMap, tree: AreaTree | None, sources: Sources, earlier: Ground | None = None

@@ -67,7 +67,7 @@ class GroundSettings:
         if self.backdrop is not None:
             with _public_layer(self.backdrop, p.BACKDROP, self.backdrop_layer, encoding) as sheet:
                 parts.append(_backdrop(sheet))
-                is_from_osm = "osm_id" in sheet.sample.column_names
+                is_from_osm = names.tell_of_osm(sheet.sample.column_names)
         return Sources(joined(*parts), words, is_from_osm)
 
 
@@ -79,7 +79,7 @@ def _public_layer(
     with layer_of(source, str(parameter), layer, encoding, (), ANY_SHAPE, own_layer) as sheet:
         columns = sheet.sample.column_names
         signs = names.matching(columns, _OF_MOVEMENT)
-        if not name_column(columns) and "osm_id" not in columns:
+        if "osm_id" not in columns:
             signs += names.matching(columns, (*names.TIME, *names.START, *names.VERTEX_TIMES))
         if signs:
             raise InputError(
@@ -89,8 +89,8 @@ def _public_layer(
         yield sheet
 
 
-def _load(sheet: Sheet, what: str, *texts: str | None) -> tuple[Geometries, list[Any], Any]:
-    """Each single shape with its texts, and its row."""
+def _load(sheet: Sheet, what: str, *texts: str | None) -> tuple[Geometries, list[Any], Any, int]:
+    """Each single shape with its texts and its row, and the number of rows."""
     columns = sheet.sample.column_names
     axes = [found[0] for axis in (names.X, names.Y) if (found := names.matching(columns, axis))]
     place = [geometry] if (geometry := geometry_column(sheet)) else axes
@@ -110,7 +110,8 @@ def _load(sheet: Sheet, what: str, *texts: str | None) -> tuple[Geometries, list
         shapes, owner = shapely.get_parts(shapes, return_index=True)
         row = row.take(owner)
     is_single = np.isin(shapely.get_type_id(shapes), (0, 1, 3)) & ~shapely.is_empty(shapes)
-    return shapes[is_single], [_text(table, each)[row[is_single]] for each in texts], row[is_single]
+    row = row[is_single]
+    return shapes[is_single], [_text(table, each)[row] for each in texts], row, len(table)
 
 
 def _text(table: pa.Table, column: str | None) -> Any:
@@ -127,16 +128,20 @@ def _names(sheet: Sheet, column: str | None) -> pd.DataFrame:
         raise InputError(
             f'{sheet.name} has no column "name". Give `name_column`: one of {", ".join(columns)}.'
         )
-    shapes, (given,), row = _load(sheet, "names", column)
+    shapes, (given,), row, rows = _load(sheet, "names", column)
     size = shapely.get_dimensions(shapes)
     is_usable = (size != 1) & (given != "")
     if not is_usable.any():
         raise InputError(
             f'{sheet.name} has no point or polygon with a "{column}". Give `names` a layer of '
-            "districts or landmarks. The names of lines come from `streets` or `backdrop`."
+            "districts or landmarks. The names of lines come from `streets` or `backdrop`, and "
+            "of an OpenStreetMap extract only the roads are read."
         )
-    if left_out := len(np.setdiff1d(row, row[is_usable])):
-        warn(f"{left_out:,} rows of {sheet.name} are lines or have no name, and were left out.")
+    if left_out := rows - len(np.unique(row[is_usable])):
+        warn(
+            f"{left_out:,} rows of {sheet.name} are lines or have no name or no position, and "
+            "were left out."
+        )
     return features(np.where(size == 2, kinds.DISTRICT, kinds.LANDMARK), given, shapes)[is_usable]
 
 
@@ -146,7 +151,7 @@ def _backdrop(sheet: Sheet) -> pd.DataFrame:
         next(iter(names.matching(columns, each)), None)
         for each in (("highway", "fclass"), ("waterway",), _CLASSES)
     ]
-    shapes, (given, highway, waterway, kind), _ = _load(
+    shapes, (given, highway, waterway, kind), *_ = _load(
         sheet, "backdrop", name_column(columns), *wanted
     )
     is_water = (waterway != "") | pd.Series(kind).str.fullmatch(_WATERS, case=False).to_numpy(bool)

@@ -20,6 +20,7 @@ from trajanon.core.earth import Projection
 from trajanon.core.errors import InputError, warn
 from trajanon.core.progress import Progress, reporting_to
 from trajanon.ground.describing import ground_of
+from trajanon.ground.own_tracks import require_public
 from trajanon.ground.reading import GroundSettings
 from trajanon.inputs.loading import load, reading_with
 from trajanon.inputs.stations import read_stations
@@ -209,6 +210,8 @@ def _counter(product: NoisyCounts, summary: str) -> Callable[..., NoisyResult]:
         ground = ground_of(keys.zones, None, sources), sources.words
         with reporting_to(progress), cluster_for(data):
             trips = _independent_trips(data, product, by, timezone, cells)
+            if isinstance(trips, Trips):
+                require_public(sources, trips)
             unit = TRIP if trips.log.unit == TRIP else trips.log.id_names
             exact_values, private = exact_counts(trips, keys, slots, interpolate, most)
             remaining = charge(ledger, epsilon, product.name, unit).remaining

@@ -4,10 +4,11 @@ import glob
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from trajanon.core.errors import InputError
+from trajanon.core.sqlite_files import read_only
 from trajanon.output.staging import check_writable, staged
 
 LAYER_ENDINGS = (".gpkg", ".geojson", ".parquet")
@@ -48,7 +49,7 @@ def check_file(path: Path, overwrite: bool, inputs: Iterable[object] = ()) -> No
 
 def _count_layers(path: Path) -> int:
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        with read_only(path) as database:
             return int(database.execute("SELECT count(*) FROM gpkg_contents").fetchone()[0])
     except sqlite3.Error:
         return 0
@@ -70,7 +71,7 @@ def check_name(path: Path, kind: str) -> None:
 @contextmanager
 def staged_file(path: Path, private: bool = True, replace: bool = True) -> Iterator[Path]:
     """Yield a temporary path to write to. The file replaces `path` if no error occurs."""
-    with staged(path, replace, 0o700 if private else 0o777) as file:
+    with staged(path, replace, private) as file:
         yield file
         if not file.is_file():
             raise OSError("nothing was written")

@@ -15,6 +15,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from trajanon.core.errors import OutputError, TrajanonError
+from trajanon.output import windows
 from trajanon.output.work_folders import Work, new_batch, work_folder
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -26,6 +27,7 @@ class _Batch:
     cleanup: ExitStack = field(default_factory=ExitStack)
     works: dict[Path, Work] = field(default_factory=dict)
     replaceable: set[Path] = field(default_factory=set)
+    shared: set[Path] = field(default_factory=set)
     costs: list[str] = field(default_factory=list)
 
 
@@ -46,6 +48,8 @@ def together() -> Iterator[_Batch]:
         with batch.cleanup:
             yield batch
             _commit(batch)
+            for place in filter(Path.exists, batch.shared):
+                windows.inherit_rights(place)
     except BaseException as error:
         for cost in dict.fromkeys(batch.costs):
             if isinstance(error, TrajanonError):
@@ -74,7 +78,7 @@ def tell_on_failure(cost: str) -> None:
 
 
 @contextmanager
-def staged(target: Path, replace: bool = True, folder_mode: int = 0o777) -> Iterator[Path]:
+def staged(target: Path, replace: bool = True, is_private: bool = False) -> Iterator[Path]:
     """Yield the path at which to build the replacement of `target`.
 
     If nothing is built there, `target` is removed.
@@ -84,7 +88,7 @@ def staged(target: Path, replace: bool = True, folder_mode: int = 0o777) -> Iter
         missing = list(takewhile(lambda folder: not folder.exists(), place.parents))
         for folder in reversed(missing):
             batch.cleanup.callback(_remove_if_empty, folder)
-        place.parent.mkdir(folder_mode, parents=True, exist_ok=True)
+        place.parent.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
         work = batch.works.pop(place, None)
         work = work or batch.cleanup.enter_context(work_folder(place, batch.name))
         yield work.new
@@ -92,6 +96,8 @@ def staged(target: Path, replace: bool = True, folder_mode: int = 0o777) -> Iter
         batch.works[place] = work
         if replace:
             batch.replaceable.add(place)
+        if not is_private:
+            batch.shared.add(place)
 
 
 def staged_at(target: Path) -> Path:
@@ -144,10 +150,16 @@ def _writing(target: Path) -> Iterator[None]:
     except OSError as error:
         if isinstance(error, TrajanonError):
             raise
+        cause, remedy = (
+            error.strerror or error,
+            "Free some space, or choose a place that you may write to.",
+        )
+        if windows.is_open_elsewhere(error):
+            cause = "it is open in another program, or protected"
+            remedy = "Remove its layers from QGIS and close its files, or choose a new name."
         raise OutputError(
-            f"{target} could not be written ({error.strerror or error}), so no result was saved, "
-            "and earlier results are as they were. Free some space, or choose a place that you "
-            "may write to."
+            f"{target} could not be written ({cause}), so no result was saved, and earlier "
+            f"results are as they were. {remedy}"
         ) from error
 
 
@@ -169,7 +181,7 @@ def _replace_in_one_step(work: Work) -> bool:
         return _exchange(work.new, work.target)
     if not work.new.exists():
         return False
-    work.new.replace(work.target)
+    windows.patiently(work.new.replace, work.target)
     return True
 
 
@@ -183,13 +195,13 @@ def _replace_in_turn(works: list[Work]) -> None:
         for work in works:
             with _writing(work.target):
                 if os.path.lexists(work.target):
-                    work.target.rename(work.old)
+                    windows.patiently(work.target.rename, work.old)
         for work in works:
             with _writing(work.target):
                 work.placing.touch()
         for work in due:
             with _writing(work.target):
-                work.new.rename(work.target)
+                windows.patiently(work.new.rename, work.target)
     except BaseException:
         # Without their `placing` marks, the work folders restore the old files as they close.
         for work in due:

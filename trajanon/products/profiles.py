@@ -39,7 +39,7 @@ class Profiles(Table):
     columns = ("measure", "from", "to")
     counted = "the times and lengths of the trips that touch a cell"
     known = "its hour, weekday, duration or length"
-    in_short = "trips by hour, weekday, duration and length"
+    in_short = "trips by"
     about = (
         "The trips that touch a cell, by the hour and the weekday (1 is Monday) of their start, "
         'and by their minutes and km. A row holds the values from "from" up to, and without, "to"; '

@@ -42,7 +42,7 @@ class Streets(Table):
         return super().obstacle(material) or (NO_STREETS if material.passages is None else None)
 
     def fitted_to(self, material: Material) -> Table:
-        return replace(self, is_from_osm=_passages(material).network.is_extract)
+        return replace(self, is_from_osm=_passages(material).network.is_from_osm)
 
     def stated_settings(self) -> dict[str, Any]:
         return {"streets_from_osm": True} if self.is_from_osm else {}

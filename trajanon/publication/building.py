@@ -12,6 +12,7 @@ from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import stage
 from trajanon.ground import features
+from trajanon.ground.own_tracks import require_public
 from trajanon.ground.reading import Sources
 from trajanon.io.fixes import TRIP
 from trajanon.io.trip_rows import UNKNOWN_STATION
@@ -103,7 +104,10 @@ def _sources(data: Trips | CellSequences, recipe: Recipe) -> Sources:
         raise InputError(
             "Ready sequences have no map for `names` or a `backdrop`. Leave those out."
         )
-    return recipe.ground.read(data.log.encoding)
+    sources = recipe.ground.read(data.log.encoding)
+    if isinstance(data, Trips):
+        require_public(sources, data)
+    return sources
 
 
 def _with_streets(sources: Sources, network: Network) -> Sources:
@@ -112,7 +116,7 @@ def _with_streets(sources: Sources, network: Network) -> Sources:
     streets = features.streets(network.highway, network.names.to_pylist(), lines)
     return Sources(
         features.joined(sources.features, streets), sources.words,
-        sources.is_from_osm or network.is_extract,
+        sources.is_from_osm or network.is_from_osm,
     )  # fmt: skip
 
 

@@ -18,15 +18,17 @@ from trajanon.products.places import Places as PlacesTable
 from trajanon.products.profiles import Profiles
 from trajanon.products.protection import base_of
 from trajanon.products.streets import Streets
+from trajanon.publication.change_layers import change_layers
 from trajanon.publication.clearness import UNKNOWN_SPREAD, holds_for_areas, is_beyond, spread_of
 from trajanon.publication.districts import between_districts
 from trajanon.publication.earlier import PublicRelease
+from trajanon.publication.geopackage import write_layers
 from trajanon.reports.atlas import render_atlas
 from trajanon.reports.change_page import change_page
 from trajanon.reports.places import Places
 
 _KEYS = ["slot", "from", "to"]
-_FILES = ("change.csv", "atlas.html", "districts.csv")
+_FILES = ("change.csv", "atlas.html", "districts.csv", "change.gpkg")
 _SAME_VERTEX = 1e-5
 """In degrees: about a metre."""
 _SAME_CELLS = "Make the later one with `cells_from`, and name the earlier one there."
@@ -56,7 +58,7 @@ class Change:
     def write(
         self, folder: str | os.PathLike[str], *, overwrite: bool = p.OVERWRITE.default
     ) -> None:
-        """Write `change.csv`, `districts.csv` and `atlas.html`. All appear, or none.
+        """Write `change.csv`, `districts.csv`, `change.gpkg` and `atlas.html`: all, or none.
 
         Parameters
         ----------
@@ -82,6 +84,10 @@ class Change:
                 write_csv(staged / f"{name}.csv", [table])
             page = change_page(tables, self._manifests, self._places, self._streets, self._words)
             (staged / "atlas.html").write_bytes(render_atlas(page).encode())
+            parts = {name: rows.drop(columns="table") for name, rows in self.table.groupby("table")}
+            parts |= {} if self.districts is None else {"districts": self.districts}
+            if layers := change_layers(parts, self._places, self._streets):
+                write_layers(staged / "change.gpkg", layers, {})
 
 
 def _places_of_both(table: pd.DataFrame, earlier: PublicRelease, later: PublicRelease) -> Places:

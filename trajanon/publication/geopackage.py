@@ -49,10 +49,14 @@ def layers_of(release: Release) -> Layers:
     for table in release.tables:
         if table.is_layer:
             layers[table.name] = release.frame(table.name), _KINDS[len(table.places) or 2]
-    for name, own in release.ground.layers().items() if release.ground else ():
-        frame = geodataframe(own[["kind", "name"]], own["shape"].to_numpy())
-        layers[name] = frame, frame.geom_type.iloc[0]
-    return layers
+    return layers | (backdrop_layers(release.ground.backdrop) if release.ground else {})
+
+
+def backdrop_layers(backdrop: pd.DataFrame) -> Layers:
+    frame = geodataframe(backdrop[["kind", "name"]], backdrop["shape"].to_numpy())
+    size = shapely.get_dimensions(frame.geometry.array)
+    kinds = enumerate(zip(BACKDROP, ("Point", "LineString", "Polygon"), strict=True))
+    return {name: (frame[size == at], kind) for at, (name, kind) in kinds if at in size}
 
 
 def hash_of_given(layers: Layers, release: Release) -> str:

@@ -155,6 +155,15 @@ def replaying(publish: _Public) -> _Public:
                 {name: getattr(data, name) for name in vars(data)["_given"]},
             )
         saved = _not_overridden(read_recipe(keywords["recipe"]), {**keywords, **options})
+        # Empty text takes back what the recipe says.
+        keywords, options = (
+            {
+                name: value
+                for name, value in each.items()
+                if not (isinstance(value, str) and not value)
+            }
+            for each in (keywords, options)
+        )
         period_starts = saved.pop(_FIRST_DAY, None)
         reading = {name: saved.pop(name) for name in _OF_READING if name in saved}
         if isinstance(data, Loaded):

@@ -12,7 +12,7 @@ from geopandas import GeoDataFrame as GeoDataFrame
 from trajanon.areas.cell_map import OUTSIDE, CellMap
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.tree import AreaTree
-from trajanon.core.errors import InputError
+from trajanon.core.errors import InputError, warn
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import stage
@@ -34,6 +34,8 @@ from trajanon.products.table import Drawn, Table
 from trajanon.publication.layers import as_layer
 from trajanon.publication.recipe import Citation, Recipe
 from trajanon.trips.slots import FIRST_REAL_DAY, Slots
+
+_NEARLY_ALL = 0.95
 
 
 class Coverage(NamedTuple):
@@ -253,10 +255,13 @@ def make_release(
 
 
 def _months(sequences: CellSequences, k: int) -> list[str]:
-    """Those in which k people began a trip, by the local clock."""
+    """Those in which k people began a trip, by the local clock, if they hold nearly all trips."""
     start = sequences.index.start
     day = start.clock() // DAY
     is_dated = (start.instant != NO_TIME) & (day >= FIRST_REAL_DAY)
     month, months = pd.factorize(day[is_dated].astype("M8[D]").astype("M8[M]").view(np.int64))
     people = people_per(month, sequences.index.person.codes[is_dated], len(months))
+    if is_dated.any() and (people >= k)[month].mean() < _NEARLY_ALL:
+        warn("The atlas states no period, as its trips are spread thinly. Give `period`.")
+        return []
     return sorted(map(str, months[people >= k].view("M8[M]")))

@@ -25,12 +25,12 @@ from trajanon.products.protection import Protected, Tabulated
 from trajanon.products.records import Records
 from trajanon.products.registry import ROUTES
 from trajanon.products.table import Table
+from trajanon.publication.assessment.inference import telling_starts
 from trajanon.publication.assessment.page import write_assessment
 from trajanon.publication.assessment.risk import (
     assess,
     attack_rows,
     crowds_of_pairs,
-    telling_starts,
 )
 from trajanon.publication.atlas import put_atlas
 from trajanon.publication.audit import audit_parts
@@ -218,7 +218,13 @@ class Result:
             with stage("Writing the assessment"):
                 links = self._links if has_routes else None
                 write_assessment(
-                    folder, self._unchecked, self._counted, links, summary, verification
+                    folder,
+                    self._unchecked,
+                    self._counted,
+                    links,
+                    summary,
+                    verification,
+                    self._recipe.unit is not None,
                 )
         return verification
 
@@ -227,9 +233,13 @@ class Result:
         crowds = {table.name: each.crowds for table, each in self._made.tables.items()}
         if routes is not None and routes.product.known:
             crowds = {ROUTES: crowds_of_pairs(routes, self._slots), **crowds}
+        areas = (each.audit for table, each in self._made.tables.items() if table.name == "od")
+        inference = telling_starts(
+            self._sequences, self._slots, k, self._made.tree, next(areas, {})
+        )
         return {
             "risk_by_table": {name: attack_rows(each, k) for name, each in crowds.items()},
-            "inference": telling_starts(self._sequences, self._slots, k),
+            "inference": inference,
         }
 
     def _write_private(self, folder: Path, links: pa.Table | None) -> None:

@@ -39,7 +39,7 @@ def change_page(
         slots,
         {name: (f"{name}.csv", table) for name, table in tables.items()},
         list(map(period_of, manifests)),
-        [words("change.totals"), weakest.say("page.protection")],
+        [words("change.totals"), weakest.say("page.protection"), *weakest.under_k],
         list(dict.fromkeys(text for says in both for text in says.weaknesses)),
         [words("change.about"), words("change.totals")],
         [words("page.source", text=source)] if source else [],

@@ -81,6 +81,7 @@ class PageShapes:
         return {
             "kinds": table["kind"].tolist(),
             "names": table["name"].mask(is_district, table["name"].map(short)).tolist(),
+            "inFull": [[brief, name] for name, brief in short.items() if brief != name],
             "dimensions": size.tolist(),
             "points": dict(zip(map(str, named.tolist()), self._listed(points), strict=True)),
             "shapes": self.encoded(shapes),

@@ -161,7 +161,7 @@ class Published:
         says, manifest = self.says, self.manifest
         is_lower = says.has_routes and not says.tables
         lead = [says.say("page.protection_of_routes" if is_lower else "page.protection")]
-        lead = [] if says.settings["allow_small_counts"] else lead
+        lead = [] if says.settings["allow_small_counts"] else lead + says.under_k
         reading = [*says.about, *[says.say("slots.unnamed")] * says.has_slots, *says.cannot_tell]
         # A whole mode may be missing, and nothing else on the page would show that.
         lead += [says.say("slots.unnamed_groups")] * ("grouped" in says.settings)

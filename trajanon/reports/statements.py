@@ -81,6 +81,12 @@ class Statements:
         )
 
     @property
+    def under_k(self) -> list[str]:
+        return self._those(
+            "page", rounded=(self.is_rounded or self.tables) and self.k % base_of(self.k)
+        )
+
+    @property
     def credits(self) -> list[str]:
         has = self.settings.__contains__
         return self._those("page", osm=has("streets_from_osm"), geonames=has("names_from_geonames"))

@@ -38,7 +38,7 @@ class Network:
     offsets: Ints
     plane: Projection
     graph: Graph
-    is_extract: bool
+    is_from_osm: bool
 
     def lines(self, segments: Ints) -> Geometries:
         sizes = np.diff(self.offsets)[segments]
@@ -68,7 +68,7 @@ def network_of(layer: StreetLayer, modes: Sequence[str], stated: str | None) -> 
     ids, names = _distinct(layer.ids.take(segments.row)), layer.names.take(segments.row)
     highway = layer.tags["highway"][segments.row]
     return Network(
-        ids, names, highway, segments.degrees, segments.offsets, plane, graph, layer.is_extract
+        ids, names, highway, segments.degrees, segments.offsets, plane, graph, layer.is_from_osm
     )
 
 

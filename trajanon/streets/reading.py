@@ -51,6 +51,7 @@ class StreetLayer(NamedTuple):
     names: pa.Array
     tags: ways.Tags
     is_extract: bool
+    is_from_osm: bool
 
 
 def read_streets(settings: StreetSettings, encoding: str | None) -> StreetLayer:
@@ -107,7 +108,17 @@ def _to_layer(sheet: Sheet, settings: StreetSettings) -> StreetLayer:
     tags = {tag: _tag(table, column, others, tag) for tag, column in sources.items()}
     if not is_extract:
         ways.require_known_directions(tags, sheet.name)
-    return StreetLayer(sheet.name, degrees, part, row, ids, _text(table, name), tags, is_extract)
+    return StreetLayer(
+        sheet.name,
+        degrees,
+        part,
+        row,
+        ids,
+        _text(table, name),
+        tags,
+        is_extract,
+        names.tell_of_osm(columns),
+    )
 
 
 def _text(table: pa.Table, column: str | None) -> pa.Array:

@@ -44,7 +44,7 @@ def anonymize(
     keep: Any = None,
     user_column: str | None = None,
     shared_columns: Any = None,
-    method: str = p.TABLE_METHOD.default,
+    method: str | None = None,
     metric: str = p.METRIC.default,
     max_suppressed: float = p.MAX_SUPPRESSED.default,
     l_diversity: int | None = None,
@@ -85,10 +85,12 @@ def anonymize(
         k, l_diversity, l_kind, recursive_c, t_closeness, t_distance, missing, hierarchies
     ).for_sensitive(sensitive)
     areas = CellSettings(None, grid, zones, zone_id, zone_layer, zone_name=zone_name)
-    search = Search(method, metric, max_suppressed, kinds, areas)
     with reporting_to(progress):
         table = open_table(table, quasi, sensitive, identifiers, keep, user_column)
         roles = assign_roles(table, named, areas)
+        # One size of square throughout would be the size that the loneliest point needs.
+        method = method or ("optimal" if roles.point is None else "local")
+        search = Search(method, metric, max_suppressed, kinds, areas)
         with stage("Preparing"):
             table = _without_starred_rows(table, roles)
             people = people_of(table, named)

@@ -4,13 +4,13 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 
+from trajanon.core.sqlite_files import read_only
 from trajanon.verification.files import AREA_COLUMNS, Array, Manifest
 from trajanon.verification.report import NOTHING_ELSE, PLACES, DamagedError, Fault, fault_if_any
 
@@ -76,8 +76,7 @@ def read_layers(path: Path, manifest: Manifest) -> tuple[dict[str, Layer], list[
     kind, of_an_index = manifest.kind, ("", "_node", "_parent", "_rowid")
     try:
         # Opened as SQLite first, since GDAL would follow a file of another kind wherever it points.
-        uri = f"{path.resolve().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(uri, uri=True)) as database:
+        with read_only(path) as database:
             listed = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
             tables = {name for (name,) in database.execute(listed)}
             due = _layers_due(manifest, tables)

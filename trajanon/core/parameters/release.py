@@ -27,7 +27,7 @@ MAX_DISTANCE = Parameter(
 POINTS = (MIN_ANGLE, MIN_STOP_DURATION, MIN_DISTANCE, MAX_DISTANCE)
 
 MAX_RADIUS: Parameter[float | None] = Parameter(
-    "max_radius", float, None, "Cell radius (MaxRadius)",
+    "max_radius", float, None, "Radius of a cell",
     "The rough radius of a cell. Larger cells keep more trips, in less detail. "
     "Left out, it is chosen from the data.",
     unit="metres", minimum=10, maximum=200_000,

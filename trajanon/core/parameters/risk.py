@@ -15,18 +15,20 @@ from trajanon.core.parameters.release import (
 )
 
 ATTACK = Parameter(
-    "attack", str, "location-sequence", "Attack", "What the attacker knows of a person.",
+    "attack", str, "location-sequence", "The attacker knows",
+    "What the attacker knows of a person.",
     choices=(
         "location", "location-sequence", "visit", "frequent-location", "frequent-location-sequence",
         "frequency", "probability", "proportion", "home-work",
     ),
 )  # fmt: skip
 KNOWLEDGE = Parameter(
-    "knowledge", int, 2, "Knowledge", "How many elements of a person's data the attacker knows.",
+    "knowledge", int, 2, "How many of those are known",
+    "How many elements of a person's data the attacker knows.",
     minimum=1,
 )  # fmt: skip
 SCOPE = Parameter(
-    "scope", str, "person", "Scope",
+    "scope", str, "person", "The knowledge comes from",
     "Whether the knowledge spans all of a person's trips, or comes from one trip.",
     choices=("person", "trip"),
 )  # fmt: skip

@@ -91,9 +91,10 @@ HIERARCHIES: Parameter[Any] = Parameter(
 )  # fmt: skip
 SENSITIVE_MODELS = (L_DIVERSITY, L_KIND, RECURSIVE_C, T_CLOSENESS, T_DISTANCE, MISSING)
 
-TABLE_METHOD = Parameter(
-    "method", str, "optimal", "Method",
-    "optimal gives a column one level of detail throughout; local keeps more, in mixed levels.",
+TABLE_METHOD: Parameter[str | None] = Parameter(
+    "method", str, None, "Method",
+    "optimal gives a column one level of detail throughout; local keeps more, in mixed levels. "
+    "Left out, it is local where the position is a quasi-identifier, and else optimal.",
     choices=("optimal", "local"),
 )  # fmt: skip
 METRIC = Parameter(

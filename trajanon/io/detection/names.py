@@ -115,6 +115,11 @@ def matching(columns: Iterable[str], names: Sequence[str]) -> list[str]:
     return sorted(found, key=lambda column: names.index(plain(column)))
 
 
+def tell_of_osm(columns: Iterable[str]) -> bool:
+    """As do osm_id, osmid and osm_way."""
+    return any(plain(column).startswith("osm") for column in columns)
+
+
 def scale_of(column: str) -> float:
     """What the numbers in latitudeE7 must be divided by."""
     power = re.search(r"e([5-7])$", plain(column))

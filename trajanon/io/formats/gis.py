@@ -10,7 +10,7 @@ import sqlite3
 import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ import pyarrow as pa
 
 from trajanon.core.errors import InputError
 from trajanon.core.machine import scratch_folder
+from trajanon.core.sqlite_files import read_only
 from trajanon.io.formats.text import find_encoding
 from trajanon.io.options import Reading
 from trajanon.io.sheet import Sheet, choose_layer, distinct_names, note_on_layers
@@ -37,7 +38,7 @@ _COMPUTED = (
 def read_geopackage(source: Source, reading: Reading) -> Sheet:
     with _on_disk(source, ".gpkg") as path:
         try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            with read_only(path) as database:
                 if not database.execute(_IS_A_GEOPACKAGE).fetchone():
                     raise InputError(
                         f"{source.name} is an SQLite database, but no GeoPackage. Export its table "

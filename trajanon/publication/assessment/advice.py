@@ -10,6 +10,7 @@ from trajanon.verification.report import Verification
 
 SIGN, SIGN_IF, DO_NOT_SIGN = "sign", "sign-if", "refuse"
 _USUAL_K = 5
+_MOST_DAILY_TRIPS = 10
 _UNPROTECTED = {
     PERSON: "Anyone who travelled along without an id of their own, such as a passenger, and one "
     "person under several unrelated ids.",
@@ -37,8 +38,17 @@ class Attack(NamedTuple):
 
 
 class Advice:
-    def __init__(self, says: Statements, summary: Mapping[str, Any], checked: Verification) -> None:
-        self._says, self._summary = says, summary
+    def __init__(
+        self,
+        says: Statements,
+        summary: Mapping[str, Any],
+        checked: Verification,
+        is_unit_stated: bool,
+        daily: float,
+    ) -> None:
+        """`daily` is how many trips the median id makes on a day when it travels."""
+        self._says, self._summary, self._daily = says, summary, daily
+        self.assumes_people = says.unit == PERSON and not is_unit_stated
         self.is_verified = checked.passed and not checked.unchecked
         self.unprotected = _UNPROTECTED[says.unit]
 
@@ -85,20 +95,29 @@ class Advice:
             found.append(
                 Point(
                     "The data does not say who travelled, so trips are protected and not people.",
-                    f"Sign only if no one person can have made {says.k} alike trips in this "
-                    "period. "
-                    "Otherwise get data with an id for each person, or raise k well above that "
-                    "number.",
+                    f"Sign only if nobody can have made the same trip {says.k} times in this "
+                    "period. Otherwise get data with an id for each person, or raise k well "
+                    "above that number.",
                 )
             )
         elif says.unit != PERSON:
             found.append(
                 Point(
                     f"The ids are {says.units}, so those are protected and not people.",
-                    f"Sign only if no one person can have made the same trip with {says.k} "
-                    "different "
-                    f"{says.units} in this period, or such a trip would tell nothing of them. "
-                    "Otherwise get an id for each person, or raise k.",
+                    f"Could one person have made the same trip with {says.k} different "
+                    f"{says.units} in this period? If so, that habit may show, though without a "
+                    "name. Sign only if you can rule that out or accept it. Otherwise get an id "
+                    "for each person, or raise k.",
+                )
+            )
+        elif self.assumes_people and self._daily > _MOST_DAILY_TRIPS:
+            found.append(
+                Point(
+                    f"The ids are taken for people, but each makes about {self._daily:.0f} trips "
+                    "a day, as a taxi or a shared bike would.",
+                    "Sign only if the data's supplier confirms that they are people. If they are "
+                    "vehicles, their riders are not protected: have the release made again, "
+                    "saying so.",
                 )
             )
         if says.k < _USUAL_K:
@@ -117,34 +136,32 @@ class Advice:
 
     @property
     def remaining(self) -> list[Point]:
-        says = self._says
-        found = [
+        says, found = self._says, []
+        if self.assumes_people:
+            found.append(
+                Point(
+                    "If the ids are taxis or shared bikes, their riders are not protected.",
+                    "Ask the data's supplier whether each id is one person.",
+                )
+            )
+        found += [
             Point(
                 "A figure can show what a whole crowd did, such as going to a clinic.",
-                "Look up such sites in the atlas. If one stands out, use larger places or a "
-                "higher k.",
+                "The atlas does not name such sites, so find them on its map. If one stands out, "
+                "ask for larger places or a higher k.",
             ),
             Point(
                 "Two releases of the same trips can be subtracted from each other.",
-                "Publish each trip once. Repeat the recipe only on a new period.",
+                "Check that these trips have not been published before, and will not be again.",
             ),
         ]
-        if says.unit == PERSON:
-            found.insert(
-                0,
-                Point(
-                    "The ids are taken to be people. If they are taxis or shared bikes, their "
-                    "riders are not protected.",
-                    'Ask who supplied the data. If so, make the release again with `unit="vehicle"`.',
-                ),
-            )
         if says.tables:
             found.append(
                 Point(
-                    "The tables together can show that someone went where no row says, though "
-                    "not who.",
-                    "Accept this, as statistical offices do, or use differential privacy "
-                    "(trajanon dp).",
+                    "Tables can be subtracted too: 40 trips into a place and 20 out show that "
+                    "some went on elsewhere, though not who.",
+                    "Accept this, as statistical offices do. Only counts with random noise "
+                    "(differential privacy) rule it out.",
                 )
             )
         if says.has_streets:
@@ -152,8 +169,8 @@ class Advice:
                 Point(
                     "Where a published street ends, many trips began or ended, perhaps at one "
                     "door.",
-                    "Look at the dead ends on the map of streets. Take those that worry you out "
-                    "of the network.",
+                    "On the map of streets, look near the sites that worry you. Have such a "
+                    "street taken out of the network.",
                 )
             )
         return found

@@ -12,15 +12,18 @@ import pandas as pd
 from trajanon.areas.cell_map import OUTSIDE
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
-from trajanon.core.times import NO_TIME
+from trajanon.core.ragged import people_per
+from trajanon.core.times import DAY, NO_TIME
+from trajanon.ground import features as kinds
 from trajanon.publication.assessment.advice import Advice
-from trajanon.publication.assessment.risk import TELLING
+from trajanon.publication.assessment.inference import TELLING
 from trajanon.publication.assessment.step_maps import StepMaps
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.release import Release
 from trajanon.publication.utility.volumes import Links
 from trajanon.reports.pages import render
 from trajanon.reports.statements import Statements
+from trajanon.trips.slots import FIRST_REAL_DAY
 from trajanon.verification.report import Verification
 
 _SHARE, _SCORE, _METRES = "{:.1%}", "{:.2f}", "{:,.0f} m"
@@ -51,7 +54,7 @@ _MOST_LINKS = 12
 
 def write_assessment(
     folder: Path, release: Release, sequences: CellSequences, links: Links | None,
-    summary: Mapping[str, Any], verification: Verification,
+    summary: Mapping[str, Any], verification: Verification, is_unit_stated: bool,
 ) -> None:  # fmt: skip
     public, path = folder / "public", folder / "private" / "assessment.html"
     hashes = {
@@ -67,11 +70,12 @@ def write_assessment(
         says=says,
         summary=summary,
         risk=summary.get("risk"),
-        advice=Advice(says, summary, verification),
+        advice=Advice(says, summary, verification, is_unit_stated, _daily_trips(sequences)),
         verification=verification,
         hashes=hashes,
         fingerprint=hashlib.sha256(listing.encode()).hexdigest(),
         names=names,
+        maps=_maps(release),
         telling=TELLING,
         period=_period(sequences),
         grouped_by=sequences.log.by,
@@ -92,7 +96,17 @@ def _names(release: Release) -> dict[str, str]:
     if release.cell_map is None or release.ground is None:
         return {}
     ids = [*release.cell_map.labels().to_pylist(), OUTSIDE]
+    ids = ids if release.tree is None else release.tree.labels.to_pylist()
     return dict(zip(ids, release.ground.names.to_pylist(), strict=False))
+
+
+def _maps(release: Release) -> list[str]:
+    """What the user's own layers add to the public files."""
+    if release.ground is None:
+        return []
+    given = release.ground.backdrop["kind"].replace({kinds.MAIN_STREET: kinds.STREET})
+    counts = given[given != kinds.TOWN].value_counts()
+    return [f"{count:,} shapes of the kind “{kind}”" for kind, count in counts.items() if count]
 
 
 def _of_routes(release: Release, sequences: CellSequences, links: Links) -> dict[str, Any]:
@@ -112,6 +126,15 @@ def _period(sequences: CellSequences) -> list[str]:
     starts = sequences.index.start.take(sequences.index.start.instant != NO_TIME)
     days = starts.clock().view("datetime64[us]").astype("datetime64[D]")
     return [str(days.min()), str(days.max())] if len(days) else []
+
+
+def _daily_trips(sequences: CellSequences) -> float:
+    start = sequences.index.start
+    day = start.clock() // DAY
+    is_dated = (start.instant != NO_TIME) & (day >= FIRST_REAL_DAY)
+    person = sequences.index.person.codes[is_dated]
+    trips, days = np.bincount(person), people_per(person, pd.factorize(day[is_dated])[0], 0)
+    return float(np.median(trips[trips > 0] / days[days > 0])) if is_dated.any() else 0.0
 
 
 def _in_words(name: str, value: Any) -> str:

@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.areas.cell_map import OUTSIDE
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.progress import quietly, report
-from trajanon.core.ragged import number_distinct, people_per
 from trajanon.products.crowds import most_of_one_person
 from trajanon.products.protection import NO_ROW, Crowds, Protected, smallest_rows
 from trajanon.products.records import Records
@@ -18,8 +16,6 @@ from trajanon.trips.slots import Slots
 
 MOST_TRIPS_BEFORE = 25_000
 """The risk before is context, so a sample will do. The risk after is of every trip."""
-TELLING = 0.9
-_MOST_TELLING = 20
 _STAGE = "Assessing the risk"
 
 
@@ -71,32 +67,3 @@ def crowds_of_pairs(routes: Protected, slots: Slots) -> Crowds:
     material = Material(routes.trips.sequences, slots, None, routes.trips.k)
     sides = routes.product.entries(routes.trips).records, routes.records
     return Crowds(*(smallest_rows(each.trip, each.cells.ranks(), material) for each in sides))
-
-
-def telling_starts(sequences: CellSequences, slots: Slots, k: int) -> dict[str, Any]:
-    """Where a trip's start and slot give away its end, as nearly all go on to one other cell.
-
-    Only pairs of k people can be published.
-    """
-    trips, ends = sequences.ends()
-    cells = len(sequences.labels) + 1
-    start, starts = number_distinct(slots.of_trip[trips].astype(np.int64) * cells + ends[:, 0])
-    pair, pairs = number_distinct(start.astype(np.int64) * cells + ends[:, 1])
-    count, (own, target) = np.bincount(pair), np.divmod(pairs, cells)
-    origin, share = starts[own] % cells, count / np.bincount(start)[own]
-    people = people_per(pair, sequences.index.person.codes[trips], len(pairs))
-    is_telling = (share >= TELLING) & (people >= k) & (origin != target) & (target < cells - 1)
-    telling = np.flatnonzero(is_telling)[np.argsort(-count[is_telling], kind="stable")]
-    labels = [*sequences.labels.to_pylist(), OUTSIDE]
-    return {
-        "share": float(count[telling].sum() / len(sequences)),
-        "pairs": len(telling),
-        "largest": [
-            {
-                "slot": slots.names[starts[own[at]] // cells].as_py(),
-                "from_cell": labels[origin[at]], "to_cell": labels[target[at]],
-                "trips": int(count[at]), "share": float(share[at]),
-            }
-            for at in telling[:_MOST_TELLING]
-        ],
-    }  # fmt: skip

@@ -14,7 +14,7 @@ function cellText(own, item) {
 }
 
 /** The first column leads to `link`, the item that `isPicked` is always among those shown. */
-function list({ id, title, items, columns, link, isPicked = () => false, rows = FIRST_ROWS, notes = [] }) {
+function list({ id, title, items, columns, link, isPicked = () => false, rows = FIRST_ROWS, caveat, notes = [] }) {
   const section = html("section", { id, class: "list" }), bar = columns.find((each) => each.hasBar);
   const most = bar && largest(items.map((item) => Math.abs(bar.value(item) ?? 0)));
 
@@ -39,7 +39,7 @@ function list({ id, title, items, columns, link, isPicked = () => false, rows = 
       section.querySelector(".opener").focus({ preventScroll: next > rows });
     };
     const opener = rest > MORE_ROWS ? say("list.show_more", { count: MORE_ROWS }) : say("list.show_all", { total: items.length });
-    fill(section, title && html("h3", {}, title),
+    fill(section, title && html("h3", {}, title), caveat && html("p", {}, caveat),
       !items.length ? note(say("list.empty")) : [
         html("table", {},
           html("thead", {}, html("tr", {}, columns.map((own) => html("th", { scope: "col", class: own.isNumber && "number" }, own.title)))),

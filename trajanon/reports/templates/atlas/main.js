@@ -13,7 +13,7 @@ function findings() {
 function tripsCounted() {
   const slots = chosenSlots();
   if (!slots.length) return say("slots.empty");
-  return say(PARTS.length ? "page.total_in_slots" : "page.total", { count: sum(slots.map((slot) => slot.trips)) });
+  return say(PARTS.some((part) => state[part]) ? "page.total_in_slots" : "page.total", { count: sum(slots.map((slot) => slot.trips)) });
 }
 
 function slotBoxes() {

@@ -12,12 +12,15 @@ function namesToFind() {
   ];
 }
 
+/** With the whole name of a district that it holds in short. */
+const inFull = (name) => [name, ...(data.backdrop?.inFull ?? []).flatMap(([brief, whole]) => (name.includes(brief) ? [whole] : []))].join(" ");
+
 function search() {
   const parts = folded($("search").value).split(/\s+/).filter(Boolean);
   $("matches").hidden = !parts.length;
   if (!parts.length) return fill($("matches"));
   const rank = (item) => 2 * !folded(item.name).startsWith(parts[0]) + (item.kind === "area");
-  const items = namesToFind().filter((item) => parts.every((part) => folded(item.name).includes(part)))
+  const items = namesToFind().filter((item) => parts.every((part) => folded(inFull(item.name)).includes(part)))
     .sort((a, b) => rank(a) - rank(b) || a.name.length - b.name.length);
   openRows.delete("found");
   fill($("matches"), !items.length ? note(say("search.none")) : list({

@@ -64,7 +64,9 @@ function changeView(name, all) {
       const isOfPlace = (row) => !state.place || !own.ends || own.ends(row).some((id) => isWithin(state.place, id) || isWithin(id, state.place));
       const chosen = rows().filter(isOfPlace), items = chosen.filter((row) => isClear(row) || state.place || shown("clear", "every") === "every");
       const picked = rows().find((row) => row.key === state.row), known = all.find((row) => row.key === state.row);
-      const changes = list({ id: "changes", title: say("change.heading"), items, columns, link: (row) => pick({ row: row.key }), isPicked: (row) => row === picked });
+      const isBrief = name === "streets" && shown("clear", "every") === "clear";
+      const listed = isBrief ? unique([...[...grouped(items, (row) => segments.get(row.from).street || row.key).values()].map(([first]) => first), picked]).filter(Boolean) : items;
+      const changes = list({ id: "changes", title: say("change.heading"), items: listed, columns, notes: [isBrief && say("change.by_street")], link: (row) => pick({ row: row.key }), isPicked: (row) => row === picked });
       const summary = [html("p", { id: "tally" }, say("change.summary", tally(chosen))), items.length ? changes : note(say("change.none"))];
       const panel = [
         known && card(own.name(known), note(describe(known)), !picked ? absence() : [

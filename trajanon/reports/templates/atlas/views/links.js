@@ -52,7 +52,7 @@ function linksView() {
             notes: [data.linksAreOfRoutes && shareKept() !== null && say("links.kept", { share: percent(shareKept()) })],
           }),
         ],
-        below: !hasMap && matrix(links(), (from, to) => pick({ from, to })),
+        below: !hasMap && matrix(links(), (from, to) => pick({ from, to }), undefined, say("od.matrix_about_moves")),
         scene: {
           arrows: unique([picked, ...drawn]).filter(Boolean).map((link) => ({
             from: link.from, to: link.to, ...style.of(link), isDashed: link.jump === "true", isPicked: link === picked,

@@ -55,7 +55,7 @@ function tripsOfArea(area) {
     card: card(nameOf(area), choices({ from: "od.from_here", to: "od.to_here" }), list({
       id: "destinations", title: say(near === "from" ? "od.going" : "od.coming"), items,
       columns: [column(far, (item) => name(item[far])), ...odColumns()], link: (item) => pick({ from: item.from, to: item.to }),
-      notes: [beyond && say("od.beyond_here", { count: beyond }), figuresNote()],
+      caveat: beyond && say("od.beyond_here", { count: beyond }), notes: [figuresNote()],
     }), larger && html("p", {}, html("a", { href: pick({ place: larger.id }) }, say("od.larger", { name: larger.name }))), placeOf.get(area).isCell && onward(area)),
     scene: {
       areas: byCount(areasOnMap((place) => counts.get(place) ?? null, shades)), arrows, most: 8, gap: 22,
@@ -75,7 +75,7 @@ function pairCard() {
   ]);
 }
 
-function matrix(pairs, linkOf, title = say("od.matrix")) {
+function matrix(pairs, linkOf, title = say("od.matrix"), about = say("od.matrix_about")) {
   const ends = byCount(summed(pairs.flatMap((pair) => [pair.from, pair.to].map((id) => ({ id, count: pair.count }))), (end) => end.id).values());
   const counts = new Map(pairs.map((pair) => [ofPair(pair), pair.count])), most = largest([...counts.values()]);
   const section = html("section", { id: "matrix" });
@@ -88,7 +88,7 @@ function matrix(pairs, linkOf, title = say("od.matrix")) {
     const picked = ends.slice(size).filter((end) => [state.from, state.to].includes(end.id));
     const ids = [...ends.slice(0, size), ...picked].map((end) => end.id), next = Math.min(size + 50, ends.length);
     const open = () => show(next).querySelector(".scrolls").focus();
-    return fill(section, html("h3", {}, title), note(say("od.matrix_about")),
+    return fill(section, html("h3", {}, title), note(about),
       html("div", { class: "scrolls", tabindex: 0, role: "group", "aria-label": title }, html("table", {},
         html("thead", {}, html("tr", {}, html("td"), ids.map((id, at) => html("th", { scope: "col", class: "number", title: nameOf(id) }, number(at + 1), html("span", { class: "unseen" }, nameOf(id)))))),
         html("tbody", {}, ids.map((from, at) => html("tr", {},
@@ -118,7 +118,8 @@ if (tables.od) views.push({
         list({
           id: "pairs", title: say("od.heading"), items: pairs, columns: [column("pair", tripsName), ...odColumns()],
           link: (pair) => link(pair.from, pair.to), isPicked: (pair) => pair.from === state.from && pair.to === state.to,
-          notes: [beyond && say("od.beyond", { count: beyond }), figuresNote()], rows: 8,
+          caveat: beyond && say("od.beyond", { count: beyond, share: percent(1 - beyond / (beyond + sum(pairs.map((pair) => pair.count)))) }),
+          notes: [figuresNote()], rows: 8,
         }),
       ],
       below: matrix(pairs, link),

@@ -52,7 +52,7 @@ function routesView() {
     const paths = drawn.flatMap((cluster) => cluster.members.slice(0, 40).map((route) => path(route, colours.get(cluster), 3, 0.6)));
     return {
       panel: [
-        state.cluster in data.clusters.middles && card(routeName(data.clusters.middles[state.cluster]), picked ? routeList("members", "routes.members", picked.members, new Map()) : absence()),
+        /^\d+$/.test(state.cluster) && state.cluster in data.clusters.middles && card(routeName(data.clusters.middles[state.cluster]), picked ? routeList("members", "routes.members", picked.members, new Map()) : absence()),
         routeList("clusters", "routes.clusters_heading", clusters(), colours, { link: (cluster) => pick({ cluster: cluster.at }), isPicked: (cluster) => cluster === picked }),
       ],
       scene: { paths, labels: endsOf(drawn), focus: hasMap && paths.flatMap((each) => each.points) },

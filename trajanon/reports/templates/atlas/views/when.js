@@ -35,7 +35,7 @@ function barsOf(measure, rows) {
   return bars;
 }
 
-function chart(id, title, bars, table) {
+function chart(id, title, bars, table, caveat) {
   const tall = (bar, value) => value / (bar.isRate ? 1 : bar.width), most = largest(bars.map((bar) => tall(bar, bar.count + bar.wider)));
   const height = (bar, value) => ({ height: `${(100 * tall(bar, value)) / most}%` });
   const [top] = [...bars].sort((a, b) => tall(b, b.count) - tall(a, a.count)), whole = sum(bars.map((bar) => bar.width));
@@ -50,7 +50,7 @@ function chart(id, title, bars, table) {
       html("div", { class: "stack" }, bar.count > 0 && (bars.length < 8 || bar === top) && !bar.wider && html("b", {}, number(bar.count)),
         html("i", { class: "wider", style: height(bar, bar.wider) }), html("i", { style: height(bar, bar.count) })),
       html("span", { class: bar.isEdge && "edge" }, bar.label)))),
-    html("details", {}, html("summary", {}, say("when.rows")), table));
+    note(caveat), html("details", {}, html("summary", {}, say("when.rows")), table));
 }
 
 function profile(measure, rows) {
@@ -63,7 +63,9 @@ function profile(measure, rows) {
   }));
   const items = [...summed(rows, ofPair).values()].sort((a, b) => a.from - b.from || a.to - b.to);
   const columns = [column("span", (item) => binName(measure, item.from, item.to)), countColumn("trips")];
-  return chart(measure, say(`when.${measure}`), bars, list({ id: `${measure}-rows`, items, columns, rows: 24 }));
+  const [joined] = byCount(items.filter((item) => spans.filter((bar) => item.from <= bar.from && bar.to <= item.to).length > 1));
+  const caveat = joined && say("when.joined", { count: joined.count, span: binName(measure, joined.from, joined.to) });
+  return chart(measure, say(`when.${measure}`), bars, list({ id: `${measure}-rows`, items, columns, rows: 24 }), caveat);
 }
 
 /** Without profiles, each slot's total is spread over its hours. */
@@ -119,7 +121,7 @@ if (data.kind === "release" && PARTS.includes("group")) views.push({
     below: html("div", { class: "charts" }, list({
       id: "groups", items: groupShares(), link: (item) => address({ group: item.key }), isPicked: (item) => item.key === state.group,
       columns: [column("group", (item) => item.key), countColumn("trips"), countColumn("share", (item) => item.share, { write: percent, hasBar: true })],
-    }), slotList()),
+    }), PARTS.length > 1 && slotList()),
   }),
 });
 

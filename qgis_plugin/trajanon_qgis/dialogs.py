@@ -1,0 +1,110 @@
+"""Processing's own dialog, with guesses, plain words and only the layers that fit."""
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsVectorLayer,
+)
+from qgis.gui import QgsMapLayerComboBox
+from qgis.PyQt.QtWidgets import QComboBox
+
+from . import advice, destinations
+from .about import CATALOGUE
+from .loading import IS_PUBLISHED, RELEASE_FOLDER
+from .plain_words import CHOICES
+
+_Filter = Qgis.LayerFilter
+# Processing can ask for a table without geometry only by allowing every layer.
+FITTING = {
+    "movement": _Filter.PointLayer | _Filter.LineLayer | _Filter.NoGeometry,
+    "points": _Filter.PointLayer | _Filter.NoGeometry,
+    "STATIONS": _Filter.PointLayer | _Filter.PolygonLayer | _Filter.NoGeometry,
+    "ADDRESSES": _Filter.PointLayer | _Filter.NoGeometry,
+}
+
+
+def guess_fields(fields: list[str]) -> dict[str, str | None]:
+    """Between several likely fields the library decides, as it sees their values too."""
+    guesses = {}
+    for option, known in CATALOGUE["names"].items():
+        likely = [name for name in fields if "".join(filter(str.isalnum, name.lower())) in known]
+        guesses[option.upper()] = likely[0] if len(likely) == 1 else None
+    return guesses
+
+
+def published_layers() -> list[Any]:
+    layers = QgsProject.instance().mapLayers().values()
+    return [layer for layer in layers if layer.customProperty(IS_PUBLISHED)]
+
+
+def dialog_for(algorithm: Any, parent: Any) -> Any:
+    try:
+        from processing.gui.algorithm_widget import AlgorithmWidget as Dialog
+    except ImportError:  # before QGIS 4.2
+        from processing.gui.AlgorithmDialog import AlgorithmDialog as Dialog
+    dialog = Dialog(algorithm.create(), parent=parent)
+    wrappers, context = dialog.mainWidget().wrappers, dialog.processingContext()
+    command, source = getattr(algorithm, "command", None), algorithm.parameterDefinition("INPUT")
+    for name, wrapper in wrappers.items():
+        widget, kind = wrapper.wrappedWidget(), name
+        if name == "INPUT" and command is not None:
+            kind = command.takes[-1]
+        if kind in FITTING and (picker := widget.findChild(QgsMapLayerComboBox)) is not None:
+            picker.setFilters(FITTING[kind])
+            picker.setExceptedLayerList(published_layers())
+        elif name in CHOICES and isinstance(widget, QComboBox):
+            for at in range(widget.count()):
+                widget.setItemText(at, CHOICES[name].get(widget.itemText(at), widget.itemText(at)))
+    for output in command.outputs.values() if command is not None else ():
+        if output.style in ("release", "change") or output.kind == "ledger":
+            name, ending = ("budget", ".json") if output.kind == "ledger" else (output.style, "")
+            path = destinations.free_name(
+                destinations.usual_folder(), destinations.dated(name), ending
+            )
+            wrappers["OUTPUT"].setParameterValue(str(path), context)
+    if source is not None and source.type() == "source":
+        _guess_for_each_layer(wrappers, context, algorithm.name())
+    elif source is not None and "release" in (command.takes if command else ["release"]):
+        for name, folder in zip(
+            ("LATER", "INPUT")["LATER" not in wrappers :], _releases(), strict=False
+        ):
+            wrappers[name].setParameterValue(folder, context)
+    return dialog
+
+
+def _guess_for_each_layer(wrappers: dict[str, Any], context: Any, name: str) -> None:
+    guessed_for: list[str] = []
+
+    def guess(*_signal: Any) -> None:
+        value = wrappers["INPUT"].parameterValue()
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            value = value.source.staticValue()
+        layer = value if isinstance(value, QgsVectorLayer) else None
+        layer = layer or QgsProcessingUtils.mapLayerFromString(str(value), context)
+        if not isinstance(layer, QgsVectorLayer) or layer.source() in guessed_for[-1:]:
+            return
+        guessed_for.append(layer.source())
+        fields = layer.fields().names()
+        for key, field in guess_fields(fields).items():
+            # A column that the user chose stays, or k would count something else.
+            if key in wrappers and wrappers[key].parameterValue() not in fields:
+                wrappers[key].setParameterValue(field, context)
+        for key, value in advice.for_layer(layer).items():
+            # A publication has every table, so the advice on which one to make is not for it.
+            if name == "anonymize" or (name == "publish" and key != "METHOD"):
+                wrappers[key].setParameterValue(value, context)
+
+    wrappers["INPUT"].widgetValueHasChanged.connect(guess)
+    guess()
+
+
+def _releases() -> list[str]:
+    """Those in the project, from the top."""
+    layers = QgsProject.instance().layerTreeRoot().layerOrder()
+    folders = dict.fromkeys(layer.customProperty(RELEASE_FOLDER) for layer in layers)
+    return [folder for folder in folders if folder and Path(folder).is_dir()]

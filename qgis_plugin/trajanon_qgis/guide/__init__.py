@@ -1,0 +1,1 @@
+"""The window "Publish an atlas", which leads from a layer to a release."""
