@@ -126,9 +126,8 @@ class CommandAlgorithm(Algorithm):
         source = self.sources.get("INPUT")
         if self.name() == "tradeoff" and source is not None:
             advice.keep(source.source, self.found)
-        run = loading.Run(
-            self.command, self.paths, self.asked, self.loads, source.layer_id if source else None
-        )
+        inputs = [each.layer_id for each in self.sources.values()]
+        run = loading.Run(self.command, self.paths, self.asked, self.loads, inputs)
         name = loading.load(run, context, feedback)
         if context.project() is not None:
             results.list_reports(self, self.found, name)

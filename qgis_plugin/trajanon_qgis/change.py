@@ -25,6 +25,6 @@ def change_layers(folder: Path) -> tuple[list[Any], Any]:
             layers.append(labels.of_the_busiest(styles.changes(layer), "change"))
             clear += [layer] * any(True for _ in layer.getFeatures('"clear"'))
     shown = (clear or layers)[:1]
-    cells = labels.when_close(styles.styled(read_only(path, "cells", "Places"), "outlines"), 45)
+    cells = labels.when_close(styles.styled(read_only(path, "cells", "Places"), "outlines"))
     layers = [hidden(layer, layer not in shown) for layer in layers]
     return [*layers, *backdrop_of(path), cells, table], (shown or [cells])[0].extent()

@@ -47,13 +47,13 @@ def named(
     return layer
 
 
-def of_the_busiest(layer: Any, field: str = "count") -> Any:
+def of_the_busiest(layer: Any, field: str = "count", most: int = _MOST_NAMED) -> Any:
     """One label for each of the names with the largest values."""
     best: dict[str, tuple[float, int]] = {}
     for feature in layer.getFeatures():
         own = (abs(feature[field] or 0), feature.id())
         best[feature["name"]] = max(best.get(feature["name"], own), own)
-    ids = [str(number) for _, number in sorted(best.values(), reverse=True)[:_MOST_NAMED]]
+    ids = [str(number) for _, number in sorted(best.values(), reverse=True)[:most]]
     return named(layer, f"$id IN ({', '.join(ids) or 'NULL'}) OR @map_scale < {_STREET_SCALE}")
 
 
@@ -66,6 +66,11 @@ def has_room(layer: Any, millimetres: int) -> str:
 
 def when_close(layer: Any, millimetres: int = 70) -> Any:
     return named(layer, has_room(layer, millimetres), 7.5, priority=5)
+
+
+def of_one_level(layer: Any) -> Any:
+    """Of nested areas, only those of about one size are named."""
+    return named(layer, f"{has_room(layer, 60)} AND NOT {has_room(layer, 85)}")
 
 
 def of_backdrop(layer: Any) -> Any:

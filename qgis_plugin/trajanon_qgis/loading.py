@@ -17,7 +17,7 @@ from .release import ReleaseLayers, period_of
 RELEASE_FOLDER = "trajanon/release"
 IS_PUBLISHED = "trajanon/is_published"
 TAKES_THE_MAP = "trajanon/takes_the_map"
-"""On one layer of a result, until it is shown: the raw layer's id, and the area to zoom to."""
+"""On one layer of a result, until it is shown: the ids of the inputs, and the area to zoom to."""
 _MOST_SLOTS = 24
 
 
@@ -27,7 +27,8 @@ class Run(NamedTuple):
     asked: dict[str, str]
     """The paths that Processing knows."""
     wants_layers: bool
-    raw_layer: str | None
+    inputs: list[str | None]
+    """The ids of the layers that it was given."""
 
 
 def load(run: Run, context: Any, feedback: Any) -> str:
@@ -62,7 +63,7 @@ def load(run: Run, context: Any, feedback: Any) -> str:
     group = next(own for own in names if project.layerTreeRoot().findGroup(own) is None)
     if focus is not None:
         shown = next(layer for layer in layers if layer.isSpatial())
-        shown.setCustomProperty(TAKES_THE_MAP, json.dumps([run.raw_layer, focus.asWktPolygon()]))
+        shown.setCustomProperty(TAKES_THE_MAP, json.dumps([run.inputs, focus.asWktPolygon()]))
     for place, layer in enumerate(layers):
         details = QgsProcessingContext.LayerDetails(layer.name(), project)
         details.groupName, details.forceName = group, True

@@ -62,7 +62,7 @@ SUBLAYER_FLAGS = {
 }
 """The picker of the layer settles these."""
 # Processing saves every value in the profile, so ids and the secret of a masking are not asked for.
-_NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets", "--dry-run")
+_NOT_OFFERED = (*SUBLAYER_FLAGS.values(), "--targets", "--dry-run", "--output")
 _PARENTS = {
     "by": "INPUT", "zone_id": "ZONES", "zone_name": "ZONES", "other_quasi": "REGISTER",
     "station_id": "STATIONS", "zone_parent": "ZONES", "street_id": "STREETS",

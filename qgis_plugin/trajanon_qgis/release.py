@@ -1,6 +1,7 @@
 """The public layers of a release, styled on one scale for all its slots."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -54,9 +55,11 @@ class ReleaseLayers:
             layer.setOpacity(0.8)
         if layer.fields().indexOf("name") < 0:
             return layer
-        busiest = [cell for cell, _ in self.at_cell.most_common(_MOST_NAMED) if cell.isdigit()]
+        # Places are named after streets, and would be taken for those.
+        most = 0 if "streets" in self.tables else _MOST_NAMED
+        busiest = [cell for cell, _ in self.at_cell.most_common(most) if cell.isdigit()]
         return labels.named(
-            layer, f"cell_id IN ({', '.join(busiest) or 'NULL'}) OR {labels.has_room(layer, 45)}"
+            layer, f"cell_id IN ({', '.join(busiest) or 'NULL'}) OR {labels.has_room(layer, 70)}"
         )
 
     def routes(self) -> Any:
@@ -113,7 +116,7 @@ class ReleaseLayers:
             "od", "Trips between areas", slot, "geom IS NOT NULL AND from_area != to_area"
         )
         least = min(sorted(counts)[-_MOST_DESIRE_LINES:], default=0)
-        return labels.when_close(styles.arrows(layer, counts, False, least), 120)
+        return labels.of_the_busiest(styles.arrows(layer, counts, False, least), most=3)
 
     def main(self, slot: str | None = None) -> Any:
         """The layer that tells the most, if any table has one."""
@@ -136,26 +139,34 @@ class ReleaseLayers:
         layers += [self.od()] if has("od") else []
         layers += [self.routes()] if self.manifest["method"] else []
         larger = read_only(self.path, "areas", "Larger areas", "area LIKE 'A%'")
-        layers.append(labels.when_close(styles.styled(larger, "borders"), 60))
+        layers.append(labels.of_one_level(styles.styled(larger, "borders")))
         # A table without speeds has no layer of them.
         return [
             hidden(layer, at > 0)
             for at, layer in enumerate(filter(lambda own: own is not None, layers))
         ]
 
-    def extent(self, to_map: Any, whole_area: bool) -> tuple[Any, bool]:
-        """The area to show, and whether a cell with traffic lies outside it."""
-        boxes = []
+    def _traffic(self) -> Iterator[tuple[Any, int]]:
+        """Boxes with a weight, of the table that is shown first."""
+        if "streets" in self.tables:
+            for row in read_only(self.path, "streets", "").getFeatures():
+                yield row.geometry().boundingBox(), row["count"]
+            return
+        is_all_outside = not self.at_cell.keys() - {"outside"}
         for cell in read_only(self.path, "cells", "").getFeatures():
-            if weight := self.at_cell[str(cell["cell_id"])] or not self.at_cell.keys() - {
-                "outside"
-            }:
+            if weight := self.at_cell[str(cell["cell_id"])] or is_all_outside:
                 # By its seed and a modest rim, since a cell at the edge reaches far out.
                 box = cell.geometry().boundingBox()
                 side = min(box.width(), box.height()) / 2
                 x, y = cell["seed_lon"], cell["seed_lat"]
-                box = QgsRectangle(x - side, y - side, x + side, y + side)
-                boxes.append((box if to_map is None else to_map.transformBoundingBox(box), weight))
+                yield QgsRectangle(x - side, y - side, x + side, y + side), weight
+
+    def extent(self, to_map: Any, whole_area: bool) -> tuple[Any, bool]:
+        """The area to show, and whether a cell with traffic lies outside it."""
+        boxes = [
+            (box if to_map is None else to_map.transformBoundingBox(box), weight)
+            for box, weight in self._traffic()
+        ]
 
         def edge(side: str, spare: float) -> float:
             passed = 0

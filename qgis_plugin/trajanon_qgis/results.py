@@ -56,7 +56,7 @@ def values_of(command: Command, paths: dict[str, str], answer: Answer) -> dict[s
         "ATLAS": content.get("atlas") or content.get("files", {}).get("page"),
         "REPORT": content.get("report"),
     }
-    if command.name in ("anonymize", "publish", "demo"):
+    if command.name in ("anonymize", "publish", "demo") and paths:
         found |= _of_release(Path(content["output"]))
     elif command.name == "compare":
         found["ATLAS"] = str(Path(content["output"], "atlas.html"))

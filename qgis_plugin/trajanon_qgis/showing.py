@@ -26,7 +26,7 @@ def on_added(parent: Any, first: int, last: int) -> None:
             QTimer.singleShot(0, partial(_take_the_map, layer.id(), *json.loads(wish)))
 
 
-def _take_the_map(layer_id: str, raw_layer: str | None, area: str) -> None:
+def _take_the_map(layer_id: str, inputs: list[str], area: str) -> None:
     """Private tracks would show around the result, and be exported with it."""
     project, canvas = QgsProject.instance(), iface.mapCanvas()
     root = project.layerTreeRoot()
@@ -36,7 +36,7 @@ def _take_the_map(layer_id: str, raw_layer: str | None, area: str) -> None:
         layer, group = node.layer(), node.parent()
         if layer is None or group == own.parent():
             continue
-        if layer.id() == raw_layer or layer.name().endswith("(private)"):
+        if layer.id() in inputs or layer.name().endswith("(private)"):
             node.setItemVisibilityChecked(False)
         elif layer.customProperty(IS_PUBLISHED) and group != root:
             group.setItemVisibilityChecked(False)

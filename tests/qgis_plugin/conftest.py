@@ -1,14 +1,28 @@
 import sys
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import geopandas as gpd
 import pytest
 
-from tests.qgis_plugin.real_qgis import Profile, Session, build_zip
+from tests.qgis_plugin.real_qgis import Profile, Session, build_zip, micromamba_archive
 
 
 @pytest.fixture(scope="session")
 def archive(tmp_path_factory):
     return build_zip(tmp_path_factory.mktemp("zip"))
+
+
+@pytest.fixture(scope="session")
+def mirror(tmp_path_factory):
+    """The address of micromamba's archive, on a server of our own."""
+    packed = micromamba_archive(tmp_path_factory.mktemp("mirror"))
+    serve = partial(SimpleHTTPRequestHandler, directory=packed.parent)
+    with HTTPServer(("127.0.0.1", 0), serve) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{packed.name}"
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

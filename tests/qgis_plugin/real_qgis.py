@@ -52,6 +52,17 @@ def build_zip(folder):
     return folder / "plugin.zip"
 
 
+def micromamba_archive(folder, platform="linux-64"):
+    """conda-forge's package is the very file of micromamba's own release."""
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+    command = ["micromamba", "create", "--yes", "--quiet", "--download-only", "--no-deps"]
+    command += ["--platform", platform, "--prefix", folder / "unused", "--override-channels"]
+    command += ["--channel", "conda-forge", "micromamba=2.5.0=1"]
+    subprocess.run(command, env={**os.environ, "CONDA_PKGS_DIRS": str(folder)}, check=True)
+    return next(folder.rglob("micromamba-*.tar.bz2"))
+
+
 class Profile:
     def __init__(self, folder, archive=None, **variables):
         self.prefix, self.folder, self.temp = find_qgis(), folder, folder / "temp"
@@ -59,6 +70,10 @@ class Profile:
         for made in (self.plugins, self.temp, folder / "profiles/default/QGIS"):
             made.mkdir(parents=True)
         (folder / "profiles/default/QGIS/QGIS3.ini").write_text(_SETTINGS)
+        self.documents, self.home = folder / "documents", folder / "local/trajanon"
+        self.documents.mkdir()
+        (folder / "config").mkdir()
+        (folder / "config/user-dirs.dirs").write_text(f'XDG_DOCUMENTS_DIR="{self.documents}"\n')
         path = f"{self.prefix / 'bin'}:{os.defpath}"
         start = {**os.environ, "CONDA_PREFIX": str(self.prefix), "PATH": path}
         listed = subprocess.run(
@@ -71,6 +86,7 @@ class Profile:
         self.variables |= {
             "PROJ_NETWORK": "OFF", "QT_QPA_PLATFORM": "offscreen", "LC_ALL": "C.UTF-8",
             "QGIS_CUSTOM_CONFIG_PATH": str(folder), "TMPDIR": str(self.temp),
+            "XDG_DATA_HOME": str(folder / "local"), "XDG_CONFIG_HOME": str(folder / "config"),
             **{name: str(value) for name, value in variables.items()},
         }  # fmt: skip
         if archive is not None:
@@ -85,31 +101,29 @@ class Profile:
             command, env=merged, cwd=cwd, capture_output=True, text=True, check=False, timeout=900
         )
 
-    def desktop(self, job):
-        """Runs inside/desktop.py in the real window, and gives what it reports."""
+    def desktop(self, script, job, **own):
+        """Runs a script of inside/ in the real window, and gives what it reports."""
         if not shutil.which("xvfb-run"):
             pytest.skip("Xvfb is not installed")
-        command = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24"]
-        # xvfb-run itself cannot take a space in this path.
-        command += ["env", f"TMPDIR={self.temp}", "qgis", "--nologo"]
-        command += [
-            "--profiles-path",
-            self.folder,
-            "--noversioncheck",
-            "--code",
-            INSIDE / "desktop.py",
-        ]
+        # xvfb-run itself cannot take a space in TMPDIR, and needs the usual PATH.
+        own = (f"{name}={value}" for name, value in {"TMPDIR": self.temp, **own}.items())
+        command = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24", "env", *own]
+        command += [self.prefix / "bin/qgis", "--nologo", "--noversioncheck"]
+        command += ["--profiles-path", self.folder, "--code", INSIDE / script]
         job = {
             name: str(value)
             for name, value in {**job, "report": self.folder / "report.json"}.items()
         }
         variables = self.variables | {"QT_QPA_PLATFORM": "xcb", "DESKTOP_JOB": json.dumps(job)}
+        variables["PYTHONPATH"] = os.pathsep.join([str(INSIDE), variables.get("PYTHONPATH", "")])
         del variables["TMPDIR"]
         done = subprocess.run(
             command, env=variables, capture_output=True, text=True, check=False, timeout=900
         )
         assert Path(job["report"]).exists(), done.stderr[-3_000:]
-        return json.loads(Path(job["report"]).read_text())
+        report = json.loads(Path(job["report"]).read_text())
+        assert "error" not in report, report["error"]
+        return report
 
 
 class Session:

@@ -16,7 +16,15 @@ from tests.tabular.samples import register
 from trajanon.cli import main
 from trajanon.cli.catalogue import commands_of
 
-SETTLED_BY_A_PICKER = {"layer", "zone_layer", "within_layer", "address_layer", "street_layer"}
+SETTLED_BY_A_PICKER = {
+    "layer",
+    "zone_layer",
+    "within_layer",
+    "address_layer",
+    "street_layer",
+    "name_layer",
+    "backdrop_layer",
+}
 
 
 def succeed(qgis, name, **values):
@@ -62,11 +70,14 @@ def test_the_released_surface_is_kept(qgis):
 def test_the_everyday_path_comes_first_and_looks_native(qgis):
     algorithms = qgis.algorithms()
     order = sorted(algorithms, key=lambda n: (algorithms[n]["group"], algorithms[n]["title"]))
-    assert order[:6] == ["inspect", "tradeoff", "anonymize", "verify", "atlas", "layout"]
+    assert set(order[:5]) == {"publish", "compare", "verify", "layout", "risk"}
+    for name in ("publish", "anonymize"):
+        main_fields = {n for n, p in algorithms[name]["parameters"].items() if not p["advanced"]}
+        assert {"ZONES", "TIME_SLOTS", "TITLE"} < main_fields
+        assert len(main_fields) <= 16
     dialog = algorithms["anonymize"]["parameters"]
     kinds = {name: dialog[name]["type"] for name in ("INPUT", "USER_COLUMN", "MAX_RADIUS", "ZONES")}
     assert list(kinds.values()) == ["source", "field", "distance", "source"]
-    assert sum(not each["advanced"] for each in dialog.values()) <= 12
     assert not dialog["K"]["optional"]
 
 
@@ -93,7 +104,7 @@ def test_anonymize_gives_a_styled_group_and_its_reports(qgis, city_layer, city_r
     assert all(Path(done["results"][page]).is_file() for page in ("ATLAS", "ASSESSMENT"))
     assert any(0 < share < 100 for share in done["progress"])
     flows, routes, cells = qgis.layers()
-    assert {layer["group"] for layer in (flows, routes, cells)} == {"Ours (k = 5, kam-rec)"}
+    assert {layer["group"] for layer in (flows, routes, cells)} == {"Ours, March 2024 (k = 5)"}
     assert (flows["by"], flows["symbol"], cells["by"]) == ("count", "ArrowLine", "visits")
     release = city_result.release
     for layer, values in ((flows, release.flows["count"]), (cells, release.cells["visits"])):
@@ -204,10 +215,11 @@ def test_the_steps_chain(qgis, city_layer, city_trips):
 
 def test_a_table_is_anonymized_checked_and_linked(qgis, people, tmp_path):
     roles = {"QUASI": ["sex", "born"], "SENSITIVE": ["illness"]}
-    options = {"K": 5, "QUASI_GEOMETRY": True, "METHOD": "local", "OUTPUT": "LOADED"}
+    options = {"K": 5, "QUASI_GEOMETRY": True, "OUTPUT": "LOADED"}
     made = succeed(qgis, "tableanonymize", INPUT=people, **roles, **options)["results"]
     assert list(gpd.read_file(made["OUTPUT"])) == ["sex", "born", "illness", "area", "geometry"]
-    assert [layer["name"] for layer in qgis.layers()] == ["Anonymized table"]
+    (layer,) = qgis.layers()
+    assert (layer["name"], bool(layer["classes"])) == ("Anonymized table", True)
     assert "CONFIDENTIAL" in Path(made["REPORT"]).read_text()
 
     assert succeed(qgis, "tablecheck", INPUT=made["OUTPUT"], K=5, QUASI="sex,born,area")["results"][
@@ -250,7 +262,14 @@ def test_a_publication_is_made_again_by_its_recipe_and_compared(qgis, city_layer
     may, june = tmp_path / "may", tmp_path / "june"
     tables = ["links", "places", "od"]
     succeed(qgis, "publish", INPUT=city_layer, K=5, MAX_RADIUS=1_500, TABLES=tables, OUTPUT=may)
-    assert len([layer for layer in qgis.layers() if layer["features"]]) == 4
+    tables = {e["name"]: e for e in qgis.layers() if e["by"] == "count"}
+    assert set(tables) == {
+        "Moves between places",
+        "Trips that begin",
+        "Trips that end",
+        "Trips between areas",
+    }
+    assert all(layer["features"] and layer["is_labelled"] for layer in tables.values())
     recipe = may / "private" / "recipe.toml"
     succeed(qgis, "publish", INPUT=city_layer, RECIPE=recipe, CELLS_FROM=may, OUTPUT=june)
     succeed(qgis, "compare", INPUT=may, LATER=june, OUTPUT=tmp_path / "change")
@@ -262,7 +281,7 @@ def test_streets_are_matched_and_published(qgis, city_layer, tmp_path):
     ta.synthetic_streets().to_file(tmp_path / "roads.gpkg")
     common = {"INPUT": city_layer, "STREETS": tmp_path / "roads.gpkg", "STREET_ID": "id"}
     succeed(qgis, "publish", **common, K=5, TABLES=["streets"], OUTPUT=tmp_path / "out")
-    rows = len(pd.read_csv(tmp_path / "out" / "public" / "streets.csv"))
+    rows = pd.read_csv(tmp_path / "out" / "public" / "streets.csv")["street_id"].nunique()
     assert rows in [layer["features"] for layer in qgis.layers()]
     succeed(qgis, "stepmatch", **common, OUTPUT="LOADED")
     passages = len(pd.read_csv(tmp_path / "out" / "private" / "streets.csv"))
@@ -270,9 +289,11 @@ def test_streets_are_matched_and_published(qgis, city_layer, tmp_path):
 
 
 def test_demo(qgis):
-    results = succeed(qgis, "demo", PEOPLE=200, OUTPUT="TEMPORARY_OUTPUT")["results"]
+    done = succeed(qgis, "demo", PEOPLE=200, OUTPUT="TEMPORARY_OUTPUT")
+    results, (fixes,) = done["results"], (e for e in qgis.layers() if "GPS" in e["name"])
+    assert "QGIS deletes" in done["log"]
     assert ta.verify(results["OUTPUT"], k=10).passed
-    assert qgis.layers()[0]["features"] == len(pd.read_csv(results["FIXES"]))
+    assert fixes["features"] == len(pd.read_csv(results["FIXES"]))
 
 
 def test_algorithms_chain_in_a_model(qgis, city_layer, tmp_path):

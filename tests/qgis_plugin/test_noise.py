@@ -38,6 +38,7 @@ def test_a_budget_is_made_spent_and_shown(qgis, city_layer, tmp_path):
         assert [(e["features"], e["symbol"]) for e in layers] == [(len(counts) / 2, symbol)] * 2
         assert layers[0]["classes"][0][0] == counts["count"][counts["stands_out"]].min()
         assert Path(results["ATLAS"]).is_file()
+        assert Path(results["OUTPUT"]).parent == tmp_path, "it has spent budget, so it is kept"
     assert "“Privacy cost (epsilon)” is 3, but only 0" in qgis.run("dpod", **common)["log"]
     assert "Remaining  0" in succeed(qgis, "dpledgershow", INPUT=ledger)["log"]
 

@@ -128,13 +128,19 @@ def test_dask_gives_the_same_release_and_cancel_leaves_no_spill(
 
 def test_ten_runs_in_a_row_and_two_at_once(qgis, city_layer, city_release, tmp_path):
     def job(number):
-        return "anonymize", {"INPUT": city_layer, "OUTPUT": tmp_path / str(number), **SETTINGS}
+        return "anonymize", {
+            "INPUT": city_layer,
+            "OUTPUT": tmp_path / str(number),
+            "TITLE": "Same",
+            **SETTINGS,
+        }
 
     done = [qgis.run_together([job(number)])[0] for number in range(10)]
     done += qgis.run_together([job(10), job(11)])
     assert [each["ok"] for each in done] == [True] * 12
     assert {records(tmp_path / str(number)) for number in range(12)} == {records(city_release)}
     assert (len(qgis.layers()), qgis.children()) == (36, [])
+    assert len({layer["group"] for layer in qgis.layers()}) == 12
 
 
 def test_a_python_that_will_not_do_is_explained(qgis, city_layer):

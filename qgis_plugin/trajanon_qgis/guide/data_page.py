@@ -45,7 +45,7 @@ class DataPage(Page):
         self.zone.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.zone.completer().setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         self.zone.completer().setFilterMode(Qt.MatchFlag.MatchContains)
-        self.more = self.add("", QCheckBox("It was not understood rightly"))
+        self.more = self.add("", QCheckBox("That is not my data: let me choose more columns"))
         self.time, self.trip = (
             self.add(f"{name} column", self.source.fields()) for name in ("Time", "Trip")
         )

@@ -180,7 +180,10 @@ class Page(QWizardPage):
         super().__init__()
         self.setTitle(title)
         self.setSubTitle(about)
-        self.form, self.status = QFormLayout(self), Status()
+        self.form, self.status = QFormLayout(), Status()
+        self.column = QVBoxLayout(self)
+        self.column.addLayout(self.form)
+        self.column.addStretch()
         self.run: Any = None
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
 
@@ -192,7 +195,7 @@ class Page(QWizardPage):
         self.form.addRow(label, widget)
         if hint:
             note = text(hint)
-            note.setStyleSheet("font-style: italic")
+            note.setStyleSheet("font-style: italic; margin-bottom: 8px")
             self.form.addRow("", note)
         return widget
 

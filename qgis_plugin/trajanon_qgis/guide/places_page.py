@@ -30,9 +30,9 @@ class PlacesPage(Page):
         self.zones = self.add("Zones", LayerPicker(_Filter.PolygonLayer, "Choose…"))
         self.zone_name = self.add("Their names are in", self.zones.fields())
         self.names = self.add(
-            "Name places after",
+            "Districts or landmarks",
             LayerPicker(_Filter.PolygonLayer | _Filter.PointLayer, "None"),
-            "Your districts or landmarks. Without them, a place may be called “1.2 km north of” "
+            "Places are named after them. Without any, a place may be called “1.2 km north of” "
             "a town.",
         )
         self.name_column = self.add("Their names are in", self.names.fields())

@@ -52,7 +52,7 @@ class ProtectionPage(Page):
             "Crowd size (k)",
             QSpinBox(),
             "If your organisation has a rule, follow that. The suggestion is only the largest k "
-            "that keeps nine tenths.",
+            "that still keeps about 90% of the data.",
         )
         self.k.setRange(_NOT_CHOSEN, 100_000)
         self.k.setSpecialValueText("Choose above, or type a number")

@@ -40,7 +40,7 @@ class ResultPage(Page):
         self.details.setReadOnly(True)
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.form.addRow(self.warnings)
-        self.form.addRow(self.details)
+        self.column.insertWidget(1, self.details, 1)
 
     def initializePage(self) -> None:
         self._values, self.files = self.wizard().values(), {}

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeatureRequest,
     QgsLayoutItemLabel,
+    QgsNetworkAccessManager,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
@@ -177,6 +178,7 @@ def layers():
             {
                 "group": node.parent().name(),
                 "name": layer.name(),
+                "is_labelled": layer.labelsEnabled(),
                 "features": layer.featureCount(),
                 "by": renderer.classAttribute() if hasattr(renderer, "classAttribute") else None,
                 "classes": [(each.lowerValue(), each.upperValue()) for each in classes],
@@ -210,6 +212,8 @@ def configure(variables=(), **settings):
         os.environ.pop(name, None) if value is None else os.environ.update({name: value})
     for name, value in settings.items():
         QgsSettings().setValue(name, value)
+    # As the dialog of options does.
+    QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
 
 
 def serve():
