@@ -47,7 +47,7 @@ def test_a_file_that_is_open_is_replaced_whole_or_not_at_all(tmp_path):
     path.write_text("old")
     with path.open():
         try:
-            with staged_file(path, overwrite=True) as new:
+            with staged_file(path) as new:
                 new.write_text("new")
             problem = ""
         except ta.OutputError as error:
