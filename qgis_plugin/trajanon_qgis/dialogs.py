@@ -11,11 +11,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapLayerComboBox
+from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QComboBox
 
 from . import advice, destinations
 from .about import CATALOGUE
-from .loading import IS_PUBLISHED, RELEASE_FOLDER
+from .loading import IS_NO_INPUT, IS_PUBLISHED, RELEASE_FOLDER
 from .plain_words import CHOICES
 
 _Filter = Qgis.LayerFilter
@@ -37,9 +38,18 @@ def guess_fields(fields: list[str]) -> dict[str, str | None]:
     return guesses
 
 
-def published_layers() -> list[Any]:
+def results_in_the_project() -> list[Any]:
+    """The last one is the active layer, which a dialog would take as its input."""
     layers = QgsProject.instance().mapLayers().values()
-    return [layer for layer in layers if layer.customProperty(IS_PUBLISHED)]
+    return [
+        layer for layer in layers if any(map(layer.customProperty, (IS_PUBLISHED, IS_NO_INPUT)))
+    ]
+
+
+def layer_picker_in(widget: Any) -> Any:
+    """PyQGIS hands it out as a plain box."""
+    boxes = (box for box in widget.findChildren(QComboBox) if box.inherits("QgsMapLayerComboBox"))
+    return next((sip.cast(box, QgsMapLayerComboBox) for box in boxes), None)
 
 
 def dialog_for(algorithm: Any, parent: Any) -> Any:
@@ -54,9 +64,9 @@ def dialog_for(algorithm: Any, parent: Any) -> Any:
         widget, kind = wrapper.wrappedWidget(), name
         if name == "INPUT" and command is not None:
             kind = command.takes[-1]
-        if kind in FITTING and (picker := widget.findChild(QgsMapLayerComboBox)) is not None:
+        if kind in FITTING and (picker := layer_picker_in(widget)) is not None:
             picker.setFilters(FITTING[kind])
-            picker.setExceptedLayerList(published_layers())
+            picker.setExceptedLayerList(results_in_the_project())
         elif name in CHOICES and isinstance(widget, QComboBox):
             for at in range(widget.count()):
                 widget.setItemText(at, CHOICES[name].get(widget.itemText(at), widget.itemText(at)))

@@ -16,6 +16,7 @@ from .release import ReleaseLayers, period_of
 
 RELEASE_FOLDER = "trajanon/release"
 IS_PUBLISHED = "trajanon/is_published"
+IS_NO_INPUT = "trajanon/is_no_input"
 TAKES_THE_MAP = "trajanon/takes_the_map"
 """On one layer of a result, until it is shown: the ids of the inputs, and the area to zoom to."""
 _MOST_SLOTS = 24
@@ -51,6 +52,7 @@ def load(run: Run, context: Any, feedback: Any) -> str:
             layers.append(QgsVectorLayer(path, label))
         elif output.style == "tradeoff":
             layers.append(QgsVectorLayer(str(Path(path, "tradeoff.csv")), "Settings (private)"))
+            layers[-1].setCustomProperty(IS_NO_INPUT, True)
         elif output.style in ("change", "release"):
             own = (
                 _of_release(Path(path), feedback)
@@ -58,7 +60,10 @@ def load(run: Run, context: Any, feedback: Any) -> str:
                 else change_layers(Path(path))
             )
             layers, focus = own
-            name = name if output.style == "release" else f"What changed: {Path(path).name}"
+            if output.style == "change":
+                name = f"What changed: {Path(path).name.removesuffix(' change')}"
+                for layer in layers:
+                    layer.setCustomProperty(IS_PUBLISHED, True)
     names = (name + f" [{number}]" * (number > 1) for number in count(1))
     group = next(own for own in names if project.layerTreeRoot().findGroup(own) is None)
     if focus is not None:

@@ -181,7 +181,7 @@ def test_a_landmark_does_not_take_the_name_of_its_zone(city_trips):
     hall = gpd.GeoDataFrame(
         {"name": ["Hall", "Lost"]}, geometry=[zones.representative_point()[0], None], crs=4326
     )
-    with pytest.warns(ta.TrajanonWarning, match="1 rows .* no position"):
+    with pytest.warns(ta.DataWarning, match="1 rows .* no position"):
         cells = ta.anonymize(city_trips, k=3, zones=zones, names=hall).release.cells
     assert f"{zones.name[0]}, with Hall" in set(cells.name)
 
@@ -191,8 +191,9 @@ def test_months_are_not_stated_unless_they_hold_nearly_all_trips():
     trips["timestamp"] = pd.to_datetime(
         [f"2024-{month:02}-02" for month in (1,) * 5 + (2, 3, 4, 5, 6)]
     )
-    with pytest.warns(ta.TrajanonWarning, match="Give `period`"):
-        assert "months" not in ta.anonymize(trips, k=5).release.settings
+    with pytest.warns(ta.DataWarning, match="Give `period`"):
+        result = ta.anonymize(ta.read_sequences(trips, time_column="timestamp"), k=5)
+    assert "months" not in result.release.settings
 
 
 def test_wrong_layers_get_the_cause_and_the_remedy(city_trips):
@@ -226,9 +227,10 @@ def test_a_backdrop_is_cut_to_the_map_and_to_a_size(city_trips, monkeypatch):
 
 
 def test_only_months_with_k_people_are_stated(tmp_path):
-    days = ["2024-01-31 23:00"] * 2 + ["2024-02-01 08:00"] * 3 + ["2024-04-02 08:00"] * 2
+    days = ["2024-01-31 23:00"] * 2 + ["2024-02-01 08:00"] * 3 + ["2024-04-02 08:00"] * 60
     data = ta.read_sequences(
-        sequences(*["AB"] * 7, people=[0, 1, 2, 2, 2, 0, 3]).assign(at=days), time_column="at"
+        sequences(*["AB"] * 65, people=[0, 1, 2, 2, 2, *range(60)]).assign(at=days),
+        time_column="at",
     )
     ta.anonymize(data, k=2).write(tmp_path / "out", reports=False)
     path = tmp_path / "out/public/release.json"

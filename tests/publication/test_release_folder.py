@@ -32,7 +32,7 @@ def test_the_layout_and_the_columns(city_release):
     }.items():
         assert (city_release / name).read_text().splitlines()[0] == header
     for layer, columns in {
-        "cells": "cell_id seed_lon seed_lat visits",
+        "cells": "cell_id seed_lon seed_lat visits name",
         "trajectories": "slot cells count",
         "flows": "slot from_cell to_cell count jump",
     }.items():

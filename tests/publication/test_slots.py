@@ -74,13 +74,13 @@ def test_no_move_is_lost_to_a_group_that_flickers():
 def test_a_group_with_nothing_published_is_not_named_anywhere(tmp_path):
     # Two ambulances are a crowd of people, but share no route.
     modes = ["bike", "bike", "ambulance", "ambulance", "hearse", None, "NA"]
-    table = sequences("AB", "AB", "AB", "CD", "AB", "EF", "EF").assign(mode=modes)
+    table = sequences("AB", "AB", "AB", "CD", "AB", "EF", "EF").assign(vehicle_kind=modes)
     with pytest.warns(ta.DataWarning, match="2 of 4 slots") as warned:
-        result = ta.anonymize(table, k=2, by="mode")
+        result = ta.anonymize(table, k=2, by="vehicle_kind")
     result.write(tmp_path / "out")
     said = b"".join(contents(tmp_path / "out" / "public").values()).decode()
     said += "".join(str(warning.message) for warning in warned)
-    assert not any(word in said for word in ("ambulance", "hearse", "mode"))
+    assert not any(word in said for word in ("ambulance", "hearse", "vehicle_kind"))
     assert result.release.trajectories.slot.tolist() == ["bike", "unknown"]
 
 

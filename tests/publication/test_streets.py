@@ -134,8 +134,8 @@ CHANGES = {
     "a speed": (table("public/streets.csv", first("speed_kmh", "99")), "Figures are not"),
     "a row less": (table("public/streets.csv", lambda rows: rows[1:]), "In streets.csv: Counts"),
     "a direction": (table("public/streets.csv", first("direction", "home")), "a direction that"),
-    "a line": (layer("streets", cut_short), "other codes, names or shapes"),
-    "a name": (layer("streets", first("name", "Mine")), "other codes, names or shapes"),
+    "a line": (layer("streets", cut_short), "not as they were written"),
+    "a name": (layer("streets", first("name", "Mine")), "not as they were written"),
     "a count in the layer": (layer("streets", first("count", 500)), "differs from streets.csv"),
     "one person": (
         table("private/streets.csv", lambda rows: rows.assign(user_id="p1")),

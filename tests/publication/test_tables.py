@@ -206,7 +206,13 @@ def test_zones_are_joined_by_their_parents_and_names_stay_text(tmp_path):
     result = ta.publish(RIDES, k=12, **options)
     assert result.write(tmp_path / "out").passed
     areas = result.release.areas.set_index("area")
-    assert sorted(areas["name"][areas["parent"][:5]]) == ["", "<b>West", "<b>West", "East", "East"]
+    assert sorted(areas["name"][areas["parent"][:5]]) == [
+        "<b>West",
+        "<b>West",
+        "East",
+        "East",
+        "The whole area",
+    ]
     assert "'=1+1" in (tmp_path / "out/public/areas.csv").read_text()
     assert "<b>West" not in (tmp_path / "out/public/atlas.html").read_text()
     again = ta.publish(RIDES, k=12, cells_from=tmp_path / "out").release

@@ -104,7 +104,9 @@ def test_anonymize_gives_a_styled_group_and_its_reports(qgis, city_layer, city_r
     assert all(Path(done["results"][page]).is_file() for page in ("ATLAS", "ASSESSMENT"))
     assert any(0 < share < 100 for share in done["progress"])
     flows, routes, cells = qgis.layers()
-    assert {layer["group"] for layer in (flows, routes, cells)} == {"Ours, March 2024 (k = 5)"}
+    assert {layer["group"] for layer in (flows, routes, cells)} == {
+        "Ours, 2024-03 (k = 5, whole routes)"
+    }
     assert (flows["by"], flows["symbol"], cells["by"]) == ("count", "ArrowLine", "visits")
     release = city_result.release
     for layer, values in ((flows, release.flows["count"]), (cells, release.cells["visits"])):

@@ -16,7 +16,7 @@ def test_from_advice_to_a_printed_map_and_a_batch(archive, city_layer, tmp_path)
     guesses = report["guesses"]
     assert f"with k = {guesses.pop('K')}," in report["tradeoff"]
     assert guesses == {"USER_COLUMN": "user_id", "TIME_COLUMN": "timestamp", "MAX_RADIUS": 900}
-    assert "Parks" not in report["offered"]
+    assert report["offered"] == ["GPS [EPSG:4326]"]
     assert report["choice_after_selecting"] == "trip_id"
 
     (release,) = profile.documents.iterdir()

@@ -172,7 +172,7 @@ def test_a_replaced_release_is_not_shown_under_its_old_guarantee(qgis, city_laye
     qgis.run("anonymize", K=9, **values)
     qgis.run("layout", INPUT=tmp_path / "out")
     assert qgis.run("anonymize", K=2, **values)["ok"]
-    assert {layer["group"] for layer in qgis.layers()} == {"out (k = 2, kam-rec)"}
+    assert {layer["group"] for layer in qgis.layers()} == {"out, 2024-03 (k = 2, whole routes)"}
     assert list(qgis.layouts()) == ["How people move (outdated)"]
 
 

@@ -127,6 +127,7 @@ def test_moves_are_attacked_by_a_move(city_trips, tmp_path, open_page):
 def test_ids_that_travel_like_taxis_are_not_taken_for_people_unasked(tmp_path, open_page):
     trips = sequences(*["AB"] * 60, people=list(range(5)) * 12)
     trips["timestamp"] = pd.date_range("2024-05-02", periods=60, freq="10min")
+    trips = ta.read_sequences(trips, time_column="timestamp")
     for unit, result in ((None, "about 12 trips a day"), ("person", "can be signed")):
         ta.anonymize(trips, k=5, unit=unit).write(tmp_path / "out", overwrite=True)
         assert result in open_page(tmp_path / "out/private/assessment.html").inner_text("#result")

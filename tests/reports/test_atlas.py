@@ -129,7 +129,7 @@ def test_nested_areas_are_added_up_to_the_level_on_screen(atlas, public, slots, 
         due = own.b.map(names).fillna("Somewhere in " + own.to_area.map(names))
         shown = {name: figure(count) for name, count, *_ in all_rows(page, "#destinations")}
         assert shown == own.groupby(due)["count"].sum().to_dict()
-        assert (f"{wider:,} more trips" in page.inner_text("#picked")) == bool(wider)
+        assert (f"{wider:,} such trips" in page.inner_text("#picked")) == bool(wider)
 
 
 def test_the_matrix_leads_to_the_map_and_the_map_back(atlas):

@@ -126,7 +126,7 @@ def test_the_untouched_one_passes_and_says_what_public_alone_cannot_show(publica
 def test_a_zones_code_is_checked(tmp_path):
     ta.publish(RIDES, k=3).write(tmp_path / "out", reports=False)
     layer("cells", first("code", "another"))(tmp_path / "out")
-    assert "other codes, names or shapes" in faults(tmp_path / "out" / "public")
+    assert "not as they were written" in faults(tmp_path / "out" / "public")
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def survey(**chosen: Any) -> Outcome:
 
     zones = {name: chosen[name] for name in ("zones", "zone_id", "zone_layer")}
     trips = as_loaded(movement_input(), CellSettings(**zones), None, None)
-    tables = ["places", "od", *["links"] * bool(getattr(trips, "has_paths", False))]
+    tables = survey.quick_tables(bool(getattr(trips, "has_paths", False)))
     names = ("max_radius", "grid", "time_slots", "split_weekend", *zones)
     given = {name: chosen[name] for name in names}
     rows = survey.survey(lambda k: ta.publish(trips, k=k, tables=tables, **given))

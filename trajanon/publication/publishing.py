@@ -101,7 +101,7 @@ def publish(
     >>> city = ta.synthetic_city(people=60)
     >>> result = ta.publish(city, k=3, max_radius=1000, tables="links,places")
     >>> list(result.release.links.columns)
-    ['slot', 'from_cell', 'to_cell', 'count', 'speed_kmh', 'geometry']
+    ['slot', 'from_cell', 'to_cell', 'count', 'speed_kmh', 'name', 'geometry']
     """
     if k is None:
         raise InputError("`k` has no default. Give it, or a `recipe` that has it.")

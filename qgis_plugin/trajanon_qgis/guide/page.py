@@ -22,7 +22,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..destinations import is_temporary
-from ..dialogs import published_layers
+from ..dialogs import results_in_the_project
 from .runs import Run
 
 _ALARM = "color: #a3200f"
@@ -103,7 +103,7 @@ class LayerPicker(QWidget):
         super().__init__()
         self.box = QgsMapLayerComboBox()
         self.box.setFilters(fitting)
-        self.box.setExceptedLayerList(published_layers())
+        self.box.setExceptedLayerList(results_in_the_project())
         self.box.setAllowEmptyLayer(True, nothing)
         self.box.setLayer(None)
         self.box.layerChanged.connect(lambda _layer: self.changed.emit())

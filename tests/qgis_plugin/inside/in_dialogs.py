@@ -3,8 +3,7 @@
 import processing
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
-from qgis.gui import QgsMapLayerComboBox
-from qgis.PyQt.QtWidgets import QCheckBox
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox
 from qgis.utils import iface, plugins
 from window_driver import (
     FOLDER,
@@ -52,8 +51,8 @@ def anonymize(layer):
     dialog = opened("anonymize")
     names = "USER_COLUMN", "TIME_COLUMN", "K", "MAX_RADIUS"
     report["guesses"] = {name: value_of(dialog, name) for name in names}
-    picker = dialog.mainWidget().wrappers["INPUT"].wrappedWidget().findChild(QgsMapLayerComboBox)
-    report["offered"] = [picker.layer(at).name() for at in range(picker.count())]
+    picker = dialog.mainWidget().wrappers["INPUT"].wrappedWidget().findChild(QComboBox)
+    report["offered"] = [picker.itemText(at) for at in range(picker.count())]
     fill(dialog, USER_COLUMN="trip_id")
     layer.selectByIds([1])
     next(box for box in dialog.findChildren(QCheckBox) if "Selected" in box.text()).click()

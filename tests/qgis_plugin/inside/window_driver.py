@@ -22,7 +22,7 @@ def finish(*error):
     if error:
         report["error"] = "".join(traceback.format_exception(*error))
         iface.mainWindow().screen().grabWindow(0).save(str(FOLDER / "error.png"))
-    Path(JOB["report"]).write_text(json.dumps(report))
+    Path(JOB["report"]).write_text(json.dumps(report, default=str))
     os._exit(0)
 
 

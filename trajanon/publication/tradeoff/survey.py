@@ -6,10 +6,17 @@ from typing import Any
 
 from trajanon.core.errors import DataWarning, InputError
 from trajanon.core.progress import quietly, report
+from trajanon.products.links import Links
+from trajanon.products.od.table import OriginsAndDestinations
+from trajanon.products.places import Places
 from trajanon.publication.result import Result
 
 CROWDS = (5, 10, 16, 25, 50)
 ENOUGH_KEPT = 0.9
+
+
+def quick_tables(has_paths: bool) -> list[str]:
+    return [Places.name, OriginsAndDestinations.name, *[Links.name] * has_paths]
 
 
 def survey(publish: Callable[[int], Result]) -> list[dict[str, Any]]:
