@@ -15,7 +15,6 @@ import trajanon as ta
 from trajanon.areas.tree import AreaTree, tree_of
 from trajanon.products.crowds import within_weight
 from trajanon.products.od.assignment import assign
-from trajanon.products.od.table import blur_of
 
 sys.path.append(str(Path(__file__).parent.parent))
 from tests.naive import publication as naive
@@ -35,7 +34,9 @@ def greedy(ends: np.ndarray, person: np.ndarray, tree: AreaTree, k: int, due: in
         if due > 0 and len(set(person[left])) >= k:
             left = left[within_weight(np.zeros_like(left), person[left], k)]
             areas[left], due = pair, due - len(left)
-    return blur_of(ends[areas[:, 0] >= 0], areas[areas[:, 0] >= 0], tree)
+    ends, areas = ends[areas[:, 0] >= 0], areas[areas[:, 0] >= 0]
+    apart = np.linalg.norm(tree.centres[ends] - tree.centres[areas], axis=2)
+    return float(apart[ends != tree.outside].mean())
 
 
 def over_the_bound(trips: ta.Trips) -> float:

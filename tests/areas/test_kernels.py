@@ -12,6 +12,7 @@ from trajanon.areas.following import to_sequences
 from trajanon.areas.voronoi import groups, seeds, thinning
 from trajanon.areas.voronoi.tessellation import RADIUS, REACH, Lattice, Tessellation, VoronoiMap
 from trajanon.core.earth import Projection
+from trajanon.core.workers import Parts
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 
@@ -93,12 +94,14 @@ def test_weak_groups_dissolve_weakest_first(random, least):
 def test_every_seed_is_a_rounded_mean_over_enough_people(random, least):
     squares = scatter(random)
     found = groups.find_groups(squares.xy.astype(float), squares.people.lengths)
-    fitted = seeds.fit_seeds(squares, *found, least)
+    few = thinning.added_up(Parts([squares]), least)
+    fitted = seeds.fit_seeds(few, Parts([squares]), *found, least)
+    members = seeds.members_of(squares, few, fitted.cell) if len(fitted.xy) else None
     positions = [(y, x) for x, y in fitted.xy.tolist()]
     assert positions == sorted(set(positions))
     for cell, seed in enumerate(fitted.xy):
-        people = fitted.member[fitted.member_cell == cell]
-        means = fitted.member_mean[fitted.member_cell == cell]
+        people = members.person[members.cell == cell]
+        means = members.mean[members.cell == cell]
         assert len(people) == len(set(people)) >= least
         assert np.abs(means.mean(axis=0) - seed).max() <= 0.5 + 1e-6
         assert np.linalg.norm(means - seed, axis=1).max() <= REACH
@@ -106,9 +109,11 @@ def test_every_seed_is_a_rounded_mean_over_enough_people(random, least):
 
 def test_groups_whose_seeds_coincide_become_one():
     squares = thinning.thin(np.array([[-1, 0], [1, 0], [0, -1], [0, 1]]), np.arange(4))
-    fitted = seeds.fit_seeds(squares, np.array([0, 1, 1, 0]), np.array([[0.1, 0], [0, 0.1]]), 2)
+    fitted = seeds.fit_seeds(
+        squares, Parts([squares]), np.array([0, 1, 1, 0]), np.array([[0.1, 0], [0, 0.1]]), 2
+    )
     assert fitted.xy.tolist() == [[0, 0]]
-    assert fitted.member.tolist() == [0, 1, 2, 3]
+    assert fitted.people.tolist() == [4]
 
 
 def lattice_cells(random):
@@ -123,7 +128,7 @@ def test_trips_are_followed_through_the_cells_they_cross(random, interpolate):
     cell_map = lattice_cells(random)
     metres = random.normal(0, random.choice([300, 3_000]), (6, 2))
     trips = read(track("a", metres, centre=(10, 50)), max_speed=1e5)
-    found = to_sequences(trips, Tessellation(cell_map, {}, None, None, None, None), interpolate)
+    found = to_sequences(trips, Tessellation(cell_map, {}, None, None, None), interpolate)
     xy = cell_map.lattice.locate(trips.gathered().lon, trips.gathered().lat)
     assert found.cells.to_lists() == [naive.cells_visited(xy, cell_map.seeds, REACH, interpolate)]
     assert found.fixes_in_cells == sum(

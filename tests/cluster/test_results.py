@@ -131,9 +131,9 @@ def test_the_fixes_of_lines_are_counted(tmp_path, name):
 
 
 def test_too_many_trips_for_this_machine_are_announced(own_cluster, city_file, monkeypatch):
-    monkeypatch.setattr("trajanon.io.on_workers.reading.of_machine", lambda: 1_000)
+    monkeypatch.setattr("trajanon.io.memory.of_machine", lambda: 1_000)
     with using(own_cluster), pytest.warns(ta.DataWarning, match="whatever the cluster"):
-        ta.read_trips(city_file)
+        ta.anonymize(city_file, k=5)
 
 
 def test_spilled_data_is_private_and_goes(city, tmp_path, monkeypatch):

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from trajanon.products.table import Table, Tally
+from trajanon.products.counting import Tally
+from trajanon.products.table import Table
 
 
 class Lengths(Table):
@@ -15,4 +16,7 @@ class Lengths(Table):
     def tallies(self, material):
         lengths = material.sequences.cells.lengths
         trip = np.flatnonzero(lengths)
-        yield Tally(trip, (lengths[trip] <= 4).astype(int), pa.table({"size": ["long", "short"]}))
+        yield Tally(trip, (lengths[trip] <= 4).astype(int))
+
+    def spelled(self, rows, population):
+        return [pa.array(["long", "short"]).take(rows)]

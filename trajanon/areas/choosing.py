@@ -6,8 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from trajanon.areas.following import Cells, Grid, to_sequences
-from trajanon.areas.grid import GridMap
+from trajanon.areas.following import Cells, Grid, in_blocks, to_parts, to_sequences
 from trajanon.areas.points import PointRules, locate_points
 from trajanon.areas.sequences import CellSequences
 from trajanon.areas.tree import AreaTree
@@ -19,8 +18,11 @@ from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core import parameters as p
 from trajanon.core.earth import Projection, to_space
 from trajanon.core.errors import InputError
+from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import people_per
+from trajanon.core.workers import Parts
 from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 
 
 @dataclass(frozen=True)
@@ -107,22 +109,21 @@ def _stations_with_people(trips: Trips, min_people: int) -> ZoneMap:
         return station_cells(stations)
     # Reading has put a station's trips at its very spot. Trips nearby must not vouch for it.
     spots = to_space(*stations[["lon", "lat"]].to_numpy().T.copy())
-    at = np.concatenate(trips.in_parts()[0].map(station_of_fixes, spots).gather("Finding stations"))
-    person = np.repeat(trips.index.person.codes, np.diff(trips.offsets))
-    is_used = people_per(at, person, len(spots) + 1)[:-1] >= min_people
+    people = trips.in_parts()[0].map(_people_at, spots).gather("Finding stations")
+    is_used = np.sum(people, axis=0) >= min_people
     return replace(station_cells(stations[is_used]), is_fitted=True)
 
 
+def _people_at(trips: Tracks, spots: Floats) -> Ints:
+    person = np.repeat(trips.index.person.codes, np.diff(trips.offsets))
+    return people_per(station_of_fixes(trips, spots), person, len(spots) + 1)[:-1]
+
+
 def follow(
-    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None, measures: bool = False
+    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None
 ) -> CellSequences:
-    sequences = to_sequences(trips, cells, interpolate, stops, measures)
-    if isinstance(cells, ZoneMap) and not len(sequences.cells.values):
-        raise InputError(
-            "No trip touches any of the zones. Check that both cover the same area, and that the "
-            "CRS of each is right."
-        )
-    return sequences
+    sequences = to_sequences(trips, cells, interpolate, stops)
+    return _touching(sequences, len(sequences.cells.values), False)
 
 
 def to_cells(
@@ -134,20 +135,39 @@ def to_cells(
 ) -> CellSequences:
     """The trips on the cells of a release. A grid `lists_squares` where a tree of areas or a later
     release needs all the cells to be public."""
+    cells = _cells_of_release(trips, settings, k, lists_squares)
+    sequences = to_sequences(trips, cells, settings.interpolate, None, measures)
+    return _touching(sequences, len(sequences.cells.values), settings.earlier is not None)
+
+
+def to_cells_in_parts(
+    trips: Trips, settings: CellSettings, k: int
+) -> tuple[CellSequences, Parts[CellSequences]]:
+    """The same for tables alone. The first result has the cells and the log, but no trip."""
+    cells = _cells_of_release(trips, settings, k, True)
+    outline, parts, visits = to_parts(trips, cells, settings.interpolate)
+    return _touching(outline, visits, settings.earlier is not None), parts
+
+
+def _cells_of_release(trips: Trips, settings: CellSettings, k: int, lists_squares: bool) -> Cells:
     cells = choose_cells(trips, settings, k)
     if lists_squares and isinstance(cells, Grid):
-        visited = to_sequences(trips, cells, settings.interpolate)
-        cells = cast(GridMap, visited.cell_map).in_blocks(
-            visited.cells, trips.index.person.codes, k
-        )
+        return in_blocks(trips, cells, settings.interpolate, k)
     if isinstance(cells, ZoneMap) and cells.plane().stretch(cells.seeds_in_metres()).max() > 2:
         raise InputError(
             "The zones span over half of the earth, so lines between them cannot be drawn. Keep "
             "only those of the region."
         )
-    if settings.earlier is None:
-        return follow(trips, cells, settings.interpolate, None, measures)
-    sequences = to_sequences(trips, cells, settings.interpolate, None, measures)
-    if not len(sequences.cells.values):
+    return cells
+
+
+def _touching(sequences: CellSequences, visits: int, are_reused: bool) -> CellSequences:
+    if are_reused and not visits:
         raise InputError("No trip touches the cells of `cells_from`. Name a release of this place.")
-    return replace(sequences, log=sequences.log.using({"reused_cells": True}))
+    if isinstance(sequences.cell_map, ZoneMap) and not visits:
+        raise InputError(
+            "No trip touches any of the zones. Check that both cover the same area, and that the "
+            "CRS of each is right."
+        )
+    reused = {"reused_cells": True} if are_reused else {}
+    return replace(sequences, log=sequences.log.using(reused))

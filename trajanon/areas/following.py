@@ -1,13 +1,20 @@
 """From trips to the cells that they visit, on any kind of map."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from trajanon.areas.cell_map import CellMap
-from trajanon.areas.grid import GridMap, square_ids, walk_grid
+from trajanon.areas.grid import (
+    GridMap,
+    added_up_blocks,
+    square_ids,
+    squares_of_blocks,
+    visited_blocks,
+    walk_grid,
+)
 from trajanon.areas.measuring import measure
 from trajanon.areas.points import END, START, STOP, PointRules, find_points
 from trajanon.areas.sequences import CellSequences
@@ -19,6 +26,10 @@ from trajanon.core.earth import Projection, to_space
 from trajanon.core.kernels import Flags, Floats, Ints, batches, in_threads
 from trajanon.core.ragged import Ragged
 from trajanon.core.times import SECOND
+from trajanon.core.workers import Parts
+from trajanon.io.fixes import InputLog
+from trajanon.io.memory import warn_of_gathering
+from trajanon.trips.index import TripIndex
 from trajanon.trips.table import Trips
 from trajanon.trips.tracks import Tracks
 
@@ -66,32 +77,102 @@ def to_sequences(
     With rules for `stops`, a trip visits only the cells of its start, its stops and its end. With
     `measures`, trips that have paths also get their lengths and speeds.
     """
+    if not trips.partitions.are_here:
+        warn_of_gathering(trips.total.fixes)
+    followed, interpolate, has_paths = _follow_all(trips, cells, interpolate, stops, measures)
+    whole = _Followed(*map(_joined, zip(*followed.gather(_STAGE), strict=True)))
+    sequences = _as_sequences(whole, trips.index, cells, trips.log, has_paths, measures)
+    return _described(sequences, trips, cells, interpolate, int(whole.inside.sum()))
+
+
+def to_parts(
+    trips: Trips, cells: Cells, interpolate: bool
+) -> tuple[CellSequences, Parts[CellSequences], int]:
+    """As `to_sequences` with `measures`, but the trips stay where they are. The first result has
+    none of them, and the last is the number of their visits. A grid must list its squares."""
+    followed, interpolate, has_paths = _follow_all(trips, cells, interpolate, None, True)
+    parts = followed.map(_of_part, _bare(cells), trips.log, has_paths, beside=trips.in_parts()[0])
+    parts, found = parts.keep(_sizes, _STAGE)
+    inside, visits = map(sum, zip(*found, strict=True))
+    none = parts.take([0]).map(_without_trips).only()
+    none = replace(none, cell_map=cast(CellMap, _bare(cells)))
+    return _described(none, trips, cells, interpolate, inside), parts, visits
+
+
+def in_blocks(trips: Trips, grid: Grid, interpolate: bool, k: int) -> GridMap:
+    followed = _follow_all(trips, grid, interpolate, None, False)[0]
+    visited = followed.map(_blocks_of, grid, beside=trips.in_parts()[0]).reduced(added_up_blocks)
+    squares, side = squares_of_blocks(visited.only(_STAGE), k)
+    return GridMap(grid.projection, grid.side, squares, block=side)
+
+
+def _blocks_of(part: _Followed, trips: Tracks, grid: Grid) -> Ints:
+    cell_map, values, _ = _map_of(grid, part.found)
+    visits = Ragged.from_lengths(values, part.lengths)
+    return visited_blocks(cast(GridMap, cell_map).squares, visits, trips.index.person.codes)
+
+
+def _follow_all(
+    trips: Trips, cells: Cells, interpolate: bool, stops: PointRules | None, measures: bool
+) -> tuple[Parts[_Followed], bool, bool]:
+    """Also whether it interpolates, and whether the trips have paths."""
     # For noise, other people's trips may not decide how a trip is followed.
     has_paths = not trips.log.is_trip_table if trips.log.is_independent else trips.has_paths
-    (parts, rows), interpolate = trips.in_parts(), interpolate and has_paths
-    step = int(trips.offsets[-1]) // _MEASURED_FIXES + 1
-    measured = [slice(-int(trips.offsets[each.start]) % step, None, step) for each in rows]
-    # A tessellation also holds the people behind each seed, which the workers do not need.
-    bare = cells.cell_map if isinstance(cells, Tessellation) else cells
-    measures &= has_paths
-    followed = parts.map(_follow, bare, interpolate, stops, measures, each=measured).gather(_STAGE)
-    whole = _Followed(*map(_joined, zip(*followed, strict=True)))
-    cell_map, values, settings = _map_of(cells, whole.found)
+    step, interpolate = trips.total.fixes // _MEASURED_FIXES + 1, interpolate and has_paths
+    measured = [slice(-before % step, None, step) for before in trips.before_each("fixes")]
+    rules = _bare(cells), interpolate, stops, measures and has_paths
+    return trips.in_parts()[0].map(_follow, *rules, each=measured), interpolate, has_paths
+
+
+def _bare(cells: Cells) -> Cells:
+    """A tessellation also holds the people behind each seed, which the workers do not need."""
+    return cells.cell_map if isinstance(cells, Tessellation) else cells
+
+
+def _as_sequences(
+    followed: _Followed, index: TripIndex, cells: Cells, log: InputLog, has_paths: bool,
+    measures: bool,
+) -> CellSequences:  # fmt: skip
+    (cell_map, values, _), measures = _map_of(cells, followed.found), measures and has_paths
     return CellSequences(
-        index=trips.index,
-        cells=Ragged.from_lengths(values, whole.lengths),
+        index=index,
+        cells=Ragged.from_lengths(values, followed.lengths),
         labels=cell_map.labels(),
-        log=trips.log.using({**settings, "interpolate": interpolate}),
+        log=log,
         cell_map=cell_map,
-        tessellation=cells if isinstance(cells, Tessellation) else None,
-        fixes=int(trips.offsets[-1]),
-        fixes_in_cells=int(whole.inside.sum()),
-        entered=whole.entered,
-        ends_outside=whole.ends_outside,
+        fixes_in_cells=int(followed.inside.sum()),
+        entered=followed.entered,
+        ends_outside=followed.ends_outside,
         has_paths=has_paths,
-        displacement=whole.displacement,
-        metres=whole.metres if measures else trips.index.metres,
-        speeds=whole.speeds if measures else None,
+        displacement=followed.displacement,
+        metres=followed.metres if measures else index.metres,
+        speeds=followed.speeds if measures else None,
+    )
+
+
+def _of_part(
+    followed: _Followed, trips: Tracks, cells: Cells, log: InputLog, has_paths: bool
+) -> CellSequences:
+    return replace(_as_sequences(followed, trips.index, cells, log, has_paths, True), entered=None)
+
+
+def _sizes(part: CellSequences) -> tuple[int, int]:
+    return part.fixes_in_cells or 0, len(part.cells.values)
+
+
+def _without_trips(part: CellSequences) -> CellSequences:
+    return part.between(slice(0, 0))
+
+
+def _described(
+    sequences: CellSequences, trips: Trips, cells: Cells, interpolate: bool, inside: int
+) -> CellSequences:
+    """With what is known of all trips together."""
+    fitted = cells if isinstance(cells, Tessellation) else None
+    settings = {"grid": cells.side} if isinstance(cells, Grid) else _map_of(cells, np.empty(0))[2]
+    log = trips.log.using({**settings, "interpolate": interpolate})
+    return replace(
+        sequences, log=log, tessellation=fitted, fixes=trips.total.fixes, fixes_in_cells=inside
     )
 
 

@@ -26,6 +26,38 @@ def square_ids(squares: Ints) -> Ints:
     return ids
 
 
+def visited_blocks(squares: Ints, visits: Ragged, person: Ints) -> Ints:
+    """For blocks of each size: the side, column, row, people and ends of trips of each."""
+    ends, visitor, found = np.concatenate(visits.ends(1)), np.repeat(person, visits.lengths), []
+    for side in _BLOCKS:
+        blocks, block = np.unique(squares // side, axis=0, return_inverse=True)
+        people = people_per(block[visits.values], visitor, len(blocks))
+        at_ends = np.bincount(block[ends], minlength=len(blocks))
+        found.append(np.column_stack([np.full(len(blocks), side), blocks, people, at_ends]))
+    return np.concatenate(found)
+
+
+def added_up_blocks(parts: list[Ints]) -> Ints:
+    rows = np.concatenate(parts)
+    blocks, block = np.unique(rows[:, :3], axis=0, return_inverse=True)
+    sums = (np.bincount(block, each).astype(np.int64) for each in rows[:, 3:].T)
+    return np.column_stack([blocks, *sums])
+
+
+def squares_of_blocks(visited: Ints, k: int) -> tuple[Ints, int]:
+    """The squares of the blocks that k people visit, and a block's side. The blocks are the
+    smallest with which nearly all ends of trips have a square."""
+    for side in _BLOCKS:
+        own = visited[visited[:, 0] == side]
+        is_public, ends = own[:, 3] >= k, own[:, 4]
+        if ends[is_public].sum() >= _NEARLY_ALL * ends.sum():
+            break
+    if not is_public.any():
+        raise NoCellsError("No part of the grid has k people. Raise `grid`, or lower k.")
+    squares = (own[is_public, None, 1:3] * side + np.argwhere(np.ones((side, side)))).reshape(-1, 2)
+    return squares[np.argsort(square_ids(squares))], side
+
+
 @dataclass(frozen=True, eq=False)
 class GridMap(CellMap):
     """A set of grid squares, sorted by id. The grid has a corner at the projection's origin."""
@@ -70,22 +102,6 @@ class GridMap(CellMap):
         at = at[(np.diff(cell[at], prepend=-1) != 0) | (np.diff(trip[at], prepend=-1) != 0)]
         inside = find(np.floor(xy[xy[:, 0] < OFF_THE_PLANE / 2] / self.side).astype(np.int64))[1]
         return cell[at], progress[at], np.bincount(trip[at], minlength=len(lengths)), inside.sum()
-
-    def in_blocks(self, visits: Ragged, person: Ints, k: int) -> "GridMap":
-        """The squares of the blocks that k people visit. The blocks are the smallest with which
-        nearly all ends of trips have a square."""
-        ends, visitor = np.concatenate(visits.ends(1)), np.repeat(person, visits.lengths)
-        for side in _BLOCKS:
-            blocks, block = np.unique(self.squares // side, axis=0, return_inverse=True)
-            is_public = people_per(block[visits.values], visitor, len(blocks)) >= k
-            if is_public[block[ends]].sum() >= _NEARLY_ALL * len(ends):
-                break
-        if not is_public.any():
-            raise NoCellsError("No part of the grid has k people. Raise `grid`, or lower k.")
-        squares = (blocks[is_public, None] * side + np.argwhere(np.ones((side, side)))).reshape(
-            -1, 2
-        )
-        return replace(self, squares=squares[np.argsort(square_ids(squares))], block=side)
 
     def plane(self) -> Projection:
         return self.projection

@@ -48,14 +48,15 @@ class Located(NamedTuple):
 
 
 def locate_points(trips: Trips, rules: PointRules) -> Parts[Located]:
-    parts, rows = trips.in_parts()
-    people = [trips.index.person.codes[each] for each in rows]
-    return parts.map(_locate, rules, each=people).keep(len, _STAGE)[0]
+    located = trips.in_parts()[0].map(_locate, rules, each=trips.before_each("ids"))
+    return located.keep(len, _STAGE)[0]
 
 
-def _locate(trips: Tracks, person: Ints, rules: PointRules) -> Located:
+def _locate(trips: Tracks, first_person: int, rules: PointRules) -> Located:
     fix, trip, kind = find_points(trips, rules)
-    return Located(trips.lon[fix], trips.lat[fix], person[trip], kind)
+    return Located(
+        trips.lon[fix], trips.lat[fix], trips.index.person.codes[trip] + first_person, kind
+    )
 
 
 def find_points(trips: Tracks, rules: PointRules) -> Points:

@@ -104,8 +104,8 @@ def thin_points(
     """
     require_kind(trips, Trips, "read_trips")
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
-    lattice, squares, has_people_nearby, _ = thin_trips(trips, max_radius, min_people, rules)
-    columns = {"people": squares.people.lengths, "set_aside": ~has_people_nearby}
+    lattice, squares, has_people_nearby, *_ = thin_trips(trips, max_radius, min_people, rules)
+    columns = {"people": squares.counts, "set_aside": ~has_people_nearby}
     return geodataframe(columns, shapely.points(lattice.to_degrees(squares.xy)))
 
 
@@ -144,7 +144,7 @@ def group_points(
     rules = PointRules(min_angle, min_stop_duration, min_distance, max_distance)
     thinned = thin_trips(trips, max_radius, min_people, rules)
     squares, group, _ = group_squares(thinned, min_people)
-    columns = {"people": squares.people.lengths, "group": group}
+    columns = {"people": squares.counts, "group": group}
     return geodataframe(columns, shapely.points(thinned.lattice.to_degrees(squares.xy)))
 
 

@@ -2,13 +2,16 @@
 
 import concurrent.futures
 import contextvars
+import gc
 import pickle  # nosec B403
 import time
 import uuid
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,13 +22,14 @@ import pyarrow as pa
 from trajanon.core.errors import ClusterError, OutputError, TrajanonError
 from trajanon.core.kernels import one_thread
 from trajanon.core.progress import report
-from trajanon.core.workers import Parts
+from trajanon.core.workers import Lasting, Parts
 
 _Digest = TypeVar("_Digest")
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
 
 _SECONDS_AT_A_STANDSTILL = 60
+_MERGED_AT_ONCE = 8
 # Our graphs are large on purpose: scattered data would be lost if its worker died.
 _WHILE_SENDING = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 
@@ -58,15 +62,19 @@ def _opened(value: Any) -> Any:
     return value.value if isinstance(value, _Box) else value
 
 
-def _run(job: _Box, part: Any, own: _Box) -> _Box:
+def _run(job: _Box, own: _Box, *parts: Any) -> _Box:
     work, shared = job.value
 
     def alone() -> Any:
         one_thread.set(True)
-        return work(_opened(part), *own.value, *shared)
+        return work(*map(_opened, parts), *own.value, *shared)
 
     # In a fresh context, so a worker thread of this process cannot call the progress callback.
     return _Box(contextvars.Context().run(alone))
+
+
+def _merged(merge: Callable[[list[_Part]], _Part], *parts: _Part) -> _Part:
+    return merge(list(parts))
 
 
 def is_dask_frame(value: Any) -> bool:
@@ -80,6 +88,7 @@ class Cluster:
         self.is_own = scratch is not None
         self._is_open = True
         self._started: list[Any] = []
+        self.lasting: weakref.WeakSet[Lasting[Any]] = weakref.WeakSet()
 
     def parts(self, values: Sequence[_Part]) -> "Spread[_Part]":
         return Spread(self, [_Box(value) for value in values])
@@ -117,6 +126,12 @@ class Cluster:
     def hold(self, futures: Sequence[Any]) -> None:
         self._started = [held for held in self._started if held() is not None]
         self._started += map(weakref.ref, futures)
+
+    def bring_home(self) -> None:
+        if self.lasting:
+            gc.collect()
+        for held in list(self.lasting):
+            held.parts = Parts(held.parts.gather())
 
     def close(self) -> None:
         """Take all data off the workers."""
@@ -159,6 +174,7 @@ class Cluster:
     def failing_clearly(self) -> Iterator[None]:
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
+        from distributed.shuffle._exceptions import P2POutOfDiskError
 
         if not self._is_open:
             raise ClusterError("These trips were on Dask. Use them within their on_dask block.")
@@ -171,6 +187,8 @@ class Cluster:
                 "Several workers died on the same task, most likely for lack of memory. Give each "
                 "more memory, or fewer threads."
             ) from None
+        except P2POutOfDiskError:
+            raise _no_room("it is full") from None
         except (concurrent.futures.CancelledError, ClosedClientError, OSError) as error:
             if isinstance(error, OSError) and error.errno and self.client.status == "running":
                 raise _no_room(error.strerror) from None
@@ -178,10 +196,6 @@ class Cluster:
                 "The connection to the Dask scheduler was lost, and nothing was written. Start "
                 "the scheduler, and run again."
             ) from None
-        except Exception as error:
-            if type(error).__name__ == "P2POutOfDiskError":
-                raise _no_room("it is full") from None
-            raise
 
 
 def _no_room(reason: str | None) -> OutputError:
@@ -200,18 +214,52 @@ class Spread(Parts[_Part]):
         self.cluster = cluster
 
     def map(
-        self, work: Callable[..., _Result], *shared: Any, each: Sequence[Any] | None = None
-    ) -> "Spread[_Result]":
+        self, work: Callable[..., _Result], *shared: Any, each: Sequence[Any] | None = None,
+        beside: Parts[Any] | None = None,
+    ) -> "Spread[_Result]":  # fmt: skip
+        inputs = [self._tasks()]
+        inputs += (
+            [] if beside is None else [Spread(self.cluster, beside.for_each_of(self))._tasks()]
+        )
+        return self._calling(work, shared, list(zip(*inputs, strict=True)), each)
+
+    def _calling(
+        self, work: Callable[..., _Result], shared: Sequence[Any], inputs: Sequence[Sequence[Any]],
+        each: Sequence[Any] | None = None,
+    ) -> "Spread[_Result]":  # fmt: skip
         from dask.delayed import delayed
 
         job = _opaque((work, shared))
         run, name = delayed(_run), getattr(work, "func", work).__name__.strip("_")
-        owns = [()] * len(self) if each is None else [(own,) for own in each]
+        owns = [()] * len(inputs) if each is None else [(own,) for own in each]
         tasks = [
-            run(job, part, _opaque(own), dask_key_name=f"{name}-{uuid.uuid4().hex}")
-            for part, own in zip(self._tasks(), owns, strict=True)
+            run(job, _opaque(own), *parts, dask_key_name=f"{name}-{uuid.uuid4().hex}")
+            for parts, own in zip(inputs, owns, strict=True)
         ]
         return Spread(self.cluster, tasks)
+
+    def reduced(self, merge: Callable[[list[_Part]], _Part]) -> "Spread[_Part]":
+        if len(tasks := self._tasks()) == 1:
+            return self
+        groups = [tasks[at : at + _MERGED_AT_ONCE] for at in range(0, len(tasks), _MERGED_AT_ONCE)]
+        return self._calling(partial(_merged, merge), (), groups).reduced(merge)
+
+    def streamed(self, work: Callable[..., _Result], *shared: Any) -> Iterator[_Result]:
+        tasks, ahead = self.map(work, *shared).held, deque[Any]()
+        size = min(self.cluster.threads, _MERGED_AT_ONCE)
+        try:
+            for first in range(0, len(tasks) + size, size):
+                ready = len(ahead)
+                ahead += self.cluster.start(tasks[first : first + size])
+                for _ in range(ready):
+                    yield from self.cluster.results([ahead.popleft()], None)
+        finally:
+            for future in ahead:
+                future.release()
+
+    def lasting(self) -> Lasting[_Part]:
+        self.cluster.lasting.add(held := Lasting(self))
+        return held
 
     def _tasks(self) -> list[Any]:
         return [_opaque(part.value) if isinstance(part, _Box) else part for part in self.held]

@@ -39,7 +39,7 @@ def on_dask(scheduler: Any = None, *, memory_limit: str | None = None) -> Iterat
     """Within this block, fixes are read and cleaned on Dask. The results are the same.
 
     Trips that are read in the block stay on the workers, and cannot be used after it. Everything
-    else can.
+    else can: a result that is still in use then comes to this machine.
 
     Parameters
     ----------
@@ -102,6 +102,7 @@ def connect(scheduler: Any, memory_limit: int | None) -> Iterator[Cluster]:
             cluster = Cluster(client, threads, limit // threads, folder)
         stack.callback(cluster.close)
         yield cluster
+        cluster.bring_home()
 
 
 def _own_client(distributed: Any, stack: ExitStack, limit: int, threads: int) -> Any:

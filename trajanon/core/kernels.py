@@ -101,6 +101,16 @@ def in_threads(
     return results
 
 
+def side_by_side(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """Several items get a thread each. A single one may use all threads, and report progress."""
+
+    def alone(item: _Item) -> _Result:
+        one_thread.set(True)
+        return work(item)
+
+    return list(map(work, items)) if len(items) < 2 else in_threads(alone, items)
+
+
 @contextmanager
 def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
     """Run `work` in a second thread while the `with` block runs.

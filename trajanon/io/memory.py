@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trajanon.core import workers
-from trajanon.core.errors import InputError
+from trajanon.core.errors import InputError, LongWorkWarning, warn
 from trajanon.core.machine import of_machine, stated_limit
 from trajanon.io.sources import Source, unpacked_start
 
@@ -16,7 +16,7 @@ BYTES_A_FIX = 200
 """The peak memory per fix of the main job, when it reads CSV or Parquet."""
 
 BYTES_A_FIX_ON_THE_CLIENT = 30
-"""The memory per fix that a run on Dask still needs on the client machine."""
+"""The memory per fix on the client of a run on Dask that needs every trip in one place."""
 
 _FILES_SAMPLED = 30
 _LEAST_BYTES_A_FIX = 0.5
@@ -95,3 +95,15 @@ def _vertices_a_byte(file: pq.ParquetFile, column: str) -> float:
         return _vertices_in(text) / max(len(text), 1)
     is_wkb = bool(values) and isinstance(values[0], bytes) and values[0][:1] in (b"\0", b"\1")
     return is_wkb / 16
+
+
+def warn_of_gathering(fixes: int) -> None:
+    """No refusal, as the need follows the trips and their cells, which are not known yet."""
+    needed = fixes * BYTES_A_FIX_ON_THE_CLIENT
+    if needed > of_machine():
+        warn(
+            f"The trips of about {fixes / 1e6:,.0f} million fixes may need {needed / 1e9:,.0f} GB "
+            "on this machine, whatever the cluster. If it runs out, use larger cells or a sample "
+            "of the people. A publication without routes does not need that.",
+            LongWorkWarning,
+        )

@@ -45,22 +45,10 @@ def most_of_one_person(row: Ints, person: Ints) -> Ints:
     return most
 
 
-def most_that_count(row: Ints, repeats: Ints, rows: int, k: int) -> Ints:
-    """For each row with k people, the repeats of its third most frequent traveller, or at k=2 of
-    the second. There is one entry for each person in a row."""
-    often = repeats > 1
-    order = np.lexsort((-repeats[often], row[often]))
-    bounds, most = offsets_of(np.bincount(row[often], minlength=rows)), np.ones(rows, np.int64)
-    third = bounds[:-1] + min(3, k) - 1
-    has_third = third < bounds[1:]
-    most[has_third] = repeats[often][order][third[has_third]]
-    return most
-
-
-def doubled_medians(group: Ints, values: Ints) -> tuple[Ints, Ints, Ints]:
-    """The groups that occur, twice the median of each, and its size. Values are under 2**31."""
+def doubled_medians(group: Ints, values: Ints) -> tuple[Ints, Ints]:
+    """The groups that occur, and twice the median of each. Values are under 2**31."""
     keys = np.sort(group.astype(np.int64) << 32 | values)
     first = np.flatnonzero(np.diff(keys >> 32, prepend=-1))
     size = np.diff(first, append=len(keys))
     middles = keys[first + (size - 1) // 2] + keys[first + size // 2]
-    return keys[first] >> 32, middles & 0xFFFFFFFF, size
+    return keys[first] >> 32, middles & 0xFFFFFFFF

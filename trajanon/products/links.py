@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 
+from trajanon.core.kernels import Ints
 from trajanon.core.ragged import owners_of
-from trajanon.products.table import SPEED, Material, Table, Tally, rows_of_pairs
+from trajanon.products.counting import Tally
+from trajanon.products.population import Material, Population
+from trajanon.products.table import SPEED, Table, spelled_pairs
 from trajanon.trips.speeds import UNKNOWN
 
 
@@ -26,6 +30,9 @@ class Links(Table):
     def tallies(self, material: Material) -> Iterator[Tally]:
         trips = material.sequences
         cells, at = trips.cells.values, np.flatnonzero(trips.cells.has_successor())
-        row, rows = rows_of_pairs(cells[at], cells[at + 1], trips.labels, self.columns)
+        row = cells[at].astype(np.int64) * len(trips.labels) + cells[at + 1]
         speeds = np.full(len(at), UNKNOWN) if trips.speeds is None else trips.speeds[at]
-        yield Tally(owners_of(trips.cells.offsets)[at], row, rows, {SPEED: speeds})
+        yield Tally(owners_of(trips.cells.offsets)[at], row, {SPEED: speeds})
+
+    def spelled(self, rows: Ints, population: Population) -> list[pa.Array]:
+        return spelled_pairs(rows, population.outline.labels)

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from trajanon.areas.cell_map import OUTSIDE
-from trajanon.products.table import Material, Table, Tally
+from trajanon.core.kernels import Ints
+from trajanon.products.counting import Tally
+from trajanon.products.population import Material, Population
+from trajanon.products.table import Table
 
 
 class Places(Table):
@@ -22,7 +25,11 @@ class Places(Table):
     )
 
     def tallies(self, material: Material) -> Iterator[Tally]:
-        (trips, ends), labels = material.sequences.ends(), material.sequences.labels
+        trips, ends = material.sequences.ends()
+        yield Tally(trips, 2 * ends[:, 1])
+        yield Tally(trips, 2 * ends[:, 0] + 1)
+
+    def spelled(self, rows: Ints, population: Population) -> list[pa.Array]:
+        labels = population.outline.labels
         cells = pa.concat_arrays([labels, pa.array([OUTSIDE], labels.type)])
-        for kind, cell in (("end", ends[:, 1]), ("start", ends[:, 0])):
-            yield Tally(trips, cell, pa.table([cells, pa.repeat(kind, len(cells))], self.columns))
+        return [cells.take(rows // 2), pa.array(["end", "start"]).take(rows % 2)]

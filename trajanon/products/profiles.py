@@ -1,19 +1,22 @@
 """profiles.csv: the trips by hour, weekday, duration and length."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from trajanon.areas.sequences import CellSequences
 from trajanon.core.errors import warn
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import MINUTE, NO_TIME
-from trajanon.products.table import Material, Table, Tally
+from trajanon.products.counting import Tally
+from trajanon.products.population import Material, Population
+from trajanon.products.table import Table
 from trajanon.trips.slots import FIRST_REAL_DAY
 from trajanon.trips.speeds import UNKNOWN
 
@@ -24,6 +27,8 @@ _BOUNDS: dict[str, tuple[float, ...]] = {
     "minutes": (0, 2, 4, 6, 8, 10, 15, 20, 25, 30, 40, 50, 60, 90, 120, 180, 240, _OPEN),
     "weekday": tuple(range(1, 9)),
 }
+_BINS = max(map(len, _BOUNDS.values()))
+_ROWS = len(_BOUNDS), _BINS, _BINS
 _DAY = 24 * 60
 _STRAY = 0.01
 """Among local times, so many may be in UTC."""
@@ -33,6 +38,8 @@ _STRAY = 0.01
 class Profiles(Table):
     measures: tuple[str, ...] = tuple(_BOUNDS)
     timezone: str | None = None
+    spans: Mapping[str, Ints] = field(default_factory=dict, compare=False)
+    """For each measure, slot and bin: the first bin of its row, and the end."""
 
     name = "profiles"
     title = "When, how long and how far?"
@@ -46,42 +53,72 @@ class Profiles(Table):
         'an empty "to" is open. A bin with too few people is joined to its neighbour.'
     )
 
-    def fitted_to(self, material: Material) -> "Profiles":
-        if not _is_local(material.sequences):
+    def fitted_to(self, population: Population) -> "Profiles":
+        if not _is_local(population):
             warn(
                 "The profiles have no hours and weekdays, as times are in UTC. Name the "
                 'place\'s zone, as in `timezone="Europe/Lisbon"`.'
             )
-        known = _allowed(material)
-        zone = material.sequences.log.timezone if "weekday" in known else None
-        return replace(self, measures=known, timezone=zone)
+        known = _allowed(population)
+        zone = population.outline.log.timezone if "weekday" in known else None
+        spans = {measure: _spans(measure, population) for measure in known}
+        return replace(self, measures=known, timezone=zone, spans=spans)
 
-    def obstacle(self, material: Material) -> str | None:
-        return None if _allowed(material) else "the trips have neither local times nor lengths"
+    def obstacle(self, population: Population) -> str | None:
+        return None if _allowed(population) else "the trips have neither local times nor lengths"
 
     def stated_settings(self) -> dict[str, Any]:
         zone = {"timezone": self.timezone} if self.timezone else {}
         return {"measures": list(self.measures), **zone}
 
-    def unjoined(self, material: Material) -> Iterator[tuple[Ints, Ints]]:
-        return (_bins(measure, material) for measure in self.measures)
+    def unjoined(self, material: Material) -> Iterator[Tally]:
+        for measure in self.measures:
+            trips, own = _bins(measure, material)
+            yield Tally(trips, _row(measure, own, own + 1))
 
     def tallies(self, material: Material) -> Iterator[Tally]:
-        names = material.slots.names.to_pylist()
         for measure in self.measures:
-            (trips, own), bounds = _bins(measure, material), _BOUNDS[measure]
-            row, spans = np.empty(len(trips), np.int64), list[tuple[float, float]]()
-            for slot, at in rows_by_value(material.slots.of_trip[trips]):
-                possible = _possible(measure, names[slot], material.slots.settings)
-                runs = _joined(own[at], material.person[trips[at]], possible, material.k)
-                row[at] = len(spans) + np.searchsorted([run[-1] for run in runs], own[at])
-                spans += [(bounds[run[0]], bounds[run[-1] + 1]) for run in runs]
-            texts = [
-                [f"{each:g}" * (each != _OPEN) for each in side]
-                for side in zip(*spans, strict=True)
-            ]
-            if spans:
-                yield Tally(trips, row, pa.table([[measure] * len(spans), *texts], self.columns))
+            trips, own = _bins(measure, material)
+            first, end = self.spans[measure][material.slots.of_trip[trips], own].T
+            yield Tally(trips, _row(measure, first, end))
+
+    def spelled(self, rows: Ints, population: Population) -> list[pa.Array]:
+        number, first, end = (each.tolist() for each in np.unravel_index(rows, _ROWS))
+        measures = [list(_BOUNDS)[each] for each in number]
+        bounds = (
+            [_BOUNDS[measure][at] for measure, at in zip(measures, side, strict=True)]
+            for side in (first, end)
+        )
+        texts = ([f"{each:g}" * (each != _OPEN) for each in side] for side in bounds)
+        return [pa.array(column, pa.string()) for column in (measures, *texts)]
+
+
+def _row(measure: str, first: Ints, end: Ints) -> Ints:
+    return np.asarray(np.ravel_multi_index((list(_BOUNDS).index(measure), first, end), _ROWS))
+
+
+def _spans(measure: str, population: Population) -> Ints:
+    slots, k = population.slots, population.k
+    people = population.parts.map(_some_people, measure, k).reduced(partial(_first_of, k)).only()
+    spans = np.zeros((len(slots.names), _BINS, 2), np.int8)
+    for slot, name in enumerate(slots.names.to_pylist()):
+        possible = _possible(measure, name, slots.settings)
+        for run in _joined([people.get(slot * _BINS + at, []) for at in possible], possible, k):
+            spans[slot, list(run)] = run[0], run[-1] + 1
+    return spans
+
+
+def _some_people(material: Material, measure: str, k: int) -> dict[int, list[int]]:
+    """Up to k of each slot and bin."""
+    trips, own = _bins(measure, material)
+    person = material.person[trips] + material.first_person
+    keys = material.slots.of_trip[trips].astype(np.int64) * _BINS + own
+    return {key: pd.unique(person[at])[:k].tolist() for key, at in rows_by_value(keys)}
+
+
+def _first_of(k: int, parts: list[dict[int, list[int]]]) -> dict[int, list[int]]:
+    keys = {key for part in parts for key in part}
+    return {key: [one for part in parts for one in part.get(key, ())][:k] for key in keys}
 
 
 def _bins(measure: str, material: Material) -> tuple[Ints, Ints]:
@@ -91,21 +128,37 @@ def _bins(measure: str, material: Material) -> tuple[Ints, Ints]:
     return trips, np.searchsorted(_BOUNDS[measure], values[trips], "right") - 1
 
 
-def _is_local(sequences: CellSequences) -> bool:
-    in_utc = sequences.index.start.offset == 0
-    return sequences.log.timezone is not None or bool(in_utc.mean() <= _STRAY)
+class _Signs(NamedTuple):
+    trips: int
+    in_utc: int
+    dated: int
+    timed: int
+    dated_people: int
+    measured_people: int
 
 
-def _allowed(material: Material) -> tuple[str, ...]:
+def _signs(material: Material) -> Ints:
     start = material.sequences.index.start
     day, minute = np.divmod(start.clock() // MINUTE, _DAY)
     is_dated = (start.instant != NO_TIME) & (day >= FIRST_REAL_DAY)
-    has_dates = _is_local(material.sequences) and material.has_crowd(is_dated)
+    trips = len(day), (start.offset == 0).sum(), is_dated.sum(), (minute[is_dated] > 0).sum()
+    return np.array([*trips, *map(material.people_among, (is_dated, material.metres() >= 0))])
+
+
+def _is_local(population: Population) -> bool:
+    signs = _Signs(*population.total(_signs))
+    return population.outline.log.timezone is not None or signs.in_utc <= _STRAY * signs.trips
+
+
+def _allowed(population: Population) -> tuple[str, ...]:
+    """Each needs k people, so that no one person decides a public fact."""
+    signs = _Signs(*population.total(_signs))
+    has_dates = _is_local(population) and signs.dated_people >= population.k
     known = {
         # A date alone is read as midnight.
-        "hour": has_dates and (minute[is_dated] > 0).mean() > 0.5,
-        "km": material.has_crowd(material.metres() >= 0),
-        "minutes": material.has_durations,
+        "hour": has_dates and signs.timed > signs.dated / 2,
+        "km": signs.measured_people >= population.k,
+        "minutes": population.has_durations,
         "weekday": has_dates,
     }
     return tuple(measure for measure, is_known in known.items() if is_known)
@@ -134,13 +187,12 @@ def _possible(measure: str, slot: str, settings: dict[str, Any]) -> Sequence[int
     return range(len(_BOUNDS[measure]) - 1)
 
 
-def _joined(own: Ints, person: Ints, possible: Sequence[int], k: int) -> list[Sequence[int]]:
+def _joined(people: list[list[int]], possible: Sequence[int], k: int) -> list[Sequence[int]]:
     """Runs of bins with k people each. An empty bin is as thin as any, or it would show which
     thin ones are not."""
-    people = {number: np.unique(person[at])[:k].tolist() for number, at in rows_by_value(own)}
     cuts, crowd = [0], set[int]()
-    for place, number in enumerate(possible, 1):
-        crowd.update(people.get(number, ()))
+    for place, own in enumerate(people, 1):
+        crowd.update(own)
         if len(crowd) >= k:
             cuts, crowd = [*cuts, place], set()
     return [possible[first:end] for first, end in pairwise([*(cuts[:-1] or [0]), len(possible)])]

@@ -2,24 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from trajanon.areas.sequences import CellSequences
-from trajanon.areas.tree import AreaTree
 from trajanon.core.earth import Geometries
-from trajanon.core.ids import Ids
-from trajanon.core.kernels import Flags, Floats, Ints
-from trajanon.core.ragged import number_distinct
-from trajanon.core.times import DAY, NO_TIME, SECOND
+from trajanon.core.kernels import Floats, Ints
+from trajanon.products.counting import Tally
+from trajanon.products.population import Material, Population
 from trajanon.products.product import Product
-from trajanon.streets.matching import Passages
-from trajanon.trips.slots import Slots
-from trajanon.trips.speeds import UNKNOWN
 
 
 class Figure(NamedTuple):
@@ -33,64 +26,6 @@ class Figure(NamedTuple):
 SPEED, MINUTES, KM = Figure("speed_kmh", 10), Figure("minutes", 60), Figure("km", 100, 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Material:
-    """What every table is made from."""
-
-    sequences: CellSequences
-    slots: Slots
-    tree: AreaTree | None
-    k: int
-    max_repeats: int | None = None
-    passages: Passages | None = None
-
-    @property
-    def person(self) -> Ints:
-        return self.sequences.index.person.codes
-
-    def has_crowd(self, trips: Flags) -> bool:
-        """Whether those are the trips of k people, so that no one person decides a public fact."""
-        return bool(np.count_nonzero(np.bincount(self.person[trips])) >= self.k)
-
-    @cached_property
-    def has_durations(self) -> bool:
-        """False where the times are only dates."""
-        start, end = self.sequences.index.start, self.sequences.index.end
-        is_longer = (start.instant != NO_TIME) & (end.instant > start.instant)
-        return self.has_crowd(is_longer & ((end.clock() - start.clock()) % DAY != 0))
-
-    def seconds(self) -> Ints:
-        start, end = self.sequences.index.start.instant, self.sequences.index.end.instant
-        is_known = (start != NO_TIME) & (end != NO_TIME) & (end >= start) & self.has_durations
-        return np.where(is_known, (end - start) // SECOND, UNKNOWN)
-
-    def metres(self) -> Ints:
-        return whole_metres(self.sequences)
-
-
-def whole_metres(sequences: CellSequences) -> Ints:
-    if sequences.metres is None:
-        return np.full(len(sequences), UNKNOWN)
-    return np.rint(np.nan_to_num(sequences.metres, nan=UNKNOWN)).astype(np.int64)
-
-
-@dataclass(frozen=True, eq=False)
-class Tally:
-    """Each time that a trip adds 1 to one of some `rows`, in order of trip."""
-
-    trip: Ints
-    row: Ints
-    rows: pa.Table
-    """The table's `columns` as text, sorted. Numbers come first, and in their own order."""
-    figures: Mapping[Figure, Ints] = field(default_factory=dict)
-    """What each entry gives for them, or UNKNOWN."""
-    audit: Mapping[str, Ids] = field(default_factory=dict)
-    """Columns for private/audit.csv, of what the verifier could not work out."""
-    summary: Mapping[str, Any] = field(default_factory=dict)
-    sizes: Floats | None = None
-    """What an entry of each row weighs in the share that is kept. Without them, all weigh alike."""
-
-
 class Drawn(NamedTuple):
     """For each published row, a name and a line that the user gave."""
 
@@ -98,11 +33,9 @@ class Drawn(NamedTuple):
     lines: Geometries
 
 
-def rows_of_pairs(
-    first: Ints, second: Ints, labels: pa.Array, columns: Any
-) -> tuple[Ints, pa.Table]:
-    row, pairs = number_distinct(first.astype(np.int64) * len(labels) + second)
-    return row, pa.table([labels.take(each) for each in np.divmod(pairs, len(labels))], columns)
+def spelled_pairs(rows: Ints, labels: pa.Array) -> list[pa.Array]:
+    """Of rows that are numbered `first * len(labels) + second`."""
+    return [labels.take(each) for each in np.divmod(rows, len(labels))]
 
 
 @dataclass(frozen=True)
@@ -130,24 +63,37 @@ class Table(Product, ABC):
 
     @abstractmethod
     def tallies(self, material: Material) -> Iterator[Tally]:
-        """No two have a row in common."""
+        """Of one part, perhaps on a worker. No two have a row in common."""
 
-    def unjoined(self, material: Material) -> Iterator[tuple[Ints, Ints]]:
-        """If it joins rows to fill them: trips, and the finest row that each could have."""
+    @abstractmethod
+    def spelled(self, rows: Ints, population: Population) -> list[pa.Array]:
+        """The `columns` of these rows as text. Rows with the same first one are numbered in the
+        order of the file."""
+
+    def unjoined(self, material: Material) -> Iterator[Tally]:
+        """If it joins rows to fill them: the finest row that each trip could have."""
         return iter(())
 
-    def obstacle(self, material: Material) -> str | None:
+    def obstacle(self, population: Population) -> str | None:
         """Why this input does not allow the table, if it does not."""
-        return NO_PATHS if self.needs_paths and not material.sequences.has_paths else None
+        return NO_PATHS if self.needs_paths and not population.outline.has_paths else None
 
-    def fitted_to(self, material: Material) -> "Table":
+    def fitted_to(self, population: Population) -> "Table":
         """With the settings that follow from the input."""
         return self
 
-    def drawn(self, material: Material, public: pa.Table) -> Drawn | None:
+    def prepared(self, population: Population) -> tuple[Population, Mapping[str, Any]]:
+        """With any columns that it lists in the audit. Also figures for the summary."""
+        return population, {}
+
+    def sizes(self, population: Population) -> Floats | None:
+        """What an entry of each row weighs in the share that is kept. Without them, all alike."""
         return None
 
-    def private_parts(self, material: Material, keys: Ints) -> Iterator[pa.Table] | None:
+    def drawn(self, population: Population, public: pa.Table) -> Drawn | None:
+        return None
+
+    def private_parts(self, population: Population) -> Iterator[pa.Table] | None:
         """The file of its name in private/, if the audit does not hold its entries."""
         return None
 

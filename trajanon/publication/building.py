@@ -1,12 +1,15 @@
 """The main job: from trips and a recipe to a result."""
 
+from typing import Any
+
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.areas.choosing import CellSettings, to_cells
+from trajanon.areas.choosing import CellSettings, to_cells, to_cells_in_parts
 from trajanon.areas.grid import GridMap
 from trajanon.areas.sequences import CellSequences
-from trajanon.areas.tree import AreaTree, tree_of
+from trajanon.areas.tree import tree_of
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
@@ -16,21 +19,24 @@ from trajanon.ground.own_tracks import require_public
 from trajanon.ground.reading import Sources
 from trajanon.io.fixes import TRIP
 from trajanon.io.trip_rows import UNKNOWN_STATION
-from trajanon.products.protection import keys_of_trips, protect, tabulate
+from trajanon.products.population import Population, divided, on_workers
+from trajanon.products.protection import protect
 from trajanon.products.registry import ROUTES
 from trajanon.products.streets import Streets
-from trajanon.products.table import NO_PATHS, Material
+from trajanon.products.table import NO_PATHS
+from trajanon.products.tabulating import tabulate
 from trajanon.publication import advice
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.recipe import Recipe
 from trajanon.publication.result import Made, Result
 from trajanon.publication.utility.measures import load_libraries
 from trajanon.reports.statements import Statements
-from trajanon.streets.matching import Passages, match
+from trajanon.streets.matching import Matching, match
 from trajanon.streets.network import Network
 from trajanon.trips.losses import require_little_erased
-from trajanon.trips.slots import Slots, SlotSettings, find_slots
+from trajanon.trips.slots import Slots, SlotSettings, find_slots, settle_slots, survey_slots
 from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 
 _FEW_ROWS = 0.01
 
@@ -38,14 +44,14 @@ _FEW_ROWS = 0.01
 def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if recipe.unit is not None and data.log.unit == TRIP:
         raise InputError('With `person_from="trip"`, the unit is the trip. Leave out `unit`.')
-    slots, method = slots_of(data, recipe.slots, recipe.k), recipe.method
+    method = recipe.method
+    stays = method is None and isinstance(data, Trips) and not data.partitions.are_here
+    slots = slots_of(data, recipe.slots, recipe.k, stays)
     if method is not None and recipe.needs_routes:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
-    passages = _passages(data, recipe)
-    sequences = on_cells(data, recipe.cells, recipe.k, bool(recipe.tables))
-    tree, tables = _tree(sequences, recipe), {}
-    material = Material(sequences, slots, tree, recipe.k, recipe.protection.max_repeats, passages)
+    population = _population(data, recipe, slots, stays)
+    sequences, matching = population.outline, population.matching
     if method is not None and method.allow_small_counts and not method.has_own_crowds:
         warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")
     not_made: dict[str, str] = {}
@@ -58,9 +64,9 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if method is not None and method.needs_paths and not sequences.has_paths:
         leave_out(ROUTES, NO_PATHS)
     for table in recipe.tables:
-        if obstacle := table.obstacle(material):
+        if obstacle := table.obstacle(population):
             leave_out(table.name, obstacle)
-    routes, keys = None, keys_of_trips(sequences)
+    routes, tables = None, {}
     if method is not None and ROUTES not in not_made:
         with stage("Anonymizing"), meanwhile(load_libraries):
             routes = protect(method, sequences, slots.of_trip, recipe.protection)
@@ -69,9 +75,10 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
                 raise advice.nothing_to_publish(sequences, slots, recipe, method)
             routes, not_made[ROUTES] = None, f"no {recipe.k} people {method.what_is_shared()}"
 
-    for table in (each.fitted_to(material) for each in recipe.tables if each.name not in not_made):
-        with stage(f"Counting {table.name}"):
-            tables[table] = tabulate(table, material, keys)
+    for wanted in (each for each in recipe.tables if each.name not in not_made):
+        with stage(f"Counting {wanted.name}"):
+            table = wanted.fitted_to(population)
+            tables[table], population = tabulate(table, population)
         if not len(tables[table].public):
             leave_out(table.name, f"no row of it has {recipe.k} people")
             del tables[table]
@@ -80,10 +87,9 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
             f"Nothing could be published: no row of any table has {recipe.k} people. Use larger "
             "cells or fewer slots, or lower k, or add data."
         )
-    if passages is not None:
-        sources = _with_streets(sources, passages.network)
-    made = Made(routes, tables, tree if tables else None, keys, not_made, sources)
-    result = Result(sequences, slots, made, recipe)
+    if matching is not None:
+        sources = _with_streets(sources, matching.network)
+    result = Result(population, Made(routes, tables, not_made, sources), recipe)
     for weakness in Statements(manifest_of(result._unchecked)).weaknesses:
         warn(weakness)
     if routes and (
@@ -92,7 +98,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         warn(thin)
     for name, why in not_made.items():
         # Streets that nobody asked for are not missed.
-        if name != Streets.name or passages is not None:
+        if name != Streets.name or matching is not None:
             warn(f"There is no table of {name}, as {why}.")
     return result
 
@@ -120,7 +126,26 @@ def _with_streets(sources: Sources, network: Network) -> Sources:
     )  # fmt: skip
 
 
-def _passages(data: Trips | CellSequences, recipe: Recipe) -> Passages | None:
+def _population(
+    data: Trips | CellSequences, recipe: Recipe, slots: Slots, stays: bool
+) -> Population:
+    """Without routes, trips that are on workers can stay there."""
+    matching = _matching(data, recipe)
+    if stays and isinstance(data, Trips):
+        _warn_of_unused_zones(data, recipe.cells)
+        outline, own = to_cells_in_parts(data, recipe.cells, recipe.k)
+        parts = on_workers(own, data.before_each("ids"), slots, recipe.slots, matching)
+    else:
+        outline = on_cells(data, recipe.cells, recipe.k, bool(recipe.tables))
+        parts = divided(outline, slots, matching)
+    tree = None
+    if outline.cell_map is not None and recipe.tables:
+        tree = recipe.cells.earlier or tree_of(outline.cell_map)
+    most = recipe.protection.max_repeats
+    return Population(outline, slots, parts.lasting(), tree, recipe.k, most, matching)
+
+
+def _matching(data: Trips | CellSequences, recipe: Recipe) -> Matching | None:
     if recipe.streets.streets is None:
         return None
     if not isinstance(data, Trips):
@@ -128,14 +153,11 @@ def _passages(data: Trips | CellSequences, recipe: Recipe) -> Passages | None:
     return match(data, recipe.streets)
 
 
-def _tree(sequences: CellSequences, recipe: Recipe) -> AreaTree | None:
-    if sequences.cell_map is None or not recipe.tables:
-        return None
-    return recipe.cells.earlier or tree_of(sequences.cell_map)
-
-
-def slots_of(data: Trips | CellSequences, settings: SlotSettings, k: int) -> Slots:
-    """First it refuses data of which no release can be made."""
+def slots_of(
+    data: Trips | CellSequences, settings: SlotSettings, k: int, stays: bool = False
+) -> Slots:
+    """First it refuses data of which no release can be made. Data that `stays` on its workers gets
+    only the slots' names."""
     require_little_erased(data.log)
     if (unknown := data.log.dropped.get(UNKNOWN_STATION, 0)) > _FEW_ROWS * data.log.rows:
         warn(
@@ -144,16 +166,27 @@ def slots_of(data: Trips | CellSequences, settings: SlotSettings, k: int) -> Slo
         )
     if data.people < k:
         raise advice.too_few_people(data, k)
+    if stays and isinstance(data, Trips):
+        surveys = data.in_parts()[0].map(_survey_slots, settings).gather()
+        return settle_slots(surveys, settings, data.log.timezone)
     return find_slots(data.index, settings, data.log.timezone)
+
+
+def _survey_slots(trips: Tracks, settings: SlotSettings) -> Any:
+    return survey_slots(trips.index, settings)
+
+
+def _warn_of_unused_zones(data: Trips, settings: CellSettings) -> None:
+    is_other = settings.earlier and not isinstance(settings.earlier.cell_map, ZoneMap)
+    if is_other and settings.zones is not None and not data.log.is_trip_table:
+        warn("`zones` are not used, as the cells are those of `cells_from`.")
 
 
 def on_cells(
     data: Trips | CellSequences, settings: CellSettings, k: int, has_tables: bool = False
 ) -> CellSequences:
     if isinstance(data, Trips):
-        is_other = settings.earlier and not isinstance(settings.earlier.cell_map, ZoneMap)
-        if is_other and settings.zones is not None and not data.log.is_trip_table:
-            warn("`zones` are not used, as the cells are those of `cells_from`.")
+        _warn_of_unused_zones(data, settings)
         return to_cells(data, settings, k, has_tables, has_tables)
     if has_tables and isinstance(data.cell_map, GridMap):
         raise InputError("These squares may each be one person's. Give the trips, and `grid`.")
@@ -169,12 +202,12 @@ def _check_given_cells(sequences: CellSequences, k: int, settings: CellSettings)
         warn("`max_radius` is not used, because the trips are sequences of cells already.")
     if fitted is None:
         return
-    if (weakest := fitted.people_per_cell().min()) < k:
+    if (weakest := fitted.people.min()) < k:
         raise InputError(
             f"k is {k}, but a cell was fitted to only {weakest} people, and its seed would be "
             f"published. Call tessellate with `min_people={k}`."
         )
-    members = fitted.member.names.take(np.unique(fitted.member.codes))
+    members = pa.concat_tables(fitted.seed_rows())["user_id"].unique()
     travellers = sequences.index.person.as_text()
     if not pc.all(pc.is_in(members, travellers)).as_py():
         raise InputError(

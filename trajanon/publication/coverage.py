@@ -1,19 +1,17 @@
 """How much of each slot is published: exactly, and as a release may state it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import people_per
 from trajanon.products import protection
-from trajanon.products.crowds import within_weight
+from trajanon.products.counting import Tally, count, sums_of
 from trajanon.products.method import Method
-from trajanon.products.records import Records, kept_per_trip
+from trajanon.products.population import Material, Population
+from trajanon.products.records import kept_per_trip
 from trajanon.publication.release import Coverage
-from trajanon.trips.slots import Slots
 
 
 class SlotFigures(NamedTuple):
@@ -29,6 +27,8 @@ class SlotFigures(NamedTuple):
     trips_kept: int
     moves: int
     moves_kept: int
+    key: int
+    """The sum of those of its trips."""
 
     @property
     def all_moves(self) -> int:
@@ -46,35 +46,46 @@ class SlotFigures(NamedTuple):
         }
 
 
-def count_slots(
-    sequences: CellSequences, slots: Slots, records: Records, k: int, shown: Collection[str] = ()
-) -> list[SlotFigures]:
+def count_slots(population: Population, shown: Collection[str]) -> list[SlotFigures]:
     """`shown` are the slots that have a row in a table beside the routes."""
-    slot, size, trips = slots.of_trip, len(slots.names), sequences.cells
-    people = people_per(slot, sequences.index.person.codes, size)
-    has_row = np.isin(slots.names.to_pylist(), list(shown))
-    has_row[slot[records.trip]] = True
-    is_named = (people >= k) & np.isin(slots.group, slots.group[has_row])
-    by_trip = (
-        np.ones(len(trips)),
-        within_weight(slot, sequences.index.person.codes, k),
-        trips.lengths > 0,
-        np.diff(records.offsets(len(trips))) > 0,
-        np.maximum(trips.lengths - 1, 0),
-        kept_per_trip(trips, records),
+    slots, counts = population.slots, count(population, _all_trips).only()
+    in_cells, kept, moves, moves_kept = population.total(_sums)
+    has_row = np.isin(slots.names.to_pylist(), list(shown)) | (kept > 0)
+    is_named = (counts.people >= population.k) & np.isin(slots.group, slots.group[has_row])
+    weighed = counts.weighed(counts.most_that_count(population.k))
+    sums = (
+        counts.people,
+        counts.entries,
+        weighed,
+        in_cells,
+        kept,
+        moves,
+        moves_kept,
+        counts.trip_keys,
     )
-    sums = [np.bincount(slot, each, size).astype(np.int64).tolist() for each in by_trip]
-    return list(
-        map(SlotFigures, slots.names.to_pylist(), is_named.tolist(), people.tolist(), *sums)
-    )
+    columns = (each.tolist() for each in (is_named, *sums))
+    return list(map(SlotFigures, slots.names.to_pylist(), *columns))
+
+
+def _all_trips(part: Material) -> Iterator[Tally]:
+    yield Tally(np.arange(len(part.sequences)), np.zeros(len(part.sequences), np.int64))
+
+
+def _sums(part: Material) -> Ints:
+    trips = part.sequences.cells if part.shown is None else part.shown.trips
+    is_kept = moves_kept = np.zeros(len(trips), np.int64)
+    if part.shown is not None:
+        is_kept = np.diff(part.shown.records.offsets(len(trips))).clip(max=1)
+        moves_kept = kept_per_trip(trips, part.shown.records)
+    by_trip = trips.lengths > 0, is_kept, np.maximum(trips.lengths - 1, 0), moves_kept
+    return np.array([sums_of(part.slots.of_trip, each, len(part.slots.names)) for each in by_trip])
 
 
 def coverage_of(
-    figures: Sequence[SlotFigures], slot: Ints, keys: Ints, method: Method | None, k: int
+    figures: Sequence[SlotFigures], method: Method | None, k: int
 ) -> tuple[Coverage, ...]:
-    """`slot` and `keys` are those of the trips."""
     base = protection.base_of(k)
-    draws = protection.draws(protection.sums_of(slot, keys, len(figures)), base)
+    draws = protection.draws(np.array([each.key for each in figures]), base)
     return tuple(
         _rounded(each, draw, base, method)
         for each, draw in zip(figures, draws, strict=True)

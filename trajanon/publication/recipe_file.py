@@ -9,14 +9,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numpy as np
 import tomli_w
 
 from trajanon.areas.grid import GridMap
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.errors import InputError
-from trajanon.core.times import NO_TIME
 from trajanon.inputs.loading import Loaded
 from trajanon.io.fixes import InputLog
 from trajanon.io.options import Input, as_stored_path
@@ -55,7 +53,7 @@ _REPLACES = {
 """Giving one of these also sets aside those of the recipe that would contradict it."""
 
 
-def recipe_text(recipe: Recipe, sequences: CellSequences, folder: Path) -> str:
+def recipe_text(recipe: Recipe, sequences: CellSequences, first_day: str, folder: Path) -> str:
     """What was chosen from the data is pinned too: the radius, and the corner of the grid."""
     cells, method, cell_map = recipe.cells, recipe.method, sequences.cell_map
     values: dict[str, Any] = {**vars(recipe.protection)}
@@ -75,7 +73,7 @@ def recipe_text(recipe: Recipe, sequences: CellSequences, folder: Path) -> str:
     values |= {"time_slots": recipe.slots.hours, "split_weekend": recipe.slots.split_weekend}
     values |= {**vars(recipe.citation), "unit": recipe.unit}
     if recipe.citation.period is not None:
-        values[_FIRST_DAY] = first_day(sequences)
+        values[_FIRST_DAY] = first_day
     values |= {**vars(recipe.streets), "streets": as_stored_path(recipe.streets.streets)}
     values |= {
         name: as_stored_path(value) if name in _FILES else value
@@ -89,12 +87,6 @@ def recipe_text(recipe: Recipe, sequences: CellSequences, folder: Path) -> str:
     stated = {name: value for name, value in values.items() if value is not None}
     # A file's name need not be Unicode.
     return _HEADING + tomli_w.dumps(stated).encode(errors="replace").decode()
-
-
-def first_day(sequences: CellSequences) -> str:
-    starts = sequences.index.start
-    known = starts.clock()[starts.instant != NO_TIME]
-    return str(np.datetime64(int(known.min()), "us"))[:10] if len(known) else ""
 
 
 def _way_of_reading(log: InputLog) -> dict[str, Any]:
@@ -172,7 +164,7 @@ def replaying(publish: _Public) -> _Public:
             data = Input(data, **options, **reading)
         with _blaming([*saved, *reading]):
             result = publish(data, **saved, **keywords)
-        if period_starts not in (None, first_day(result._sequences)):
+        if period_starts not in (None, result._first_day):
             raise InputError(
                 f'The recipe calls its period "{saved.get("period")}", and this data starts on '
                 "another day. Give the new `period`."

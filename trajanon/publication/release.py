@@ -16,8 +16,7 @@ from trajanon.core.errors import InputError, warn
 from trajanon.core.frames import geodataframe
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import stage
-from trajanon.core.ragged import Ragged, people_per
-from trajanon.core.times import DAY, NO_TIME
+from trajanon.core.ragged import Ragged
 from trajanon.core.words import Words
 from trajanon.ground.describing import Ground, ground_of
 from trajanon.ground.reading import Sources
@@ -27,13 +26,14 @@ from trajanon.products.method import Method
 from trajanon.products.od.table import OriginsAndDestinations
 from trajanon.products.places import Places
 from trajanon.products.profiles import Profiles
-from trajanon.products.protection import Tabulated
 from trajanon.products.registry import ROUTES
 from trajanon.products.streets import Streets
 from trajanon.products.table import Drawn, Table
+from trajanon.products.tabulating import Tabulated
 from trajanon.publication.layers import as_layer
+from trajanon.publication.overview import Overview
 from trajanon.publication.recipe import Citation, Recipe
-from trajanon.trips.slots import FIRST_REAL_DAY, Slots
+from trajanon.trips.slots import Slots
 
 _NEARLY_ALL = 0.95
 
@@ -208,6 +208,7 @@ class Release:
 def make_release(
     sequences: CellSequences,
     slots: Slots,
+    overview: Overview,
     routes: Routes | None,
     tables: Mapping[Table, Tabulated],
     tree: AreaTree | None,
@@ -229,7 +230,7 @@ def make_release(
         settings |= product.stated_settings()
     if recipe.protection.max_repeats:
         settings["max_repeats"] = recipe.protection.max_repeats
-    if recipe.citation.period is None and (months := _months(sequences, recipe.k)):
+    if recipe.citation.period is None and (months := _months(overview, recipe.k)):
         settings["months"] = months
     ground = None
     if cell_map is not None:
@@ -254,14 +255,11 @@ def make_release(
     )
 
 
-def _months(sequences: CellSequences, k: int) -> list[str]:
+def _months(overview: Overview, k: int) -> list[str]:
     """Those in which k people began a trip, by the local clock, if they hold nearly all trips."""
-    start = sequences.index.start
-    day = start.clock() // DAY
-    is_dated = (start.instant != NO_TIME) & (day >= FIRST_REAL_DAY)
-    month, months = pd.factorize(day[is_dated].astype("M8[D]").astype("M8[M]").view(np.int64))
-    people = people_per(month, sequences.index.person.codes[is_dated], len(months))
-    if is_dated.any() and (people >= k)[month].mean() < _NEARLY_ALL:
+    months = sorted(month for month, people in overview.people_by_month.items() if people >= k)
+    trips = overview.trips_by_month
+    if sum(trips[month] for month in months) < _NEARLY_ALL * trips.total():
         warn("The atlas states no period, as its trips are spread thinly. Give `period`.")
         return []
-    return sorted(map(str, months[people >= k].view("M8[M]")))
+    return months

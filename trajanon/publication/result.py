@@ -11,26 +11,26 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from trajanon.areas.sequences import CellSequences
-from trajanon.areas.tree import AreaTree
 from trajanon.core import parameters as p
 from trajanon.core.errors import VerificationError
-from trajanon.core.kernels import Ints, meanwhile
+from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.core.ragged import Ragged
 from trajanon.ground.reading import Sources
 from trajanon.output.staging import staged_folder
 from trajanon.products.method import Method
-from trajanon.products.protection import Protected, Tabulated
+from trajanon.products.population import Population, Shown
+from trajanon.products.protection import Protected
 from trajanon.products.records import Records
 from trajanon.products.registry import ROUTES
 from trajanon.products.table import Table
+from trajanon.products.tabulating import Tabulated
 from trajanon.publication.assessment.inference import telling_starts
 from trajanon.publication.assessment.page import write_assessment
 from trajanon.publication.assessment.risk import (
     assess,
     attack_rows,
-    crowds_of_pairs,
+    exposure_of_pairs,
 )
 from trajanon.publication.atlas import put_atlas
 from trajanon.publication.audit import audit_parts
@@ -44,12 +44,12 @@ from trajanon.publication.folder import (
     write_recipe,
     write_summary,
 )
+from trajanon.publication.overview import overview_of
 from trajanon.publication.recipe import Recipe
 from trajanon.publication.recipe_file import recipe_text
 from trajanon.publication.release import Release, Routes, make_release
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import Links, count_links
-from trajanon.trips.slots import Slots
 from trajanon.verification.files import Manifest
 from trajanon.verification.folder import check_tables, verify
 from trajanon.verification.report import DamagedError, Fault, Verification
@@ -60,8 +60,6 @@ class Made(NamedTuple):
 
     routes: Protected | None
     tables: Mapping[Table, Tabulated]
-    tree: AreaTree | None
-    keys: Ints
     not_made: Mapping[str, str]
     """Why each of the other tables is missing."""
     sources: Sources
@@ -70,24 +68,29 @@ class Made(NamedTuple):
 class Result:
     """What `publish` and `anonymize` give. `release` may be handed out; the rest is personal."""
 
-    def __init__(self, sequences: CellSequences, slots: Slots, made: Made, recipe: Recipe) -> None:
+    def __init__(self, population: Population, made: Made, recipe: Recipe) -> None:
+        sequences, slots = population.outline, population.slots
         self._sequences, self._slots, self._made, self._recipe = sequences, slots, made, recipe
         self._counted, self._records = sequences, Records.one_a_trip(Ragged.from_lists([]))
         routes = None
         if made.routes is not None:
             self._counted, self._records = made.routes.trips.sequences, made.routes.records
-            self._rows = made.routes.public_rows(made.keys)
+            self._rows = made.routes.public_rows(population.keys())
             table = made.routes.public_table(self._rows, slots.names)
             routes = Routes(made.routes.product, self._rows.cells, table)
+            shown = Shown(self._counted.cells, self._records, made.routes.labels)
+            population = population.with_routes(shown)
+        self._population, self._overview = population, overview_of(population)
+        self._first_day = "".join(self._overview.period[:1])
         self._original = Original(self._counted)
         named = (each.public["slot"].unique().to_pylist() for each in made.tables.values())
-        shown = set[str]().union(*named)
-        self._slot_figures = count_slots(self._counted, slots, self._records, recipe.k, shown)
-        method = routes and routes.method
-        coverage = coverage_of(self._slot_figures, slots.of_trip, made.keys, method, recipe.k)
+        self._slot_figures = count_slots(population, set[str]().union(*named))
+        coverage = coverage_of(self._slot_figures, routes and routes.method, recipe.k)
+        tree = population.tree if made.tables else None
         self._unchecked = make_release(
-            self._counted, slots, routes, made.tables, made.tree, coverage, recipe, made.sources
-        )
+            self._counted, slots, self._overview, routes, made.tables, tree, coverage, recipe,
+            made.sources,
+        )  # fmt: skip
 
     @cached_property
     def release(self) -> Release:
@@ -145,9 +148,9 @@ class Result:
             "facts": manifest["facts"],
             "read": {
                 "rows": sequences.log.rows,
-                "people": sequences.people,
+                "people": self._overview.people,
                 "people_from": p.with_flags(sequences.log.people_from),
-                "trips": len(sequences),
+                "trips": self._overview.trips,
                 "fixes_in_trips": sequences.fixes,
                 "fixes_in_cells": sequences.fixes_in_cells,
                 "cells": len(sequences.labels),
@@ -206,7 +209,7 @@ class Result:
         if reports:
             summary |= self._attacks_on_rows()
         write_summary(folder, summary)
-        write_recipe(folder, recipe_text(self._recipe, self._sequences, folder))
+        write_recipe(folder, recipe_text(self._recipe, self._sequences, self._first_day, folder))
         if reports:
             # A damaged folder gets no atlas, and the verifier then says what is wrong.
             with stage("Drawing the atlas"), suppress(DamagedError):
@@ -221,6 +224,7 @@ class Result:
                     folder,
                     self._unchecked,
                     self._counted,
+                    self._overview,
                     links,
                     summary,
                     verification,
@@ -229,17 +233,13 @@ class Result:
         return verification
 
     def _attacks_on_rows(self) -> dict[str, Any]:
-        routes, k = self._made.routes, self._unchecked.k
-        crowds = {table.name: each.crowds for table, each in self._made.tables.items()}
+        routes = self._made.routes
+        sides = {table.name: each.exposure for table, each in self._made.tables.items()}
         if routes is not None and routes.product.known:
-            crowds = {ROUTES: crowds_of_pairs(routes, self._slots), **crowds}
-        areas = (each.audit for table, each in self._made.tables.items() if table.name == "od")
-        inference = telling_starts(
-            self._sequences, self._slots, k, self._made.tree, next(areas, {})
-        )
+            sides = {ROUTES: exposure_of_pairs(routes), **sides}
         return {
-            "risk_by_table": {name: attack_rows(each, k) for name, each in crowds.items()},
-            "inference": inference,
+            "risk_by_table": {name: attack_rows(each) for name, each in sides.items()},
+            "inference": telling_starts(self._population),
         }
 
     def _write_private(self, folder: Path, links: pa.Table | None) -> None:
@@ -249,7 +249,7 @@ class Result:
         if links is not None:
             tables["links.csv"] = iter([links])
         if fitted is not None:
-            tables["seeds.csv"] = iter([fitted.seed_table()])
+            tables["seeds.csv"] = fitted.seed_rows()
         write_private(folder, tables)
 
     @cached_property
@@ -282,11 +282,11 @@ class Result:
 
     def _private_parts(self, file: str) -> Any:
         """The audit or a table's own entries, or None if there is no such file."""
-        own = {table.file: each.private_parts for table, each in self._made.tables.items()}
-        return own.get(file, self._audit_parts)()
+        own = {table.file: table for table in self._made.tables}
+        return own[file].private_parts(self._population) if file in own else self._audit_parts()
 
     def _audit_parts(self) -> Iterator[pa.Table]:
-        return audit_parts(self._sequences, self._slots, self._made.routes, self._made.tables)
+        return audit_parts(self._population, self._made.tables)
 
 
 def _refuse(faults: Sequence[Fault]) -> None:

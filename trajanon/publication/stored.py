@@ -15,7 +15,7 @@ from trajanon.output.files import is_release
 from trajanon.risk.linking import Publication
 from trajanon.verification import files
 from trajanon.verification.audit import with_outside
-from trajanon.verification.parts import as_counted
+from trajanon.verification.parts import as_counted, with_persons
 from trajanon.verification.products.methods import MethodRules
 from trajanon.verification.records import count_rows, list_records
 from trajanon.verification.report import DamagedError
@@ -47,7 +47,8 @@ class StoredRelease:
             can_read = os.access(audit, os.R_OK)
             self.audit = files.read_table(audit, self.manifest.audit_columns) if can_read else None
             if self.audit is not None:
-                self.audit = with_outside(as_counted(self.audit, self.manifest), self.manifest)
+                counted = as_counted(with_persons(self.audit, self.manifest), self.manifest, 0)
+                self.audit = with_outside(counted, self.manifest)
                 _check_agreement(self.records, self.audit, method, self.manifest)
         except DamagedError as damage:
             raise InputError(f"{damage} See what is wrong with trajanon verify.") from None
@@ -58,7 +59,7 @@ def _check_agreement(
 ) -> None:
     """An attack on the audit says nothing of a public table that differs from it."""
     seats = seats_of(audit, listed_in(audit["published"]))
-    if dict(list_records(records)) != count_rows([seats], method, claims).counts:
+    if dict(list_records(records)) != count_rows(seats, method, claims).counts:
         raise DamagedError("public/trajectories.csv is not what private/audit.csv says it is.")
 
 

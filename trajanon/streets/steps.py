@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.core import parameters as p
@@ -49,13 +48,11 @@ def match_streets(
     require_kind(trips, Trips, "read_trips")
     settings = StreetSettings(streets, street_id, street_name, street_layer, street_mode)
     with reporting_to(progress):
-        passages = match(trips, settings)
-    network, segment = passages.network, passages.arcs.values >> 1
-    table = pa.concat_tables(
-        passages.table(trips.index, rows)[0] for rows in trips.index.in_parts()
-    )
+        matching = match(trips, settings)
+    network, passages = matching.network, matching.gathered()
+    segment, table = passages.arcs.values >> 1, passages.table(trips.index, network.ids)[0]
     table = table.append_column("name", network.names.take(segment))
     used, which = np.unique(segment, return_inverse=True)
     frame = geodataframe(table.to_pandas(), network.lines(used)[which])
-    frame.attrs |= {"matched": passages.matched, "modes": passages.modes}
+    frame.attrs |= {"matched": matching.matched, "modes": matching.modes}
     return frame

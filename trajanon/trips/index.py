@@ -13,7 +13,7 @@ from trajanon.core.ids import Ids, merge_twins
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.times import Times
 
-TRIPS_A_PART = 200_000
+TRIPS_A_PART = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +69,10 @@ class TripIndex:
             given=self.given and other.given and ids(self.given, other.given),
         )
 
-    def each_trip_a_person(self) -> "TripIndex":
-        numbers = pa.array(np.arange(1, len(self) + 1)).cast(pa.string())
-        padded = pc.utf8_lpad(numbers, len(str(len(self))), "0")
+    def each_trip_a_person(self, before: int = 0, of: int | None = None) -> "TripIndex":
+        """In a partition, so many trips come `before` these, `of` so many in all."""
+        numbers = pa.array(before + np.arange(1, len(self) + 1)).cast(pa.string())
+        padded = pc.utf8_lpad(numbers, len(str(of or len(self))), "0")
         names = pc.binary_join_element_wise("trip", padded, "-")
         return replace(self, person=Ids(np.arange(len(self), dtype=np.int32), names), given=None)
 

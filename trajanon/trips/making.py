@@ -145,7 +145,7 @@ def _without_second_ids(trips: Tracks, is_second: Flags) -> Tracks:
 def clean_on_workers(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> Trips:
     finish = _finish_rows if raw.log.is_trip_table else _finish_tracks
     trips = Trips.of(finish(raw, cleaning, first, last))
-    return replace(trips, log=raw.with_notes(raw.log.plus(trips.log), trips.index.user_ids))
+    return replace(trips, log=raw.with_notes(raw.log.plus(trips.log), trips.given_ids()))
 
 
 def _finish_rows(raw: SpreadFixes, cleaning: Cleaning, first: _Day, last: _Day) -> Spread[Tracks]:

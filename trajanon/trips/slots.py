@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints
+from trajanon.core.ragged import number_distinct
 from trajanon.core.times import MINUTE, NO_TIME, Times
 from trajanon.io.values.ids import named
 from trajanon.trips.index import TripIndex
@@ -45,6 +47,12 @@ class Slots:
     """For each slot, the number of its group."""
     settings: dict[str, Any]
 
+    def of(self, index: TripIndex, chosen: SlotSettings) -> "Slots":
+        """The same slots, for these trips."""
+        which, names, _ = _own_slots(index, chosen)
+        codes = pc.index_in(pa.array(names, pa.string()), self.names).to_numpy()
+        return replace(self, of_trip=codes[which])
+
 
 def minutes_of(hours: Sequence[float]) -> list[int]:
     minutes = sorted({round(hour * 60) % _DAY for hour in hours})
@@ -53,38 +61,71 @@ def minutes_of(hours: Sequence[float]) -> list[int]:
     return minutes
 
 
+class _Survey(NamedTuple):
+    """What some trips show of the slots."""
+
+    group_of: dict[str, str]
+    """By the name of each slot that has a trip."""
+    groups: list[str] | None
+    trips: int
+    untimed: int
+    is_in_utc: bool
+    has_minutes: bool
+    days: set[int]
+    """The first and the last."""
+
+
 def find_slots(index: TripIndex, chosen: SlotSettings, timezone: str | None) -> Slots:
-    hours, split_weekend = chosen.hours, chosen.split_weekend
-    group, groups = _groups(index, bool(hours or split_weekend))
-    parts: list[tuple[Ints, list[str]]] = [(group, groups)] if index.group else []
-    settings: dict[str, Any] = {"grouped": True} if index.group else {}
-    if hours or split_weekend:
-        _check_clock(index.start, timezone, "`time_slots`" if hours else "`split_weekend`")
-        day, minute = np.divmod(index.start.clock() // MINUTE, _DAY)
-        if split_weekend and day.max(initial=0) < FIRST_REAL_DAY:
-            raise InputError(
-                "`split_weekend` needs dates, but the times count from an unknown day. Name a "
-                "`time_column` with dates."
-            )
-        if hours and not minute.any() and len(set(day)) > 1:
-            raise InputError(
-                "`time_slots` needs the time of day, but every trip starts at midnight. Name a "
-                "`time_column` with hours, or two as in date,time."
-            )
-        parts += clock_parts(index.start.clock(), chosen)
+    return settle_slots([survey_slots(index, chosen)], chosen, timezone).of(index, chosen)
+
+
+def survey_slots(index: TripIndex, chosen: SlotSettings) -> _Survey:
+    _, names, groups = _own_slots(index, chosen)
+    start = index.start.take(slice(None if chosen.hours or chosen.split_weekend else 0))
+    day, minute = np.divmod(start.clock() // MINUTE, _DAY)
+    return _Survey(
+        dict(zip(names, groups, strict=True)), _groups(index)[1] if index.group else None,
+        len(index),
+        int((start.instant == NO_TIME).sum()), bool((start.offset == 0).any()), bool(minute.any()),
+        {int(day.min()), int(day.max())} if len(day) else set(),
+    )  # fmt: skip
+
+
+def settle_slots(surveys: Sequence[_Survey], chosen: SlotSettings, timezone: str | None) -> Slots:
+    """The slots of all parts, as yet of no trip."""
+    is_timed = bool(chosen.hours or chosen.split_weekend)
+    settings: dict[str, Any] = {"grouped": True} if surveys[0].groups is not None else {}
+    groups = {name for each in surveys for name in each.groups or ()}
+    # A negative number is not a formula, unless a time label is added after it.
+    if risky := sum(bool(_FORMULA.match(name + " " * is_timed)) for name in groups):
+        raise InputError(
+            f"{risky:,} of the values of `by` start with =, +, - or @, so a spreadsheet would run "
+            "them as formulas. Rename those groups."
+        )
+    if is_timed:
+        _check_clock(surveys, chosen, timezone)
         settings |= {"timezone": timezone} if timezone else {}
-        settings |= {"split_weekend": True} if split_weekend else {}
-        settings |= {"time_slots": [span[:5] for span in parts[-1][1]]} if hours else {}
-    codes, labels = zip(*parts or [(group, [WHOLE_DAY])], strict=True)
-    key = np.ravel_multi_index(codes, [len(names) for names in labels])
-    _, first, which = np.unique(key, return_index=True, return_inverse=True)
-    names = [
-        " ".join(own[code[trip]] for code, own in zip(codes, labels, strict=True)) for trip in first
+        settings |= {"split_weekend": True} if chosen.split_weekend else {}
+        spans = clock_parts(np.empty(0, np.int64), chosen)[-1][1]
+        settings |= {"time_slots": [span[:5] for span in spans]} if chosen.hours else {}
+    group_of = {name: group for each in surveys for name, group in each.group_of.items()}
+    names = named(np.empty(0, np.int32), list(group_of)).names
+    group = np.unique([group_of[name] for name in names.to_pylist()], return_inverse=True)[1]
+    return Slots(np.empty(0, np.int32), names, group, settings)
+
+
+def _own_slots(index: TripIndex, chosen: SlotSettings) -> tuple[Ints, list[str], list[str]]:
+    """Each trip's slot among those that occur here, and their names and groups."""
+    parts = [_groups(index)] if index.group else []
+    parts += clock_parts(index.start.clock(), chosen)
+    codes, labels = zip(*parts or [(np.zeros(len(index), np.int32), [WHOLE_DAY])], strict=True)
+    shape = [len(names) for names in labels]
+    which, keys = number_distinct(np.asarray(np.ravel_multi_index(codes, shape)))
+    words = [
+        [own[code] for code, own in zip(key, labels, strict=True)]
+        for key in zip(*np.unravel_index(keys, shape), strict=True)
     ]
-    slot: Ids = named(which, names)
-    group_of_slot = np.empty(len(slot.names), np.int64)
-    group_of_slot[slot.codes] = group
-    return Slots(slot.codes, slot.names, group_of_slot, settings)
+    return which, list(map(" ".join, words)), [own[0] if index.group else "" for own in words]
 
 
 def clock_parts(clock: Ints, chosen: SlotSettings) -> list[tuple[Ints, list[str]]]:
@@ -103,33 +144,43 @@ def clock_parts(clock: Ints, chosen: SlotSettings) -> list[tuple[Ints, list[str]
     return parts
 
 
-def _groups(index: TripIndex, is_timed: bool) -> tuple[Ints, list[str]]:
-    if index.group is None:
-        return np.zeros(len(index), np.int32), []
-    given = [" ".join(name.split()) for name in index.group.names.to_pylist()]
-    groups = named(index.group.codes % (len(given) + 1), [*given, NO_GROUP])
-    names: list[str] = groups.names.to_pylist()
-    # A negative number is not a formula, unless a time label is added after it.
-    if risky := sum(bool(_FORMULA.match(name + " " * is_timed)) for name in names):
-        raise InputError(
-            f"{risky:,} of the values of `by` start with =, +, - or @, so a spreadsheet would run "
-            "them as formulas. Rename those groups."
-        )
-    return groups.codes, names
+def _groups(index: TripIndex) -> tuple[Ints, list[str]]:
+    own = cast(Ids, index.group)
+    given = [" ".join(name.split()) for name in own.names.to_pylist()]
+    groups = named(own.codes % (len(given) + 1), [*given, NO_GROUP])
+    return groups.codes, groups.names.to_pylist()
 
 
-def _check_clock(start: Times, timezone: str | None, parameter: str) -> None:
-    if untimed := int((start.instant == NO_TIME).sum()):
+def _check_clock(surveys: Sequence[_Survey], chosen: SlotSettings, timezone: str | None) -> None:
+    parameter = "`time_slots`" if chosen.hours else "`split_weekend`"
+    if untimed := sum(each.untimed for each in surveys):
         raise InputError(
-            f"{parameter} needs times, and {untimed:,} of the {len(start.instant):,} trips have "
-            "none. Name a `time_column`, or leave those trips out."
+            f"{parameter} needs times, and {untimed:,} of the "
+            f"{sum(each.trips for each in surveys):,} trips have none. Name a `time_column`, or "
+            "leave those trips out."
         )
-    require_local_clock(start, timezone, parameter)
+    if timezone is None and any(each.is_in_utc for each in surveys):
+        raise _in_utc(parameter)
+    days = {day for each in surveys for day in each.days}
+    if chosen.split_weekend and max(days, default=0) < FIRST_REAL_DAY:
+        raise InputError(
+            "`split_weekend` needs dates, but the times count from an unknown day. Name a "
+            "`time_column` with dates."
+        )
+    if chosen.hours and not any(each.has_minutes for each in surveys) and len(days) > 1:
+        raise InputError(
+            "`time_slots` needs the time of day, but every trip starts at midnight. Name a "
+            "`time_column` with hours, or two as in date,time."
+        )
 
 
 def require_local_clock(start: Times, timezone: str | None, parameter: str) -> None:
     if timezone is None and (start.offset == 0).any():
-        raise InputError(
-            f"{parameter} goes by the local clock, but the times are in UTC. Name the place's "
-            'zone, as in `timezone="Europe/Lisbon"`.'
-        )
+        raise _in_utc(parameter)
+
+
+def _in_utc(parameter: str) -> InputError:
+    return InputError(
+        f"{parameter} goes by the local clock, but the times are in UTC. Name the place's "
+        'zone, as in `timezone="Europe/Lisbon"`.'
+    )

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,56 +23,69 @@ from trajanon.trips.tracks import ONE_FIX, Tracks
 _PAIRS_FOR_A_PATH = 9
 
 
-@dataclass(frozen=True)
-class _Summary:
-    index: TripIndex
-    lengths: Ints
-    log: InputLog
+class _Sizes(NamedTuple):
+    """Of one partition."""
+
+    trips: int
+    fixes: int
+    ids: int
+    people: int
+    pairs: int
+    longer: int
     lone_fixes: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trips:
-    """Clean trips of two fixes or more, in order of person and time. This is personal data."""
+    """Cleaned trips with their fixes, in order of person and time. This is personal data."""
 
-    index: TripIndex
-    offsets: Ints
-    """Where each trip's fixes begin, among those of all partitions."""
     log: InputLog
     partitions: Parts[Tracks]
-    bounds: list[int]
-    """The first trip of each partition, and the end of the last."""
-    lone_fixes: int
+    sizes: list[_Sizes]
 
     @classmethod
     def of(cls, partitions: Parts[Tracks]) -> "Trips":
         partitions, found = partitions.keep(_summarize, "Collecting trips")
-        return cls(
-            _joined([each.index for each in found]),
-            offsets_of(np.concatenate([each.lengths for each in found])),
-            reduce(InputLog.plus, (each.log for each in found)),
-            partitions,
-            offsets_of(np.array([len(each.index) for each in found])).tolist(),
-            sum(each.lone_fixes for each in found),
-        )
+        logs, sizes = zip(*found, strict=True)
+        return cls(reduce(InputLog.plus, logs), partitions, list(sizes))
+
+    @cached_property
+    def index(self) -> TripIndex:
+        """It brings a row for each trip to this machine, and so does `offsets`."""
+        return _joined(self.partitions.map(_index_of).gather())
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return offsets_of(np.concatenate(self.partitions.map(_lengths_of).gather()))
+
+    @cached_property
+    def total(self) -> _Sizes:
+        return _Sizes(*map(sum, zip(*self.sizes, strict=True)))
 
     def __len__(self) -> int:
-        return len(self.index)
+        return self.total.trips
 
     def __repr__(self) -> str:
-        return f"<Trips: {len(self):,} trips of {self.people:,} people, {self.offsets[-1]:,} fixes>"
+        return f"<Trips: {len(self):,} trips of {self.people:,} people, {self.total.fixes:,} fixes>"
 
     @property
     def people(self) -> int:
         """How many people have a trip."""
-        return self.index.count_people()
+        return self.total.people
 
-    @cached_property
+    @property
+    def lone_fixes(self) -> int:
+        return self.total.lone_fixes
+
+    @property
     def has_paths(self) -> bool:
         """False where nearly all trips are only their two ends. Nobody was seen between those."""
-        lengths = np.diff(self.offsets)
-        pairs, longer = np.count_nonzero(lengths == 2), np.count_nonzero(lengths > 2)
-        return not self.log.is_trip_table and bool(pairs <= _PAIRS_FOR_A_PATH * longer)
+        pairs, longer = self.total.pairs, self.total.longer
+        return not self.log.is_trip_table and pairs <= _PAIRS_FOR_A_PATH * longer
+
+    def given_ids(self) -> Ids:
+        """Each once, with no row for a trip."""
+        return concatenate_ids(self.partitions.map(_ids_of).gather())
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -102,17 +114,24 @@ class Trips:
             dropped = reduce(InputLog.plus, (each.log for each in lone)).dropped
             seen = _in_memory(lone, replace(self.log, dropped=dropped))
         whole = _in_memory(parts, self.log)
-        index = replace(whole.index, person=self.index.person, given=self.index.given)
-        return replace(whole, index=index, lone_fixes=seen)
+        return replace(whole, lone_fixes=seen)
 
     def in_parts(self) -> tuple[Parts[Tracks], list[slice]]:
         """The partitions that have trips, and their rows. Only `index` numbers all the people."""
-        rows = [slice(*ends) for ends in pairwise(self.bounds)]
-        filled = [at for at, each in enumerate(rows) if each.stop > each.start] or [0]
-        return self.partitions.take(filled), [rows[at] for at in filled]
+        filled = [at for at, each in enumerate(self.sizes) if each.trips] or [0]
+        firsts = self.before_each("trips")
+        rows = [slice(a, a + self.sizes[at].trips) for a, at in zip(firsts, filled, strict=True)]
+        return self.partitions.take(filled), rows
+
+    def before_each(self, size: str) -> list[int]:
+        """For each partition of `in_parts`: the trips, fixes or ids of those before it."""
+        sums = offsets_of(np.array([getattr(each, size) for each in self.sizes])).tolist()
+        return [sums[at] for at, each in enumerate(self.sizes) if each.trips] or [0]
 
     def each_trip_a_person(self) -> "Trips":
-        return replace(self, index=self.index.each_trip_a_person(), lone_fixes=0)
+        firsts = offsets_of(np.array([each.trips for each in self.sizes]))[:-1].tolist()
+        sizes = [own._replace(ids=own.trips, people=own.trips, lone_fixes=0) for own in self.sizes]
+        return Trips(self.log, self.partitions.map(_numbered, len(self), each=firsts), sizes)
 
     def with_lone_fixes(self) -> "Trips":
         """Each lone fix becomes a trip of one fix."""
@@ -120,11 +139,31 @@ class Trips:
             return self
         trips = Trips.of(self.partitions.map(Tracks.with_lone_fixes))
         dropped = {why: count for why, count in trips.log.dropped.items() if why != ONE_FIX}
-        return replace(trips, log=replace(self.log, dropped=dropped), lone_fixes=0)
+        return replace(trips, log=replace(self.log, dropped=dropped))
 
 
-def _summarize(trips: Tracks) -> _Summary:
-    return _Summary(trips.index, np.diff(trips.offsets), trips.log, len(trips.lone_fixes or ()))
+def _summarize(trips: Tracks) -> tuple[InputLog, _Sizes]:
+    index, lengths = trips.index, np.diff(trips.offsets)
+    return trips.log, _Sizes(
+        len(index), int(lengths.sum()), len(index.person.names), index.count_people(),
+        int((lengths == 2).sum()), int((lengths > 2).sum()), len(trips.lone_fixes or ()),
+    )  # fmt: skip
+
+
+def _index_of(trips: Tracks) -> TripIndex:
+    return trips.index
+
+
+def _lengths_of(trips: Tracks) -> Ints:
+    return np.diff(trips.offsets)
+
+
+def _ids_of(trips: Tracks) -> Ids:
+    return trips.index.user_ids.take(slice(0))
+
+
+def _numbered(trips: Tracks, before: int, of: int) -> Tracks:
+    return replace(trips, index=trips.index.each_trip_a_person(before, of), lone_fixes=None)
 
 
 def _joined(parts: list[TripIndex]) -> TripIndex:

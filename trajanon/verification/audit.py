@@ -1,27 +1,23 @@
-"""private/audit.csv, added up for each slot and product, and the coverage held against it."""
+"""private/audit.csv, added up for each slot and product."""
 
-from collections.abc import Iterable, Sequence
-from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.verification import counts
 from trajanon.verification.files import OUTSIDE, Manifest
-from trajanon.verification.parts import Pieces, Private, added_up, alike, each_part
+from trajanon.verification.parts import Pieces, Private, added_up, alike, as_counted, each_part
 from trajanon.verification.places import block_of
-from trajanon.verification.products.rules import Entries, Public, Rules, TableRules
+from trajanon.verification.products.rules import Array, Entries, Public, Rules, TableRules
 from trajanon.verification.records import Counted, count_rows, follow_trips, tabulate
-from trajanon.verification.report import NOTHING_ELSE, ROUNDING, TRUTH, Fault, fault_if_any
-from trajanon.verification.seats import Seats, listed_in, repeats_of, rows_in, seats_of
+from trajanon.verification.report import NOTHING_ELSE, TRUTH, Fault, fault_if_any
+from trajanon.verification.seats import Seats, listed_in, merged, repeats_of, rows_in, seats_of
 from trajanon.verification.slots import SlotRules, astray_in
 
-_TWO_FIGURES = Context(prec=2, rounding=ROUND_HALF_UP)
-
-
+_SLOTS, _MONTHS, _PLACES = "slots", "months", "places"
+_ENDS = "Trips have ends that their cells do not have"
 _OF_A_TRIP = ("user_id", "trip_id", "slot", "key")
 _OF_THE_METHOD = ("slot", "original", "from_cell", "to_cell", "published")
 
@@ -49,16 +45,17 @@ class Audit(NamedTuple):
 
 
 class _Part(NamedTuple):
-    slots: Seats
-    seats: dict[Rules, list[Seats]]
+    seats: dict[Rules | str, Seats]
+    """By product, and those of the slots, months and places."""
+    sums: pa.Table
+    """For each slot, the last figures of `Slot`."""
     alike: pa.Table
-    places: Seats | None
-    months: Seats | None
-    untrue: dict[Rules, list[int]]
+    wrong: dict[Rules | str, list[int]]
+    """Rows of the audit, by the table that they are untrue for, or by their fault."""
     repeated: list[str]
     astray: list[str]
-    trips: pa.Array
-    """What names each, if a table has a file of its own."""
+    trips: Array
+    """A hash of what names each, if a table has a file of its own."""
 
 
 def with_outside(table: pa.Table, manifest: Manifest) -> pa.Table:
@@ -74,60 +71,82 @@ def with_outside(table: pa.Table, manifest: Manifest) -> pa.Table:
 
 
 def tally(private: Private, manifest: Manifest, public: Public) -> Audit:
-    pieces = partial(private, "audit.csv")
-    parts, people = each_part(pieces, manifest, lambda trips: _tally_part(trips, manifest, public))
-    routes = added_up((part.alike for part in parts), _of_routes(manifest))
+    def work(rows: pa.Table, before: int) -> _Part:
+        return _tally_part(as_counted(rows, manifest, before), manifest, public)
 
-    def seats(product: Rules) -> list[Seats]:
-        return [each for part in parts for each in part.seats[product]]
-
+    whole, people = each_part(partial(private, "audit.csv"), manifest, work, _merged)
+    routes = added_up([whole.alike], _of_routes(manifest))
     products: dict[Rules, Counted] = {}
     if (method := manifest.method) is not None:
-        products[method] = count_rows(seats(method), method, manifest)
+        products[method] = count_rows(whole.seats[method], method, manifest)
         follow_trips(with_outside(routes, manifest), method, products[method])
     for table in manifest.tables:
         if table.own_columns:
-            trips = pa.concat_arrays([part.trips for part in parts])
-            products[table] = _tally_own(
-                partial(private, table.file), table, trips, manifest, public
-            )
+            pieces = partial(private, table.file)
+            products[table] = _tally_own(pieces, table, np.sort(whole.trips), manifest, public)
             continue
-        products[table] = tabulate(seats(table), table, manifest)
-        products[table].untrue = [f"row {n} of audit.csv" for p in parts for n in p.untrue[table]]
-    repeated = [row for part in parts for row in part.repeated]
-    astray = [row for part in parts for row in part.astray]
+        products[table] = tabulate(whole.seats[table], table, manifest)
+        products[table].untrue = [f"row {row} of audit.csv" for row in whole.wrong[table]]
+    ends = [f"row {row} of audit.csv" for row in whole.wrong[_ENDS]]
     faults = [
-        *fault_if_any(TRUTH, "Trips are published twice", repeated),
-        *fault_if_any(TRUTH, "Trips are in a slot that they do not start in", astray),
-        *(_check_ends(routes, manifest) if manifest.is_weighed else ()),
+        *fault_if_any(TRUTH, "Trips are published twice", whole.repeated),
+        *fault_if_any(TRUTH, "Trips are in a slot that they do not start in", whole.astray),
+        *fault_if_any(TRUTH, _ENDS, ends),
     ]
-    at, monthly = _people_in(p.places for p in parts), _people_in(p.months for p in parts)
+    at, monthly = (_people_in(whole.seats.get(name)) for name in (_PLACES, _MONTHS))
     thin = [m for m in manifest.parameters.get("months", ()) if monthly.get(m, 0) < manifest.k]
     faults += fault_if_any(NOTHING_ELSE, f"Months have fewer than {manifest.k} people", thin)
-    slots = _add_up_slots([part.slots for part in parts], routes)
+    totals = {slot: rest for slot, *rest in rows_in(whole.sums, *whole.sums.column_names)}
+    slots = {
+        slot: Slot(repeats, key, *totals[slot])
+        for (slot, _), repeats, key in repeats_of(whole.seats[_SLOTS])
+    }
     return Audit(slots, products, routes, people, at, faults)
 
 
+def _merged(parts: list[_Part]) -> _Part:
+    first = parts[0]
+    return _Part(
+        {name: merged([part.seats[name] for part in parts]) for name in first.seats},
+        added_up((part.sums for part in parts), ["slot"]),
+        pa.concat_tables(part.alike for part in parts),
+        {name: [row for part in parts for row in part.wrong[name]] for name in first.wrong},
+        [row for part in parts for row in part.repeated],
+        [row for part in parts for row in part.astray],
+        np.concatenate([part.trips for part in parts]),
+    )
+
+
+def _seats_in(rows: pa.Table, table: TableRules, public: Public) -> Seats:
+    every = table.entries(rows, public)
+    return merged([seats_of(rows, entries, figures=table.figures) for entries in every])
+
+
 def _tally_own(
-    pieces: Pieces, table: TableRules, trips: pa.Array, manifest: Manifest, public: Public
+    pieces: Pieces, table: TableRules, trips: Array, manifest: Manifest, public: Public
 ) -> Counted:
     """A table with a private file of its own, each row of which must be of one of the `trips`."""
 
-    def tally_part(rows: pa.Table) -> tuple[list[Seats], pa.Table]:
-        seats = [seats_of(rows, entries) for entries in table.entries(rows, public)]
-        return seats, alike(rows, _OF_A_TRIP)
+    def work(rows: pa.Table, before: int) -> tuple[Seats, list[int]]:
+        rows = as_counted(rows, manifest, before)
+        named = alike(rows, _OF_A_TRIP)
+        own = _hashes_of(named)
+        is_known = np.searchsorted(trips, own, "right") > np.searchsorted(trips, own)
+        return _seats_in(rows, table, public), named["row"].to_numpy()[~is_known].tolist()
 
-    parts, _ = each_part(pieces, manifest, tally_part)
-    counted = tabulate([each for seats, _ in parts for each in seats], table, manifest)
-    named = pa.concat_tables(own for _, own in parts)
-    strays = named["row"].filter(pc.invert(pc.is_in(_trips_of(named), trips)))
-    counted.untrue = [f"row {row} of private/{table.file}" for row in strays.to_pylist()]
+    def merge(parts: list[tuple[Seats, list[int]]]) -> tuple[Seats, list[int]]:
+        return merged([seats for seats, _ in parts]), [row for _, own in parts for row in own]
+
+    (seats, strays), _ = each_part(pieces, manifest, work, merge)
+    counted = tabulate(seats, table, manifest)
+    counted.untrue = [f"row {row} of private/{table.file}" for row in strays]
     return counted
 
 
-def _trips_of(rows: pa.Table) -> pa.Array:
+def _hashes_of(rows: pa.Table) -> Array:
     columns = (rows[name].cast(pa.large_string()).combine_chunks() for name in _OF_A_TRIP)
-    return pc.binary_join_element_wise(*columns, pa.scalar("\0", pa.large_string()))
+    texts = pc.binary_join_element_wise(*columns, pa.scalar("\0", pa.large_string()))
+    return np.fromiter(map(hash, texts.to_numpy(zero_copy_only=False)), np.int64, len(texts))
 
 
 def _of_routes(manifest: Manifest) -> list[str]:
@@ -135,36 +154,36 @@ def _of_routes(manifest: Manifest) -> list[str]:
 
 
 def _tally_part(trips: pa.Table, manifest: Manifest, public: Public) -> _Part:
-    seats: dict[Rules, list[Seats]] = {
-        table: [seats_of(trips, entries) for entries in table.entries(trips, public)]
-        for table in manifest.tables
-        if not table.own_columns
+    everyone = np.arange(len(trips))
+    seats: dict[Rules | str, Seats] = {
+        table: _seats_in(trips, table, public) for table in manifest.tables if not table.own_columns
     }
+    seats[_SLOTS] = seats_of(trips, Entries(everyone, [pa.repeat("", len(trips))]))
     if manifest.method is not None:
         listed = listed_in(trips["published"])
-        seats[manifest.method] = [seats_of(trips, listed, with_names=manifest.small_counts)]
+        seats[manifest.method] = seats_of(trips, listed, with_names=manifest.small_counts)
+    if places := _places_used(trips, manifest):
+        seats[_PLACES] = seats_of(trips, places, by_slot=False)
+    if "months" in manifest.parameters:
+        months = pc.utf8_slice_codeunits(trips["start"].combine_chunks(), 0, 7)
+        seats[_MONTHS] = seats_of(trips, Entries(everyone, [months]), by_slot=False)
     is_shown = pc.not_equal(trips["original" if manifest.tables else "published"], "")
-    places = _places_used(trips, manifest)
+    routes = alike(trips, _of_routes(manifest))
+    wrong: dict[Rules | str, list[int]] = {
+        t: t.untrue(trips, public).tolist() for t in manifest.tables
+    }
     return _Part(
-        seats_of(trips, Entries(np.arange(len(trips)), [pa.repeat("", len(trips))])),
         seats,
-        alike(trips, _of_routes(manifest)),
-        places and seats_of(trips, places, by_slot=False),
-        _months(trips) if "months" in manifest.parameters else None,
-        {table: table.untrue(trips, public).tolist() for table in manifest.tables},
+        _sums_of_slots(routes),
+        routes if manifest.method else routes.schema.empty_table(),
+        wrong | {_ENDS: _with_wrong_ends(routes, manifest) if manifest.is_weighed else []},
         _repeated(trips, is_shown, manifest),
         astray_in(rows_in(trips, "row", "slot", "start"), SlotRules(manifest.parameters)),
-        _trips_of(trips if any(table.own_columns for table in manifest.tables) else trips[:0]),
+        _hashes_of(trips if any(table.own_columns for table in manifest.tables) else trips[:0]),
     )
 
 
-def _months(trips: pa.Table) -> Seats:
-    months = pc.utf8_slice_codeunits(trips["start"].combine_chunks(), 0, 7)
-    return seats_of(trips, Entries(np.arange(len(trips)), [months]), by_slot=False)
-
-
-def _people_in(parts: Iterable[Seats | None]) -> dict[str, int]:
-    seats = [part for part in parts if part]
+def _people_in(seats: Seats | None) -> dict[str, int]:
     return {record: sum(n.values()) for (_, record), n, _ in (repeats_of(seats) if seats else ())}
 
 
@@ -196,7 +215,7 @@ def _repeated(table: pa.Table, is_shown: pa.ChunkedArray, manifest: Manifest) ->
     return [f"row {row} of audit.csv" for row in again.to_pylist()]
 
 
-def _add_up_slots(parts: Sequence[Seats], routes: pa.Table) -> dict[str, Slot]:
+def _sums_of_slots(routes: pa.Table) -> pa.Table:
     of_one = (
         routes["slot"].is_valid(),
         pc.not_equal(routes["original"], ""),
@@ -205,12 +224,10 @@ def _add_up_slots(parts: Sequence[Seats], routes: pa.Table) -> dict[str, Slot]:
     )
     sums = [pc.multiply(each.cast(pa.int64()), routes["trips"]) for each in of_one]
     names = ["slot", *Slot._fields[2:]]
-    table = added_up([pa.table([routes["slot"], *sums], names)], ["slot"])
-    totals = {slot: rest for slot, *rest in rows_in(table, *names)}
-    return {slot: Slot(people, key, *totals[slot]) for (slot, _), people, key in repeats_of(parts)}
+    return added_up([pa.table([routes["slot"], *sums], names)], ["slot"])
 
 
-def _check_ends(table: pa.Table, manifest: Manifest) -> list[Fault]:
+def _with_wrong_ends(table: pa.Table, manifest: Manifest) -> list[int]:
     """Each end is the trip's cell there, or outside."""
     routes, is_sound = table["original"], np.ones(len(table), np.bool_)
     first = pc.list_element(pc.split_pattern(routes, " ", max_splits=1), 0)
@@ -219,73 +236,4 @@ def _check_ends(table: pa.Table, manifest: Manifest) -> list[Fault]:
     for stated, cell in ((table["from_cell"], first), (table["to_cell"], last)):
         is_outside = pc.and_(pc.equal(stated, OUTSIDE), pc.not_equal(cell, "")).to_numpy()
         is_sound &= pc.equal(stated, cell).to_numpy() | (is_outside & manifest.has_map)
-    wrong = [f"row {row} of audit.csv" for row in np.sort(table["row"].to_numpy()[~is_sound])]
-    return fault_if_any(TRUTH, "Trips have ends that their cells do not have", wrong)
-
-
-def check_coverage(manifest: Manifest, audit: Audit) -> list[Fault]:
-    rules, figures = SlotRules(manifest.parameters), _figures if manifest.is_weighed else _of_1
-    moves_kept = audit.products[manifest.method].moves_kept if manifest.method else {}
-    groups = {rules.group_of(slot) for each in audit.products.values() for slot, _ in each.counts}
-    expected = [
-        {"slot": name, **figures(slot, moves_kept.get(name, 0), manifest)}
-        for name, slot in sorted(audit.slots.items())
-        if sum(slot.people.values()) >= manifest.k and rules.group_of(name) in groups
-    ]
-    repeats = {table.name: audit.products[table].repeats for table in manifest.tables}
-    if manifest.content.get("repeats", {}) != repeats:
-        return [Fault(NOTHING_ELSE, "The repeats in release.json are not the audit's, rounded.")]
-    if manifest.content["coverage"] == expected:
-        return []
-    return [Fault(NOTHING_ELSE, "The coverage in release.json is not the audit's, rounded.")]
-
-
-def check_totals(manifest: Manifest) -> list[Fault]:
-    """All that the public part alone can show: that each total could be a rounded one."""
-    if not manifest.is_weighed:
-        return []
-    base = counts.base_of(manifest)
-    totals = [slot["trips"] for slot in manifest.content["coverage"]]
-    if all(
-        isinstance(n, int) and n > 0 and n == _two_figures(n) and (n >= 100 or not n % base)
-        for n in totals
-    ):
-        return []
-    return [Fault(ROUNDING, "The coverage in release.json has a total that is not rounded.")]
-
-
-def _figures(slot: Slot, moves_kept: int, manifest: Manifest) -> dict[str, Any]:
-    def total(count: int) -> int:
-        return counts.rounded(count, slot.key, counts.base_of(manifest))
-
-    def share(kept: int, shown: int, of: int) -> float:
-        return 0 if not kept else 1 if total(kept) == total(of) else _share(shown, total(of))
-
-    trips, kept = slot.trips, slot.trips_kept
-    figures: dict[str, Any] = {
-        "trips": _two_figures(total(counts.weighed(slot.people, manifest.k)))
-    }
-    if manifest.method is None:
-        return figures
-    shown = kept if manifest.method.counts_kept_trips else total(kept)
-    figures["trips_kept"] = share(kept, shown, trips)
-    if not manifest.method.joins_ends:
-        moves = slot.moves * trips // (slot.trips_in_cells or 1)
-        figures["moves_kept"] = share(moves_kept, total(moves_kept), moves)
-    return figures
-
-
-def _of_1(slot: Slot, moves_kept: int, _manifest: Manifest) -> dict[str, Any]:
-    """In format 1."""
-    return {
-        "trips": _two_figures(slot.trips),
-        "moves_kept": _share(moves_kept, slot.moves),
-    }
-
-
-def _two_figures(count: int) -> int:
-    return int(_TWO_FIGURES.create_decimal(count))
-
-
-def _share(part: int, whole: int) -> float:
-    return int((Decimal(20 * part) / max(whole, 1)).to_integral_value(ROUND_HALF_UP)) / 20
+    return sorted(table["row"].to_numpy()[~is_sound].tolist())

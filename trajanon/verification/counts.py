@@ -63,7 +63,7 @@ def keys_of(audit: pa.Table, manifest: Manifest) -> Array:
         parts.insert(0, audit["start"])
     if manifest.content["unit"] != "trip":
         # In the file, an id that a spreadsheet would run has an apostrophe more.
-        parts.insert(0, pc.utf8_ltrim(audit["person"], "'"))
+        parts.insert(0, pc.utf8_ltrim(audit["person"].cast(pa.string()), "'"))
     texts = pc.binary_join_element_wise(*(part.cast(pa.string()) for part in parts), ",")
     return np.fromiter(map(zlib.crc32, texts.cast(pa.binary()).to_numpy()), np.int64, len(texts))
 

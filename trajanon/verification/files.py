@@ -23,7 +23,7 @@ from trajanon.verification.report import DamagedError
 Array = NDArray[Any]
 NEWEST_FORMAT = 2
 OUTSIDE = "outside"
-PIECE_BYTES = 30 << 20
+PIECE_BYTES = 8 << 20
 
 _TEXT = pa.string()
 _AUDIT_COLUMNS = ("user_id", "trip_id", "start", "end", "slot", "original", "published")

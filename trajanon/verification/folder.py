@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
 from trajanon.core.parameters import REQUIRED_K, checked
@@ -22,11 +23,18 @@ from trajanon.verification import (
     records,
     slots,
 )
-from trajanon.verification.audit import Audit, check_coverage, check_totals, tally
-from trajanon.verification.counts import with_people
-from trajanon.verification.parts import Private
+from trajanon.verification.audit import Audit, tally
+from trajanon.verification.coverage import check_coverage, check_totals
+from trajanon.verification.parts import Private, each_part
 from trajanon.verification.products.rules import Public
-from trajanon.verification.report import CROWD, NOTHING_ELSE, DamagedError, Fault, Verification
+from trajanon.verification.report import (
+    CROWD,
+    NOTHING_ELSE,
+    PLACES,
+    DamagedError,
+    Fault,
+    Verification,
+)
 from trajanon.verification.seats import Record
 
 _NEEDS_AUDIT = (
@@ -192,5 +200,9 @@ def _check_people_of_places(
         return places.check_blocks(ids, side, audit.people_at, manifest.k)
     if manifest.kind != "voronoi" or "reused_cells" in manifest.parameters:
         return []
-    means = with_people(files.read_table(private / "seeds.csv", files.SEED_COLUMNS), manifest)
-    return places.check_means(seeds, means, audit.people, places.Plane(manifest), manifest.k)
+    pieces = partial(files.read_pieces, private / "seeds.csv", files.SEED_COLUMNS)
+    work = partial(places.sums_of_means, seeds, places.Plane(manifest))
+    sums, people = each_part(pieces, manifest, lambda rows, _: work(rows), partial(np.sum, axis=0))
+    if pc.all(pc.is_in(people, audit.people.combine_chunks())).as_py() is False:
+        return [Fault(PLACES, "seeds.csv has people who are not in the audit.")]
+    return places.check_means(seeds, sums, manifest.k)

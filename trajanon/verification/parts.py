@@ -21,15 +21,21 @@ Private = Callable[[str], Iterable[pa.Table]]
 
 _Result = TypeVar("_Result")
 _AT_ONCE = 2
+_KEPT_APART = 4
+_NOT_SUMS = {"row": "min", "least": "min", "most": "max"}
 _ROWS_FOR_THREADS = 1_000_000
 
 
-def as_counted(table: pa.Table, manifest: Manifest, rows_before: int = 0) -> pa.Table:
-    """With each trip's `row`, its `key` for the draws, and its `person`, as a dictionary."""
+def with_persons(table: pa.Table, manifest: Manifest) -> pa.Table:
+    """With each row's `person`, as a dictionary."""
     table = counts.with_people(table, manifest)
-    table = table.append_column("key", pa.array(counts.keys_of(table, manifest)))
     people = _coded(table["person"].combine_chunks())
-    table = table.set_column(table.column_names.index("person"), "person", people)
+    return table.set_column(table.column_names.index("person"), "person", people)
+
+
+def as_counted(table: pa.Table, manifest: Manifest, rows_before: int) -> pa.Table:
+    """A part, with each trip's `row` and its `key` for the draws."""
+    table = table.append_column("key", pa.array(counts.keys_of(table, manifest)))
     return table.append_column("row", pa.array(rows_before + np.arange(1, len(table) + 1)))
 
 
@@ -41,28 +47,39 @@ def _coded(people: pa.Array) -> pa.DictionaryArray:
 
 
 def each_part(
-    pieces: Pieces, manifest: Manifest, work: Callable[[pa.Table], _Result]
-) -> tuple[list[_Result], pa.ChunkedArray]:
-    """What `work` makes of each part, and all the people."""
+    pieces: Pieces, manifest: Manifest, work: Callable[[pa.Table, int], _Result],
+    merge: Callable[[list[_Result]], _Result],
+) -> tuple[_Result, pa.ChunkedArray]:  # fmt: skip
+    """What `work` makes of each part and the number of rows before it, merged. Also all people."""
 
     def run(table: pa.Table, rows_before: int) -> tuple[_Result, pa.Array]:
-        trips = as_counted(table, manifest, rows_before)
-        return work(trips), trips["person"].combine_chunks().dictionary
+        table = with_persons(table, manifest)
+        return work(table, rows_before), table["person"].combine_chunks().dictionary
 
-    done: list[tuple[_Result, pa.Array]] = []
+    done, people = list[_Result](), list[pa.Array]()
     running: deque[Future[tuple[_Result, pa.Array]]] = deque()
+
+    def take_one() -> None:
+        result, own = running.popleft().result()
+        done.append(result)
+        people.append(own)
+        if len(done) > _KEPT_APART:
+            done[:] = [merge(done)]
+
     rows = 0
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         for table in _cut_between_people(pieces(), manifest):
             if len(running) == _AT_ONCE:
-                done.append(running.popleft().result())
+                take_one()
             running.append(pool.submit(run, table, rows))
             rows += len(table)
-        done += [each.result() for each in running]
-    if not _are_disjoint([people for _, people in done]):
+        while running:
+            take_one()
+    if not _are_disjoint(people):
         # The file was sorted anew, as in a spreadsheet.
-        done = [run(pa.concat_tables(pieces()), 0)]
-    return [result for result, _ in done], pa.chunked_array([people for _, people in done])
+        result, everyone = run(pa.concat_tables(pieces()), 0)
+        return result, pa.chunked_array([everyone])
+    return merge(done), pa.chunked_array(people)
 
 
 def _cut_between_people(pieces: Iterable[pa.Table], manifest: Manifest) -> Iterator[pa.Table]:
@@ -98,10 +115,10 @@ def _are_disjoint(people: list[pa.Array]) -> bool:
 
 
 def added_up(parts: Iterable[pa.Table], keys: Iterable[str]) -> pa.Table:
-    """A row for each distinct value of `keys`, with the first `row` and the other columns' sums."""
+    """A row for each distinct value of `keys`, with the first `row` and most columns' sums."""
     table, keys = pa.concat_tables(parts), list(dict.fromkeys(keys))
     rest = [name for name in table.column_names if name not in keys]
-    sums = [(name, "min" if name == "row" else "sum") for name in rest]
+    sums = [(name, _NOT_SUMS.get(name, "sum")) for name in rest]
     found = table.group_by(keys, use_threads=len(table) > _ROWS_FOR_THREADS).aggregate(sums)
     return found.select([*keys, *map("_".join, sums)]).rename_columns([*keys, *rest])
 

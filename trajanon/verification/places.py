@@ -80,25 +80,25 @@ def check_outlines(seeds: Array, polygons: Array, plane: Plane) -> list[Fault]:
     )
 
 
-def check_means(
-    seeds: Array, means: pa.Table, people: pa.ChunkedArray, plane: Plane, k: int
-) -> list[Fault]:
-    """Recompute each seed from one mean a person."""
-    cell = means["cell_id"].to_numpy()
-    if ((cell < 0) | (cell >= len(seeds))).any():
-        return [Fault(PLACES, "seeds.csv has cells that are not published.")]
-    names = means["person"].combine_chunks().dictionary_encode()
-    if pc.all(pc.is_in(names.dictionary, people)).as_py() is False:
-        return [Fault(PLACES, "seeds.csv has people who are not in the audit.")]
-    rows = np.bincount(cell, minlength=len(seeds))
-    pairs = pc.unique(names.indices.to_numpy().astype(np.int64) * len(seeds) + cell).to_numpy()
-    distinct = np.bincount(pairs % len(seeds), minlength=len(seeds))
-
+def sums_of_means(seeds: Array, plane: Plane, means: pa.Table) -> Array:
+    """For each cell, and last for those that there are not: the rows of seeds.csv, their people,
+    those beyond reach, and the sums of their positions."""
+    cell, size = means["cell_id"].to_numpy(), len(seeds) + 1
+    cell = np.where((cell >= 0) & (cell < len(seeds)), cell, len(seeds))
+    person = means["person"].combine_chunks().indices.to_numpy().astype(np.int64)
+    people = np.bincount(pc.unique(person * size + cell).to_numpy() % size, minlength=size)
     xy = plane(np.column_stack([means["lon"], means["lat"]]))
-    sums = np.column_stack([np.bincount(cell, column, len(seeds)) for column in xy.T])
-    moved = np.abs(sums / np.maximum(rows, 1)[:, None] - seeds).max(axis=1) > 0.5 + _EXACT
-    too_far = np.linalg.norm(xy - seeds[cell], axis=1) > _REACH + _EXACT
-    pulled = np.bincount(cell, too_far, len(seeds)) > 0
+    too_far = np.linalg.norm(xy - seeds.take(cell, axis=0, mode="clip"), axis=1) > _REACH + _EXACT
+    rows, *sums = (np.bincount(cell, weights, size) for weights in (None, too_far, *xy.T))
+    return np.array([rows, people, *sums], float)
+
+
+def check_means(seeds: Array, sums: Array, k: int) -> list[Fault]:
+    """Recompute each seed from one mean a person."""
+    if sums[0, -1]:
+        return [Fault(PLACES, "seeds.csv has cells that are not published.")]
+    (rows, distinct, pulled), xy = sums[:3, :-1], sums[3:, :-1].T
+    moved = np.abs(xy / np.maximum(rows, 1)[:, None] - seeds).max(axis=1) > 0.5 + _EXACT
     return [
         *fault_if_any(PLACES, f"Seeds stand on fewer than {k} people", _cells(distinct < k)),
         *fault_if_any(PLACES, "Seeds count a person more than once", _cells(rows > distinct)),

@@ -53,12 +53,12 @@ def follow_trips(alike: pa.Table, method: MethodRules, counted: Counted) -> None
         counted.moves_kept[slot] += trips * (kept or 0)
 
 
-def tabulate(parts: Sequence[Seats], table: TableRules, manifest: Manifest) -> Counted:
+def tabulate(seats: Seats, table: TableRules, manifest: Manifest) -> Counted:
     """The table as it must be: every row of k people, weighed and rounded, with its figures."""
     audit, k, base = Counted(), manifest.k, counts.base_of(manifest)
     most = manifest.parameters.get("max_repeats", math.inf)
     total = squares = 0
-    for record, people, key in repeats_of(parts):
+    for record, people, key in repeats_of(seats):
         audit.crowds[record] = crowd = sum(people.values())
         if crowd >= k:
             count = counts.weighed(people, k, most)
@@ -68,17 +68,17 @@ def tabulate(parts: Sequence[Seats], table: TableRules, manifest: Manifest) -> C
     for name, (step, decimals) in table.figures.items():
         audit.figures[name] = {
             record: (quadruple + 2 * step) // (4 * step) / 10**decimals
-            for record, quadruple in medians_of(parts, name, k).items()
+            for record, quadruple in medians_of(seats, name, k).items()
         }
     return audit
 
 
-def count_rows(parts: Sequence[Seats], product: MethodRules, manifest: Manifest) -> Counted:
+def count_rows(seats: Seats, product: MethodRules, manifest: Manifest) -> Counted:
     """Only the counts and crowds."""
     audit, k, base = Counted(), manifest.k, counts.base_of(manifest)
     most = manifest.parameters.get("max_repeats", math.inf)
     is_weighed, is_rounded = manifest.is_weighed, manifest.rounds(product)
-    for record, people, key in repeats_of(parts):
+    for record, people, key in repeats_of(seats):
         count = sum(map(mul, people, people.values()))
         if is_weighed and len(people) > 1 and counts.weighed(people, k) != count:
             audit.dominated.append(record[1])
@@ -88,8 +88,8 @@ def count_rows(parts: Sequence[Seats], product: MethodRules, manifest: Manifest)
             count = counts.rounded(count, key, base)
         audit.counts[record], audit.crowds[record] = count, sum(people.values())
     named: dict[Record, set[str]] = defaultdict(set)
-    for table in (part.named for part in parts if part.named is not None):
-        for slot, cells, person in rows_in(table, "slot", "record", "person"):
+    if seats.named is not None:
+        for slot, cells, person in rows_in(seats.named, "slot", "record", "person"):
             if len(named[slot, cells]) < k:
                 named[slot, cells].add(person)
     audit.crowds |= with_longer_records(named, k)

@@ -1,6 +1,6 @@
 """Who counts toward each row, and how often. A seat is one person in one row."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -18,16 +18,17 @@ _LARGEST = 10**9
 
 
 class Seats(NamedTuple):
-    """Of one part of the audit."""
+    """Of some parts of the audit. The size follows the rows of a table, and not its people."""
 
-    by_repeats: pa.Table
-    """For each `slot` and `record`: how many `people` count so many `repeats`, and the sum of
-    their trips' `key`."""
+    records: pa.Table
+    """Each `slot` and `record` once. The others give their `number`."""
+    repeats: pa.Table
+    """How many `people` count so many `repeats`, and the sum of their trips' `key`."""
     named: pa.Table | None
     """Each `person`. Only small counts need them."""
-    medians: Mapping[str, tuple[Array, Array]]
-    """For each figure and each person who gives it: a row of `by_repeats` that has the person's
-    record, and twice their own median."""
+    medians: Mapping[str, pa.Table]
+    """For each figure: how many `people` have an own median that rounds to each `digit`, and twice
+    the `least` and the `most` of those."""
 
 
 def rows_in(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
@@ -45,7 +46,11 @@ def listed_in(column: pa.ChunkedArray, separator: str = "|") -> Entries:
 
 
 def seats_of(
-    trips: pa.Table, entries: Entries, by_slot: bool = True, with_names: bool = False
+    trips: pa.Table,
+    entries: Entries,
+    by_slot: bool = True,
+    with_names: bool = False,
+    figures: Mapping[str, tuple[int, int]] | None = None,
 ) -> Seats:
     trip, people = entries.trip, trips["person"].combine_chunks()
     slots = trips["slot"].combine_chunks() if by_slot else pa.repeat("", len(trips))
@@ -74,57 +79,83 @@ def seats_of(
     )
     spelled = pa.table({"slot": slot, "record": pc.binary_join_element_wise(*values, " ")})
     each = {"number": record, "repeats": repeats, "people": np.ones_like(keys), "key": keys}
-    found = added_up([pa.table(each)], ["number", "repeats"])
-    by_repeats, row = spelled.take(found["number"]), np.zeros(size, np.int32)
-    for name in ("repeats", "people", "key"):
-        by_repeats = by_repeats.append_column(name, found[name])
-    row[found["number"].to_numpy()] = np.arange(len(found))
     medians = {}
-    for name, given in entries.figures.items():
-        is_known = given[order] >= 0
-        own = np.minimum(given[order][is_known], _LARGEST)
-        at, doubled, _ = _middles((np.cumsum(is_first) - 1)[is_known], own)
-        medians[name] = row[record[at]], doubled.astype(np.int32)
+    for name, (step, _) in (figures or {}).items():
+        given = entries.figures[name][order]
+        at, doubled = _middles(
+            (np.cumsum(is_first) - 1)[given >= 0], given[given >= 0].clip(max=_LARGEST)
+        )
+        digits = {"number": record[at], "digit": (doubled + step) // (2 * step)}
+        own = digits | {"people": np.ones_like(at), "least": doubled, "most": doubled}
+        medians[name] = added_up([pa.table(own)], digits)
     named = None
     if with_names:
         named = spelled.take(record).append_column("person", people.dictionary.take(person))
-    return Seats(by_repeats, named, medians)
+    return Seats(spelled, added_up([pa.table(each)], ["number", "repeats"]), named, medians)
 
 
-def _middles(group: Array, values: Array) -> tuple[Array, Array, Array]:
-    """Each group, the sum of its two middle values, and its size."""
+def _middles(group: Array, values: Array) -> tuple[Array, Array]:
+    """Each group, and the sum of its two middle values."""
     span = int(values.max(initial=0)) + 1
     group, values = np.divmod(np.sort(group.astype(np.int64) * span + values), span)
     ends = np.flatnonzero(np.diff(group, append=-1)) + 1
     sizes = np.diff(ends, prepend=0)
-    return group[ends - 1], values[ends - 1 - sizes // 2] + values[ends - (sizes + 1) // 2], sizes
+    return group[ends - 1], values[ends - 1 - sizes // 2] + values[ends - (sizes + 1) // 2]
 
 
-def repeats_of(parts: Sequence[Seats]) -> Iterator[tuple[Record, dict[int, int], int]]:
+def merged(parts: Sequence[Seats]) -> Seats:
+    """They must have no person in common, or else no record."""
+    if len(parts) == 1:
+        return parts[0]
+    records = pa.concat_tables(part.records for part in parts)
+    texts = (column.combine_chunks().cast(pa.large_string()) for column in records.columns)
+    joined = pc.binary_join_element_wise(*texts, pa.scalar("\0", pa.large_string()))
+    number = joined.dictionary_encode().indices.to_numpy().astype(np.int64)
+    numbers = np.split(number, np.cumsum([len(part.records) for part in parts[:-1]]))
+
+    def add(tables: Iterable[pa.Table], by: str) -> pa.Table:
+        renumbered = (
+            table.set_column(0, "number", pa.array(own[table["number"].to_numpy()]))
+            for table, own in zip(tables, numbers, strict=True)
+        )
+        return added_up(renumbered, ["number", by])
+
+    named = [part.named for part in parts if part.named is not None]
+    return Seats(
+        records.take(np.unique(number, return_index=True)[1]),
+        add((part.repeats for part in parts), "repeats"),
+        pa.concat_tables(named) if named else None,
+        {name: add((part.medians[name] for part in parts), "digit") for name in parts[0].medians},
+    )
+
+
+def repeats_of(seats: Seats) -> Iterator[tuple[Record, dict[int, int], int]]:
     """Each record, with the people for each number of repeats, and the sum of its keys."""
-    names = ["slot", "record", "repeats"]
-    table = added_up((part.by_repeats for part in parts), names)
-    table = table.sort_by([(name, "ascending") for name in names])
-    for record, rows in groupby(rows_in(table, *table.column_names), itemgetter(0, 1)):
+    records = list(rows_in(seats.records, "slot", "record"))
+    rows = rows_in(seats.repeats.sort_by("number"), "number", "repeats", "people", "key")
+    for number, own in groupby(rows, itemgetter(0)):
         people, keys = {}, 0
-        for _, _, repeats, many, key in rows:
+        for _, repeats, many, key in own:
             people[repeats], keys = many, keys + key
-        yield record, people, keys
+        yield records[number], people, keys
 
 
-def medians_of(parts: Sequence[Seats], figure: str, k: int) -> dict[Record, int]:
-    """Four times the median of the people's own medians, where k people give one."""
-    table = pa.concat_tables(part.by_repeats for part in parts).combine_chunks()
-    if not len(table):
-        return {}
-    slot, record = (table[name].chunk(0).dictionary_encode() for name in ("slot", "record"))
-    size, own = len(record.dictionary), [part.medians[figure] for part in parts]
-    numbers = pa.array(slot.indices.to_numpy().astype(np.int64) * size + record.indices.to_numpy())
-    numbers = numbers.dictionary_encode()
-    starts = np.cumsum([0, *(len(part.by_repeats) for part in parts)])
-    rows = np.concatenate([row + first for (row, _), first in zip(own, starts, strict=False)])
-    values = np.concatenate([doubled for _, doubled in own])
-    group, medians, people = _middles(numbers.indices.to_numpy()[rows], values)
-    slots, records = np.divmod(numbers.dictionary.to_numpy()[group[people >= k]], size)
-    names = slot.dictionary.take(slots).to_pylist(), record.dictionary.take(records).to_pylist()
-    return dict(zip(zip(*names, strict=True), medians[people >= k].tolist(), strict=True))
+def medians_of(seats: Seats, figure: str, k: int) -> dict[Record, int]:
+    """Where k people give one: four times the median of their own medians, or a number that rounds
+    as that does.
+
+    Two middle people with the same digit have a mean with that digit. Otherwise they are the last
+    of one digit and the first of the next.
+    """
+    table = seats.medians[figure].sort_by([("number", "ascending"), ("digit", "ascending")])
+    number, people, least, most = (
+        table[n].to_numpy() for n in ("number", "people", "least", "most")
+    )
+    sizes = np.bincount(number, people).astype(np.int64)
+    shown, passed = np.flatnonzero(sizes >= k), np.cumsum(people)
+    before, sizes = (np.cumsum(sizes) - sizes)[shown], sizes[shown]
+    lower, upper = (
+        np.searchsorted(passed, before + at, "right") for at in ((sizes - 1) // 2, sizes // 2)
+    )
+    records = rows_in(seats.records.take(shown), "slot", "record")
+    return dict(zip(records, (most[lower] + least[upper]).tolist(), strict=True))

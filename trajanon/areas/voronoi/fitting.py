@@ -4,19 +4,20 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from trajanon.areas.points import Located, PointRules, locate_points
 from trajanon.areas.voronoi.groups import find_groups
 from trajanon.areas.voronoi.scale import choose_radius, find_crowd
-from trajanon.areas.voronoi.seeds import fit_seeds
+from trajanon.areas.voronoi.seeds import fit_seeds, members_of
 from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
-from trajanon.areas.voronoi.thinning import Squares, has_people_nearby, thin_parts
+from trajanon.areas.voronoi.thinning import Squares, added_up, has_people_nearby, thin_parts
 from trajanon.core.errors import InputError, NoCellsError, warn
-from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.workers import Parts
 from trajanon.trips.table import Trips
+from trajanon.trips.tracks import Tracks
 
 _TOLERATED_STRETCH = 1.05
 _POINTS_DRAWN = 40_000
@@ -27,6 +28,7 @@ class Thinned(NamedTuple):
     squares: Squares
     has_people_nearby: Flags
     points: Parts[Located]
+    parts: Parts[Squares]
 
 
 def thin_trips(
@@ -36,8 +38,9 @@ def thin_trips(
     with stage("Thinning"):
         crowd = find_crowd(points, min_people)
         lattice = Lattice(crowd.projection, max_radius or choose_radius(points, crowd, min_people))
-        squares = thin_parts(points, lattice)
-        return Thinned(lattice, squares, has_people_nearby(squares, min_people), points)
+        parts = thin_parts(points, lattice).keep(len)[0]
+        squares = added_up(parts, min_people)
+        return Thinned(lattice, squares, has_people_nearby(squares, min_people), points, parts)
 
 
 def group_squares(thinned: Thinned, min_people: int) -> tuple[Squares, Ints, Floats]:
@@ -45,7 +48,7 @@ def group_squares(thinned: Thinned, min_people: int) -> tuple[Squares, Ints, Flo
     squares = thinned.squares.select(thinned.has_people_nearby)
     if not len(squares.xy):
         raise _no_cells(thinned.lattice, min_people)
-    return squares, *find_groups(squares.xy.astype(np.float64), squares.people.lengths)
+    return squares, *find_groups(squares.xy.astype(np.float64), squares.counts)
 
 
 def fit_cells(
@@ -55,7 +58,7 @@ def fit_cells(
     lattice = thinned.lattice
     with stage("Fitting cells"):
         squares, group, centroids = group_squares(thinned, min_people)
-        seeds = fit_seeds(squares, group, centroids, min_people)
+        seeds = fit_seeds(squares, thinned.parts, group, centroids, min_people)
     if not len(seeds.xy):
         raise _no_cells(lattice, min_people)
     poles = lattice.locate(np.zeros(2), np.array([-90.0, 90.0]))
@@ -70,11 +73,23 @@ def fit_cells(
             "on the ground than `max_radius`. The guarantee holds; for true sizes, "
             "make a release for each region."
         )
-    members = Ids(seeds.member, trips.index.person.names)
+    firsts, tracks = trips.before_each("ids"), trips.in_parts()[0]
+    members = thinned.parts.map(
+        _seed_rows, squares, seeds.cell, lattice, each=firsts, beside=tracks
+    )
     settings = {"max_radius": lattice.max_radius, **asdict(rules)}
     cell_map = VoronoiMap(lattice, seeds.xy)
     steps = _steps(thinned, group)
-    return Tessellation(cell_map, settings, seeds.member_cell, members, seeds.member_mean, steps)
+    return Tessellation(cell_map, settings, seeds.people, members.keep(len)[0].lasting(), steps)
+
+
+def _seed_rows(
+    part: Squares, trips: Tracks, first_person: int, squares: Squares, cell: Ints, lattice: Lattice
+) -> pa.Table:
+    members = members_of(part, squares, cell)
+    lon, lat = lattice.to_degrees(members.mean).round(9).T
+    people = trips.index.person.names.take(members.person - first_person)
+    return pa.table({"cell_id": members.cell, "user_id": people, "lon": lon, "lat": lat})
 
 
 def _steps(thinned: Thinned, group: Ints) -> Steps:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from trajanon.areas.points import START, Located
 from trajanon.areas.voronoi.tessellation import Lattice
-from trajanon.areas.voronoi.thinning import distinct_people, has_people_nearby, thin_parts
+from trajanon.areas.voronoi.thinning import added_up, distinct_people, has_people_nearby, thin_parts
 from trajanon.core.earth import Projection
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import owners_of
@@ -83,8 +83,8 @@ def choose_radius(points: Parts[Located], crowd: Crowd, min_people: int) -> floa
     usual = np.median(np.concatenate(extents))
     nearest = np.abs(np.log(_ROUND_RADII * _RADII_PER_TRIP / max(usual, 1))).argmin()
     for radius in _ROUND_RADII[nearest:].tolist():
-        squares = thin_parts(points, Lattice(crowd.projection, radius))
-        share = np.average(has_people_nearby(squares, min_people), weights=squares.people.lengths)
+        squares = added_up(thin_parts(points, Lattice(crowd.projection, radius)), min_people)
+        share = np.average(has_people_nearby(squares, min_people), weights=squares.counts)
         if share >= _LEAST_SHARE_IN_COMPANY:
             break
     return float(radius)

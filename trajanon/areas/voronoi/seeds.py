@@ -1,6 +1,7 @@
 """From groups to seeds, each based on enough people. Lengths are in steps of the lattice."""
 
 import heapq
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from scipy.spatial import KDTree
 from trajanon.areas.voronoi.tessellation import REACH
 from trajanon.areas.voronoi.thinning import Squares
 from trajanon.core.kernels import Floats, Ints
-from trajanon.core.ragged import offsets_of, owners_of
+from trajanon.core.ragged import number_distinct, offsets_of, owners_of
+from trajanon.core.workers import Parts
 
 NO_GROUP = -1
 # A mean exactly between two lattice points rounds up, whatever order it was summed in.
@@ -17,49 +19,60 @@ _HALF = 0.5 + 1e-7
 
 
 class Seeds(NamedTuple):
-    """The seeds, sorted by position, and the mean position of each person in each cell."""
+    """The seeds, sorted by position, how many people each stands on, and each square's cell."""
 
     xy: Ints
-    member_cell: Ints
-    member: Ints
-    member_mean: Floats
+    people: Ints
+    cell: Ints
 
 
-def fit_seeds(squares: Squares, group: Ints, centroids: Floats, min_people: int) -> Seeds:
+class Members(NamedTuple):
+    """The mean position of each person in each cell, in order of person."""
+
+    cell: Ints
+    person: Ints
+    mean: Floats
+
+
+def fit_seeds(
+    squares: Squares, parts: Parts[Squares], group: Ints, centroids: Floats, min_people: int
+) -> Seeds:
     """Distinct seeds, each the rounded mean of the positions of `min_people` or more people.
 
-    Every point that contributes to a seed lies within `REACH` of it.
+    Every point that contributes to a seed lies within `REACH` of it. `parts` have all the people.
     """
     group = group.copy()
     while True:
         dissolve(squares, group, centroids, min_people)
-        inside = np.flatnonzero(group != NO_GROUP)
+        inside, cell = np.flatnonzero(group != NO_GROUP), np.full(len(group), NO_GROUP)
         if not len(inside):
-            return Seeds(np.empty((0, 2), np.int64), inside, inside, np.empty((0, 2)))
-        alive, cell = np.unique(group[inside], return_inverse=True)
-        seeds = _round_means(squares.select(group != NO_GROUP), cell)
-        too_far = ((squares.xy[inside] - seeds.xy[cell]) ** 2).sum(axis=1) > REACH**2
-        by_position, first, place = np.unique(
-            seeds.xy[:, ::-1], axis=0, return_index=True, return_inverse=True
-        )
-        if len(by_position) == len(alive) and not too_far.any():
-            break
+            return Seeds(np.empty((0, 2), np.int64), inside, cell)
+        alive, cell[inside] = np.unique(group[inside], return_inverse=True)
+        sums = parts.map(_sums_of_means, squares, cell).reduced(partial(np.sum, axis=0)).only()
+        xy = np.floor(sums[:, 1:] / sums[:, :1] + _HALF).astype(np.int64)
+        too_far = ((squares.xy[inside] - xy[cell[inside]]) ** 2).sum(axis=1) > REACH**2
+        _, first, place = np.unique(xy[:, ::-1], axis=0, return_index=True, return_inverse=True)
+        if len(first) == len(alive) and not too_far.any():
+            cell[inside] = place[cell[inside]]
+            return Seeds(xy[first], sums[first, 0].astype(np.int64), cell)
         # Merge groups with equal seeds and drop far points. Both move a mean, so check again.
-        group[inside] = np.where(too_far, NO_GROUP, alive[first[place[cell]]])
-
-    member_cell = place[seeds.member_cell]
-    order = np.argsort(member_cell, kind="stable")
-    return Seeds(seeds.xy[first], member_cell[order], seeds.member[order], seeds.member_mean[order])
+        group[inside] = np.where(too_far, NO_GROUP, alive[first[place[cell[inside]]]])
 
 
-def _round_means(squares: Squares, cell: Ints) -> Seeds:
-    square, person = owners_of(squares.people.offsets), squares.people.values
-    everyone = int(person.max()) + 1
-    pairs, pair = np.unique(cell[square] * everyone + person, return_inverse=True)
-    member_cell, member = np.divmod(pairs, everyone)
-    member_mean = _means(pair, squares.xy[square])
-    seeds = np.floor(_means(member_cell, member_mean) + _HALF).astype(np.int64)
-    return Seeds(seeds, member_cell, member.astype(np.int32), member_mean)
+def members_of(part: Squares, squares: Squares, cell: Ints) -> Members:
+    """`cell` is that of each of `squares`."""
+    own, cells = np.append(cell, NO_GROUP)[squares.places_of(part)], int(cell.max()) + 1
+    square = owners_of(part.people.offsets)
+    is_inside = own[square] != NO_GROUP
+    square, person = square[is_inside], part.people.values[is_inside].astype(np.int64)
+    pair, pairs = number_distinct(person * cells + own[square])
+    return Members(pairs % cells, pairs // cells, _means(pair, part.xy[square]))
+
+
+def _sums_of_means(part: Squares, squares: Squares, cell: Ints) -> Floats:
+    """For each cell: its people, and the sums of their means."""
+    members, cells = members_of(part, squares, cell), int(cell.max()) + 1
+    return np.column_stack([np.bincount(members.cell, w, cells) for w in (None, *members.mean.T)])
 
 
 def _means(owner: Ints, xy: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Voronoi cells: the public map, and the private means that its seeds stand on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,8 +12,8 @@ from geopandas import GeoDataFrame as GeoDataFrame
 
 from trajanon.areas.cell_map import CellMap
 from trajanon.core.earth import Geometries, Projection
-from trajanon.core.ids import Ids
 from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.workers import Lasting
 
 RADIUS = 5
 """MaxRadius, in steps of the lattice."""
@@ -104,9 +104,10 @@ class Tessellation:
 
     cell_map: VoronoiMap
     settings: Mapping[str, Any]
-    member_cell: Ints
-    member: Ids
-    member_mean: Floats
+    people: Ints
+    """Of each cell."""
+    members: Lasting[pa.Table]
+    """The rows of seeds.csv."""
     steps: Steps
 
     def __len__(self) -> int:
@@ -120,14 +121,9 @@ class Tessellation:
         """MaxRadius in metres, as given or as chosen from the data."""
         return self.cell_map.lattice.max_radius
 
-    def people_per_cell(self) -> Ints:
-        return np.bincount(self.member_cell, minlength=len(self))
-
     def to_geodataframe(self) -> GeoDataFrame:
         """A polygon for each cell, with `cell_id`, `seed_lon`, `seed_lat` and `people`."""
-        return self.cell_map.to_geodataframe({"people": self.people_per_cell()})
+        return self.cell_map.to_geodataframe({"people": self.people})
 
-    def seed_table(self) -> pa.Table:
-        lon, lat = self.cell_map.lattice.to_degrees(self.member_mean).round(9).T
-        people = self.member.as_text()
-        return pa.table({"cell_id": self.member_cell, "user_id": people, "lon": lon, "lat": lat})
+    def seed_rows(self) -> Iterator[pa.Table]:
+        return self.members.parts.streamed(pa.table)

@@ -1,5 +1,6 @@
 """Thinning: counting a person once per lattice square, and setting isolated squares aside."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,20 @@ class Squares(NamedTuple):
 
     xy: Ints
     people: Ragged
+    """All of them, or only as many as any step must tell apart."""
+    counts: Ints
 
     def select(self, chosen: Flags) -> "Squares":
-        return Squares(self.xy[chosen], self.people.take(np.flatnonzero(chosen)))
+        people = self.people.take(np.flatnonzero(chosen))
+        return Squares(self.xy[chosen], people, self.counts[chosen])
+
+    def places_of(self, other: "Squares") -> Ints:
+        """For each of its squares, the place among these, or -1."""
+        keys, wanted = _keys(self.xy), _keys(other.xy)
+        found = np.searchsorted(keys, wanted)
+        return np.where(
+            np.append(keys, 0)[found] == wanted, np.where(found < len(keys), found, -1), -1
+        )
 
 
 def _keys(xy: Ints) -> Ints:
@@ -37,20 +49,34 @@ def distinct_people(xy: Ints, person: Ints) -> Squares:
     square, person = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], people)
     y = (keys + _ROW // 2) // _ROW
     members = Ragged(person.astype(np.int32), offsets_of(np.bincount(square)))
-    return Squares(np.column_stack([keys - y * _ROW, y]), members)
+    return Squares(np.column_stack([keys - y * _ROW, y]), members, members.lengths)
 
 
-def thin_parts(points: Parts[Located], lattice: Lattice) -> Squares:
-    parts = points.map(_thin_part, lattice).gather()
-    if len(parts) == 1:
-        return parts[0]
+def thin_parts(points: Parts[Located], lattice: Lattice) -> Parts[Squares]:
+    return points.map(_thin_part, lattice)
+
+
+def added_up(parts: Parts[Squares], most: int) -> Squares:
+    """With only the first `most` people of each square, so that all fit on this machine."""
+    return parts.map(_with_few, most).reduced(partial(_merged, most)).only()
+
+
+def _with_few(squares: Squares, most: int) -> Squares:
+    people = squares.people
+    return squares._replace(
+        people=people.stretches(people.offsets[:-1], people.lengths.clip(max=most))
+    )
+
+
+def _merged(most: int, parts: list[Squares]) -> Squares:
     xy = np.concatenate([part.xy for part in parts])
     people = Ragged.concatenate(part.people for part in parts)
     # Parts come in order of person, so the people of a square stay in order.
     order = np.argsort(keys := _keys(xy), kind="stable")
     firsts = np.unique(keys[order], return_index=True)[1]
-    people = people.take(order)
-    return Squares(xy[order[firsts]], Ragged(people.values, people.offsets[[*firsts, -1]]))
+    people, counts = people.take(order), np.concatenate([part.counts for part in parts])[order]
+    people = Ragged(people.values, people.offsets[[*firsts, -1]])
+    return _with_few(Squares(xy[order[firsts]], people, np.add.reduceat(counts, firsts)), most)
 
 
 def _thin_part(points: Located, lattice: Lattice) -> Squares:

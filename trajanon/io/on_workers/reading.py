@@ -9,13 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.cluster import Cluster, Spread, is_dask_frame
-from trajanon.core.errors import LongWorkWarning, warn
 from trajanon.core.ids import Ids, merge_twins, plain_ids
 from trajanon.core.kernels import Ints
-from trajanon.core.machine import of_machine
 from trajanon.core.ragged import offsets_of, rows_by_value
 from trajanon.core.times import Times
-from trajanon.io import memory, movement
+from trajanon.io import movement
 from trajanon.io.detection.identities import Context, Identities, Naming, name_rows, settle
 from trajanon.io.fixes import Fixes, InputLog, LabelledRows
 from trajanon.io.on_workers import outlines
@@ -87,24 +85,11 @@ def read_on(
         frames = [cluster.computed(each) if is_dask_frame(each) else each for each in objects]
         return movement.read_movement([*paths, *frames], reading, needs_people)
 
-    _warn_of_too_many(sum(fixes for each in found for _, fixes in each.ranges))
     parsed = [stack for each in layouts if (stack := parse_stack(cluster, each, found, reading))]
     if not parsed:
         raise movement.no_rows(sheets[0])
     movement.require_one_kind([stack.layout for stack in parsed])
     return _by_person(cluster, parsed, reading, context, notes)
-
-
-def _warn_of_too_many(fixes: int) -> None:
-    """No refusal, as the need follows the trips and their cells, which are not known yet."""
-    needed = fixes * memory.BYTES_A_FIX_ON_THE_CLIENT
-    if needed > of_machine():
-        warn(
-            f"The trips of about {fixes / 1e6:,.0f} million fixes may need {needed / 1e9:,.0f} GB "
-            "on this machine, whatever the cluster. If it runs out, use larger cells or a sample "
-            "of the people.",
-            LongWorkWarning,
-        )
 
 
 def _by_person(

@@ -1,65 +1,89 @@
 """Where a trip's start and slot give away its end, as nearly all go on to one other place."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from trajanon.areas.cell_map import OUTSIDE
-from trajanon.areas.sequences import CellSequences
-from trajanon.areas.tree import AreaTree, spans_of
-from trajanon.core.ids import Ids
-from trajanon.core.kernels import Ints
-from trajanon.core.ragged import number_distinct, people_per
-from trajanon.trips.slots import Slots
+from trajanon.areas.tree import spans_of
+from trajanon.core.kernels import Floats, Ints
+from trajanon.core.ragged import offsets_of
+from trajanon.products.counting import Counts, Tally, count
+from trajanon.products.od import placing
+from trajanon.products.population import Material, Population
 
 TELLING = 0.9
 _MOST_TELLING = 20
 
 
-def telling_starts(
-    sequences: CellSequences, slots: Slots, k: int, tree: AreaTree | None, audit: Mapping[str, Ids]
-) -> dict[str, Any]:
-    """Of the pairs of cells that k people share, and of the od rows that `audit` names."""
-    trips, ends = sequences.ends()
-    outside = len(sequences.labels)
-    labels = [*sequences.labels.to_pylist(), OUTSIDE]
-    spans = np.column_stack([np.arange(outside + 1), np.arange(outside + 1) + 1])
-    trip, pairs = trips, ends
-    if tree is not None and audit:
-        labels, spans = tree.labels.to_pylist(), spans_of(tree.parent)
-        areas = np.column_stack([own.codes[trips] for own in audit.values()])
-        is_joined = (areas[:, 0] >= 0) & (areas != ends).any(axis=1)
-        trip, pairs = np.append(trips, trips[is_joined]), np.vstack([ends, areas[is_joined]])
-    size, slot_of = len(labels), slots.of_trip.astype(np.int64)
-    row, rows = number_distinct((slot_of[trip] * size + pairs[:, 0]) * size + pairs[:, 1])
-    slot, origin, target = np.unravel_index(rows, (len(slots.names), size, size))
-    count = np.bincount(row)
-    share = count / _leaving(
-        slot_of[trips] * size + spans[ends[:, 0], 0], (slot * size)[:, None] + spans[origin]
+class _Telling(NamedTuple):
+    """The largest first."""
+
+    keys: Ints
+    trips: Ints
+    share: Floats
+    highest: float
+
+
+def telling_starts(population: Population) -> dict[str, Any]:
+    """Of the pairs of cells that k people share, and of the rows of od.csv."""
+    labels, slots = [*population.outline.labels.to_pylist(), OUTSIDE], population.slots.names
+    outside, spans = len(labels) - 1, np.arange(len(labels))[:, None] + [0, 1]
+    if population.tree is not None:
+        labels, spans = population.tree.labels.to_pylist(), spans_of(population.tree.parent)
+    starts = population.total(_starts, spans[:, 0])
+    found = (
+        count(population, _pairs, len(labels))
+        .map(_telling, starts, spans, outside, population.k)
+        .only()
     )
-    # That a trip ends around its own start is no news of where it went.
-    is_apart = (spans[origin, 1] <= spans[target, 0]) | (spans[target, 1] <= spans[origin, 0])
-    people = people_per(row, sequences.index.person.codes[trip], len(rows))
-    is_public = (people >= k) & is_apart & (target != outside)
-    is_telling = is_public & (share >= TELLING)
-    telling = np.flatnonzero(is_telling)[np.argsort(-count[is_telling], kind="stable")]
+    told, trips = population.total(_trips_in, found.keys, len(labels))
+    origin, target, slot = np.unravel_index(found.keys, (len(labels), len(labels), len(slots)))
     return {
-        "share": pd.unique(trip[is_telling[row]]).size / len(sequences),
-        "pairs": len(telling),
-        "highest": float(share[is_public].max(initial=0)),
+        "share": float(told / trips),
+        "pairs": len(found.keys),
+        "highest": found.highest,
         "largest": [
             {
-                "slot": slots.names[slot[at]].as_py(),
+                "slot": slots[slot[at]].as_py(),
                 "from_cell": labels[origin[at]], "to_cell": labels[target[at]],
-                "trips": int(count[at]), "share": float(share[at]),
+                "trips": int(found.trips[at]), "share": float(found.share[at]),
             }
-            for at in telling[:_MOST_TELLING]
+            for at in range(min(len(found.keys), _MOST_TELLING))
         ],
     }  # fmt: skip
 
 
-def _leaving(starts: Ints, spans: Ints) -> Ints:
-    within: Ints = np.diff(np.searchsorted(np.sort(starts), spans))[:, 0]
-    return within
+def _pairs(part: Material, size: int) -> Iterator[Tally]:
+    trips, ends = part.sequences.ends()
+    yield Tally(trips, ends.astype(np.int64) @ [size, 1])
+    if placing.COLUMNS[0] in part.listed:
+        placed, areas = placing.areas_in(part)
+        is_joined = (areas != ends[np.searchsorted(trips, placed)]).any(axis=1)
+        yield Tally(placed[is_joined], areas[is_joined].astype(np.int64) @ [size, 1])
+
+
+def _starts(part: Material, place: Ints) -> Ints:
+    """The trips of each slot from each cell, with the cells in the order of the tree."""
+    trips, ends = part.sequences.ends()
+    keys = part.slots.of_trip[trips].astype(np.int64) * len(place) + place[ends[:, 0]]
+    return np.bincount(keys, minlength=len(part.slots.names) * len(place))
+
+
+def _telling(counts: Counts, starts: Ints, spans: Ints, outside: int, k: int) -> _Telling:
+    size, trips = len(spans), counts.entries
+    origin, target, slot = np.unravel_index(counts.keys, (size, size, len(starts) // size))
+    share = trips / np.diff(offsets_of(starts)[(slot * size)[:, None] + spans[origin]])[:, 0]
+    # That a trip ends around its own start is no news of where it went.
+    is_apart = (spans[origin, 1] <= spans[target, 0]) | (spans[target, 1] <= spans[origin, 0])
+    is_public = (counts.people >= k) & is_apart & (target != outside)
+    at = np.flatnonzero(is_public & (share >= TELLING))
+    at = at[np.argsort(-trips[at], kind="stable")]
+    return _Telling(counts.keys[at], trips[at], share[at], float(share[is_public].max(initial=0)))
+
+
+def _trips_in(part: Material, keys: Ints, size: int) -> Ints:
+    """Those in these rows, and all."""
+    told = [tally.trip[np.isin(tally.keys(part), keys)] for tally in _pairs(part, size)]
+    return np.array([len(np.unique(np.concatenate(told))), len(part.sequences)])

@@ -12,18 +12,16 @@ import pandas as pd
 from trajanon.areas.cell_map import OUTSIDE
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
-from trajanon.core.ragged import people_per
-from trajanon.core.times import DAY, NO_TIME
 from trajanon.ground import features as kinds
 from trajanon.publication.assessment.advice import Advice
 from trajanon.publication.assessment.inference import TELLING
 from trajanon.publication.assessment.step_maps import StepMaps
 from trajanon.publication.folder import manifest_of
+from trajanon.publication.overview import Overview
 from trajanon.publication.release import Release
 from trajanon.publication.utility.volumes import Links
 from trajanon.reports.pages import render
 from trajanon.reports.statements import Statements
-from trajanon.trips.slots import FIRST_REAL_DAY
 from trajanon.verification.report import Verification
 
 _SHARE, _SCORE, _METRES = "{:.1%}", "{:.2f}", "{:,.0f} m"
@@ -53,7 +51,8 @@ _MOST_LINKS = 12
 
 
 def write_assessment(
-    folder: Path, release: Release, sequences: CellSequences, links: Links | None,
+    folder: Path, release: Release, sequences: CellSequences, overview: Overview,
+    links: Links | None,
     summary: Mapping[str, Any], verification: Verification, is_unit_stated: bool,
 ) -> None:  # fmt: skip
     public, path = folder / "public", folder / "private" / "assessment.html"
@@ -70,14 +69,14 @@ def write_assessment(
         says=says,
         summary=summary,
         risk=summary.get("risk"),
-        advice=Advice(says, summary, verification, is_unit_stated, _daily_trips(sequences)),
+        advice=Advice(says, summary, verification, is_unit_stated, overview.daily_trips),
         verification=verification,
         hashes=hashes,
         fingerprint=hashlib.sha256(listing.encode()).hexdigest(),
         names=names,
         maps=_maps(release),
         telling=TELLING,
-        period=_period(sequences),
+        period=overview.period,
         grouped_by=sequences.log.by,
         today=datetime.date.today().isoformat(),
         parameters=[_in_words(name, value) for name, value in says.settings.items() if name != "k"],
@@ -119,22 +118,6 @@ def _of_routes(release: Release, sequences: CellSequences, links: Links) -> dict
     rows = zip(*ids, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
     joins_ends = release.routes is not None and release.routes.method.joins_ends
     return {"busiest": list(rows), "pictures": _pictures(sequences, pairs, joins_ends)}
-
-
-def _period(sequences: CellSequences) -> list[str]:
-    """The first and last day on which a trip starts, if any has a time."""
-    starts = sequences.index.start.take(sequences.index.start.instant != NO_TIME)
-    days = starts.clock().view("datetime64[us]").astype("datetime64[D]")
-    return [str(days.min()), str(days.max())] if len(days) else []
-
-
-def _daily_trips(sequences: CellSequences) -> float:
-    start = sequences.index.start
-    day = start.clock() // DAY
-    is_dated = (start.instant != NO_TIME) & (day >= FIRST_REAL_DAY)
-    person = sequences.index.person.codes[is_dated]
-    trips, days = np.bincount(person), people_per(person, pd.factorize(day[is_dated])[0], 0)
-    return float(np.median(trips[trips > 0] / days[days > 0])) if is_dated.any() else 0.0
 
 
 def _in_words(name: str, value: Any) -> str:

@@ -7,10 +7,11 @@ import numpy as np
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.progress import quietly, report
+from trajanon.core.ragged import people_per
 from trajanon.products.crowds import most_of_one_person
-from trajanon.products.protection import NO_ROW, Crowds, Protected, smallest_rows
+from trajanon.products.exposure import NO_ROW, Exposure, Side
+from trajanon.products.protection import Protected
 from trajanon.products.records import Records
-from trajanon.products.table import Material
 from trajanon.risk.linking import Publication, distribution, verdict
 from trajanon.trips.slots import Slots
 
@@ -49,21 +50,23 @@ def _dominance(person: Any, slots: Slots, records: Records) -> dict[str, Any]:
     }
 
 
-def attack_rows(crowds: Crowds, k: int) -> dict[str, Any]:
+def attack_rows(exposure: Exposure) -> dict[str, Any]:
     """The attacker knows the slot and the row of a trip that has the fewest people."""
-    trips, shown = len(crowds.before), crowds.after[crowds.after != NO_ROW]
     sides = {
         side: {
-            "singled_out": float((own == 1).sum() / trips),
-            "at_most_1_in_k": float((own >= k).sum() / trips),
-            "highest": float(1 / own.min()) if own.min() != NO_ROW else 0.0,
+            "singled_out": own.singled_out / own.trips,
+            "at_most_1_in_k": own.in_crowds / own.trips,
+            "highest": 1 / own.fewest if own.found else 0.0,
         }
-        for side, own in crowds._asdict().items()
+        for side, own in exposure._asdict().items()
     }
-    return {**sides, "found": len(shown) / trips}
+    return {**sides, "found": exposure.after.found / exposure.after.trips}
 
 
-def crowds_of_pairs(routes: Protected, slots: Slots) -> Crowds:
-    material = Material(routes.trips.sequences, slots, None, routes.trips.k)
-    sides = routes.product.entries(routes.trips).records, routes.records
-    return Crowds(*(smallest_rows(each.trip, each.cells.ranks(), material) for each in sides))
+def exposure_of_pairs(routes: Protected) -> Exposure:
+    trips, sides = routes.trips, []
+    for records in (routes.product.entries(trips).records, routes.records):
+        row, fewest = records.rows(trips.slot), np.full(len(trips.slot), NO_ROW)
+        np.minimum.at(fewest, records.trip, people_per(row, trips.person[records.trip], 0)[row])
+        sides.append(Side.of(fewest, trips.k))
+    return Exposure(*sides)
