@@ -1,6 +1,9 @@
 """An algorithm for any of the library's commands."""
 
+from __future__ import annotations
+
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +41,7 @@ class CommandAlgorithm(Algorithm):
         super().__init__(command.name, command.title, command.group)
         self.command, self.words = command, command.words
 
-    def createInstance(self) -> "CommandAlgorithm":
+    def createInstance(self) -> CommandAlgorithm:
         return CommandAlgorithm(self.command)
 
     @property
@@ -79,10 +82,12 @@ class CommandAlgorithm(Algorithm):
             for p in given
             if p.type() == "source"
         }
+        self.replaced = None
         if self.parameterAsBoolean(values, "OVERWRITE", context) and self._makes_a_folder:
+            self.replaced = Path(self.parameterAsFileOutput(values, "OUTPUT", context)).absolute()
+        if self.replaced and sys.platform == "win32":
             # Windows does not replace a folder while a layer has one of its files open.
-            folder = self.parameterAsFileOutput(values, "OUTPUT", context)
-            loading.retire_layers_of(Path(folder).absolute(), context.project(), feedback)
+            loading.retire_layers_of(self.replaced, context.project(), feedback)
         self.loads = self.parameterAsBoolean(values, "LOAD", context)
         return True
 
@@ -103,8 +108,12 @@ class CommandAlgorithm(Algorithm):
         for path in self.paths.values():
             if Path(path).resolve() in origins:
                 raise QgsProcessingException(f"{path} is an input too. Name a new file.")
-        with library.scratch_folder(self.paths.values()) as scratch:
-            arguments = self._arguments(values, context, scratch, feedback)
+        release = self.paths.get("output") if self.name() == "publish" else None
+        with (
+            library.scratch_folder(self.paths.values()) as scratch,
+            destinations.for_layers_of(release) as kept,
+        ):
+            arguments = self._arguments(values, context, scratch, kept, feedback)
             answer = library.call(self.python, arguments, scratch, feedback, self._reword)
         if self.name() == "tablecheck":
             # The log is saved in the profile, so the classes' values stay out of it.
@@ -123,6 +132,8 @@ class CommandAlgorithm(Algorithm):
         return self.found
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
+        if self.replaced:
+            loading.retire_layers_of(self.replaced, context.project(), feedback)
         source = self.sources.get("INPUT")
         if self.name() == "tradeoff" and source is not None:
             advice.keep(source.source, self.found)
@@ -160,7 +171,7 @@ class CommandAlgorithm(Algorithm):
                 )
 
     def _arguments(
-        self, values: dict[str, Any], context: Any, scratch: Path, feedback: Any
+        self, values: dict[str, Any], context: Any, scratch: Path, kept: Path | None, feedback: Any
     ) -> list[str]:
         command, flags, files = self.command, [], {}
         has_recipe = parameters.is_given(values.get("RECIPE"))
@@ -168,10 +179,7 @@ class CommandAlgorithm(Algorithm):
             flags += ["--period", ""]
         for name, source in self.sources.items():
             flag = parameters.SUBLAYER_FLAGS.get(name)
-            folder = scratch
-            if self.name() == "publish" and name != "INPUT" and "output" in self.paths:
-                # Next month's run needs the public layers that the recipe names.
-                folder = Path(f"{self.paths['output']} layers")
+            folder = scratch if name == "INPUT" else kept or scratch
             files[name], layer = source.locate(folder, feedback, flag is not None)
             if flag and (layer is not None or has_recipe):
                 flags += [flag, layer or ""]

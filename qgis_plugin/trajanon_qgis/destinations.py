@@ -1,7 +1,12 @@
 """Where results go, so that none that matters is lost with QGIS's temporary folder."""
 
+from __future__ import annotations
+
 import datetime
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -27,3 +32,18 @@ def usual_folder() -> Path:
 
 def dated(name: str) -> str:
     return f"{name} {datetime.date.today().isoformat()}"
+
+
+@contextmanager
+def for_layers_of(release: str | None) -> Iterator[Path | None]:
+    """A place for copies of the layers that a recipe names, as next month's run needs them. It goes
+    if the run fails, perhaps because one of them is not public."""
+    folder = (
+        None if release is None else free_name(Path(release).parent, f"{Path(release).name} layers")
+    )
+    try:
+        yield folder
+    except BaseException:
+        if folder is not None:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise

@@ -1,5 +1,7 @@
 """Processing's own dialog, with guesses, plain words and only the layers that fit."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from qgis.PyQt.QtWidgets import QComboBox
 from . import advice, destinations
 from .about import CATALOGUE
 from .loading import IS_NO_INPUT, IS_PUBLISHED, RELEASE_FOLDER
+from .parameters import is_given
 from .plain_words import CHOICES
 
 _Filter = Qgis.LayerFilter
@@ -80,15 +83,14 @@ def dialog_for(algorithm: Any, parent: Any) -> Any:
     if source is not None and source.type() == "source":
         _guess_for_each_layer(wrappers, context, algorithm.name())
     elif source is not None and "release" in (command.takes if command else ["release"]):
-        for name, folder in zip(
-            ("LATER", "INPUT")["LATER" not in wrappers :], _releases(), strict=False
-        ):
+        for name, folder in zip(("LATER", "INPUT")["LATER" not in wrappers :], _releases()):
             wrappers[name].setParameterValue(folder, context)
     return dialog
 
 
 def _guess_for_each_layer(wrappers: dict[str, Any], context: Any, name: str) -> None:
     guessed_for: list[str] = []
+    guesses: dict[str, Any] = {}
 
     def guess(*_signal: Any) -> None:
         value = wrappers["INPUT"].parameterValue()
@@ -99,17 +101,32 @@ def _guess_for_each_layer(wrappers: dict[str, Any], context: Any, name: str) -> 
         if not isinstance(layer, QgsVectorLayer) or layer.source() in guessed_for[-1:]:
             return
         guessed_for.append(layer.source())
-        fields = layer.fields().names()
+        fields, filled = layer.fields().names(), dict[str, Any]()
         for key, field in guess_fields(fields).items():
             # A column that the user chose stays, or k would count something else.
             if key in wrappers and wrappers[key].parameterValue() not in fields:
-                wrappers[key].setParameterValue(field, context)
-        for key, value in advice.for_layer(layer).items():
+                filled[key] = None if has_recipe() else field
+        for key, value in {} if has_recipe() else advice.for_layer(layer).items():
             # A publication has every table, so the advice on which one to make is not for it.
             if name == "anonymize" or (name == "publish" and key != "METHOD"):
-                wrappers[key].setParameterValue(value, context)
+                filled[key] = value
+        for key, value in filled.items():
+            wrappers[key].setParameterValue(value, context)
+        guesses.update(filled)
+
+    def has_recipe() -> bool:
+        return "RECIPE" in wrappers and is_given(wrappers["RECIPE"].parameterValue())
+
+    def leave_it_to_the_recipe(*_signal: Any) -> None:
+        """A guess would override it."""
+        while guesses and has_recipe():
+            key, value = guesses.popitem()
+            if wrappers[key].parameterValue() == value:
+                wrappers[key].setParameterValue(None, context)
 
     wrappers["INPUT"].widgetValueHasChanged.connect(guess)
+    if "RECIPE" in wrappers:
+        wrappers["RECIPE"].widgetValueHasChanged.connect(leave_it_to_the_recipe)
     guess()
 
 

@@ -1,5 +1,7 @@
 """Which Python runs the library."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 

@@ -1,5 +1,7 @@
 """The steps of the set-up. They need no QGIS, so that they can be tried on any system."""
 
+from __future__ import annotations
+
 import re
 import shutil
 import sys
@@ -59,7 +61,7 @@ class Installer:
             **_ELSEWHERE,
             **variables,
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
-            "CONDA_PKGS_DIRS": str(self._downloads / "python"),
+            "CONDA_PKGS_DIRS": str(scratch / "packages"),
         }
         self._lines = 0
 
@@ -83,6 +85,13 @@ class Installer:
                 ) from None
         wanted = ["--override-channels", "--channel", "conda-forge", PYTHON, "pip"]
         if self._complete.is_file():
+            # It unpacks them where they lie, and the downloads may be read-only.
+            shutil.copytree(
+                self._downloads / "python",
+                self._scratch / "packages",
+                copy_function=shutil.copyfile,
+            )
+            (self._scratch / "packages").chmod(0o700)
             wanted = ["--offline", "--file", str(self._complete)]
         self._micromamba("Making the environment", "create", "--yes", "--always-copy", *wanted)
 
@@ -101,6 +110,11 @@ class Installer:
                 f"{source}[{EXTRAS}]",
             )
             listed = self._micromamba("Downloading", "env", "export", "--explicit")
+            (self._downloads / "python").mkdir(exist_ok=True)
+            for line in filter(lambda line: "://" in line, listed):
+                name = line.partition("#")[0].rpartition("/")[2]
+                packed = next((self._scratch / "packages").rglob(name))
+                shutil.copyfile(packed, self._downloads / "python" / name)
             self._complete.write_text("".join(f"{line}\n" for line in listed), "utf-8")
         (own,) = wheels.glob("trajanon-*.whl")
         self._pip(

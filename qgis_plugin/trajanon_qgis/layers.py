@@ -1,5 +1,7 @@
 """Opening the layers of a public GeoPackage."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 

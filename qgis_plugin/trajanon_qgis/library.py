@@ -1,5 +1,7 @@
 """Running one of the library's commands, and passing on what it says."""
 
+from __future__ import annotations
+
 import glob
 import html
 import json
@@ -34,10 +36,11 @@ def scratch_folder(outputs: Iterable[str] = (), parent: Path | None = None) -> I
 
     before = unfinished()
     try:
-        with tempfile.TemporaryDirectory(
-            None, "trajanon-", parent, ignore_cleanup_errors=True
-        ) as folder:
+        folder = tempfile.mkdtemp(None, "trajanon-", parent)
+        try:
             yield Path(folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except process.CancelledError:
         # One that holds "old" has the earlier release, which the next run puts back.
         for leftover in unfinished() - before:

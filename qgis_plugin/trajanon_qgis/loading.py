@@ -1,5 +1,7 @@
 """Adding an algorithm's results to the project, as a group of styled layers."""
 
+from __future__ import annotations
+
 import json
 from itertools import count
 from pathlib import Path
@@ -93,10 +95,18 @@ def _file_of(layer: Any) -> Path | None:
     return Path(path) if path else None
 
 
+def _is_of_a_release(layer: Any) -> bool:
+    file = _file_of(layer)
+    return file is not None and file.match("public/release.gpkg") and not layer.isEditable()
+
+
 def retire_layers_of(folder: Path, project: Any, feedback: Any) -> None:
     """They would show a replaced release under the earlier one's classes and guarantee."""
     layers = project.mapLayers().values() if project is not None else ()
-    stale = [layer for layer in layers if (file := _file_of(layer)) and file.is_relative_to(folder)]
+    own = (
+        layer for layer in layers if layer.customProperty(IS_PUBLISHED) or _is_of_a_release(layer)
+    )
+    stale = [layer for layer in own if (file := _file_of(layer)) and file.is_relative_to(folder)]
     if not stale:
         return
     for layout in project.layoutManager().printLayouts():

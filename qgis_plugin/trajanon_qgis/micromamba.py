@@ -1,5 +1,7 @@
 """Getting micromamba, which brings a Python that does not depend on QGIS's own."""
 
+from __future__ import annotations
+
 import hashlib
 import io
 import os
@@ -62,7 +64,8 @@ def unpacked(downloads: Path, scratch: Path, fetch: Callable[[str], bytes]) -> P
             f"{archive.name} is not the file that was expected, so it was not run. A firewall may "
             "have put a page of its own in its place. Ask for access to github.com, and try again."
         )
-    archive.write_bytes(content)
+    if not archive.is_file():
+        archive.write_bytes(content)
     member = "Library/bin/micromamba.exe" if sys.platform == "win32" else "bin/micromamba"
     tool = scratch / Path(member).name
     with tarfile.open(fileobj=io.BytesIO(content)) as packed:

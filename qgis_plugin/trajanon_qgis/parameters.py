@@ -1,5 +1,7 @@
 """From the library's declarations to Processing parameters, and from their values to flags."""
 
+from __future__ import annotations
+
 from functools import cache
 from typing import Any
 
@@ -215,7 +217,7 @@ def for_output(key: str, output: Output, is_required: bool) -> Any:
 
 
 def is_given(value: Any) -> bool:
-    is_plain = isinstance(value, str | list | type(None))
+    is_plain = isinstance(value, (str, list, type(None)))
     return bool(value) if is_plain else not QgsVariantUtils.isNull(value)
 
 

@@ -1,5 +1,7 @@
 """Running another program, so that Cancel ends it and all that it started."""
 
+from __future__ import annotations
+
 import os
 import queue
 import signal
@@ -75,7 +77,7 @@ def run(
             pump.join()
 
 
-def _pump(child: Any, job: bytes, lines: "queue.Queue[bytes | None]") -> None:
+def _pump(child: Any, job: bytes, lines: queue.Queue[bytes | None]) -> None:
     output: IO[bytes] = child.stdout
     # A program that cannot start reads nothing, and says why in its output.
     with suppress(OSError):
@@ -86,7 +88,7 @@ def _pump(child: Any, job: bytes, lines: "queue.Queue[bytes | None]") -> None:
     lines.put(None)
 
 
-def _end(child: "subprocess.Popen[bytes]") -> None:
+def _end(child: subprocess.Popen[bytes]) -> None:
     if child.poll() is not None:
         return
     if sys.platform == "win32":

@@ -1,5 +1,7 @@
 """QGIS's proxy, as the variables that pip and micromamba read."""
 
+from __future__ import annotations
+
 from urllib.parse import quote, urlsplit
 from urllib.request import getproxies
 

@@ -1,5 +1,7 @@
 """The public layers of a release, styled on one scale for all its slots."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path

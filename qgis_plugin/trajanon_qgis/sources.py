@@ -1,5 +1,7 @@
 """Handing a layer to the library: by its path where that gives the same data, or else as a copy."""
 
+from __future__ import annotations
+
 import re
 import sqlite3
 from contextlib import closing
@@ -49,7 +51,7 @@ class Source:
     def locate(self, folder: Path, feedback: Any, can_name_layer: bool) -> tuple[str, str | None]:
         """A file, and the layer in it if that must be named. A copy goes into `folder`."""
         if self.file is None or (self.file[1] is not None and not can_name_layer):
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(0o700, parents=True, exist_ok=True)
             self.file = str(self._export(folder / f"{self.name.lower()}.gpkg", feedback)), None
         return self.file
 

@@ -1,9 +1,10 @@
 """How results look. The colours can be told apart by colour-blind readers, and in grey."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 from qgis.core import (
@@ -78,7 +79,7 @@ def styled(layer: Any, style: str) -> Any:
         lows = [0.0, *(high for high, _, _ in _RISKS)]
         ranges = [
             QgsRendererRange(low, high, _dot(colour, 2.4), label)
-            for low, (high, label, colour) in zip(lows, _RISKS, strict=False)
+            for low, (high, label, colour) in zip(lows, _RISKS)
         ]
         return _graduate(layer, "risk", ranges)
     if style == "shap":
@@ -125,7 +126,7 @@ def volumes(layer: Any, counts: Sequence[int]) -> Any:
     classes = _classes(counts)
     ranges = [
         QgsRendererRange(low, high, _line(*look), label)
-        for (low, high, label), look in zip(classes, _spread(_STREETS, len(classes)), strict=True)
+        for (low, high, label), look in zip(classes, _spread(_STREETS, len(classes)))
     ]
     return _graduate(layer, "count", ranges)
 
@@ -148,7 +149,7 @@ def speeds(layer: Any, most: int, is_directed: bool) -> Any:
     cuts = {step * round(found[int(share * len(found))] / step) for share in (0.2, 0.45, 0.7)}
     bounds = [0, *sorted(cut for cut in cuts if 0 < cut <= found[-1]), found[-1] + 1]
     ranges, width = [], f'0.3 + 1.5 * "count" / {most}'
-    for (low, end), colour in zip(pairwise(bounds), _spread(_SPEEDS, len(bounds) - 1), strict=True):
+    for (low, end), colour in zip(zip(bounds, bounds[1:]), _spread(_SPEEDS, len(bounds) - 1)):
         line = _line(colour, 0.8)
         _define(line, QgsSymbolLayer.Property.StrokeWidth, width)
         _define(line, QgsSymbolLayer.Property.Offset, f"({width}) * {0.6 * is_directed}")
@@ -207,7 +208,7 @@ def shade(layer: Any, field: str, values: list[int] | None = None) -> Any:
     classes = _classes(values)
     ranges = [
         QgsRendererRange(low, high, _fill(colour, "#ffffff"), label)
-        for (low, high, label), colour in zip(classes, _spread(_BLUES, len(classes)), strict=True)
+        for (low, high, label), colour in zip(classes, _spread(_BLUES, len(classes)))
     ]
     if field == "visits":
         ranges.insert(0, QgsRendererRange(0, 0, _fill("#fafafa", "#dcdfe2"), "none published"))
@@ -219,7 +220,7 @@ def arrows(layer: Any, counts: Sequence[int], marks_jumps: bool, least: int = 0)
     classes = _classes([count for count in counts if count >= least])
     ranges = [
         QgsRendererRange(low, high, _arrow(look, marks_jumps), label)
-        for (low, high, label), look in zip(classes, _spread(_ARROWS, len(classes)), strict=True)
+        for (low, high, label), look in zip(classes, _spread(_ARROWS, len(classes)))
     ]
     if counts and min(counts) < least:
         thin = _arrow(_ARROWS[0], marks_jumps)
@@ -240,7 +241,7 @@ def _classes(values: Sequence[int]) -> list[tuple[int, int, str]]:
     bounds = [low, *sorted(cut for cut in cuts if low < cut < high), high + 1]
     return [
         (first, end - 1, f"{first:,}" if first == end - 1 else f"{first:,} to {end - 1:,}")
-        for first, end in pairwise(bounds)
+        for first, end in zip(bounds, bounds[1:])
     ]
 
 

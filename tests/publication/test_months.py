@@ -223,3 +223,14 @@ def test_routes_are_not_compared(tmp_path):
     ta.anonymize(sequences(*["ABC"] * 4), k=3).write(tmp_path / "a", reports=False)
     with pytest.raises(ta.InputError, match="no table in common"):
         ta.compare(tmp_path / "a", tmp_path / "a")
+
+
+def test_trips_that_the_earlier_release_holds_are_refused(city, tmp_path):
+    settings = {"k": 5, "tables": "links", "cells_from": tmp_path / "may"}
+    ta.publish(city, k=5, tables="links").write(tmp_path / "may", reports=False)
+    but_one = city[city["user_id"] != city["user_id"].iloc[0]]
+    with pytest.raises(ta.InputError, match="can be subtracted"):
+        ta.publish(but_one, **settings)
+    later = but_one.assign(timestamp=but_one["timestamp"] + pd.Timedelta(days=7))
+    for data in (city, later):
+        assert len(ta.publish(data, **settings).release.links)

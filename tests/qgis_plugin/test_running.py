@@ -176,6 +176,17 @@ def test_a_replaced_release_is_not_shown_under_its_old_guarantee(qgis, city_laye
     assert list(qgis.layouts()) == ["How people move (outdated)"]
 
 
+def test_a_refused_run_leaves_the_users_layers_and_no_copy(qgis, city_layer, tmp_path):
+    ta.synthetic_districts().to_file(tmp_path / "own.gpkg")
+    qgis.add_layer(tmp_path / "own.gpkg")
+    assert not qgis.run("publish", INPUT=city_layer, K=5, OUTPUT=tmp_path, OVERWRITE=True)["ok"]
+    assert len(qgis.layers()) == 1
+    fixes = qgis.add_layer(city_layer, memory_in="EPSG:4326")
+    done = qgis.run("publish", INPUT=city_layer, K=5, BACKDROP=fixes, OUTPUT=tmp_path / "out")
+    assert "may hold trips" in done["log"]
+    assert not list(tmp_path.glob("out*"))
+
+
 def test_an_output_never_replaces_an_input_or_other_layers(qgis, city_layer, tmp_path):
     points, ring = gpd.read_file(city_layer, rows=50), {"MIN_DISTANCE": 9, "MAX_DISTANCE": 99}
     for name, layer in (("own", "a"), ("several", "a"), ("several", "b")):

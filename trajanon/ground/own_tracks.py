@@ -1,6 +1,5 @@
 """Refusing a map that is made of the travellers' own positions, whatever its columns are called."""
 
-
 import numpy as np
 import pandas as pd
 import shapely

@@ -1,5 +1,6 @@
 """The main job: from trips and a recipe to a result."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from trajanon.products.table import NO_PATHS
 from trajanon.products.tabulating import tabulate
 from trajanon.publication import advice
 from trajanon.publication.folder import manifest_of
+from trajanon.publication.overlap import require_new_trips
 from trajanon.publication.recipe import Recipe
 from trajanon.publication.result import Made, Result
 from trajanon.publication.utility.measures import load_libraries
@@ -51,6 +53,8 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
     population = _population(data, recipe, slots, stays)
+    if recipe.cells_from:
+        require_new_trips(population, Path(recipe.cells_from))
     sequences, matching = population.outline, population.matching
     if method is not None and method.allow_small_counts and not method.has_own_crowds:
         warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")

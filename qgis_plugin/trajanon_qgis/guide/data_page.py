@@ -1,17 +1,30 @@
 """The page of the data: how it was understood, and who the people are."""
 
+from __future__ import annotations
+
+import re
 from typing import Any
 
 from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QCompleter
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QCompleter, QLineEdit
 
 from ..dialogs import FITTING
 from ..parameters import time_zones
 from ..plain_words import CHOICES
-from .page import LayerPicker, Page, button, choice, side_by_side, text
+from .page import LayerPicker, Page, button, choice, halves, side_by_side, text
 from .runs import Question
 
 _CHOOSE = "Choose…"
+_COLUMNS = {
+    "TIME_COLUMN": "Time column",
+    "TRIP_COLUMN": "Trip column",
+    "X_COLUMN": "X column",
+    "Y_COLUMN": "Y column",
+}
+_OF_THE_DIALOG = {
+    r"“Without a person column, a person is each”( \w+)?": "“No column says who travelled”",
+    r"“Zones” (and|with) “Zone id column”": "“Stations”, which may be zones",
+}
 
 
 class DataPage(Page):
@@ -46,9 +59,17 @@ class DataPage(Page):
         self.zone.completer().setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         self.zone.completer().setFilterMode(Qt.MatchFlag.MatchContains)
         self.more = self.add("", QCheckBox("That is not my data: let me choose more columns"))
-        self.time, self.trip = (
-            self.add(f"{name} column", self.source.fields()) for name in ("Time", "Trip")
-        )
+        self.columns = {
+            name: self.add(label, self.source.fields()) for name, label in _COLUMNS.items()
+        }
+        self.ends = {
+            name: (self.source.fields(), self.source.fields()) for name in ("ORIGIN", "DESTINATION")
+        }
+        self._details = [*self.columns.values()]
+        for name, pickers in self.ends.items():
+            self._details.append(self.add(f"{name.title()} columns: X, Y", halves(*pickers)))
+        self.crs = self.add("Coordinate system", QLineEdit())
+        self.crs.setPlaceholderText("Only for X and Y that are not degrees. Such as EPSG:25832")
         self.stations = self.add(
             "Stations", LayerPicker(FITTING["STATIONS"], "None: the trips have coordinates")
         )
@@ -72,7 +93,9 @@ class DataPage(Page):
             self.more.toggled,
             self.unit.currentIndexChanged,
             self.zone.currentTextChanged,
-            *(picker.fieldChanged for picker in (self.person, self.time, self.trip)),
+            self.crs.editingFinished,
+            *(picker.fieldChanged for picker in (self.person, *self.columns.values())),
+            *(picker.fieldChanged for pair in self.ends.values() for picker in pair),
         ):
             signal.connect(lambda *_: self._changed())
         self._changed()
@@ -89,8 +112,15 @@ class DataPage(Page):
             "INPUT": self.source.value(),
             "USER_COLUMN": "" if by_trip else self.person.currentField(),
             "PERSON_FROM": "trip" * by_trip,
-            "TIME_COLUMN": self.time.currentField(),
-            "TRIP_COLUMN": self.trip.currentField(),
+            **{name: picker.currentField() for name, picker in self.columns.items()},
+            **{
+                f"{name}_COLUMNS": [
+                    picker.currentField() for picker in pair if picker.currentField()
+                ]
+                or None
+                for name, pair in self.ends.items()
+            },
+            "CRS": self.crs.text().strip(),
             "STATIONS": self.stations.value(),
             "TIMEZONE": self.zone.currentText() * (self.zone.currentText() in time_zones()),
         }
@@ -119,7 +149,7 @@ class DataPage(Page):
         by_trip, unit = self.by_trip.isChecked(), self.unit.currentData()
         self.person.setEnabled(not by_trip)
         self.unit.setEnabled(not by_trip)
-        for widget in (self.time, self.trip, self.stations):
+        for widget in (*self._details, self.crs, self.stations):
             self.show_row(widget, self.more.isChecked())
         weakness = ""
         if by_trip:
@@ -147,6 +177,8 @@ class DataPage(Page):
         self.found = found
         if found is None:
             self.more.setChecked(True)
+            for words, here in _OF_THE_DIALOG.items():
+                self.status.end(re.sub(words, here, self.status.problem.text()))
         else:
             self.understood.setText(_in_words(found))
             person = found["understood"][0]["columns"].get("person")

@@ -1,5 +1,7 @@
 """What the pages share: a form, pickers, and a line for work in progress."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -44,6 +46,13 @@ def side_by_side(*widgets: Any) -> Any:
     row.setContentsMargins(0, 0, 0, 0)
     for at, widget in enumerate(widgets):
         row.addWidget(widget, at == 0)
+    return holder
+
+
+def halves(*widgets: Any) -> Any:
+    holder = side_by_side(*widgets)
+    for at in range(len(widgets)):
+        holder.layout().setStretch(at, 1)
     return holder
 
 

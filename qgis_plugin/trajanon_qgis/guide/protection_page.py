@@ -1,5 +1,7 @@
 """The page of k, with what each choice keeps."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from qgis.PyQt.QtWidgets import (
@@ -100,6 +102,11 @@ class ProtectionPage(Page):
             cells = str(own["k"]), f"{own['cells']:,}", *kept, blur, "suggested" * own["suggested"]
             for column, words in enumerate(cells):
                 self.table.setItem(row, column, QTableWidgetItem(words))
+        if self.choices and not any(own["suggested"] for own in self.choices):
+            self.status.end(
+                "Even the smallest k withholds over a tenth. To keep more, go back and choose "
+                "larger places or fewer times of day."
+            )
         self.table.setColumnHidden(3, not self._data.found["has_paths"])
 
     def _picked(self) -> None:

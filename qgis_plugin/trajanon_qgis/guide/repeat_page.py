@@ -1,5 +1,7 @@
 """The page that makes next month's release by an earlier one's recipe."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
 from typing import Any

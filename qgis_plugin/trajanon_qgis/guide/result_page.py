@@ -1,5 +1,7 @@
 """The page that makes the release, and leads to its atlas and its assessment."""
 
+from __future__ import annotations
+
 from functools import partial
 from pathlib import Path
 from typing import Any

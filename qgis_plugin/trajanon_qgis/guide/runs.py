@@ -1,5 +1,7 @@
 """Running an algorithm in the background, for a page that waits for it."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +19,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from ..algorithm import CommandAlgorithm
 from ..commands import COMMANDS, Command
 
-_running: set["Run"] = set()
+_running: set[Run] = set()
 """QGIS crashes if Python lets go of a task's context before the task has ended."""
 
 
@@ -30,13 +32,13 @@ class Question(CommandAlgorithm):
         self.words = words
 
     @classmethod
-    def like(cls, name: str, words: str) -> "Question":
+    def like(cls, name: str, words: str) -> Question:
         command = next(each for each in COMMANDS if each.name == name)
         question = cls(replace(command, outputs={}), words)
         question.initAlgorithm()
         return question
 
-    def createInstance(self) -> "Question":
+    def createInstance(self) -> Question:
         return Question(self.command, self.words)
 
     def postProcessAlgorithm(self, _context: Any, _feedback: Any) -> dict[str, Any]:

@@ -35,6 +35,12 @@ class Guide(QWizard):
             self.setPage(number, page)
         self.setStartId(SETUP if environment.needs_setup() else self._first)
         self.resize(820, 640)
+        self.currentIdChanged.connect(self._returned)
+
+    def _returned(self, number: int) -> None:
+        """Back may have come too late to stop the release, whose folder is then in use."""
+        if number in (TITLE, REPEAT):
+            self.pages[number].initializePage()
 
     @property
     def _first(self) -> int:

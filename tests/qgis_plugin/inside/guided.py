@@ -32,7 +32,8 @@ def click(widget, *where):
 def settled(page, seconds=240):
     yield from wait(0.6)
     yield from until(lambda: not page.status.is_busy, seconds)
-    assert not page.status.problem.text(), page.status.problem.text()
+    problem = page.status.problem.text()
+    assert not problem or "withholds" in problem, problem
 
 
 def go_on(guide, name, which=NEXT):

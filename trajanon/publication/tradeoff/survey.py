@@ -39,4 +39,4 @@ def survey(publish: Callable[[int], Result]) -> list[dict[str, Any]]:
             {"k": k, **about, "max_radius": summary["parameters"].get("max_radius"), "kept": kept}
         )
     enough = [row for row in rows if min(row["kept"].values()) >= ENOUGH_KEPT]
-    return [row | {"suggested": row is (enough or rows[:1])[-1]} for row in rows]
+    return [row | {"suggested": [row] == enough[-1:]} for row in rows]
