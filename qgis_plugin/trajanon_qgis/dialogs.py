@@ -80,6 +80,11 @@ def dialog_for(algorithm: Any, parent: Any) -> Any:
                 destinations.usual_folder(), destinations.dated(name), ending
             )
             wrappers["OUTPUT"].setParameterValue(str(path), context)
+    if algorithm.name() == "layout":
+        path = destinations.free_name(
+            destinations.usual_folder(), destinations.dated("map"), ".pdf"
+        )
+        wrappers["OUTPUT"].setParameterValue(str(path), context)
     if source is not None and source.type() == "source":
         _guess_for_each_layer(wrappers, context, algorithm.name())
     elif source is not None and "release" in (command.takes if command else ["release"]):

@@ -45,7 +45,10 @@ class LayoutAlgorithm(Algorithm):
         self.whole_area = self.parameterAsBoolean(values, "WHOLE_AREA", context)
         self.pdf = self.parameterAsFileOutput(values, "OUTPUT", context)
         if self.pdf and Path(self.pdf).resolve().is_relative_to(Path(self.folder).resolve()):
-            raise QgsProcessingException("“PDF” lies within the release. Name a file outside it.")
+            raise QgsProcessingException(
+                "“PDF” lies within the release, whose files are signed as they are. Name a file "
+                "outside it."
+            )
         return True
 
     def processAlgorithm(self, _values: Any, _context: Any, feedback: Any) -> dict[str, Any]:

@@ -182,6 +182,7 @@ def _by_slot(layer: Any) -> list[Any]:
     slots, layers = sorted(layer.uniqueValues(layer.fields().indexOf("slot"))), []
     for slot in slots if len(slots) > 1 else ():
         layers.append(hidden(layer.clone(), slot != slots[0]))
-        layers[-1].setSubsetString(where_slot(slot))
+        if not layers[-1].setSubsetString(where_slot(slot)):
+            return [layer]
         layers[-1].setName(f"{layer.name()}, {slot}")
     return layers or [layer]

@@ -72,6 +72,5 @@ class Plugin:
         message = bar.createMessage("trajanon", "It is under Vector ▸ trajanon, or start here:")
         button = QPushButton("Publish an atlas")
         button.clicked.connect(self._open_guide)
-        button.clicked.connect(lambda: bar.popWidget(message))
         message.layout().addWidget(button)
         bar.pushWidget(message, Qgis.MessageLevel.Info, 0)

@@ -15,7 +15,7 @@ from .layers import hidden, read_only, where_slot
 # The busiest area leaves out this share of the traffic on each side.
 _FRINGE = 0.03
 _WORTH_CUTTING = 1.4
-_MOST_NAMED, _MOST_DESIRE_LINES = 14, 50
+_MOST_NAMED, _MOST_DESIRE_LINES = 6, 50
 _KEYS = {
     "links": "from_cell, to_cell", "od": "from_area, to_area", "streets": "street_id",
     "places": "cell",
@@ -57,12 +57,16 @@ class ReleaseLayers:
             layer.setOpacity(0.8)
         if layer.fields().indexOf("name") < 0:
             return layer
-        # Places are named after streets, and would be taken for those.
-        most = 0 if "streets" in self.tables else _MOST_NAMED
+        # Places are named after streets and districts, whose own labels say it better.
+        most = 0 if "streets" in self.tables or self._has_districts() else _MOST_NAMED
         busiest = [cell for cell, _ in self.at_cell.most_common(most) if cell.isdigit()]
         return labels.named(
             layer, f"cell_id IN ({', '.join(busiest) or 'NULL'}) OR {labels.has_room(layer, 70)}"
         )
+
+    def _has_districts(self) -> bool:
+        areas = read_only(self.path, "backdrop_areas", "")
+        return areas.isValid() and "district" in areas.uniqueValues(areas.fields().indexOf("kind"))
 
     def routes(self) -> Any:
         return styles.styled(read_only(self.path, "trajectories", "Routes"), "routes")

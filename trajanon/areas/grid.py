@@ -10,7 +10,7 @@ import shapely
 from trajanon.areas.cell_map import CellMap
 from trajanon.core.earth import OFF_THE_PLANE, Geometries, Projection
 from trajanon.core.errors import NoCellsError
-from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
 from trajanon.core.ragged import Ragged, people_per
 
 # A line through a corner touches squares that it does not enter.
@@ -167,7 +167,7 @@ def _walk(
     return np.array(squares), np.array(progress), lengths
 
 
-@kernel
+@kernel_part
 def _leaves_at(start: float, end: float, step: int, last_step: int) -> float:
     if step == last_step:
         return math.inf

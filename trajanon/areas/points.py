@@ -8,7 +8,7 @@ import numpy as np
 
 from trajanon.core import parameters as p
 from trajanon.core.earth import to_space
-from trajanon.core.kernels import Floats, Ints, batches, in_threads, kernel
+from trajanon.core.kernels import Floats, Ints, batches, in_threads, kernel, kernel_part
 from trajanon.core.times import SECOND
 from trajanon.core.workers import Parts
 from trajanon.trips.table import Trips
@@ -79,7 +79,7 @@ def find_points(trips: Tracks, rules: PointRules) -> Points:
     return Points(fix, np.cumsum(kind == START) - 1, kind)
 
 
-@kernel
+@kernel_part
 def _dot(xyz: Floats, a: int, b: int, c: int, d: int) -> float:
     """The dot product of the steps from `a` to `b` and from `c` to `d`."""
     total = 0.0
@@ -88,7 +88,7 @@ def _dot(xyz: Floats, a: int, b: int, c: int, d: int) -> float:
     return total
 
 
-@kernel
+@kernel_part
 def _nearest_to_mean(xyz: Floats, first: int, end: int) -> int:
     if end - first == 2:
         # Both are equally near, and rounding should not decide.

@@ -40,7 +40,9 @@ def describe_run(
         what = "trips' ends" if "trip_table" in parameters else "trips' fixes"
         lines["Cells"] = f"{cells}. {outside:.1%} of the {what} lie in none."
     if "names_from_geonames" in parameters:
-        lines["Names"] = "Some are from a gazetteer. Your own --names are easier to recognise."
+        lines["Names"] = (
+            "Places with no district or landmark of yours are named after nearby towns."
+        )
     text = as_columns(list(lines.items()))
     return text if len(summary["slots"]) == 1 else f"{text}\n\n{_describe_slots(summary)}"
 

@@ -3,7 +3,7 @@
 Kernels release the GIL and run in a plain thread pool, a range of rows at a time. Unlike `prange`,
 that leaves room for progress reports and Ctrl-C, and is safe after a fork.
 
-A kernel calls only kernels of its own file: numba's cache does not notice a change in another.
+A kernel calls only what is in its own file: numba's cache does not notice a change in another.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.cpu import CPUTargetOptions
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from trajanon.core.progress import report
@@ -38,6 +39,7 @@ one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 
 
 def _compile(function: _Function, **options: bool | str) -> _Function:
+    options["no_cfunc_wrapper"] = True
     try:
         compiled = numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
@@ -54,6 +56,17 @@ def kernel(function: _Function) -> _Function:
 def lean_kernel(function: _Function) -> _Function:
     """Compile a kernel without reference counting. The function must not create any array."""
     return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
+
+
+def kernel_part(function: _Function) -> _Function:
+    """A part of a kernel. It compiles faster than one: Python gets no way into the compiled code,
+    and a constant argument makes no copy of it."""
+    return cast(_Function, register_jitable(function))
+
+
+def lean_part(function: _Function) -> _Function:
+    options = {"_nrt": False} if _CAN_SKIP_COUNTING else {}
+    return cast(_Function, register_jitable(**options)(function))
 
 
 def inline_kernel(function: _Function) -> _Function:

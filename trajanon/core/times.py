@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from trajanon.core.kernels import Flags, Ints, inline_kernel, kernel
+from trajanon.core.kernels import Flags, Ints, kernel, kernel_part
 from trajanon.core.ragged import bytes_of
 
 SECOND = 1_000_000
@@ -96,7 +96,7 @@ def _with_clock(
     return ends, text[:at]
 
 
-@inline_kernel
+@kernel_part
 def _put(text: Ints, at: int, mark: int, number: int, digits: int) -> int:
     text[at] = mark
     for place in range(at + digits, at, -1):

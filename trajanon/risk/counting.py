@@ -11,7 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import comb
 
-from trajanon.core.kernels import Flags, Ints, batches, in_threads, kernel, lean_kernel, stop_flag
+from trajanon.core.kernels import (
+    Flags,
+    Ints,
+    batches,
+    in_threads,
+    kernel,
+    lean_part,
+    stop_flag,
+)
 from trajanon.core.ragged import owners_of
 from trajanon.core.workers import remote_workers, spread
 from trajanon.risk.index import Index
@@ -109,7 +117,8 @@ def _count(
         size = bounds[symbol + 1] - bounds[symbol]
         if size > len(entries):
             entries = np.empty(2 * size, np.int32)
-        entries[:size] = firsts[bounds[symbol] : bounds[symbol + 1]]
+        for at in range(size):
+            entries[at] = firsts[bounds[symbol] + at]
         nodes = [(0, size, 1)]
         while nodes and size and not stop[0]:
             start, end, depth = nodes.pop()
@@ -126,7 +135,10 @@ def _count(
                     nodes.append((top, top + tally[following, 1], depth + 1))
                     tally[following, 1], top = top, top + tally[following, 1]
                 if top > len(entries):
-                    entries = np.concatenate((entries[:end], np.empty(top, np.int32)))
+                    larger = np.empty(end + top, np.int32)
+                    for at in range(end):
+                        larger[at] = entries[at]
+                    entries = larger
                 for entry in own:
                     for at in range(entry + 1, index.offsets[history_of[entry] + 1]):
                         if index.earlier[at] <= entry:
@@ -136,7 +148,7 @@ def _count(
                 tally[following, 0] = tally[following, 1] = tally[following, 2] = 0
 
 
-@lean_kernel
+@lean_part
 def _settle(
     index: Index,
     history_of: Ints,
@@ -173,7 +185,7 @@ def _settle(
     return goes_on
 
 
-@lean_kernel
+@lean_part
 def _tally(index: Index, history_of: Ints, entries: Ints, tally: Ints, touched: Ints) -> int:
     """Tally the symbols that can come next, list them in `touched`, and return their number.
 
@@ -197,7 +209,7 @@ def _tally(index: Index, history_of: Ints, entries: Ints, tally: Ints, touched: 
     return distinct
 
 
-@lean_kernel
+@lean_part
 def _complete(
     index: Index,
     history_of: Ints,

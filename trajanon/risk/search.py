@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Ints, kernel, lean_kernel
+from trajanon.core.kernels import Flags, Ints, kernel, lean_part
 from trajanon.risk.index import Index
 
 # Copied from index.py, because numba's cache would not notice a change there.
@@ -102,7 +102,7 @@ def search_crowds(
     return crowds, picks, steps
 
 
-@lean_kernel
+@lean_part
 def _search(
     index: Index,
     pool: _Pool,
@@ -148,7 +148,7 @@ def _search(
     return best
 
 
-@lean_kernel
+@lean_part
 def _rank_children(index: Index, pool: _Pool, keys: Ints, depth: int, best: int) -> None:
     """Order the next picks that could beat `best`: fewest rivals first, and then rarest."""
     start, base = pool.picks[depth - 1] + 1 if depth else 0, index.offsets[pool.target]
@@ -171,13 +171,13 @@ def _rank_children(index: Index, pool: _Pool, keys: Ints, depth: int, best: int)
                 keys[depth, pick] = (pool.alive_count[depth + 1] << 31) + holders
 
 
-@lean_kernel
+@lean_part
 def _holder_count(index: Index, symbol: int) -> int:
     count: int = index.holder_offsets[symbol + 1] - index.holder_offsets[symbol]
     return count
 
 
-@lean_kernel
+@lean_part
 def _narrow(index: Index, pool: _Pool, depth: int, pick: int) -> None:
     pool.picks[depth] = pick
     slot, count = pool.slot_of_pick[pick], 0
@@ -191,7 +191,7 @@ def _narrow(index: Index, pool: _Pool, depth: int, pick: int) -> None:
     pool.meters[_STEPS] += pool.alive_count[depth] + 4
 
 
-@lean_kernel
+@lean_part
 def _advance(index: Index, first: int, state: int) -> int:
     if first == _LOST:
         return _LOST
@@ -203,7 +203,7 @@ def _advance(index: Index, first: int, state: int) -> int:
     return _LOST if copies > index.later[first] else index.by_symbol[index.rank[first] + copies] + 1
 
 
-@lean_kernel
+@lean_part
 def _copies_before(index: Index, first: int, limit: int) -> int:
     """How often the symbol at `first` occurs in its history before position `limit`.
 
@@ -219,7 +219,7 @@ def _copies_before(index: Index, first: int, limit: int) -> int:
     return low
 
 
-@lean_kernel
+@lean_part
 def _sure_crowd(index: Index, pool: _Pool, depth: int, start: int) -> int:
     """The number of people in the pool who match, whatever is picked from `start` on."""
     left, people = len(pool.picks) - depth, 0
@@ -238,7 +238,7 @@ def _sure_crowd(index: Index, pool: _Pool, depth: int, start: int) -> int:
     return people
 
 
-@lean_kernel
+@lean_part
 def _true_crowd(index: Index, pool: _Pool, best: int) -> int:
     """Count the people who match the picks, up to `best`, and add some of them to the pool."""
     rarest = _rarest(index, pool.target, pool.picks)
@@ -262,7 +262,7 @@ def _true_crowd(index: Index, pool: _Pool, best: int) -> int:
     return people
 
 
-@lean_kernel
+@lean_part
 def _rarest(index: Index, target: int, picks: Ints) -> int:
     rarest: int = index.symbols[index.offsets[target] + picks[0]]
     for pick in picks:
@@ -272,7 +272,7 @@ def _rarest(index: Index, target: int, picks: Ints) -> int:
     return rarest
 
 
-@lean_kernel
+@lean_part
 def _next_holder(index: Index, target: int, picks: Ints, at: int, end: int) -> int:
     """The next index in `holders` whose history the bit sets do not rule out, or `end`."""
     base, one = index.offsets[target], np.uint64(1)
@@ -288,7 +288,7 @@ def _next_holder(index: Index, target: int, picks: Ints, at: int, end: int) -> i
     return at
 
 
-@lean_kernel
+@lean_part
 def _matches(index: Index, history: int, target: int, picks: Ints) -> bool:
     base, largest, largest_known = index.offsets[target], index.total[history], index.total[target]
     for is_measuring in (True, False):
@@ -311,12 +311,12 @@ def _matches(index: Index, history: int, target: int, picks: Ints) -> bool:
     return True
 
 
-@lean_kernel
+@lean_part
 def _is_near(index: Index, theirs: float, known: float) -> bool:
     return theirs * index.least <= known * index.whole <= theirs * index.most
 
 
-@lean_kernel
+@lean_part
 def _join(index: Index, pool: _Pool, history: int) -> None:
     rival, start = pool.meters[_SIZE], index.offsets[history]
     pool.meters[_SIZE] += 1
@@ -340,7 +340,7 @@ def _join(index: Index, pool: _Pool, history: int) -> None:
     pool.meters[_STEPS] += pool.safe.shape[1] * pool.safe.shape[2]
 
 
-@lean_kernel
+@lean_part
 def _weigh(index: Index, pool: _Pool, rival: int) -> None:
     """Mark the rival's symbols whose amounts do not fit the target's.
 
@@ -362,7 +362,7 @@ def _weigh(index: Index, pool: _Pool, rival: int) -> None:
                 pool.first[rival, slot] = _IN_DOUBT
 
 
-@lean_kernel
+@lean_part
 def _find_safe_states(index: Index, pool: _Pool, rival: int) -> None:
     length = len(pool.slot_of_pick)
     for pick in range(length + 1):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Floats, Ints, lean_kernel
+from trajanon.core.kernels import Floats, Ints, lean_kernel, lean_part
 from trajanon.streets.graph import ROW_STRIDE, SQUARE, Graph
 
 JOINS, DRIVES_IN, STAYS = range(3)
@@ -129,7 +129,7 @@ def _decode(graph: Graph, fixes: Fixes, model: Model, room: _Room, trail: Trail)
     return rows
 
 
-@lean_kernel
+@lean_part
 def _decode_trip(graph: Graph, fixes: Fixes, trip: int, model: Model, room: _Room) -> int:
     """The last node of the best trail."""
     weight, first = graph.weight[fixes.mode[trip]], fixes.offsets[trip]
@@ -164,7 +164,7 @@ def _decode_trip(graph: Graph, fixes: Fixes, trip: int, model: Model, room: _Roo
     return best_node if best <= off else off_node
 
 
-@lean_kernel
+@lean_part
 def _find_near(graph: Graph, x: float, y: float, reach: float, room: _Room) -> int:
     places, around, last_bucket = 0, reach + SQUARE / 2, len(graph.first_piece) - 2
     west, east = math.floor((x - around) / SQUARE), math.floor((x + around) / SQUARE)
@@ -191,26 +191,26 @@ def _find_near(graph: Graph, x: float, y: float, reach: float, room: _Room) -> i
     return places
 
 
-@lean_kernel
+@lean_part
 def _misfit(distance: float, model: Model) -> float:
     if distance < model.usual_error:
         return model.per_metre_off * distance * distance / (2 * model.usual_error)
     return model.per_metre_off * (distance - model.usual_error / 2)
 
 
-@lean_kernel
+@lean_part
 def _place(arc: int, places: int, room: _Room) -> int:
     place: int = room.place_of[arc >> 1]
     return place if place < places and room.near[place] == arc >> 1 else NONE
 
 
-@lean_kernel
+@lean_part
 def _metres_along(graph: Graph, arc: int, place: int, room: _Room) -> float:
     along: float = room.nearest[place, 1]
     return max(graph.length[arc >> 1] - along, 0.0) if arc & 1 else along
 
 
-@lean_kernel
+@lean_part
 def _offer(
     candidate: int, cost: float, metres: float, weight: float, how: int, source: int, room: _Room
 ) -> None:
@@ -220,7 +220,7 @@ def _offer(
         room.offered_by[candidate, 0], room.offered_by[candidate, 1] = how, source
 
 
-@lean_kernel
+@lean_part
 def _offer_anew(
     graph: Graph, weight: Floats, places: int, cost: float, node: int, trust: float, model: Model,
     room: _Room,
@@ -237,7 +237,7 @@ def _offer_anew(
     return best
 
 
-@lean_kernel
+@lean_part
 def _offer_staying(
     graph: Graph, weight: Floats, places: int, states: int, trust: float, model: Model, room: _Room
 ) -> float:
@@ -257,7 +257,7 @@ def _offer_staying(
     return best
 
 
-@lean_kernel
+@lean_part
 def _offer_routes(
     graph: Graph, weight: Floats, places: int, states: int, x: float, y: float, best: float,
     trust: float, model: Model, room: _Room,
@@ -316,12 +316,12 @@ def _offer_routes(
     return best
 
 
-@lean_kernel
+@lean_part
 def _to_fix(graph: Graph, arc: int, x: float, y: float) -> float:
     return math.sqrt((graph.head_xy[arc, 0] - x) ** 2 + (graph.head_xy[arc, 1] - y) ** 2)
 
 
-@lean_kernel
+@lean_part
 def _turning(graph: Graph, arc: int, onward: int, model: Model) -> float:
     """By the angle, as a layer may have a line of its own for each direction."""
     back = arc ^ 1
@@ -331,7 +331,7 @@ def _turning(graph: Graph, arc: int, onward: int, model: Model) -> float:
     return cost
 
 
-@lean_kernel
+@lean_part
 def _add_trail(candidate: int, fix: int, nodes: int, room: _Room) -> int:
     """Add the arcs that lead to a candidate, and last its own. Returns the number of nodes."""
     how, before = room.offered_by[candidate, 0], room.offered_by[candidate, 1]
@@ -353,7 +353,7 @@ def _add_trail(candidate: int, fix: int, nodes: int, room: _Room) -> int:
     return own + 1
 
 
-@lean_kernel
+@lean_part
 def _push(label: int, key: float, waiting: int, room: _Room) -> int:
     at = waiting
     while at and room.heap_key[(at - 1) >> 1] > key:
@@ -363,7 +363,7 @@ def _push(label: int, key: float, waiting: int, room: _Room) -> int:
     return waiting + 1
 
 
-@lean_kernel
+@lean_part
 def _pop(waiting: int, room: _Room) -> int:
     waiting, at = waiting - 1, 0
     label, key = room.heap[waiting], room.heap_key[waiting]

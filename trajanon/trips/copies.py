@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from trajanon.core.ids import plain_ids
-from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel, kernel_part
 from trajanon.core.times import NO_TIME
 from trajanon.trips.tracks import Tracks
 
@@ -138,7 +138,7 @@ def _repeated(marks: Sequence[Ints]) -> Ints:
     return np.unique(suspects[1:][suspects[1:] == suspects[:-1]])
 
 
-@kernel
+@kernel_part
 def _place_in(sieve: Ints, mark: Any) -> tuple[Any, Any]:
     # Skip the lowest bits, because they decide which worker gets the mark.
     word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
 from trajanon.core.times import MINUTE, NO_TIME, SECOND
 
 # A wrong position that lasts for more fixes than this is not treated as a glitch.
@@ -14,13 +14,13 @@ _SUSTAINED_STEPS, _SUSTAINED_TIME = 3, 5 * MINUTE
 _STRAIGHT = 0.8
 
 
-@kernel
+@kernel_part
 def _squared_distance(xyz: Floats, a: int, b: int) -> float:
     x, y, z = xyz[a, 0] - xyz[b, 0], xyz[a, 1] - xyz[b, 1], xyz[a, 2] - xyz[b, 2]
     return float(x * x + y * y + z * z)
 
 
-@kernel
+@kernel_part
 def _reachable(xyz: Floats, time: Ints, a: int, b: int, speed: float, slack: int) -> bool:
     return bool(_squared_distance(xyz, a, b) <= (speed * (time[b] - time[a] + slack)) ** 2)
 
@@ -66,7 +66,7 @@ def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Flo
     return found
 
 
-@kernel
+@kernel_part
 def _speed_along(xyz: Floats, time: Ints, first: int, last: int, slack: int) -> float:
     """The speed of the slowest step from `first` to `last` if the path is nearly straight, or 0."""
     path, slowest = 0.0, np.inf
@@ -153,7 +153,7 @@ def cut_at_stays(
     return np.array(firsts, np.int64), np.array(lengths, np.int64), lone_fixes
 
 
-@kernel
+@kernel_part
 def _goes_somewhere(xyz: Floats, first: int, end: int, radius: float) -> bool:
     """Whether any of the fixes lies at least twice `radius` from the first.
 

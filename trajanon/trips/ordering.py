@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
 from trajanon.core.ragged import offsets_of
 from trajanon.core.times import MINUTE, NO_TIME
 from trajanon.io.fixes import Fixes
@@ -104,7 +104,7 @@ def one_fix_a_time(
     return kept[: counts[KEPT]], counts
 
 
-@kernel
+@kernel_part
 def _end_of_moment(person: Ints, time: Ints, first: int) -> int:
     end = first + 1
     if time[first] != NO_TIME:
@@ -113,7 +113,7 @@ def _end_of_moment(person: Ints, time: Ints, first: int) -> int:
     return end
 
 
-@kernel
+@kernel_part
 def _find(trip: Ints, first: int, end: int, wanted: int) -> int:
     for fix in range(first, end):
         if trip[fix] == wanted:
@@ -121,7 +121,7 @@ def _find(trip: Ints, first: int, end: int, wanted: int) -> int:
     return -1
 
 
-@kernel
+@kernel_part
 def _same_place(lon: Floats, lat: Floats, fix: int, other: int) -> bool:
     return bool(lon[fix] == lon[other] and lat[fix] == lat[other])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
 from trajanon.core.times import DAY, MINUTE, NO_TIME, SECOND
 
 USUAL_GAP = 20 * MINUTE
@@ -104,10 +104,12 @@ def slow_intervals(people: Ints, time: Ints) -> Ints:
     return found
 
 
-@kernel
+@kernel_part
 def _lower_median(values: Ints) -> int:
     """The lower median, found by bisection, which compiles much faster than a sort."""
-    low, high = 0, values.max()
+    low = high = 0
+    for value in values:
+        high = max(high, value)
     while low < high:
         middle, at_most = (low + high) // 2, 0
         for value in values:

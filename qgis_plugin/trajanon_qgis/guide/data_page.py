@@ -52,13 +52,13 @@ class DataPage(Page):
         self.zone = self.add(
             "Time zone",
             choice({"": None, **{name: name for name in time_zones()}}),
-            "Of the place. Type a part of its name, such as Lisbon.",
+            "Type the capital or a large city that has the same clock, such as Lisbon or New_York.",
         )
         self.zone.setEditable(True)
         self.zone.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.zone.completer().setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         self.zone.completer().setFilterMode(Qt.MatchFlag.MatchContains)
-        self.more = self.add("", QCheckBox("That is not my data: let me choose more columns"))
+        self.more = self.add("", QCheckBox("The data was misunderstood: let me choose its columns"))
         self.columns = {
             name: self.add(label, self.source.fields()) for name, label in _COLUMNS.items()
         }
@@ -158,9 +158,10 @@ class DataPage(Page):
             )
         elif unit not in (None, "person"):
             weakness = (
-                f"Then {unit}s are protected, and not people who use several, such as passengers."
+                f"Then {unit}s are protected, and not people who use several, such as passengers. "
+                "You may go on: the assessment says what its signer must then weigh."
             )
-        self.caution.setText(" ".join(filter(None, (weakness, self._missing()))))
+        self.caution.setText("\n".join(filter(None, (weakness, self._missing()))))
         self.completeChanged.emit()
         self._soon.start(300)
 

@@ -142,8 +142,7 @@ class LayerPicker(QWidget):
 
     def open(self, path: str) -> None:
         layer = QgsVectorLayer(path, Path(path).stem)
-        if layer.isValid():
-            QgsProject.instance().addMapLayer(layer)
+        if layer.isValid() and QgsProject.instance().addMapLayer(layer) is not None:
             self.box.setLayer(layer)
         fits = layer.isValid() and self.layer() is layer
         self._problem.setText("That file holds no layer of the kind that is needed here.")

@@ -20,7 +20,11 @@ class PlacesPage(Page):
             "here are published, so they must be public.",
         )
         self._data = data
-        kinds = {"Fitted to the trips (usual)": "", "Squares": "GRID", "My own zones": "ZONES"}
+        kinds = {
+            "Fitted to the trips (usual)": "",
+            "Squares": "GRID",
+            "My own zones, for figures by district": "ZONES",
+        }
         self.kind = self.add("Places are", choice(kinds))
         self.side = self.add("Side of a square", QSpinBox())
         self.side.setRange(10, 200_000)

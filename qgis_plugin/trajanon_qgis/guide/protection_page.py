@@ -25,15 +25,15 @@ _HEADINGS = (
     "",
 )
 _NOT_CHOSEN = 1
+_ABOUT = (
+    "A figure is published only if at least k different {} stand behind it. A larger k is safer, "
+    "and keeps less."
+)
 
 
 class ProtectionPage(Page):
     def __init__(self, data: Any) -> None:
-        super().__init__(
-            "3. The protection",
-            "A figure is published only if at least k different people stand behind it. A larger "
-            "k is safer, and keeps less.",
-        )
+        super().__init__("3. The protection", " ")
         self._data = data
         self._asked: dict[str, Any] = {}
         self.choices: list[dict[str, Any]] = []
@@ -46,14 +46,19 @@ class ProtectionPage(Page):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.itemSelectionChanged.connect(self._picked)
         self.form.addRow(
-            text("What each choice would keep of your data. Click a row to choose it.")
+            text(
+                "What each choice would keep of your data. Click a row to choose it. A move is a "
+                "trip going from one place to the next. Rare origins and destinations are joined "
+                "to larger areas, and so are off by some way."
+            )
         )
         self.form.addRow(self.table)
         self.form.addRow(self.status)
         self.k = self.add(
             "Crowd size (k)",
             QSpinBox(),
-            "If your organisation has a rule, follow that. The suggestion is only the largest k "
+            "Follow your organisation's rule. Statistical offices often ask for 5 to 20. The "
+            "suggestion is only the largest k "
             "that still keeps about 90% of the data.",
         )
         self.k.setRange(_NOT_CHOSEN, 100_000)
@@ -62,6 +67,8 @@ class ProtectionPage(Page):
         self.advised = self.add("", text())
 
     def initializePage(self) -> None:
+        unit = self._data.values()["UNIT"] or "trip"
+        self.setSubTitle(_ABOUT.format("people" if unit == "person" else f"{unit}s"))
         own = advice.for_layer(self._data.source.layer())
         self.advised.setText(
             f"“Compare settings” recommended k = {own['K']} for this layer." if own else ""

@@ -23,9 +23,13 @@ _STEPS = {
     ),
     "ASSESSMENT": (
         "Open the assessment",
-        "2. Have the assessment signed. Its first page says whether it can be.",
+        "2. Have the assessment signed, usually by your data protection officer. Its first page "
+        "says whether it can be. It is confidential, so pass it on as you would personal data.",
     ),
-    "PUBLIC": ("Open the public folder", "3. Then hand out the folder “public”, and nothing else."),
+    "PUBLIC": (
+        "Open the public folder",
+        "3. Then hand out the folder “public”, and never “private”.",
+    ),
 }
 
 

@@ -15,7 +15,8 @@ class SetupPage(Page):
         self.consent = button("I agree: download and set up", self._set_up)
         self.form.addRow(
             text(
-                f"{DOWNLOAD} That takes a few minutes. It goes into {environment.folder().parent}."
+                f"{DOWNLOAD} That takes a few minutes, and ends with a trial on made-up trips. It "
+                f"goes into {environment.folder().parent}."
             )
         )
         self.form.addRow(

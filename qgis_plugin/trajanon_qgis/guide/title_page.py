@@ -13,7 +13,8 @@ PERIOD_HINT = "Such as May 2026. Left empty, the months of the data are stated."
 class TitlePage(Page):
     def __init__(self) -> None:
         super().__init__(
-            "4. The title", "These words stand at the top of the atlas, and are published."
+            "4. The title",
+            "These words stand at the top of the atlas, and are published. Nothing is uploaded.",
         )
         hints = {
             "TITLE": "Such as How our city moves", "PERIOD": PERIOD_HINT,

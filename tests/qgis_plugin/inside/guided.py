@@ -47,7 +47,7 @@ def first_month():
     offers = [b for i in bar.items() for b in i.findChildren(QPushButton) if "atlas" in b.text()]
     report["is_offered"] = bool(offers)
     yield from picture(iface.mainWindow(), "0-offer")
-    offers[0].click() if offers else from_the_menu("Publish an atlas")
+    click(offers[0]) if offers else from_the_menu("Publish an atlas")
     guide = plugins["trajanon_qgis"].guide
     if hasattr(page := guide.currentPage(), "consent"):
         yield from picture(guide, "0-setup")

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from trajanon.areas.voronoi.tessellation import RADIUS
-from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.kernels import Floats, Ints, kernel, kernel_part
 from trajanon.core.ragged import offsets_of
 
 # A square stands for points anywhere in it, so no group's spread is taken as less than this.
@@ -43,7 +43,7 @@ def describe(xy: Floats, weight: Ints, group: Ints) -> tuple[Floats, Ints]:
     return size / spread**2, medoid
 
 
-@kernel
+@kernel_part
 def _bucket(x: float, y: float, buckets: int) -> int:
     """The hash bucket of the grid square that contains (x, y).
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
 from trajanon.areas.voronoi.tessellation import REACH, VoronoiMap
-from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.kernels import Floats, Ints, kernel, kernel_part
 
 # A line through a corner of the diagram touches cells that it does not enter.
 _GRAZE = 1e-9
@@ -32,7 +32,7 @@ def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, In
     return walk
 
 
-@kernel
+@kernel_part
 def _comes_within_reach(
     x: float, y: float, dx: float, dy: float, enter: float, leave: float
 ) -> bool:

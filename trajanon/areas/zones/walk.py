@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from trajanon.core.earth import Geometries
-from trajanon.core.kernels import Floats, Ints, kernel, lean_kernel
+from trajanon.core.kernels import Floats, Ints, kernel, kernel_part, lean_kernel, lean_part
 from trajanon.core.ragged import offsets_of, positions_in
 
 _SIDE = 512
@@ -74,7 +74,7 @@ def _spans(edges: Floats, edge: Ints, row: Ints) -> tuple[Ints, Ints]:
     return west, east
 
 
-@kernel
+@kernel_part
 def _columns(x: float, y: float, end_x: float, end_y: float, row: int) -> tuple[int, int]:
     """The first and last column that a line may touch within a row."""
     one, other = x, end_x
@@ -95,7 +95,7 @@ def _fill_plain_squares(raster: Raster) -> None:
             raster.square_zone[square] = zone
 
 
-@lean_kernel
+@lean_part
 def _locate(raster: Raster, x: float, y: float) -> int:
     """The lowest-numbered zone that contains the point, or `_NO_ZONE`."""
     if not (0 <= x < _SIDE and 0 <= y < _SIDE):
@@ -115,7 +115,7 @@ def _locate(raster: Raster, x: float, y: float) -> int:
     return zone if is_inside else _NO_ZONE
 
 
-@lean_kernel
+@lean_part
 def _crossings(raster: Raster, x: float, y: float, dx: float, dy: float, shares: Floats) -> int:
     """Write to `shares` where a line crosses edges, and return the number of crossings.
 

@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import CORES, Flags, Ints, in_threads, kernel, lean_kernel
+from trajanon.core.kernels import (
+    CORES,
+    Flags,
+    Ints,
+    in_threads,
+    kernel,
+    lean_kernel,
+    lean_part,
+)
 from trajanon.core.progress import report
 from trajanon.core.ragged import offsets_of, owners_of, positions_in
 from trajanon.products.kam.candidates import MOVE, Candidates
@@ -153,7 +161,7 @@ def _best_first(trip: Ints, gain: Ints, trip_offsets: Ints) -> Ints:
     return order
 
 
-@lean_kernel
+@lean_part
 def _set(s: _State, trip: int, offer: int) -> int:
     """Assign `offer` to `trip`, and return the change in gain."""
     old = s.taken[trip]
@@ -178,27 +186,27 @@ def _take_all(s: _State, offers: Ints) -> None:
         _set(s, s.trip[offer], offer)
 
 
-@lean_kernel
+@lean_part
 def _move(s: _State, trip: int, offer: int) -> int:
     s.journal[s.journal_size[0], 0], s.journal[s.journal_size[0], 1] = trip, s.taken[trip]
     s.journal_size[0] += 1
     return _set(s, trip, offer)
 
 
-@lean_kernel
+@lean_part
 def _undo(s: _State, mark: int) -> None:
     for row in range(s.journal_size[0] - 1, mark - 1, -1):
         _set(s, s.journal[row, 0], s.journal[row, 1])
     s.journal_size[0] = mark
 
 
-@lean_kernel
+@lean_part
 def _is_spare(s: _State, trip: int, k: int) -> bool:
     offer = s.taken[trip]
     return bool(offer == NONE or s.people[s.candidate[offer]] > k or s.seated[s.seat[offer]] > 1)
 
 
-@lean_kernel
+@lean_part
 def _cheapest_recruits(s: _State, candidate: int, k: int, poaching: int) -> int:
     """Write to `picks` the cheapest offers that add the missing people, and return their number."""
     wanted, found = k - s.people[candidate], 0
@@ -219,7 +227,7 @@ def _cheapest_recruits(s: _State, candidate: int, k: int, poaching: int) -> int:
     return found
 
 
-@lean_kernel
+@lean_part
 def _fill(s: _State, candidate: int, k: int, poaching: int) -> int:
     """Move trips to `candidate`, and return the change in gain.
 
@@ -242,7 +250,7 @@ def _fill(s: _State, candidate: int, k: int, poaching: int) -> int:
     return change
 
 
-@lean_kernel
+@lean_part
 def _close(s: _State, candidate: int, k: int) -> int:
     """Move the trips of a candidate with under k people to their best valid anchors, or to none."""
     change = 0
@@ -258,7 +266,7 @@ def _close(s: _State, candidate: int, k: int) -> int:
     return change
 
 
-@lean_kernel
+@lean_part
 def _repair(s: _State, k: int) -> int:
     """Refill or close, whichever gains more, each anchor that the logged moves left under k."""
     change = 0
@@ -278,7 +286,7 @@ def _repair(s: _State, k: int) -> int:
     return change
 
 
-@lean_kernel
+@lean_part
 def _may_pay(s: _State, candidate: int, k: int) -> bool:
     """Whether the possible gains could cover the losses of k recruits, if all were free to move."""
     hope = willing = 0
@@ -291,7 +299,7 @@ def _may_pay(s: _State, candidate: int, k: int) -> bool:
     return hope > 0 and hope >= (k - willing) * least_loss
 
 
-@lean_kernel
+@lean_part
 def _try_to_open(s: _State, candidate: int, k: int) -> bool:
     if _may_pay(s, candidate, k):
         for poaching in (_NO_POACHING, _POACHING_COST):
@@ -303,7 +311,7 @@ def _try_to_open(s: _State, candidate: int, k: int) -> bool:
     return False
 
 
-@lean_kernel
+@lean_part
 def _try_to_attract(s: _State, anchor: int, k: int, just_one: bool) -> bool:
     found = False
     for offer in range(s.offsets[anchor], s.offsets[anchor + 1]):

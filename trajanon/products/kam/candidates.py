@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Ints, batches, kernel, lean_kernel
+from trajanon.core.kernels import Ints, batches, kernel, kernel_part, lean_part
 from trajanon.core.ragged import Ragged, offsets_of, owners_of, positions_in
 from trajanon.core.workers import spread
 
@@ -76,7 +76,7 @@ def _search_share(
     return _search(cells, facts, *share, cell_count, cost, k)
 
 
-@kernel
+@kernel_part
 def _with_room(table: Ints, rows: int) -> Ints:
     if rows <= len(table):
         return table
@@ -87,7 +87,7 @@ def _with_room(table: Ints, rows: int) -> Ints:
     return larger
 
 
-@lean_kernel
+@lean_part
 def _offer(matches: Ints, length: int, facts: Ints, offers: Ints, used: int, k: int) -> int:
     """Append each trip's best match to `offers`, if k people can take the sequence."""
     end = used
@@ -109,7 +109,7 @@ def _offer(matches: Ints, length: int, facts: Ints, offers: Ints, used: int, k: 
     return end if people >= k else used
 
 
-@lean_kernel
+@lean_part
 def _extend(
     matches: Ints, length: int, cells: Ints, facts: Ints, detours: Ints, cost: int, longer: Ints
 ) -> int:
@@ -151,7 +151,7 @@ def _extend(
     return count
 
 
-@lean_kernel
+@lean_part
 def _merge(matches: Ints, low: int, high: int, longer: Ints, row: int) -> int:
     """Add a row of `longer` to `matches[low:high]`, and return the new `high`.
 

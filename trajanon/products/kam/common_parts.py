@@ -6,7 +6,7 @@ suffixes, so the work for a trip does not grow with the number of anchors.
 
 import numpy as np
 
-from trajanon.core.kernels import Ints, batches, kernel
+from trajanon.core.kernels import Ints, batches, kernel, kernel_part
 from trajanon.core.ragged import Ragged, owners_of
 from trajanon.core.workers import spread
 from trajanon.products.kam.candidates import MOVE
@@ -55,7 +55,7 @@ def _match_share(
     return Ragged.from_lengths(cells, lengths), gain
 
 
-@kernel
+@kernel_part
 def _first_not_before(trip: Ints, at: int, anchors: Ints, suffixes: Ints) -> int:
     low, high = 0, len(suffixes)
     while low < high:

@@ -7,7 +7,7 @@ limit. So no record loses a person, and nobody exceeds the limit.
 
 import numpy as np
 
-from trajanon.core.kernels import Ints, kernel, lean_kernel
+from trajanon.core.kernels import Ints, kernel, lean_part
 from trajanon.core.ragged import Ragged
 from trajanon.products.crowds import most_of_one_person
 from trajanon.products.records import Records
@@ -34,7 +34,7 @@ def place_excess(
     return starts, length[starts]
 
 
-@lean_kernel
+@lean_part
 def _first_from(values: Ints, offsets: Ints, low: int, high: int, depth: int, cell: int) -> int:
     """The first record in `low:high` whose cell at `depth` is `cell` or higher.
 
@@ -50,7 +50,7 @@ def _first_from(values: Ints, offsets: Ints, low: int, high: int, depth: int, ce
     return low
 
 
-@lean_kernel
+@lean_part
 def _longest_run(
     cells: Ints, begin: int, end: int, shortest: int, values: Ints, offsets: Ints, room: Ints
 ) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.kernels import Floats, Ints, kernel, kernel_part
 from trajanon.core.progress import report
 from trajanon.core.ragged import Ragged
 from trajanon.products.kam.runs import RunTree
@@ -99,7 +99,7 @@ def _whole(moves: Floats) -> Ints:
     return np.rint(moves * _MOVE).astype(np.int64)
 
 
-@kernel
+@kernel_part
 def luck_of(start: int, cells: int, salt: int, spread: int) -> int:
     """A repeatable pseudo-random number from -spread / 2 to spread / 2."""
     mixed = ((start * 61 + cells) * 40503 + salt * 7919) & 0x7FFFFFFF
@@ -128,7 +128,10 @@ def recut(
     length, run = pieces
     node, depth, parent, k = tree.node, tree.depth, tree.parent, price.shape[1] - 1
     own = np.zeros(len(people), np.int32)
-    best = np.empty(np.diff(offsets).max(), np.int64)
+    longest = 0
+    for trip in range(len(person)):
+        longest = max(longest, offsets[trip + 1] - offsets[trip])
+    best = np.empty(longest, np.int64)
     first = 0
     while first < len(person):
         last = first
@@ -160,7 +163,8 @@ def recut(
                 if cells:
                     people[run[start]] += own[run[start]] == 0
                     own[run[start]] += 1
-                    length[start + 1 : start + cells - 1] = 0
+                    for within in range(start + 1, start + cells - 1):
+                        length[within] = 0
                 start += max(cells - 1, 1)
         for start in range(offsets[first], offsets[last]):
             own[run[start]] = 0

@@ -6,7 +6,7 @@ position at which it starts.
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Ints, kernel
+from trajanon.core.kernels import Flags, Ints, kernel, kernel_part
 from trajanon.core.ragged import Ragged, positions_in
 from trajanon.products.crowds import within_weight
 from trajanon.products.kam.excess import place_excess
@@ -75,7 +75,7 @@ def _is_better(length: Ints, other: Ints) -> bool:
     return bool(keeps_more and new.mean() >= old.mean() * (1 - _TOLERANCE))
 
 
-@kernel
+@kernel_part
 def _is_free(is_used: Flags, start: int, cells: int) -> bool:
     """Whether no move of the `cells` cells from `start` is used by a piece yet.
 
@@ -106,9 +106,9 @@ def _cut(
     runs = np.empty(len(tree.parent), np.int32)
     # Starts of long runs join the queue first. It stays sorted by position, and so by person.
     queue: Ints = np.empty(0, np.int64)
-    joining = _by_falling_depth(tree.depth)
+    joining = _falling(tree.depth)
     joined = 0
-    for cells in range(tree.depth.max(), 1, -1):
+    for cells in range(tree.depth[joining[0]] if len(joining) else 0, 1, -1):
         newcomers = joined
         while joined < len(joining) and tree.depth[joining[joined]] == cells:
             joined += 1
@@ -127,7 +127,11 @@ def _cut(
                 last[run], following[start] = start, -1
                 places[run] += 1
         # Rare runs cannot afford to lose a person, so they choose first.
-        for run in runs[np.argsort(places[runs[:run_count]], kind="mergesort")]:
+        sizes = np.empty(run_count, np.int32)
+        for at in range(run_count):
+            sizes[at] = -places[runs[at]]
+        for at in _falling(sizes):
+            run = runs[at]
             people, last_person, start = 0, -1, first[run]
             while start >= 0 and people < k:
                 if person[start] != last_person and _is_free(is_used, start, cells):
@@ -137,21 +141,30 @@ def _cut(
             while start >= 0:
                 if _is_free(is_used, start, cells):
                     length[start] = cells
-                    is_used[start : start + cells - 1] = True
+                    for move in range(start, start + cells - 1):
+                        is_used[move] = True
                 start = following[start]
 
 
-@kernel
-def _by_falling_depth(depth: Ints) -> Ints:
-    cursor = np.cumsum(np.bincount(depth)[::-1])[::-1].copy()
-    order = np.empty(len(depth), np.int64)
-    for start in range(len(depth) - 1, -1, -1):
-        cursor[depth[start]] -= 1
-        order[cursor[depth[start]]] = start
+@kernel_part
+def _falling(values: Ints) -> Ints:
+    """A stable order, by counting. numba takes seconds to compile a sort."""
+    low = high = 0
+    for value in values:
+        low, high = min(low, value), max(high, value)
+    cursor = np.zeros(high - low + 2, np.int64)
+    for value in values:
+        cursor[high - value + 1] += 1
+    for at in range(1, len(cursor)):
+        cursor[at] += cursor[at - 1]
+    order = np.empty(len(values), np.int64)
+    for at in range(len(values)):
+        order[cursor[high - values[at]]] = at
+        cursor[high - values[at]] += 1
     return order
 
 
-@kernel
+@kernel_part
 def _merged(old: Ints, new: Ints, is_used: Flags, shortest: Ints, cells: int) -> Ints:
     """Merge two sorted lists of starts, without those where no piece of up to `cells` can begin."""
     both = np.empty(len(old) + len(new), np.int64)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Ints, lean_kernel
+from trajanon.core.kernels import Ints, lean_kernel, lean_part
 
 NONE, UNMOVED = -1, -2
 BORROW, SEIZE, REPLACE = range(3)
@@ -51,14 +51,14 @@ class State(NamedTuple):
     lists: Any
 
 
-@lean_kernel
+@lean_part
 def _cost(ticket: Any, row: Any) -> float:
     start = (ticket.from_x - row.from_x) ** 2 + (ticket.from_y - row.from_y) ** 2
     end = (ticket.to_x - row.to_x) ** 2 + (ticket.to_y - row.to_y) ** 2
     return math.sqrt(start) + math.sqrt(end)
 
 
-@lean_kernel
+@lean_part
 def _is_within(row: Any, other: Any) -> bool:
     return bool(
         (other.from_low <= row.from_low) & (row.from_high <= other.from_high)
@@ -66,14 +66,14 @@ def _is_within(row: Any, other: Any) -> bool:
     )  # fmt: skip
 
 
-@lean_kernel
+@lean_part
 def _touch(run: Any, lists: Any, row: Any, number: int) -> None:
     if row.was_open == NONE:
         row.was_open, lists[run.touched].touched = row.is_open, number
         run.touched += 1
 
 
-@lean_kernel
+@lean_part
 def _set_open(s: State, number: int, is_open: int) -> None:
     row = s.rows[number]
     area = s.areas[row.origin]
@@ -91,7 +91,7 @@ def _set_open(s: State, number: int, is_open: int) -> None:
     row.is_open = is_open
 
 
-@lean_kernel
+@lean_part
 def _move(s: State, number: int, to: int) -> None:
     ticket, run = s.tickets[number], s.run[0]
     if ticket.old_row == UNMOVED:
@@ -115,7 +115,7 @@ def _move(s: State, number: int, to: int) -> None:
         row.head = number
 
 
-@lean_kernel
+@lean_part
 def _people(s: State, row: Any, without: int) -> int:
     """Up to k, and with one ticket left out."""
     people, at, k = 0, row.head, s.run[0].k
@@ -131,7 +131,7 @@ def _people(s: State, row: Any, without: int) -> int:
     return people
 
 
-@lean_kernel
+@lean_part
 def _weigh(s: State, row: Any) -> tuple[float, int]:
     """The blur of the row's trips that count under Weight, and their number."""
     at, blur, trips = row.head, 0.0, 0
@@ -150,7 +150,7 @@ def _weigh(s: State, row: Any) -> tuple[float, int]:
     return blur * counted / max(trips, 1), counted
 
 
-@lean_kernel
+@lean_part
 def _finest(s: State, ticket: Any, only: int) -> int:
     """The cheapest of the finest open rows that hold the ticket; or `only`, if it is one."""
     holding, area = 0, ticket.origin
@@ -174,7 +174,7 @@ def _finest(s: State, ticket: Any, only: int) -> int:
     return best
 
 
-@lean_kernel
+@lean_part
 def _close(s: State, number: int) -> None:
     _set_open(s, number, _wide(0))
     while s.rows[number].head != NONE:
@@ -182,7 +182,7 @@ def _close(s: State, number: int) -> None:
         _move(s, at, _finest(s, s.tickets[at], _wide(NONE)))
 
 
-@lean_kernel
+@lean_part
 def _offers(s: State, number: int) -> tuple[int, float]:
     """List the tickets that the row could take, each with its loss. Those that belong in it come
     at any price. Also an estimate of the best that it could do, which rules out most tries."""
@@ -209,7 +209,7 @@ def _offers(s: State, number: int) -> tuple[int, float]:
     return offers, change
 
 
-@lean_kernel
+@lean_part
 def _fill(s: State, number: int, listed: int, may_break: int) -> bool:
     """Take the tickets that belong here or gain, and then the cheapest until there are k people."""
     row, k, lists, offers = s.rows[number], s.run[0].k, s.lists, 0
@@ -240,7 +240,7 @@ def _fill(s: State, number: int, listed: int, may_break: int) -> bool:
     return bool(people >= k)
 
 
-@lean_kernel
+@lean_part
 def _finish(s: State, is_sound: int) -> None:
     """Mend or close the rows that lost their crowd. Then keep the change, or undo it."""
     run, change, lost = s.run[0], 0.0, 0
