@@ -19,7 +19,7 @@ import os, sys
 from trajanon.cli import main
 from trajanon.publication import result
 number = int(sys.argv.pop(1))
-result.verify = lambda *args, **kwargs: os.kill(os.getpid(), number)
+result.verifying = lambda *args, **kwargs: os.kill(os.getpid(), number)
 main()
 """
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 import trajanon as ta
 from tests.naive import attacks as naive
 from tests.support import sequences
-from trajanon.risk import crowds
+from trajanon.risk import crowds, index
 from trajanon.risk.attacks import Attack, elements_of
 from trajanon.risk.index import build_index
 from trajanon.risk.search import search_crowds
@@ -52,6 +52,7 @@ def histories_of(table, scope):
 @contextmanager
 def only(way):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(index, "MANY_COPIES", 1 if way == "by kind" else 10**6)
         if way == "search":
             patch.setattr(crowds, "_CHEAP_COUNT", -1)
             patch.setattr(crowds, "_searching_steps", lambda *_: 0)
@@ -69,7 +70,7 @@ def test_risk_is_that_of_brute_force(attack, scope, people, knowledge, tolerance
     expected = [naive.smallest_crowd(attack, histories, p, knowledge, tolerance) for p in people]
     options = {"attack": attack, "knowledge": knowledge, "scope": scope, "tolerance": tolerance}
     visits = ta.read_visits(table)
-    for way in ("count", "search"):
+    for way in ("count", "by kind", "search"):
         with only(way):
             risks = ta.assess_risk(visits, time_precision="day", **options)
         assert risks.matches.tolist() == expected

@@ -20,7 +20,8 @@ def measure(
     """
     first, last = offsets[:-1], offsets[1:] - 1
     steps = np.zeros(len(lon))
-    steps[1:] = np.sqrt((np.diff(to_space(lon, lat), axis=0) ** 2).sum(axis=1))
+    x, y, z = (np.diff(to_space(lon, lat), axis=0) ** 2).T
+    steps[1:] = np.sqrt(x + y + z)
     # In whole millimetres, so that a trip's figures do not depend on the trips before it.
     along = np.cumsum(np.rint(steps * 1_000).astype(np.int64))
     metres = (along[last] - along[first]) / 1_000

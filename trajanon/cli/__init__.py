@@ -1,7 +1,9 @@
 """The command line. Commands import the library only when they run, so `--help` is instant."""
 
 import atexit
+import ctypes
 import gc
+import platform
 
 import click
 
@@ -17,6 +19,8 @@ from trajanon.cli.risk import mitigate, risk, unicity, views
 from trajanon.cli.step import inspect, step
 from trajanon.cli.table import table
 from trajanon.cli.tradeoff import tradeoff
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 @click.group(
@@ -37,3 +41,7 @@ def main() -> None:
     # and once more on the way out, takes a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        # Or it gives each batch's memory back to the system, and asks for it again.
+        for setting, size in ((_TRIM_THRESHOLD, 256 << 20), (_MMAP_THRESHOLD, 32 << 20)):
+            ctypes.CDLL(None).mallopt(setting, size)

@@ -1,5 +1,6 @@
 """What every command does around its work: progress, warnings, errors and the exit status."""
 
+import itertools
 import json
 import signal
 import sys
@@ -23,7 +24,7 @@ from trajanon.core.errors import (
     VerificationError,
 )
 from trajanon.core.parameters import with_flags
-from trajanon.core.progress import Progress, reporting_to
+from trajanon.core.progress import Progress, on_compiling, reporting_to
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 _SECONDS_BETWEEN_LINES = 30
@@ -63,6 +64,7 @@ def running() -> Iterator[None]:
                 together(),
                 shown as progress,
                 reporting_to(progress),
+                _showing_compiling(progress),
                 _engine(click.get_current_context().params),
                 no_lost_interrupt(),
             ):
@@ -80,6 +82,17 @@ def running() -> Iterator[None]:
         raise
     for warning in held:
         click.echo(warning, err=True)
+
+
+@contextmanager
+def _showing_compiling(progress: Progress) -> Iterator[None]:
+    """How many functions are still to come is not known, so the bar only nears its end."""
+    done = itertools.count()
+    on_compiling.append(lambda: progress("Compiling, on first use only", 1 - 0.99 ** next(done)))
+    try:
+        yield
+    finally:
+        on_compiling.pop()
 
 
 @contextmanager

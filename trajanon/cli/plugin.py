@@ -62,7 +62,8 @@ def survey(**chosen: Any) -> Outcome:
 
 
 def _send(event: dict[str, Any]) -> None:
-    print(json.dumps(event), flush=True)
+    # In one piece, as several threads may report.
+    print(json.dumps(event) + "\n", end="", flush=True)
 
 
 def _stop_with_the_plugin() -> None:

@@ -77,11 +77,10 @@ def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floa
         sin_east, cos_east = _sine_and_cosine(lon[fix] - lon_0)
         toward = cosine * cos_east
         closeness = 1 + sin_0 * sine + cos_0 * toward
-        if closeness < 1e-3:
-            xy[fix, 0] = xy[fix, 1] = OFF_THE_PLANE
-        else:
-            xy[fix, 0] = diameter / closeness * cosine * sin_east
-            xy[fix, 1] = diameter / closeness * (cos_0 * sine - sin_0 * toward)
+        scale, is_far = diameter / closeness, closeness < 1e-3
+        x, y = scale * cosine * sin_east, scale * (cos_0 * sine - sin_0 * toward)
+        # With no branch, the compiler can run the loop for many fixes at once.
+        xy[fix, 0], xy[fix, 1] = OFF_THE_PLANE if is_far else x, OFF_THE_PLANE if is_far else y
     return xy
 
 

@@ -15,10 +15,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.core.cpu import CPUTargetOptions
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from trajanon.core import progress
 from trajanon.core.progress import report
 
 Ints = NDArray[Any]
@@ -36,6 +38,18 @@ BATCH_SIZE = 100_000
 _CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 """True inside a task on a cluster. The cluster already runs one task per thread."""
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    def on_start(self, _event: Any) -> None:
+        for tell in progress.on_compiling:
+            tell()
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Compiling())
 
 
 def _compile(function: _Function, **options: bool | str) -> _Function:

@@ -38,3 +38,7 @@ def quietly() -> Iterator[None]:
     """Suppress progress reports, for a repeated step inside a stage that reports its own."""
     with reporting_to(lambda _name, _share_done: None):
         yield
+
+
+on_compiling: list[Callable[[], None]] = []
+"""Called as each function begins to be compiled, from whichever thread needed it."""

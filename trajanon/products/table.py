@@ -55,6 +55,8 @@ class Table(Product, ABC):
     """Those of them that are never outside or a larger area."""
     has_lines: ClassVar[bool] = False
     """Whether its rows are `drawn` along lines of their own. Then it is a layer too."""
+    is_slow: ClassVar[bool] = False
+    """Whether it is `prepared` in a thread of its own. Only one table may be."""
     needs_paths = False
 
     @property

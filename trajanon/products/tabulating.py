@@ -40,9 +40,8 @@ class _Rows(NamedTuple):
     largest_share: float
 
 
-def tabulate(table: Table, population: Population) -> tuple[Tabulated, Population]:
-    """The population comes back with what the table lists in the audit."""
-    population, own = table.prepared(population)
+def tabulate(table: Table, population: Population, own: Mapping[str, Any]) -> Tabulated:
+    """The last two are as the table has `prepared` them."""
     k, slots = population.k, population.slots.names
     counts = count(population, table.tallies).keep(len)[0]
     rules = table.figures, table.sizes(population), len(slots), k, population.max_repeats
@@ -62,7 +61,7 @@ def tabulate(table: Table, population: Population) -> tuple[Tabulated, Populatio
     summary |= {name: value for name, value in own.items() if name != "trips_kept"}
     exposure = exposure_of(population, table.tallies, counts, table.unjoined)
     drawn = table.drawn(population, public)
-    return Tabulated(public, drawn, rows.repeats, summary, exposure), population
+    return Tabulated(public, drawn, rows.repeats, summary, exposure)
 
 
 def _published(

@@ -1,5 +1,6 @@
 """The main job: from trips and a recipe to a result."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,18 @@ from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import stage
 from trajanon.ground import features
+from trajanon.ground.gazetteer import all_towns
 from trajanon.ground.own_tracks import require_public
 from trajanon.ground.reading import Sources
 from trajanon.io.fixes import TRIP
 from trajanon.io.trip_rows import UNKNOWN_STATION
+from trajanon.products.method import Method
 from trajanon.products.population import Population, divided, on_workers
 from trajanon.products.protection import protect
 from trajanon.products.registry import ROUTES
 from trajanon.products.streets import Streets
-from trajanon.products.table import NO_PATHS
-from trajanon.products.tabulating import tabulate
+from trajanon.products.table import NO_PATHS, Table
+from trajanon.products.tabulating import Tabulated, tabulate
 from trajanon.publication import advice
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overlap import require_new_trips
@@ -70,22 +73,36 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     for table in recipe.tables:
         if obstacle := table.obstacle(population):
             leave_out(table.name, obstacle)
-    routes, tables = None, {}
-    if method is not None and ROUTES not in not_made:
-        with stage("Anonymizing"), meanwhile(load_libraries):
-            routes = protect(method, sequences, slots.of_trip, recipe.protection)
-        if not (routes.records.cells.lengths > 1).any():
-            if recipe.needs_routes:
-                raise advice.nothing_to_publish(sequences, slots, recipe, method)
-            routes, not_made[ROUTES] = None, f"no {recipe.k} people {method.what_is_shared()}"
-
-    for wanted in (each for each in recipe.tables if each.name not in not_made):
-        with stage(f"Counting {wanted.name}"):
-            table = wanted.fitted_to(population)
-            tables[table], population = tabulate(table, population)
-        if not len(tables[table].public):
-            leave_out(table.name, f"no row of it has {recipe.k} people")
-            del tables[table]
+    wanted = [table for table in recipe.tables if table.name not in not_made]
+    routes, made = None, dict[Table, Tabulated]()
+    # What a table must work out first takes one core, and the rest can go on meanwhile.
+    with (
+        ThreadPoolExecutor(1) as pool,
+        meanwhile(_load_ahead, sequences.cell_map is not None, method),
+    ):
+        ahead = {
+            table: pool.submit(table.prepared, population) for table in wanted if table.is_slow
+        }
+        if method is not None and ROUTES not in not_made:
+            with stage("Anonymizing"):
+                routes = protect(method, sequences, slots.of_trip, recipe.protection)
+            if not (routes.records.cells.lengths > 1).any():
+                if recipe.needs_routes:
+                    raise advice.nothing_to_publish(sequences, slots, recipe, method)
+                routes, not_made[ROUTES] = None, f"no {recipe.k} people {method.what_is_shared()}"
+        for table in sorted(wanted, key=lambda table: table.is_slow):
+            with stage(f"Counting {table.name}"):
+                fitted = table.fitted_to(population)
+                population, own = (
+                    ahead[table].result() if table in ahead else table.prepared(population)
+                )
+                made[fitted] = tabulate(fitted, population, own)
+    tables = {
+        table: own for each in wanted for table, own in made.items() if table.name == each.name
+    }
+    for table in [table for table, own in tables.items() if not len(own.public)]:
+        leave_out(table.name, f"no row of it has {recipe.k} people")
+        del tables[table]
     if routes is None and not tables:
         raise InputError(
             f"Nothing could be published: no row of any table has {recipe.k} people. Use larger "
@@ -105,6 +122,13 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         if name != Streets.name or matching is not None:
             warn(f"There is no table of {name}, as {why}.")
     return result
+
+
+def _load_ahead(has_map: bool, method: Method | None) -> None:
+    if has_map:
+        all_towns()
+    if method is not None:
+        load_libraries()
 
 
 def _sources(data: Trips | CellSequences, recipe: Recipe) -> Sources:

@@ -115,7 +115,7 @@ def write_public(folder: Path, release: Release) -> None:
 
 def write_private(folder: Path, tables: Mapping[str, Iterable[pa.Table]]) -> None:
     private = folder / "private"
-    private.mkdir(mode=0o700)
+    private.mkdir(mode=0o700, exist_ok=True)
     for name, parts in tables.items():
         write_csv(private / name, map(_with_ids_as_text, parts))
         (private / name).chmod(0o600)

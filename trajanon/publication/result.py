@@ -26,7 +26,7 @@ from trajanon.products.registry import ROUTES
 from trajanon.products.table import Table
 from trajanon.products.tabulating import Tabulated
 from trajanon.publication.assessment.inference import telling_starts
-from trajanon.publication.assessment.page import write_assessment
+from trajanon.publication.assessment.page import evidence_of_routes, write_assessment
 from trajanon.publication.assessment.risk import (
     assess,
     attack_rows,
@@ -51,7 +51,7 @@ from trajanon.publication.release import Release, Routes, make_release
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import Links, count_links
 from trajanon.verification.files import Manifest
-from trajanon.verification.folder import check_tables, verify
+from trajanon.verification.folder import check_tables, verifying
 from trajanon.verification.report import DamagedError, Fault, Verification
 
 
@@ -199,37 +199,33 @@ class Result:
         return verification
 
     def _write_into(self, folder: Path, reports: bool) -> Verification:
-        has_routes = self._made.routes is not None
-        with meanwhile(self._write_private, folder, self._link_table() if has_routes else None):
-            summary = self.summary
-            with stage("Writing"):
-                write_public(folder, self._unchecked)
-        if reports and has_routes:
-            summary["risk"] = assess(self._counted, self._slots, self._records, self._unchecked.k)
-        if reports:
-            summary |= self._attacks_on_rows()
-        write_summary(folder, summary)
+        has_routes, k = self._made.routes is not None, self._unchecked.k
+        with stage("Writing"), meanwhile(self._write_private, folder):
+            write_public(folder, self._unchecked)
+            links = self._links if has_routes else None
+        if has_routes:
+            write_private(folder, {"links.csv": [self._link_table()]})
         write_recipe(folder, recipe_text(self._recipe, self._sequences, self._first_day, folder))
-        if reports:
-            # A damaged folder gets no atlas, and the verifier then says what is wrong.
-            with stage("Drawing the atlas"), suppress(DamagedError):
-                put_atlas(PublicRelease(folder / "public", is_trusted=True))
-        with stage("Verifying"):
-            verification = verify(folder, k=self._unchecked.k)
+        with verifying(folder, k) as verify:
+            summary, of_routes = self.summary, {}
+            if reports and has_routes:
+                summary["risk"] = assess(self._counted, self._slots, self._records, k)
+            if reports:
+                summary |= self._attacks_on_rows()
+                # A damaged folder gets no atlas, and the verifier then says what is wrong.
+                with stage("Drawing the atlas"), suppress(DamagedError):
+                    put_atlas(PublicRelease(folder / "public", is_trusted=True))
+                of_routes = evidence_of_routes(self._unchecked, self._counted, links)
+            write_summary(folder, summary)
+            with stage("Verifying"):
+                verification = verify()
         _refuse(verification.faults)
         if reports:
             with stage("Writing the assessment"):
-                links = self._links if has_routes else None
                 write_assessment(
-                    folder,
-                    self._unchecked,
-                    self._counted,
-                    self._overview,
-                    links,
-                    summary,
-                    verification,
-                    self._recipe.unit is not None,
-                )
+                    folder, self._unchecked, self._counted.log, self._overview, of_routes, summary,
+                    verification, self._recipe.unit is not None,
+                )  # fmt: skip
         return verification
 
     def _attacks_on_rows(self) -> dict[str, Any]:
@@ -242,12 +238,10 @@ class Result:
             "inference": telling_starts(self._population),
         }
 
-    def _write_private(self, folder: Path, links: pa.Table | None) -> None:
+    def _write_private(self, folder: Path) -> None:
         fitted = self._sequences.tessellation
         names = ["audit.csv", *(table.file for table in self._made.tables)]
         tables = {name: parts for name in names if (parts := self._private_parts(name))}
-        if links is not None:
-            tables["links.csv"] = iter([links])
         if fitted is not None:
             tables["seeds.csv"] = fitted.seed_rows()
         write_private(folder, tables)

@@ -20,11 +20,12 @@ from trajanon.core.kernels import (
     lean_part,
     stop_flag,
 )
-from trajanon.core.ragged import owners_of
+from trajanon.core.ragged import Ragged, owners_of
 from trajanon.core.workers import remote_workers, spread
 from trajanon.risk.index import Index
 
 _BATCHES = 200
+_KNOWN_SETS = 1 << 18
 
 
 class _Counter(NamedTuple):
@@ -34,6 +35,31 @@ class _Counter(NamedTuple):
     firsts: Ints
     knowledge: int
     stop: Flags
+    people: Ragged | None
+
+
+class _Holders(NamedTuple):
+    """Where each history stands for many people, some of whom have others too. Otherwise empty.
+
+    Most instances lie in the same histories as some other, so their people are counted only once.
+    """
+
+    people: Ints
+    offsets: Ints
+    marks: Ints
+    """A random number for each history. Their exclusive or names a set of histories."""
+    known: Ints
+    """Such names with their people, each in the place that its low bits give."""
+    counted_for: Ints
+
+
+def _holders(people: Ragged | None) -> _Holders:
+    if people is None:
+        none = np.empty(0, np.int64)
+        return _Holders(none.astype(np.int32), none, none, np.empty((0, 2), np.int64), none)
+    marks = np.random.default_rng(0).integers(1, 2**63, len(people))
+    known, everyone = np.zeros((_KNOWN_SETS, 2), np.int64), int(people.values.max()) + 1
+    return _Holders(people.values, people.offsets, marks, known, np.zeros(everyone + 1, np.int64))
 
 
 def counting_steps(index: Index, knowledge: int) -> float:
@@ -47,8 +73,13 @@ def counting_steps(index: Index, knowledge: int) -> float:
     )
 
 
-def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tuple[Ints, Ints]:
-    """Each target's smallest crowd, and the indices in its history of an instance that gives it."""
+def count_crowds(
+    index: Index, targets: Ints, knowledge: int, stage: str, people: Ragged | None = None
+) -> tuple[Ints, Ints]:
+    """Each target's smallest crowd, and the indices in its history of an instance that gives it.
+
+    `people` are those of each history, if the index has no owners of its own.
+    """
     histories = len(index.owner)
     is_target = np.zeros(histories, np.bool_)
     is_target[targets] = True
@@ -59,7 +90,7 @@ def count_crowds(index: Index, targets: Ints, knowledge: int, stage: str) -> tup
         index.holder_offsets[symbols.start : symbols.stop + 1]
         for symbols in batches(index.holder_offsets, len(firsts) // _BATCHES + 1)
     ]
-    counter = _Counter(index, history_of, is_target, firsts, knowledge, stop)
+    counter = _Counter(index, history_of, is_target, firsts, knowledge, stop, people)
     if (cluster := remote_workers()) is None:
         of_thread: dict[int, tuple[Ints, Ints]] = {}
 
@@ -84,19 +115,21 @@ def _count_all(
     bounds: list[Ints], counter: _Counter, best: tuple[Ints, Ints] | None = None
 ) -> tuple[Ints, Ints]:
     """The smallest crowds and their instances, among `best` and the first symbols in `bounds`."""
-    index, history_of, is_target, firsts, knowledge, stop = counter
+    index, history_of, is_target, firsts, knowledge, stop, people = counter
     crowd, instance = best or (
         np.full(len(is_target), np.iinfo(np.int32).max, np.int32),
         np.full((len(is_target), knowledge), -1, np.int32),
     )
+    holders = _holders(people)
     for some in bounds:
-        _count(index, history_of, is_target, firsts, some, crowd, instance, stop)
+        _count(index, holders, history_of, is_target, firsts, some, crowd, instance, stop)
     return crowd, instance
 
 
 @kernel
 def _count(
     index: Index,
+    holders: _Holders,
     history_of: Ints,
     is_target: Flags,
     firsts: Ints,
@@ -124,10 +157,12 @@ def _count(
             start, end, depth = nodes.pop()
             path[depth - 1] = index.symbols[entries[start]]
             own = entries[start:end]
-            if not _settle(index, history_of, is_target, own, path, depth, crowd, instance):
+            if not _settle(
+                index, holders, history_of, is_target, own, path, depth, crowd, instance
+            ):
                 continue
             distinct = _tally(index, history_of, own, tally, touched)
-            if depth + 1 == knowledge:
+            if depth + 1 == knowledge and not len(holders.marks):
                 _complete(index, history_of, is_target, own, path, tally, crowd, instance)
             else:
                 top = end
@@ -151,6 +186,7 @@ def _count(
 @lean_part
 def _settle(
     index: Index,
+    holders: _Holders,
     history_of: Ints,
     is_target: Flags,
     entries: Ints,
@@ -175,6 +211,8 @@ def _settle(
             ends_one |= missing == 0
             goes_on |= 0 < missing < end - entry
     if ends_one:
+        if len(holders.marks):
+            people = _people_of(holders, history_of, entries)
         for entry in entries:
             history = history_of[entry]
             size = min(len(path), index.offsets[history + 1] - index.offsets[history])
@@ -183,6 +221,29 @@ def _settle(
                 for step in range(depth):
                     instance[history, step] = path[step]
     return goes_on
+
+
+@lean_part
+def _people_of(holders: _Holders, history_of: Ints, entries: Ints) -> int:
+    mark = 0
+    for entry in entries:
+        mark ^= holders.marks[history_of[entry]]
+    place = mark & (len(holders.known) - 1)
+    if holders.known[place, 0] != mark:
+        # The last place numbers the counts.
+        turn, people = holders.counted_for[-1] + 1, 0
+        for entry in entries:
+            for at in range(
+                holders.offsets[history_of[entry]], holders.offsets[history_of[entry] + 1]
+            ):
+                people += holders.counted_for[holders.people[at]] != turn
+                holders.counted_for[holders.people[at]] = turn
+        holders.counted_for[-1], holders.known[place, 0], holders.known[place, 1] = (
+            turn,
+            mark,
+            people,
+        )
+    return int(holders.known[place, 1])
 
 
 @lean_part

@@ -9,6 +9,7 @@ import numpy as np
 
 from trajanon.core.errors import LongWorkWarning, warn
 from trajanon.core.kernels import Flags, Ints, stop_flag
+from trajanon.core.ragged import number_distinct
 from trajanon.core.workers import cores, spread, using
 from trajanon.risk.counting import count_crowds, counting_steps
 from trajanon.risk.index import EQUAL, Histories, Index
@@ -38,9 +39,13 @@ def smallest_crowds(
 
     With `approximate=True` each search is cut short, and a crowd may then be too large.
     """
+    knowledge = min(knowledge, int(histories.symbols.lengths[targets].max()))
+    if (kinds := histories.by_kind) and counting_steps(kinds[0], knowledge) <= _CHEAP_COUNT:
+        which, distinct = number_distinct(histories.kinds[targets])
+        size, picks = count_crowds(kinds[0], distinct, knowledge, stage, kinds[1])
+        return Crowds(size[which], picks[which], np.ones(len(which), np.bool_))
     index, stand_in = histories.indexed
     distinct, which = np.unique(stand_in[targets], return_inverse=True)
-    knowledge = min(knowledge, int(histories.symbols.lengths[targets].max()))
     counting = counting_steps(index, knowledge) if index.rule == EQUAL else np.inf
     searching = np.inf
     if counting > _CHEAP_COUNT:

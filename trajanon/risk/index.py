@@ -17,6 +17,7 @@ from trajanon.core.ragged import Ragged, offsets_of, owners_of, positions_in
 EQUAL, NEAR, PROPORTIONAL = range(3)
 """What a match needs beyond equal symbols: nothing, or amounts or ratios within the tolerance."""
 
+MANY_COPIES = 8
 _BYTES_OF_BITS = 256 << 20
 
 
@@ -42,6 +43,21 @@ class Histories:
         """The result of `build_index`, cached because several attacks use the same histories."""
         return build_index(self)
 
+    @cached_property
+    def by_kind(self) -> tuple["Index", Ragged] | None:
+        """If most histories are copies: an index with each kind once, and the people of each."""
+        if self.rule != EQUAL or (int(self.kinds.max()) + 1) * MANY_COPIES > len(self.kinds):
+            return None
+        first, everyone = np.empty(self.kinds.max() + 1, np.int64), int(self.person.max()) + 1
+        first[self.kinds] = np.arange(len(self.kinds))
+        seats = np.sort(self.kinds * everyone + self.person)
+        kind, person = np.divmod(seats[np.diff(seats, prepend=-1) > 0], everyone)
+        owner, weight = np.arange(len(first), dtype=np.int32), np.ones(len(first), np.int32)
+        return _index(self.take(first), owner, weight), Ragged.from_lengths(
+            person, np.bincount(kind)
+        )
+
+    @cached_property
     def kinds(self) -> Ints:
         """A code for each history, which identical histories share."""
         if self.count is None:
@@ -89,7 +105,7 @@ def build_index(histories: Histories) -> tuple[Index, Ints]:
 
     The stand-in is the number of an identical history in the index.
     """
-    kind, person = histories.kinds(), histories.person
+    kind, person = histories.kinds, histories.person
     if np.diff(person).all():
         _, kept, stand_in, weight = np.unique(kind, True, True, True)
         owner = np.arange(len(kept))

@@ -55,9 +55,11 @@ class Publication:
         The attacker knows a cell that the record leaves out and the cells on either side, and looks
         for records that go directly from one to the other. It is 0 where nothing is skipped.
         """
-        move, trip = self._moves(self.records, self.trip_of_record)
         kept = kept_per_trip(self.originals, Records(self.records, self.trip_of_record))
-        is_altered = kept < np.bincount(trip, minlength=len(kept))
+        is_altered = kept < np.bincount(self.trip_of_record, self.records.lengths - 1, len(kept))
+        if not is_altered.any():
+            return np.zeros(len(self.person))
+        move, trip = self._moves(self.records, self.trip_of_record)
         altered, suspects = np.flatnonzero(is_altered), np.flatnonzero(is_altered[trip])
         real, real_trip = self._moves(self.originals.take(altered), altered)
         kind, kinds = number_distinct(np.concatenate([move, real]))

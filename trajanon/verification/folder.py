@@ -1,8 +1,9 @@
 """Verifying a release folder."""
 
 import os
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,13 @@ from trajanon.verification.report import (
 )
 from trajanon.verification.seats import Record
 
+_OF_CLAIMS = (
+    claims.check_files,
+    claims.check_readme,
+    claims.check_atlas,
+    claims.check_hashes,
+    claims.check_package,
+)
 _NEEDS_AUDIT = (
     "Crowd: that the trips behind a count belong to different people",
     "Truth: that every record is part of a real trip, and that the counts are right",
@@ -75,81 +83,117 @@ def verify(folder: str | os.PathLike[str], *, k: int | None = None) -> Verificat
     >>> ta.verify("release", k=5).passed
     False
     """
-    folder = Path(folder)
+    with verifying(Path(folder), k) as finish:
+        return finish()
+
+
+@contextmanager
+def verifying(folder: Path, k: int | None) -> Iterator[Callable[[], Verification]]:
+    """It begins with the tables at once. The atlas, the summary and the recipe may be written
+    meanwhile, before what it gives is called."""
     public = folder / "public" if (folder / "public").is_dir() else folder
     if not any((public / name).is_file() for name in ("release.json", "trajectories.csv")):
         raise InputError(
             f"{folder} holds no release. Name the folder that publish or anonymize wrote."
         )
-    private = folder / "private"
-    has_private = public != folder and os.access(private, os.R_OK | os.X_OK)
-
-    faults: list[Fault] = []
-    unchecked: list[str] = []
-    stated_k, unit, small_counts = 0, "person", False
-    try:
-        manifest = files.read_manifest(public / "release.json")
-        stated_k, unit, small_counts = manifest.k, manifest.content["unit"], manifest.small_counts
-        if k is not None and stated_k < k:
-            faults.append(Fault(CROWD, f"The release was made for k={stated_k}, not for k={k}."))
-        if not has_private:
-            unchecked += [*_NEEDS_AUDIT, *_NEEDS_AUDIT_OF_2 * manifest.is_weighed]
-            is_fitted = manifest.kind == "voronoi" and "reused_cells" not in manifest.parameters
-            unchecked += [_NEEDS_SEEDS] * is_fitted
-            unchecked += [_NEEDS_STATIONS] * bool(
-                manifest.fitted("stations") or manifest.fitted("blocks")
-            )
-            unchecked += [_NEEDS_AUDIT_OF_TABLES] * bool(manifest.tables)
-        for found in _check(public, private if has_private else None, manifest):
-            faults += found
-    except DamagedError as damage:
-        faults.append(Fault(NOTHING_ELSE, str(damage)))
-        unchecked.append("Whatever depends on the damaged file")
-    return Verification(stated_k, unit, small_counts, tuple(faults), tuple(unchecked))
-
-
-def _check(public: Path, private: Path | None, manifest: files.Manifest) -> Iterator[list[Fault]]:
-    yield claims.check_files(public, manifest)
-    yield claims.check_readme(public, manifest)
-    yield claims.check_atlas(public, manifest)
-    yield claims.check_hashes(public, manifest)
-    yield claims.check_package(public, manifest)
-    tables, method = files.read_public(public, manifest), manifest.method
-    published = {} if method is None else dict(records.list_records(tables[method.file]))
-    for name, table in tables.items():
-        if not len(table):
-            raise DamagedError(f"{name} has no record.")
-    yield check_totals(manifest)
-    named = (
-        slot for p in manifest.products for slot in tables[p.file]["slot"].unique().to_pylist()
-    )
-    rules = slots.SlotRules(manifest.parameters)
-    yield slots.check_names(named, manifest.content["coverage"], rules)
-
-    # The trips are added up mostly outside Python, so the map can be checked meanwhile.
+    has_private = public != folder and os.access(folder / "private", os.R_OK | os.X_OK)
+    run = _Run(public, folder / "private" if has_private else None)
     with ThreadPoolExecutor(1) as pool:
-        drawn = manifest.has_map and pool.submit(_check_map, public, manifest, published, tables)
-        if private is None:
-            yield _check_products(tables, None, manifest)
-        else:
-            audit = tally(partial(_pieces, private, manifest), manifest, tables)
-            yield _check_products(tables, audit, manifest)
-            yield check_coverage(manifest, audit)
-            yield claims.check_parameters(private, manifest)
-            rows = {table.name: len(tables[table.file]) for table in manifest.tables}
-            yield claims.check_summary(private, rows, sum(s.trips for s in audit.slots.values()))
-            if manifest.is_weighed and method and published == audit.products[method].counts:
-                stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
-                yield links.check_links(stated, audit.routes, tables[method.file], manifest)
-    if drawn:
-        faults, ids, seeds = drawn.result()
-        yield faults
-        if private is not None:
-            yield _check_people_of_places(private, manifest, ids, seeds, audit)
+        try:
+            yield partial(run.finish, pool.submit(run.check_contents), k)
+        finally:
+            run.is_wanted = False
 
 
-def _pieces(private: Path, manifest: files.Manifest, file: str) -> Iterator[Any]:
-    return files.read_pieces(private / file, manifest.private_columns(file))
+class _Run:
+    def __init__(self, public: Path, private: Path | None) -> None:
+        self.public, self.private, self.is_wanted = public, private, True
+        self._found: list[Fault] = []
+        self._sizes: tuple[dict[str, int], int] | None = None
+
+    def finish(self, contents: Future[None], k: int | None) -> Verification:
+        faults, unchecked = list[Fault](), list[str]()
+        stated_k, unit, small_counts = 0, "person", False
+        try:
+            manifest = files.read_manifest(self.public / "release.json")
+            stated_k, unit = manifest.k, manifest.content["unit"]
+            small_counts = manifest.small_counts
+            if k is not None and stated_k < k:
+                faults.append(
+                    Fault(CROWD, f"The release was made for k={stated_k}, not for k={k}.")
+                )
+            unchecked += _out_of_reach(manifest) if self.private is None else []
+            for check in _OF_CLAIMS:
+                faults += check(self.public, manifest)
+            try:
+                contents.result()
+            finally:
+                faults += self._found
+            if self.private is not None and self._sizes is not None:
+                faults += claims.check_parameters(self.private, manifest)
+                faults += claims.check_summary(self.private, *self._sizes)
+        except DamagedError as damage:
+            faults.append(Fault(NOTHING_ELSE, str(damage)))
+            unchecked.append("Whatever depends on the damaged file")
+        return Verification(stated_k, unit, small_counts, tuple(faults), tuple(unchecked))
+
+    def check_contents(self) -> None:
+        for found in self._checks(files.read_manifest(self.public / "release.json")):
+            self._found += found
+
+    def _checks(self, manifest: files.Manifest) -> Iterator[list[Fault]]:
+        public, private = self.public, self.private
+        tables, method = files.read_public(public, manifest), manifest.method
+        published = {} if method is None else dict(records.list_records(tables[method.file]))
+        for name, table in tables.items():
+            if not len(table):
+                raise DamagedError(f"{name} has no record.")
+        yield check_totals(manifest)
+        named = (
+            slot for p in manifest.products for slot in tables[p.file]["slot"].unique().to_pylist()
+        )
+        rules = slots.SlotRules(manifest.parameters)
+        yield slots.check_names(named, manifest.content["coverage"], rules)
+
+        # The trips are added up mostly outside Python, so the map can be checked meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            drawn = manifest.has_map and pool.submit(
+                _check_map, public, manifest, published, tables
+            )
+            if private is None:
+                yield _check_products(tables, None, manifest)
+            else:
+                audit = tally(partial(self._pieces, private, manifest), manifest, tables)
+                yield _check_products(tables, audit, manifest)
+                yield check_coverage(manifest, audit)
+                rows = {table.name: len(tables[table.file]) for table in manifest.tables}
+                self._sizes = rows, sum(slot.trips for slot in audit.slots.values())
+                if manifest.is_weighed and method and published == audit.products[method].counts:
+                    stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
+                    yield links.check_links(stated, audit.routes, tables[method.file], manifest)
+        if drawn:
+            faults, ids, seeds = drawn.result()
+            yield faults
+            if private is not None:
+                yield _check_people_of_places(private, manifest, ids, seeds, audit)
+
+    def _pieces(self, private: Path, manifest: files.Manifest, file: str) -> Iterator[Any]:
+        for piece in files.read_pieces(private / file, manifest.private_columns(file)):
+            if not self.is_wanted:
+                raise CancelledError
+            yield piece
+
+
+def _out_of_reach(manifest: files.Manifest) -> list[str]:
+    """What needs private/."""
+    has_seeds = manifest.kind == "voronoi" and "reused_cells" not in manifest.parameters
+    return [
+        *_NEEDS_AUDIT,
+        *_NEEDS_AUDIT_OF_2 * manifest.is_weighed,
+        *[_NEEDS_SEEDS] * has_seeds,
+        *[_NEEDS_STATIONS] * bool(manifest.fitted("stations") or manifest.fitted("blocks")),
+        *[_NEEDS_AUDIT_OF_TABLES] * bool(manifest.tables),
+    ]
 
 
 def check_tables(tables: Public, audit: Private, manifest: files.Manifest) -> list[Fault]:

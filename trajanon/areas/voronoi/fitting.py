@@ -13,7 +13,7 @@ from trajanon.areas.voronoi.seeds import fit_seeds, members_of
 from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
 from trajanon.areas.voronoi.thinning import Squares, added_up, has_people_nearby, thin_parts
 from trajanon.core.errors import InputError, NoCellsError, warn
-from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.kernels import CORES, Flags, Floats, Ints, in_threads
 from trajanon.core.progress import stage
 from trajanon.core.workers import Parts
 from trajanon.trips.table import Trips
@@ -87,7 +87,11 @@ def _seed_rows(
     part: Squares, trips: Tracks, first_person: int, squares: Squares, cell: Ints, lattice: Lattice
 ) -> pa.Table:
     members = members_of(part, squares, cell)
-    lon, lat = lattice.to_degrees(members.mean).round(9).T
+    lon, lat = (
+        np.concatenate(in_threads(lattice.to_degrees, np.array_split(members.mean, CORES)))
+        .round(9)
+        .T
+    )
     people = trips.index.person.names.take(members.person - first_person)
     return pa.table({"cell_id": members.cell, "user_id": people, "lon": lon, "lat": lat})
 

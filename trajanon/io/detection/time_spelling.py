@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
-from trajanon.core.kernels import Floats
+from trajanon.core.kernels import Floats, in_threads
 from trajanon.core.times import SECOND
 from trajanon.io import limits
 from trajanon.io.values.numbers import parse_numbers
@@ -95,11 +95,16 @@ def _spread(column: pa.ChunkedArray) -> pa.ChunkedArray:
     )
 
 
+def _without_year_first(chunk: pa.Array) -> pa.Array:
+    years = pc.binary_slice(chunk.cast(pa.binary()), 0, 4)
+    return chunk.filter(
+        pc.invert(pc.ascii_is_decimal(years.cast(options=pc.CastOptions.unsafe(pa.string()))))
+    )
+
+
 def _signs_of_order(column: pa.ChunkedArray) -> Counter[str]:
     """From every row, as a single date such as 25/03 settles the order of all."""
-    years = pc.binary_slice(column.cast(pa.binary()), 0, 4)
-    is_year = pc.ascii_is_decimal(years.cast(options=pc.CastOptions.unsafe(pa.string())))
-    others = to_text(column.filter(pc.invert(is_year)))
+    others = to_text(pa.chunked_array(in_threads(_without_year_first, column.chunks), pa.string()))
     dates = others.filter(pc.match_substring_regex(others, NUMERIC_DATE))
     dated = pc.utf8_slice_codeunits(dates, 0, 13)
     signs: Counter[str] = Counter()

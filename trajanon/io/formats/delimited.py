@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from trajanon.core.errors import InputError
-from trajanon.core.kernels import one_thread
+from trajanon.core.kernels import in_threads, one_thread
 from trajanon.io import limits
 from trajanon.io.formats.dialect import (
     BLANKS,
@@ -110,6 +110,8 @@ class _TextTable:
             if is_header is False or not pa.types.is_string(table[name].type):
                 return table
             if not name.isdigit():
+                if not any(in_threads(partial(_holds, name.encode()), table[name].chunks)):
+                    return table
                 is_it = pc.equal(pc.utf8_trim(table[name], " \ufeff"), name)
                 is_header = pc.and_(is_it, is_header) if pc.any(is_it).as_py() else False
         return table if isinstance(is_header, bool) else table.filter(pc.invert(is_header))
@@ -204,6 +206,10 @@ class _TextTable:
                 f"{self.source.name}, line {self.line_of(at):,}, has a quoted value of several "
                 "lines, which could hide other people's rows. Mend it, or use Parquet."
             )
+
+
+def _holds(wanted: bytes, chunk: pa.Array) -> bool:
+    return (text := chunk.buffers()[2]) is not None and wanted in text.to_pybytes()
 
 
 def _holds_line_break(chunk: pa.Array) -> bool:

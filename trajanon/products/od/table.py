@@ -30,6 +30,7 @@ class OriginsAndDestinations(Table):
     known = "where it began and where it ended"
     in_short = "trips between areas"
     figures = (MINUTES, KM)
+    is_slow = True
     about = (
         "The trips between two areas of areas.csv that no finer row holds. Each trip is counted "
         "once, so the rows within two larger areas can be added up. Such a sum lacks the trips in "

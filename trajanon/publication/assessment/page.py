@@ -13,6 +13,7 @@ from trajanon.areas.cell_map import OUTSIDE
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.ground import features as kinds
+from trajanon.io.fixes import InputLog
 from trajanon.publication.assessment.advice import Advice
 from trajanon.publication.assessment.inference import TELLING
 from trajanon.publication.assessment.step_maps import StepMaps
@@ -51,8 +52,7 @@ _MOST_LINKS = 12
 
 
 def write_assessment(
-    folder: Path, release: Release, sequences: CellSequences, overview: Overview,
-    links: Links | None,
+    folder: Path, release: Release, log: InputLog, overview: Overview, of_routes: Mapping[str, Any],
     summary: Mapping[str, Any], verification: Verification, is_unit_stated: bool,
 ) -> None:  # fmt: skip
     public, path = folder / "public", folder / "private" / "assessment.html"
@@ -77,7 +77,7 @@ def write_assessment(
         maps=_maps(release),
         telling=TELLING,
         period=overview.period,
-        grouped_by=sequences.log.by,
+        grouped_by=log.by,
         today=datetime.date.today().isoformat(),
         parameters=[_in_words(name, value) for name, value in says.settings.items() if name != "k"],
         measures=[
@@ -85,7 +85,7 @@ def write_assessment(
             for name, (label, form, best) in _MEASURES.items()
             if utility.get(name) is not None
         ],
-        **({"pictures": {}} if links is None else _of_routes(release, sequences, links)),
+        **of_routes,
     )
     path.touch(0o600)
     path.write_bytes(page.encode())
@@ -108,7 +108,11 @@ def _maps(release: Release) -> list[str]:
     return [f"{count:,} shapes of the kind “{kind}”" for kind, count in counts.items() if count]
 
 
-def _of_routes(release: Release, sequences: CellSequences, links: Links) -> dict[str, Any]:
+def evidence_of_routes(
+    release: Release, sequences: CellSequences, links: Links | None
+) -> dict[str, Any]:
+    if links is None:
+        return {"pictures": {}}
     pairs = pd.DataFrame(links._asdict()).drop(columns="slot")
     pairs = pairs.groupby(["origin", "target"], as_index=False).sum()
     busiest = pairs.nlargest(_MOST_LINKS, "true")

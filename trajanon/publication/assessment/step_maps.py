@@ -66,7 +66,7 @@ class StepMaps:
     def _finish(self, axes: Any) -> str:
         self._sheet.frame(axes)
         picture = io.BytesIO()
-        axes.figure.savefig(picture, format="png", dpi=_DPI)
+        axes.figure.savefig(picture, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
         return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
 
 
