@@ -1,8 +1,9 @@
-"""The main job from CSV to verified release, beside pyarrow's parse of the same file.
+"""From CSV to a verified release, and to a whole publication, beside pyarrow's parse of the same file.
 
 python benchmarks/main_job.py
 """
 
+import json
 import statistics
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from harness import Cost, Targets, cost_of, write_city
 
 ROUNDS = 3
 PEOPLE = 17_000
+MOVES_KEPT = 79.8
 
 PARSE = """
 import pathlib, sys, time, pyarrow.csv
@@ -56,6 +58,12 @@ def anonymize(fixes: Path, *flags: str) -> Cost:
     return cost_of("-m", "trajanon", "anonymize", fixes, *output, *settings, *flags)
 
 
+def publish(fixes: Path) -> Cost:
+    output = ("-o", fixes.with_suffix(".atlas"), "--overwrite")
+    settings = ("-k", 16, "--max-radius", 500, "--timezone", "UTC")
+    return cost_of("-m", "trajanon", "publish", fixes, *output, *settings)
+
+
 def parse(fixes: Path) -> tuple[int, float, float]:
     """The rows, the best time, and the first, which like the job must get its memory afresh."""
     cost_of("-c", PARSE, fixes, fixes.with_suffix(".time"))
@@ -76,14 +84,15 @@ def main(folder: Path) -> bool:
     large, small = folder / "large.csv", folder / "small.csv"
     write_city(large, PEOPLE)
     write_city(small, PEOPLE // 10)
-    anonymize(small)  # compiles the kernels
+    anonymize(large), publish(large)  # compile the kernels
 
-    parses, firsts, whole, tenth = [], [], [], []
+    parses, firsts, whole, tenth, published = [], [], [], [], []
     for _ in range(ROUNDS):
         rows, best, first = parse(large)
         parses.append(best)
         firsts.append(first)
         whole.append(anonymize(large))
+        published.append(publish(large))
         tenth.append(anonymize(small))
     parsing, job, small_job = min(parses), median_seconds(whole), median_seconds(tenth)
     helping = median_seconds([cost_of("-m", "trajanon", "--help") for _ in range(ROUNDS)])
@@ -97,8 +106,13 @@ def main(folder: Path) -> bool:
     print(f"reading {detecting:.2f} s, and {knowing:.2f} s with a fixed schema and no checks")
 
     targets = Targets()
-    targets.at_most("job / parse", job / parsing, 15)
-    targets.at_most("peak memory in GB", max(cost.gigabytes for cost in whole), 4)
+    targets.at_most("job / parse", job / parsing, 10)
+    targets.at_most("publication with both pages / parse", median_seconds(published) / parsing, 20)
+    targets.at_most("peak memory in GB", max(cost.gigabytes for cost in whole + published), 4)
+    summary = json.loads((large.with_suffix("") / "private/summary.json").read_text())
+    targets.at_least("moves kept, in percent", 100 * summary["kept"]["moves_kept"], MOVES_KEPT)
+    for page in sorted(large.with_suffix(".atlas").glob("*/*.html")):
+        targets.at_most(f"{page.name} in MB", page.stat().st_size / 1e6, 15)
     targets.at_most("job / job on a tenth of the data", job / small_job, 13)
     targets.at_most("job / job without detection", job / (job - detecting + knowing), 1.1)
     return targets.missed

@@ -22,7 +22,6 @@ from trajanon.ground.own_tracks import require_public
 from trajanon.ground.reading import Sources
 from trajanon.io.fixes import TRIP
 from trajanon.io.trip_rows import UNKNOWN_STATION
-from trajanon.products.method import Method
 from trajanon.products.population import Population, divided, on_workers
 from trajanon.products.protection import protect
 from trajanon.products.registry import ROUTES
@@ -55,7 +54,8 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if method is not None and recipe.needs_routes:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
-    population = _population(data, recipe, slots, stays)
+    with meanwhile(_load_ahead, isinstance(data, Trips) or data.cell_map is not None):
+        population = _population(data, recipe, slots, stays)
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
     sequences, matching = population.outline, population.matching
@@ -76,10 +76,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     wanted = [table for table in recipe.tables if table.name not in not_made]
     routes, made = None, dict[Table, Tabulated]()
     # What a table must work out first takes one core, and the rest can go on meanwhile.
-    with (
-        ThreadPoolExecutor(1) as pool,
-        meanwhile(_load_ahead, sequences.cell_map is not None, method),
-    ):
+    with ThreadPoolExecutor(1) as pool:
         ahead = {
             table: pool.submit(table.prepared, population) for table in wanted if table.is_slow
         }
@@ -124,11 +121,10 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     return result
 
 
-def _load_ahead(has_map: bool, method: Method | None) -> None:
+def _load_ahead(has_map: bool) -> None:
+    load_libraries()
     if has_map:
         all_towns()
-    if method is not None:
-        load_libraries()
 
 
 def _sources(data: Trips | CellSequences, recipe: Recipe) -> Sources:

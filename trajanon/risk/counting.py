@@ -53,6 +53,9 @@ class _Holders(NamedTuple):
     counted_for: Ints
 
 
+_Found = tuple[Ints, Ints, _Holders]
+
+
 def _holders(people: Ragged | None) -> _Holders:
     if people is None:
         none = np.empty(0, np.int64)
@@ -92,7 +95,7 @@ def count_crowds(
     ]
     counter = _Counter(index, history_of, is_target, firsts, knowledge, stop, people)
     if (cluster := remote_workers()) is None:
-        of_thread: dict[int, tuple[Ints, Ints]] = {}
+        of_thread: dict[int, _Found] = {}
 
         def count(some: Ints) -> None:
             thread = threading.get_ident()
@@ -104,26 +107,24 @@ def count_crowds(
         # Use few tasks, because each sends back a result for every history.
         tasks = min(2 * cluster.threads, len(bounds))
         found = spread(_count_all, [bounds[at::tasks] for at in range(tasks)], counter, stage=stage)
-    crowds = np.array([crowd[targets] for crowd, _ in found])
-    instances = np.array([instance[targets] for _, instance in found])
+    crowds = np.array([crowd[targets] for crowd, _, _ in found])
+    instances = np.array([instance[targets] for _, instance, _ in found])
     # Among equal crowds, the instance with the lowest first symbol wins, whichever thread found it.
     best = np.lexsort((instances[:, :, 0], crowds), axis=0)[0], np.arange(len(targets))
     return crowds[best], _places(index, targets, instances[best])
 
 
-def _count_all(
-    bounds: list[Ints], counter: _Counter, best: tuple[Ints, Ints] | None = None
-) -> tuple[Ints, Ints]:
+def _count_all(bounds: list[Ints], counter: _Counter, best: _Found | None = None) -> _Found:
     """The smallest crowds and their instances, among `best` and the first symbols in `bounds`."""
     index, history_of, is_target, firsts, knowledge, stop, people = counter
-    crowd, instance = best or (
+    crowd, instance, holders = best or (
         np.full(len(is_target), np.iinfo(np.int32).max, np.int32),
         np.full((len(is_target), knowledge), -1, np.int32),
+        _holders(people),
     )
-    holders = _holders(people)
     for some in bounds:
         _count(index, holders, history_of, is_target, firsts, some, crowd, instance, stop)
-    return crowd, instance
+    return crowd, instance, holders
 
 
 @kernel

@@ -10,7 +10,7 @@ import pandas as pd
 
 from trajanon.core.errors import InputError
 from trajanon.core.ids import Ids
-from trajanon.core.kernels import Flags, Ints
+from trajanon.core.kernels import BATCH_SIZE, Flags, Ints, in_threads
 from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, Times
 from trajanon.io.values.times import ABBREVIATIONS
@@ -49,15 +49,21 @@ def in_zone(times: Times, person: Ints | None, name: str | None) -> Times:
             raise mixed_offsets()
         return times
     zone = find_zone(name)
-    instant = times.instant.copy()
+    instant = times.instant.copy() if is_clock.any() else times.instant
     if is_clock.any() and person is None:
         clock = _index(instant[is_clock])
         summer = np.ones(len(clock), np.bool_)
         instant[is_clock] = clock.tz_localize(zone, summer, "shift_forward").asi8
     elif is_clock.any() and person is not None:
         instant[is_clock] = _from_clock(instant[is_clock], person[is_clock], zone)
-    local = _index(instant).tz_localize("UTC").tz_convert(zone).tz_localize(None).asi8
-    return Times(instant, ((local - instant) // MINUTE).astype(np.int16))
+
+    def offsets(some: Ints) -> Ints:
+        local = _index(some).tz_localize("UTC").tz_convert(zone).tz_localize(None).asi8
+        minutes: Ints = ((local - some) // MINUTE).astype(np.int16)
+        return minutes
+
+    parts = np.array_split(instant, len(instant) // BATCH_SIZE + 1)
+    return Times(instant, np.concatenate(in_threads(offsets, parts)))
 
 
 def zone_named(text: str) -> int | str | None:

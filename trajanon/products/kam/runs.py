@@ -12,6 +12,7 @@ from trajanon.core.ragged import Ragged, positions_in
 
 # Runs with different first cells are in separate subtrees, so cores can build them in parallel.
 _BOUGHS = 8
+_NUMBER, _POSITION, _ROOM, _PERSON = range(4)
 
 
 class RunTree(NamedTuple):
@@ -42,9 +43,12 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
 
     def grow(number: int) -> tuple[Ints, Ints, Ints]:
         own = np.flatnonzero(bough == number)
-        nodes, depth[own], parents = _grow(
-            trips.values, position[own], room[own], person[trip[own]], cell_count, k
-        )
+        starts = np.empty((len(own), 4), np.int32 if len(trips.values) < 2**31 else np.int64)
+        for at, column in enumerate(
+            (np.arange(len(own)), position[own], room[own], person[trip[own]])
+        ):
+            starts[:, at] = column
+        nodes, depth[own], parents = _grow(trips.values, starts, cell_count, k)
         return own, nodes, parents[1:]
 
     # Each subtree has numbered its nodes from 1. The root, 0, is common to all.
@@ -56,14 +60,12 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
 
 
 @kernel
-def _grow(
-    cells: Ints, position: Ints, room: Ints, person: Ints, cell_count: int, k: int
-) -> tuple[Ints, Ints, Ints]:
-    starts = len(position)
+def _grow(cells: Ints, order: Ints, cell_count: int, k: int) -> tuple[Ints, Ints, Ints]:
+    """A start's facts are one row of `order`, and move with it, so that they are read in turn."""
+    starts = len(order)
     node = np.zeros(starts, np.int32)
     depth = np.zeros(starts, np.int32)
-    order = np.arange(starts)
-    before = np.empty(starts, np.int64)
+    before = np.empty_like(order)
     next_cell = np.empty(starts, np.int32)
     size = np.zeros(cell_count, np.int64)
     people = np.zeros(cell_count, np.int32)
@@ -76,17 +78,17 @@ def _grow(
         low, high, here, level = stack.pop()
         seen_count = 0
         for at in range(low, high):
-            start = order[at]
-            before[at] = start
-            cell = cells[position[start] + level] if level < room[start] else -1
+            for fact in range(4):
+                before[at, fact] = order[at, fact]
+            cell = cells[order[at, _POSITION] + level] if level < order[at, _ROOM] else -1
             next_cell[at] = cell
             if cell >= 0:
                 if size[cell] == 0:
                     seen[seen_count] = cell
                     seen_count += 1
                 size[cell] += 1
-                if last_person[cell] != person[start]:
-                    last_person[cell] = person[start]
+                if last_person[cell] != order[at, _PERSON]:
+                    last_person[cell] = order[at, _PERSON]
                     people[cell] += 1
         free = low
         for cell in seen[:seen_count]:
@@ -102,11 +104,12 @@ def _grow(
         for at in range(low, high):
             cell = next_cell[at]
             if cell >= 0 and cursor[cell] >= 0:
-                order[cursor[cell]] = before[at]
+                for fact in range(4):
+                    order[cursor[cell], fact] = before[at, fact]
                 cursor[cell] += 1
             else:
-                node[before[at]] = here
-                depth[before[at]] = level
+                node[before[at, _NUMBER]] = here
+                depth[before[at, _NUMBER]] = level
     return node, depth, np.array(parent)
 
 
