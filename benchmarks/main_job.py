@@ -1,4 +1,4 @@
-"""From CSV to a verified release, and to a whole publication, beside pyarrow's parse of the same file.
+"""From CSV to a verified release, and to a whole publication, beside pyarrow's parse of it.
 
 python benchmarks/main_job.py
 """

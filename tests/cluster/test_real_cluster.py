@@ -17,6 +17,9 @@ import trajanon as ta
 from tests.support import assert_same_release, contents, run
 from trajanon.core import cluster as tasks
 from trajanon.io.on_workers import outlines
+from trajanon.products.population import Material
+from trajanon.streets.matching import Passages
+from trajanon.trips.tracks import Tracks
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 FLAGS = ("-k", 5, "--max-radius", 500)
@@ -134,6 +137,56 @@ def test_a_killed_worker_changes_nothing(cluster, scattered, city_result, stage)
     cluster.workers.append(cluster.add_worker())
     with Client(cluster.address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=120)
+
+
+TABLES = {"k": 5, "max_radius": 500, "timezone": "UTC", "time_slots": [6, 12, 18]}
+TABLES |= {"tables": ["links", "places", "od", "profiles", "streets"]}
+
+
+@pytest.fixture(scope="module")
+def tables_of_one_machine(city_file, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables") / "here"
+    ta.publish(city_file, **TABLES, streets=ta.synthetic_streets()).write(folder)
+    return contents(folder / "public")
+
+
+@pytest.mark.parametrize("stage", ["Counting links", "Writing", "Verifying"])
+def test_tables_are_made_on_the_workers_and_outlive_one(
+    cluster, scattered, tables_of_one_machine, tmp_path, monkeypatch, stage
+):
+    victim, fetched = cluster.workers.pop(0), set()
+    gather = tasks.Spread.gather
+
+    def noting(parts, *arguments):
+        results = gather(parts, *arguments)
+        fetched.update(map(type, results))
+        return results
+
+    def kill(name, _):
+        if name == stage:
+            victim.kill()
+
+    monkeypatch.setattr(tasks.Spread, "gather", noting)
+    with ta.on_dask(cluster.address):
+        result = ta.publish(scattered, **TABLES, streets=ta.synthetic_streets(), progress=kill)
+        result.write(tmp_path / "there", progress=kill)
+        del result
+    assert victim.poll() is not None
+    cluster.workers.append(cluster.add_worker())
+    assert fetched
+    assert not fetched & {Material, ta.CellSequences, Tracks, Passages}
+    assert contents(tmp_path / "there/public") == tables_of_one_machine
+    assert ta.verify(tmp_path / "there").passed
+    with Client(cluster.address, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=120)
+
+
+def test_tables_can_be_written_after_the_block(cluster, scattered, tables_of_one_machine, tmp_path):
+    with ta.on_dask(cluster.address):
+        result = ta.publish(scattered, **TABLES, streets=ta.synthetic_streets())
+    result.write(tmp_path / "there")
+    assert contents(tmp_path / "there/public") == tables_of_one_machine
+    assert len(result.audit) == result.summary["read"]["trips"]
 
 
 def test_workers_that_pause_for_good_are_a_clear_error(cluster, scattered, monkeypatch):

@@ -70,5 +70,5 @@ def _describe(rows: list[dict[str, Any]], best: Mapping[str, Any], goal: str) ->
         f"Of {len(rows):,} settings, no other beats these in k, cell size and utility ({goal}):\n"
         f"{as_table(headings, front)}\n"
         f"Recommended: --method {best['method']} -k {best['k']}{flags}\n{why}\n"
-        "Give anonymize the other flags that you gave here. Whether k is enough is up to you."
+        "Give publish the other flags that you gave here. Whether k is enough is up to you."
     )
