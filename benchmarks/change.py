@@ -25,7 +25,9 @@ def clear_links(fixes: pd.DataFrame, unit: str, seed: int, folder: Path) -> list
     ta.publish(fixes[half], max_radius=500, **options).write(folder / "a", **writing)
     found = []
     for rows in (~half, ~half & other):
-        ta.publish(fixes[rows], cells_from=folder / "a", **options).write(folder / "b", **writing)
+        ta.publish(fixes[rows], cells_from=folder / "a/public", **options).write(
+            folder / "b", **writing
+        )
         change = ta.compare(folder / "a", folder / "b").table
         found.append(int(change.nlargest(100, "before")["clear"].sum()))
     return found

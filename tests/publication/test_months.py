@@ -140,7 +140,7 @@ def test_stations_and_squares_are_taken_over_too(options, tmp_path):
     early = RIDES[(RIDES["start_station_id"] != "15") & (RIDES["end_station_id"] != "15")]
     first = ta.publish(early, k=3, **options)
     first.write(tmp_path / "may", reports=False)
-    later = ta.publish(RIDES, k=3, cells_from=tmp_path / "may")
+    later = ta.publish(RIDES, k=3, cells_from=tmp_path / "may/public")
     assert later.write(tmp_path / "june", reports=False).passed
     assert later.release.cells.geom_equals_exact(first.release.cells, 1e-9).all()
     assert "outside" in set(later.release.places["cell"])
@@ -179,7 +179,9 @@ def test_a_change_in_a_part_of_the_city_is_clear_and_shows_between_districts(tmp
     options = {"k": 8, "tables": "links,places,od"}
     ta.publish(city, max_radius=900, **options).write(tmp_path / "a", reports=False)
     later = city[~city["trip_id"].isin(west.sample(frac=0.75, random_state=0))]
-    ta.publish(later, cells_from=tmp_path / "a", **options).write(tmp_path / "b", reports=False)
+    ta.publish(later, cells_from=tmp_path / "a/public", **options).write(
+        tmp_path / "b", reports=False
+    )
     change = ta.compare(tmp_path / "a", tmp_path / "b")
     links = change.table.query("table == 'links' and before >= 200").dropna()
     assert links.query("after < 0.4 * before")["clear"].mean() > 0.9

@@ -160,7 +160,9 @@ def test_the_verifier_notices(tamper, fault, folder, tmp_path):
 
 def test_a_closed_street_is_a_clear_change_unless_the_network_is_another(folder, tmp_path):
     later = pd.concat([crowd(HIGH, 6), crowd(HOME, 41, 50)])
-    ta.publish(later, recipe=folder, cells_from=folder).write(tmp_path / "june", reports=False)
+    ta.publish(later, recipe=folder, cells_from=folder / "public").write(
+        tmp_path / "june", reports=False
+    )
     change = ta.compare(folder, tmp_path / "june")
     assert change.table.query("clear")["from"].tolist() == ["'=A 1_3", "h_1", "h_2"]
     change.write(tmp_path / "change")
@@ -168,7 +170,9 @@ def test_a_closed_street_is_a_clear_change_unless_the_network_is_another(folder,
 
     town = gpd.read_file(folder.parent / "town.gpkg")
     moved = town.set_geometry(town.translate(1e-4, 0))
-    ta.publish(later, recipe=folder, cells_from=folder, streets=moved).write(tmp_path / "july")
+    ta.publish(later, recipe=folder, cells_from=folder / "public", streets=moved).write(
+        tmp_path / "july"
+    )
     with pytest.warns(ta.DataWarning, match="5 streets are not compared"):
         assert ta.compare(folder, tmp_path / "july").table["change"].count() == 0
 

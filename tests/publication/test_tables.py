@@ -16,7 +16,6 @@ import trajanon as ta
 from tests.io.trip_tables import DOCKS, RIDES, zones_around
 from tests.naive import publication as naive
 from tests.support import MORNING, eastward, python, read, run, sequences, shared, track
-from trajanon.products import protection
 from trajanon.synthetic import city as synthetic
 
 pytestmark = pytest.mark.filterwarnings("ignore::trajanon.DataWarning")
@@ -153,7 +152,7 @@ def attacked(extra, slack):
 @pytest.mark.parametrize("extra", range(8))
 def test_sums_over_all_tables_pin_no_withheld_count_unless_rounding_is_off(extra, monkeypatch):
     assert attacked(extra, slack=4) == []
-    monkeypatch.setattr(protection, "rounded", lambda counts, *_: counts)
+    monkeypatch.setattr("trajanon.products.tabulating.rounded", lambda counts, *_: counts)
     monkeypatch.setattr("trajanon.publication.result._refuse", lambda _: None)
     assert ("C", "F") in attacked(extra, slack=0)
 

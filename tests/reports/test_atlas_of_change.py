@@ -24,7 +24,7 @@ def months(tmp_path_factory):
     given["tables"] = "links,places,od,profiles,streets"
     ta.publish(city, max_radius=1500, **given).write(folder / "a", reports=False)
     half = city[city.user_id.isin(city.user_id.unique()[::3])]
-    ta.publish(half, cells_from=folder / "a", period="April", **given).write(
+    ta.publish(half, cells_from=folder / "a/public", period="April", **given).write(
         folder / "b", reports=False
     )
     ta.compare(folder / "a", folder / "b").write(folder / "change")

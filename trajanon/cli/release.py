@@ -1,5 +1,7 @@
 """The commands that make, check and draw releases."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +34,8 @@ def anonymize(output: Path, **chosen: Any) -> Outcome:
     from trajanon.publication.folder import check_output
 
     check_output(output, chosen["overwrite"])
-    result = call(ta.anonymize, movement_input())
+    with _rehearsing(**chosen, tables=["routes"]):
+        result = call(ta.anonymize, movement_input())
     verification = call(result.write, output)
     return _outcome_of_run(result, verification, output, chosen["max_radius"] is None)
 
@@ -52,7 +55,8 @@ def publish(output: Path, inputs: tuple[str, ...], **chosen: Any) -> Outcome:
     from trajanon.publication.folder import check_output
 
     check_output(output, chosen["overwrite"])
-    result = call_as_typed(ta.publish, call_as_typed(ta.Input, list(inputs)))
+    with _rehearsing(**chosen):
+        result = call_as_typed(ta.publish, call_as_typed(ta.Input, list(inputs)))
     verification = call(result.write, output)
     is_chosen = not any(chosen[name] for name in ("max_radius", "recipe", "cells_from"))
     return _outcome_of_run(result, verification, output, is_chosen)
@@ -104,12 +108,25 @@ def demo(folder: Path, people: int, seed: int, overwrite: bool, **_: Any) -> Out
     """Make a synthetic city, and publish its atlas with k=10."""
     from trajanon.publication.demo import CITY_FILE, run_demo
 
-    result, verification = run_demo(folder, people, seed, overwrite)
+    with _rehearsing():
+        result, verification = run_demo(folder, people, seed, overwrite)
     content, text = _outcome_of_run(result, verification, folder, True)
     return (
         content,
         f"Made a synthetic city, with no real person in it: {folder / CITY_FILE}\n{text}",
     )
+
+
+def _rehearsing(
+    method: str | None = None, tables: Sequence[str] | None = None, reports: bool = True, **_: Any
+) -> AbstractContextManager[None]:
+    from trajanon.products.registry import ROUTES, TABLES
+    from trajanon.products.routes import KamSplit
+    from trajanon.publication.rehearsal import OD, RISK, rehearsing
+
+    wanted = tables or (ROUTES, *TABLES)
+    of_routes = [method or KamSplit.name, *[RISK] * reports]
+    return rehearsing([OD] * (OD in wanted) + of_routes * (ROUTES in wanted))
 
 
 def _outcome_of_run(

@@ -36,6 +36,7 @@ CORES: int = numba.config.NUMBA_NUM_THREADS
 BATCH_SIZE = 100_000
 # numba does not promise to keep this option. Without it kernels are only slower.
 _CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
+can_cache = True
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 """True inside a task on a cluster. The cluster already runs one task per thread."""
 
@@ -53,11 +54,13 @@ event.register("numba:compile", _Compiling())
 
 
 def _compile(function: _Function, **options: bool | str) -> _Function:
+    global can_cache
     options["no_cfunc_wrapper"] = True
     try:
         compiled = numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
         # Neither the install folder nor the user's cache folder can be written to.
+        can_cache = False
         compiled = numba.njit(nogil=True, **options)(function)
     return cast(_Function, compiled)
 

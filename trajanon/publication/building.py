@@ -32,6 +32,7 @@ from trajanon.publication import advice
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overlap import require_new_trips
 from trajanon.publication.recipe import Recipe
+from trajanon.publication.rehearsal import wait_for_rehearsal
 from trajanon.publication.result import Made, Result
 from trajanon.publication.utility.measures import load_libraries
 from trajanon.reports.statements import Statements
@@ -56,6 +57,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     sources = _sources(data, recipe)
     with meanwhile(_load_ahead, isinstance(data, Trips) or data.cell_map is not None):
         population = _population(data, recipe, slots, stays)
+    wait_for_rehearsal()
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
     sequences, matching = population.outline, population.matching

@@ -270,31 +270,32 @@ def _finish(s: State, is_sound: int) -> None:
     run.moved, run.touched, run.spare = 0, 0, run.spare - lost * is_kept
 
 
+@lean_part
+def _try(s: State, number: int, kind: int) -> None:
+    row, is_sound = s.rows[number], _wide(1)
+    if kind >= REPLACE and row.is_open:
+        _close(s, number)
+    else:
+        if kind >= REPLACE:
+            size = row.end - row.first
+            finer = _wide(s.tickets[s.members[row.first + (kind - REPLACE) % size]].row)
+            if size > _FEW_ROWS * s.run[0].k or finer == NONE or not _is_within(s.rows[finer], row):
+                return
+            _set_open(s, number, is_sound)
+            _close(s, finer)
+        offers, change = _offers(s, number)
+        if kind < REPLACE and change >= 0:
+            return
+        _set_open(s, number, is_sound)
+        is_sound = _fill(s, number, offers, _wide(kind == SEIZE))
+    _finish(s, _wide(is_sound))
+
+
 @lean_kernel
 def sweep(s: State, numbers: Ints, kinds: Ints) -> None:
     """Try a change of its kind at each of these rows. It may cost up to the allowance."""
     for at in range(len(numbers)):
         if s.run[0].steps < 0:
             break
-        number, kind, is_sound = numbers[at], kinds[at], _wide(1)
-        row = s.rows[number]
-        if kind >= REPLACE and row.is_open:
-            _close(s, number)
-        else:
-            if kind >= REPLACE:
-                size = row.end - row.first
-                finer = _wide(s.tickets[s.members[row.first + (kind - REPLACE) % size]].row)
-                if (
-                    size > _FEW_ROWS * s.run[0].k
-                    or finer == NONE
-                    or not _is_within(s.rows[finer], row)
-                ):
-                    continue
-                _set_open(s, number, is_sound)
-                _close(s, finer)
-            offers, change = _offers(s, number)
-            if kind < REPLACE and change >= 0:
-                continue
-            _set_open(s, number, is_sound)
-            is_sound = _fill(s, number, offers, _wide(kind == SEIZE))
-        _finish(s, _wide(is_sound))
+        # A part that both a kernel and another part call is compiled twice.
+        _try(s, numbers[at], kinds[at])
