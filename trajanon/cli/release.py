@@ -119,7 +119,7 @@ def demo(folder: Path, people: int, seed: int, overwrite: bool, **_: Any) -> Out
 
 def _rehearsing(
     method: str | None = None, tables: Sequence[str] | None = None, reports: bool = True, **_: Any
-) -> AbstractContextManager[None]:
+) -> AbstractContextManager[object]:
     from trajanon.products.registry import ROUTES, TABLES
     from trajanon.products.routes import KamSplit
     from trajanon.publication.rehearsal import OD, RISK, rehearsing

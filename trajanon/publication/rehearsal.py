@@ -50,7 +50,7 @@ _current: ContextVar[_Rehearsal | None] = ContextVar("rehearsal", default=None)
 
 
 @contextmanager
-def rehearsing(steps: Sequence[str]) -> Iterator[None]:
+def rehearsing(steps: Sequence[str]) -> Iterator[_Rehearsal]:
     """`steps` are a method's name, OD and RISK. Nothing starts unless a kernel must be compiled.
 
     Only for the command line: a program that embeds Python may not be able to start another.
@@ -59,7 +59,7 @@ def rehearsing(steps: Sequence[str]) -> Iterator[None]:
     token = _current.set(rehearsal)
     progress.on_compiling.append(rehearsal.start)
     try:
-        yield
+        yield rehearsal
     finally:
         progress.on_compiling.remove(rehearsal.start)
         _current.reset(token)
