@@ -13,7 +13,7 @@ from harness import Cost, Targets, cost_of, write_city
 
 ROUNDS = 3
 PEOPLE = 17_000
-MOVES_KEPT = 79.8
+MOVES_KEPT = 79.798
 
 PARSE = """
 import pathlib, sys, time, pyarrow.csv

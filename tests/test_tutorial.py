@@ -42,7 +42,9 @@ def test_both_months_can_be_signed_and_show_a_change(followed):
     folder, _ = followed
     for month in ("march", "april"):
         assert ta.verify(folder / month, k=10).passed
-        assert "Can be signed" in (folder / month / "private/assessment.html").read_text("utf-8")
+        assert "this release can be signed" in (
+            folder / month / "private/assessment.html"
+        ).read_text("utf-8")
     assert ",true" in (folder / "change/change.csv").read_text("utf-8")
 
 
