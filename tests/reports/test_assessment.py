@@ -222,8 +222,7 @@ def test_the_largest_share_of_one_person(tmp_path):
 
 
 def test_a_sample_before_is_held_against_everyone_and_after_is_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(assessment, "ALL_TRIPS_BEFORE", 3)
-    monkeypatch.setattr(assessment, "SAMPLE_BEFORE", 3)
+    monkeypatch.setattr(assessment, "MOST_TRIPS_BEFORE", 3)
     risk = risk_of(sequences(*["AB"] * 8), tmp_path / "out")
     known_two = risk["linking"][1]
     assert known_two["before"]["trips_by_probability"] == [[pytest.approx(1 / 8), 3]]

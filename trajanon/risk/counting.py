@@ -26,6 +26,7 @@ from trajanon.risk.index import Index
 
 _BATCHES = 200
 _KNOWN_SETS = 1 << 18
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class _Counter(NamedTuple):
@@ -53,7 +54,7 @@ class _Holders(NamedTuple):
     counted_for: Ints
 
 
-_Found = tuple[Ints, Ints, _Holders]
+_Found = tuple[Ints, Ints, _Holders, Ints]
 
 
 def _holders(people: Ragged | None) -> _Holders:
@@ -107,8 +108,8 @@ def count_crowds(
         # Use few tasks, because each sends back a result for every history.
         tasks = min(2 * cluster.threads, len(bounds))
         found = spread(_count_all, [bounds[at::tasks] for at in range(tasks)], counter, stage=stage)
-    crowds = np.array([crowd[targets] for crowd, _, _ in found])
-    instances = np.array([instance[targets] for _, instance, _ in found])
+    crowds = np.array([crowd[targets] for crowd, *_ in found])
+    instances = np.array([instance[targets] for _, instance, *_ in found])
     # Among equal crowds, the instance with the lowest first symbol wins, whichever thread found it.
     best = np.lexsort((instances[:, :, 0], crowds), axis=0)[0], np.arange(len(targets))
     return crowds[best], _places(index, targets, instances[best])
@@ -117,20 +118,22 @@ def count_crowds(
 def _count_all(bounds: list[Ints], counter: _Counter, best: _Found | None = None) -> _Found:
     """The smallest crowds and their instances, among `best` and the first symbols in `bounds`."""
     index, history_of, is_target, firsts, knowledge, stop, people = counter
-    crowd, instance, holders = best or (
+    crowd, instance, holders, seen = best or (
         np.full(len(is_target), np.iinfo(np.int32).max, np.int32),
         np.full((len(is_target), knowledge), -1, np.int32),
         _holders(people),
+        np.zeros(_KNOWN_SETS, np.uint64),
     )
     for some in bounds:
-        _count(index, holders, history_of, is_target, firsts, some, crowd, instance, stop)
-    return crowd, instance, holders
+        _count(index, holders, seen, history_of, is_target, firsts, some, crowd, instance, stop)
+    return crowd, instance, holders, seen
 
 
 @kernel
 def _count(
     index: Index,
     holders: _Holders,
+    seen: Ints,
     history_of: Ints,
     is_target: Flags,
     firsts: Ints,
@@ -158,7 +161,7 @@ def _count(
             start, end, depth = nodes.pop()
             path[depth - 1] = index.symbols[entries[start]]
             own = entries[start:end]
-            if not _settle(
+            if _was_seen(seen, own, depth) or not _settle(
                 index, holders, history_of, is_target, own, path, depth, crowd, instance
             ):
                 continue
@@ -182,6 +185,21 @@ def _count(
                             tally[index.symbols[at], 1] += 1
             for following in touched[:distinct]:
                 tally[following, 0] = tally[following, 1] = tally[following, 2] = 0
+
+
+@lean_part
+def _was_seen(seen: Ints, entries: Ints, depth: int) -> bool:
+    """Whether an earlier instance of this length had these entries, and so the same crowds.
+
+    Along a road most do. `seen` has their hashes, each in a place that it gives itself.
+    """
+    mark = _ODD * np.uint64(depth)
+    for entry in entries:
+        mark = (mark + np.uint64(entry)) * _ODD
+        mark ^= mark >> np.uint64(32)
+    place = mark & np.uint64(len(seen) - 1)
+    was_seen, seen[place] = seen[place] == mark, mark
+    return bool(was_seen)
 
 
 @lean_part

@@ -15,16 +15,15 @@ from trajanon.products.records import Records
 from trajanon.risk.linking import Publication, distribution, verdict
 from trajanon.trips.slots import Slots
 
-ALL_TRIPS_BEFORE, SAMPLE_BEFORE = 25_000, 2_500
-"""The risk before is context, so beyond the first a sample will do. The risk after is of all."""
+MOST_TRIPS_BEFORE = 25_000
+"""The risk before is context, so a sample will do. The risk after is of every trip."""
 _STAGE = "Assessing the risk"
 
 
 def assess(sequences: CellSequences, slots: Slots, records: Records, k: int) -> dict[str, Any]:
     person, trips = sequences.index.person.codes, sequences.cells
     publication = Publication(person, slots.of_trip, trips, records.cells, records.trip)
-    size = len(trips) if len(trips) <= ALL_TRIPS_BEFORE else SAMPLE_BEFORE
-    sample = np.sort(np.random.default_rng(0).permutation(len(trips))[:size])
+    sample = np.sort(np.random.default_rng(0).permutation(len(trips))[:MOST_TRIPS_BEFORE])
     targets = sample[trips.lengths[sample] > 0]
     targets = targets if len(targets) else records.trip[:1]
     linking = []
