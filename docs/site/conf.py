@@ -3,6 +3,8 @@
 import inspect
 import re
 import shutil
+import tomllib
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,13 @@ myst_heading_anchors = 3
 smartquotes = False
 default_role = "literal"
 autodoc_typehints = "none"
-autodoc_default_options = {"members": True, "imported-members": True}
 html_theme = "furo"
 html_title = project
 html_show_copyright = False
+
+_PARTS = "tabular", "masking", "noise", "prediction", "model_audit"
+PACKAGES = trajanon, *(getattr(trajanon, part) for part in _PARTS)
+MEMBERS = tomllib.loads(Path(__file__).with_name("members.toml").read_text("utf-8"))
 
 
 def add_contents(_app: Any, page: str, source: list[str]) -> None:
@@ -31,9 +36,25 @@ def add_contents(_app: Any, page: str, source: list[str]) -> None:
         source[0] += "\n".join(["", "```{toctree}", ":hidden:", *pages, "```"])
 
 
-def is_internal(_app: Any, _kind: str, _name: str, member: Any, skip: bool, _options: Any) -> bool:
-    """Of a class's members, only the methods that declare their parameters have a full entry."""
-    return skip or not (inspect.isclass(member) or hasattr(member, "declared"))
+def add_library(_app: Any, page: str, source: list[str]) -> None:
+    if page == "docs/site/library":
+        for package in PACKAGES:
+            entries = "\n".join(_entry(package, name) for name in package.__all__)
+            module = f".. module:: {package.__name__}"
+            source[0] += f"\n## {package.__name__}\n\n```{{eval-rst}}\n{module}\n\n{entries}```\n"
+
+
+def _entry(package: Any, name: str) -> str:
+    thing = getattr(package, name)
+    if not inspect.isclass(thing):
+        return f".. autofunction:: {name}\n" * inspect.isfunction(thing)
+    # Users make no object themselves, but for those that declare their parameters.
+    lines = [f".. autoclass:: {name}{'' if hasattr(thing, 'declared') else '()'}\n"]
+    for member in MEMBERS.get(name, "").split():
+        own = getattr(thing, member, None)
+        kind = "autoproperty" if isinstance(own, property | cached_property) else "attribute"
+        lines.append(f"   .. {'automethod' if inspect.isfunction(own) else kind}:: {member}")
+    return "\n".join(lines) + "\n"
 
 
 def add_index(app: Any, error: Exception | None) -> None:
@@ -43,5 +64,5 @@ def add_index(app: Any, error: Exception | None) -> None:
 
 def setup(app: Any) -> None:
     app.connect("source-read", add_contents)
-    app.connect("autodoc-skip-member", is_internal)
+    app.connect("source-read", add_library)
     app.connect("build-finished", add_index)

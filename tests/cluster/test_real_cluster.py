@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Sized
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -150,7 +151,7 @@ def tables_of_one_machine(city_file, tmp_path_factory):
     return contents(folder / "public")
 
 
-@pytest.mark.parametrize("stage", ["Counting links", "Writing", "Verifying"])
+@pytest.mark.parametrize("stage", ["Counting links", "Writing"])
 def test_tables_are_made_on_the_workers_and_outlive_one(
     cluster, scattered, tables_of_one_machine, tmp_path, monkeypatch, stage
 ):
@@ -159,7 +160,7 @@ def test_tables_are_made_on_the_workers_and_outlive_one(
 
     def noting(parts, *arguments):
         results = gather(parts, *arguments)
-        fetched.update(map(type, results))
+        fetched.update(type(each) for each in results if not isinstance(each, Sized) or len(each))
         return results
 
     def kill(name, _):

@@ -125,7 +125,7 @@ def test_next_month_keeps_the_names_and_the_backdrop(city_file, tmp_path):
     assert run(*shared, "-o", tmp_path / "a", "--max-radius", 900, *flags).exit_code == 0
     assert run(*shared, "-o", tmp_path / "b", "--recipe", tmp_path / "a").exit_code == 0
     assert contents(tmp_path / "a/public") == contents(tmp_path / "b/public")
-    assert run(*shared, "-o", tmp_path / "c", "--cells-from", tmp_path / "a").exit_code == 0
+    assert run(*shared, "-o", tmp_path / "c", "--cells-from", tmp_path / "a/public").exit_code == 0
     for layer in ("areas", "backdrop_areas"):
         one, other = (
             gpd.read_file(tmp_path / own / "public/release.gpkg", layer=layer) for own in "ac"
@@ -134,7 +134,7 @@ def test_next_month_keeps_the_names_and_the_backdrop(city_file, tmp_path):
     assert set(other.kind) == {"district", "water"}
     renamed = ta.synthetic_districts().assign(name=list("ABCDEFGH"))
     release = ta.publish(
-        city_file, k=3, tables="places", cells_from=tmp_path / "a", names=renamed
+        city_file, k=3, tables="places", cells_from=tmp_path / "a/public", names=renamed
     ).release
     assert set(release.cells.name.str[0]) == set("ABCDEFGH")
 

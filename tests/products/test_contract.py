@@ -108,6 +108,9 @@ def test_a_product_is_written_described_protected_and_verified(
 
     assert (ta.verify(folder).passed, ta.verify(folder / "public").passed) == (True, True)
     assert ta.attack_release(folder)["passed"]
+    if not isinstance(product, Method):
+        ta.compare(folder, folder).write(tmp_path / "change")
+        assert set(pd.read_csv(tmp_path / "change/change.csv")["change"]) == {0}
     raised = tampering.first("count", lambda count: str(int(count) + K))
     for name, change, fault in (
         (f"public/{product.file}", raised, "Counts"),

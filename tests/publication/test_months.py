@@ -227,12 +227,42 @@ def test_routes_are_not_compared(tmp_path):
         ta.compare(tmp_path / "a", tmp_path / "a")
 
 
-def test_trips_that_the_earlier_release_holds_are_refused(city, tmp_path):
-    settings = {"k": 5, "tables": "links", "cells_from": tmp_path / "may"}
-    ta.publish(city, k=5, tables="links").write(tmp_path / "may", reports=False)
-    but_one = city[city["user_id"] != city["user_id"].iloc[0]]
+@pytest.fixture(scope="module")
+def earlier_links(city, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("earlier") / "may"
+    ta.publish(city, k=5, tables="links").write(folder, reports=False)
+    return {"k": 5, "tables": "links", "cells_from": folder}
+
+
+AGAIN = {
+    "as it was": lambda fixes: fixes,
+    "less one person": lambda fixes: fixes[fixes["user_id"] != fixes["user_id"].iloc[0]],
+    "with other ids": lambda fixes: fixes.assign(user_id="x" + fixes["user_id"]),
+    "as trips": lambda fixes: ta.Input(fixes, person_from="trip"),
+    "on another clock": lambda fixes: ta.Input(fixes, timezone="Asia/Tokyo"),
+    "read as local": lambda fixes: ta.Input(
+        fixes.assign(timestamp=fixes["timestamp"].dt.tz_localize(None)), timezone="Asia/Tokyo"
+    ),
+}
+
+
+@pytest.mark.parametrize("how", AGAIN)
+def test_trips_that_the_earlier_release_holds_are_refused(city, earlier_links, how):
     with pytest.raises(ta.InputError, match="can be subtracted"):
-        ta.publish(but_one, **settings)
-    later = but_one.assign(timestamp=but_one["timestamp"] + pd.Timedelta(days=7))
-    for data in (city, later):
-        assert len(ta.publish(data, **settings).release.links)
+        ta.publish(AGAIN[how](city), **earlier_links)
+
+
+def test_the_same_habits_a_week_later_and_other_people_that_week_pass(city, earlier_links):
+    later = city.assign(timestamp=city["timestamp"] + pd.Timedelta(days=7))
+    for data in (later, ta.synthetic_city(people=100, seed=5)):
+        assert len(ta.publish(data, **earlier_links).release.links)
+
+
+def test_a_recipes_dates_are_named_first_when_they_leave_nothing(city, tmp_path):
+    (tmp_path / "recipe.toml").write_text("k = 5\nfrom_date = 2020-01-01\nto_date = 2020-01-31")
+    with pytest.raises(
+        ta.InputError, match=r"^No trip starts .* Give other dates. The recipe sets"
+    ):
+        ta.publish(city, recipe=tmp_path / "recipe.toml")
+    with pytest.raises(TypeError, match=r"Input\(source, from_date=\.\.\.\)"):
+        ta.publish(city, k=5, from_date="2024-03-04")

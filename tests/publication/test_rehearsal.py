@@ -59,9 +59,16 @@ def test_it_runs_this_package_and_no_file_of_the_current_folder(two_cores, tmp_p
     monkeypatch.chdir(tmp_path)
     with rehearsing(["kam-cut"]) as rehearsal:
         compile_something()
-        wait_for_rehearsal()
+        wait_for_rehearsal(["kam-cut", "links"])
         assert rehearsal.child.returncode == 0
     assert not (tmp_path / "ran").exists()
+
+
+def test_work_that_the_input_turns_out_not_to_need_is_not_waited_for(two_cores):
+    with rehearsing(["od", "kam-split", "risk"]) as rehearsal:
+        compile_something()
+        wait_for_rehearsal(["places", "od"])
+        assert rehearsal.child.returncode not in (None, 0)
 
 
 @pytest.mark.parametrize("lack", ["cache", "core", "python"])
@@ -74,5 +81,5 @@ def test_the_run_goes_on_alone_without_a(lack, two_cores, monkeypatch):
     monkeypatch.setattr(*changes[lack])
     with rehearsing(["od"]) as rehearsal:
         compile_something()
-        wait_for_rehearsal()
+        wait_for_rehearsal(["od"])
         assert rehearsal.child is None

@@ -214,7 +214,7 @@ def test_zones_are_joined_by_their_parents_and_names_stay_text(tmp_path):
     ]
     assert "'=1+1" in (tmp_path / "out/public/areas.csv").read_text()
     assert "<b>West" not in (tmp_path / "out/public/atlas.html").read_text()
-    again = ta.publish(RIDES, k=12, cells_from=tmp_path / "out").release
+    again = ta.publish(RIDES, k=12, cells_from=tmp_path / "out/public").release
     assert again.areas["name"].tolist() == areas["name"].tolist()
 
 

@@ -273,7 +273,9 @@ def test_a_publication_is_made_again_by_its_recipe_and_compared(qgis, city_layer
     }
     assert all(layer["features"] and layer["is_labelled"] for layer in tables.values())
     recipe = may / "private" / "recipe.toml"
-    succeed(qgis, "publish", INPUT=city_layer, RECIPE=recipe, CELLS_FROM=may, OUTPUT=june)
+    succeed(
+        qgis, "publish", INPUT=city_layer, RECIPE=recipe, CELLS_FROM=may / "public", OUTPUT=june
+    )
     succeed(qgis, "compare", INPUT=may, LATER=june, OUTPUT=tmp_path / "change")
     assert set(pd.read_csv(tmp_path / "change" / "change.csv")["change"]) == {0}
     assert ta.verify(may).passed

@@ -8,6 +8,7 @@ import inspect
 import json
 import os
 import re
+import tomllib
 from pathlib import Path
 
 import trajanon as ta
@@ -22,27 +23,7 @@ DOCS = "".join(
     for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))
     if path.name != "architecture.md"
 )
-_OF_CLASSES = {
-    "Input": "",
-    "Trips": "__len__ people dropped has_paths to_geodataframe to_trajectory_collection",
-    "Tessellation": "__len__ max_radius to_geodataframe",
-    "CellSequences": "__len__ people to_geodataframe to_trajectory_collection",
-    "Visits": "__len__ people to_geodataframe",
-    "Result": "release audit summary utility links write",
-    "Release": "k method table_names cells trajectories flows links places od areas profiles",
-    "Change": "table write",
-    "Verification": "passed k unit small_counts unchecked to_dict faults",
-    "Table": "__len__ columns",
-    "TableResult": "table summary check write",
-    "TableCheck": "passed rows suppressed_rows classes k l_diversity t_closeness faults to_dict",
-    "MaskResult": "points figures summary write",
-    "Ledger": "budget spent remaining charges",
-    "NoisyResult": "table about remaining to_geodataframe write private",
-    "Reconstruction": "histogram privacy given_away",
-    "RiskModel": "settings report write",
-    "Explanation": "values overall by_level of plot",
-    "MembershipAudit": "attacks compared records plot",
-}
+_OF_CLASSES = tomllib.loads((ROOT / "docs/site/members.toml").read_text("utf-8"))
 MEMBERS = {name: members.split() for name, members in _OF_CLASSES.items()}
 
 

@@ -80,7 +80,7 @@ def option_for(parameter: Parameter[Any]) -> Decorator:
         name,
         type=kind,
         required=parameter.required,
-        show_default=True,
+        show_default="default" in about,
         metavar=(not parameter.many and parameter.unit.upper()) or metavar,
         callback=check,
         **about,

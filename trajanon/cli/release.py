@@ -89,7 +89,8 @@ def compare(earlier: Path, later: Path, output: Path, **chosen: Any) -> Outcome:
     }
     headings = ("Table", "Rows in both", "In only one", "Clearly more", "Clearly fewer")
     rows = [(name, *(f"{n:,}" for n in counts.values())) for name, counts in found.items()]
-    text = f"{as_table(headings, rows)}\n\nHand out  {output}"
+    hint = "\nEach release has its own areas in od, so read their change under districts."
+    text = f"{as_table(headings, rows)}{hint * ('districts' in found)}\n\nHand out  {output}"
     return {"output": str(output), "tables": found}, text
 
 
@@ -100,7 +101,13 @@ def verify(folder: Path, **_: Any) -> Outcome:
     Without private/, it checks what it can and names the rest.
     """
     verification = call(ta.verify, folder)
-    return verification.to_dict(), describe_verification(verification)
+    text = describe_verification(verification)
+    if verification.passed:
+        from trajanon.publication.fingerprint import fingerprint_of, hashes_of
+        from trajanon.publication.stored import public_part
+
+        text += f"\nThe fingerprint of public/ is {fingerprint_of(hashes_of(public_part(folder)))}"
+    return verification.to_dict(), text
 
 
 @command(None, options.FOLDER, p.PEOPLE, p.SEED, p.OVERWRITE)
@@ -134,7 +141,8 @@ def _outcome_of_run(
 ) -> Outcome:
     summary = result.summary
     content = {"output": str(folder), **summary, "verification": verification.to_dict()}
-    return content, describe_run(summary, verification, folder, radius_chosen)
+    days, conclusion = result._overview.period, result._conclusion
+    return content, describe_run(summary, verification, folder, radius_chosen, days, conclusion)
 
 
 @command(None, options.FOLDER, _MAPS, p.MAP_SLOT, p.WHOLE_AREA, *p.OF_A_PAGE, p.OVERWRITE)

@@ -10,14 +10,16 @@ _MOST_FAULTS = 10
 
 
 def describe_run(
-    summary: Mapping[str, Any], verification: Verification, folder: Path, radius_chosen: bool
-) -> str:
+    summary: Mapping[str, Any], verification: Verification, folder: Path, radius_chosen: bool,
+    days: Sequence[str], conclusion: str | None,
+) -> str:  # fmt: skip
     read, parameters = summary["read"], summary["parameters"] | summary["facts"]
     whose = f" of {read['people']:,} {_units(verification)}, as told apart by {read['people_from']}"
     if verification.unit == "trip":
         whose = ", of an unknown number of people"
     lines = {
         "Read": f"{read['rows']:,} rows: {read['trips']:,} trips{whose}.",
+        **({"Days": " to ".join(days)} if days else {}),
         "Dropped": describe_dropped(summary["dropped"]),
         "Cells": f"{read['cells']:,}, as given. Their labels are published.",
         **_describe_tables(summary),
@@ -27,6 +29,7 @@ def describe_run(
     }
     for heading, page in (("Atlas", "public/atlas.html"), ("Sign off", "private/assessment.html")):
         lines |= {heading: str(folder / page)} if (folder / page).exists() else {}
+    lines |= {"Result": conclusion} if conclusion else {}
     if read["fixes_in_trips"]:
         outside = 1 - read["fixes_in_cells"] / read["fixes_in_trips"]
         cells = f"{read['cells']:,} zones{' or stations' * ('trip_table' in parameters)}"
@@ -121,7 +124,8 @@ def as_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 def describe_dropped(dropped: Mapping[str, int]) -> str:
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
-    return f"{sum(dropped.values()):,} ({reasons})." if dropped else "Nothing."
+    count = sum(dropped.values())
+    return f"{count:,} row{'s' * (count != 1)} ({reasons})." if dropped else "Nothing."
 
 
 def _units(verification: Verification) -> str:

@@ -20,7 +20,7 @@ from trajanon.io.options import Reading, source_and_reading
 from trajanon.trips.cleaning import Cleaning
 from trajanon.trips.losses import too_much_erased
 from trajanon.trips.making import clean_on_workers, make_trips
-from trajanon.trips.selection import require_times, visits_within_dates, within_dates
+from trajanon.trips.selection import OUTSIDE_DATES, require_times, visits_within_dates, within_dates
 from trajanon.trips.table import Trips
 from trajanon.trips.visits import Visits
 
@@ -83,7 +83,11 @@ def _nothing_left(data: Loaded) -> InputError:
     what, remedy = "trip", " If fixes lie far apart in time, raise `max_gap`."
     if isinstance(data, Visits):
         what, remedy = "visit", ""
-    return too_much_erased(data.log) or InputError(
+    if erased := too_much_erased(data.log):
+        return erased
+    if OUTSIDE_DATES in data.log.dropped:
+        return InputError(f"No {what} starts between `from_date` and `to_date`. Give other dates.")
+    return InputError(
         f"No {what} is left of the input ({data.log.describe_dropped()}). See with trajanon "
         f"inspect how it was understood.{remedy}"
     )

@@ -50,14 +50,15 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if recipe.unit is not None and data.log.unit == TRIP:
         raise InputError('With `person_from="trip"`, the unit is the trip. Leave out `unit`.')
     method = recipe.method
-    stays = method is None and isinstance(data, Trips) and not data.partitions.are_here
+    has_routes = method is not None and (data.has_paths or not method.needs_paths)
+    stays = not has_routes and isinstance(data, Trips) and not data.partitions.are_here
     slots = slots_of(data, recipe.slots, recipe.k, stays)
     if method is not None and recipe.needs_routes:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
     with meanwhile(_load_ahead, isinstance(data, Trips) or data.cell_map is not None):
         population = _population(data, recipe, slots, stays)
-    wait_for_rehearsal()
+    wait_for_rehearsal([each.name for each in (*[method] * has_routes, *recipe.tables) if each])
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
     sequences, matching = population.outline, population.matching

@@ -212,6 +212,7 @@ def _counts(release: PublicRelease) -> dict[str, pd.DataFrame]:
         if len(values) > 2:
             measure, low, high = values
             values = [measure + " " + low, (measure + " " + high).where(high != "", "")]
+        values += [""] * (len(values) == 1)
         columns = [slot, *values, table["count"].to_pandas()]
         found[name] = pd.DataFrame(dict(zip([*_KEYS, "count"], columns, strict=True)))
     method, routes = release.manifest.method, release.routes()

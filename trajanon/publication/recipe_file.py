@@ -1,6 +1,7 @@
 """private/recipe.toml: every setting of a run, under its keyword, and how it is replayed."""
 
 import functools
+import inspect
 import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,7 +22,6 @@ from trajanon.io.options import Input, as_stored_path
 from trajanon.products.registry import ROUTES
 from trajanon.products.streets import Streets
 from trajanon.publication.recipe import Recipe
-from trajanon.trips.selection import OUTSIDE_DATES
 
 _Public = TypeVar("_Public", bound=Callable[..., Any])
 
@@ -135,9 +135,16 @@ def replaying(publish: _Public) -> _Public:
     """Lets a function take from its `recipe` every keyword, and option of reading, that is not
     given."""
 
+    own = inspect.signature(publish).parameters.keys()
+
     @functools.wraps(publish)
     def call(data: Any, **keywords: Any) -> Any:
         keywords = {name: value for name, value in keywords.items() if value is not None}
+        if misplaced := sorted(keywords.keys() & _OF_READING.keys() - own):
+            raise TypeError(
+                f"{misplaced[0]} says how the data is read, so give the data as "
+                f"trajanon.Input(source, {misplaced[0]}=...)."
+            )
         if "recipe" not in keywords:
             return publish(data, **keywords)
         options = {}
@@ -180,8 +187,7 @@ def _blaming(taken: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        named = [*error.parameters, *_DATES * (OUTSIDE_DATES in str(error))]
-        if not (own := [f"`{name}`" for name in dict.fromkeys(named) if name in taken]):
+        if not (own := [f"`{name}`" for name in dict.fromkeys(error.parameters) if name in taken]):
             raise
         raise error.reworded(f"{error} The recipe sets {' and '.join(own)}.") from None
 

@@ -16,6 +16,7 @@ from trajanon.core import kernels, progress
 
 OD, RISK = "od", "risk"
 _K, _TRIPS = 3, 200
+_MOST_SECONDS = 120
 # From the very package that runs here, whatever the current folder holds.
 _PROGRAM = (
     "import gc, sys; gc.set_threshold(100_000); sys.path[:] = sys.argv[2:]; "
@@ -26,13 +27,13 @@ _PROGRAM = (
 
 class _Rehearsal:
     def __init__(self, steps: Sequence[str]) -> None:
-        self._steps = list(steps)
+        self._steps, self._may_start = list(steps), bool(steps)
         self.child: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
-        steps, self._steps = self._steps, []
-        if steps and kernels.CORES > 1 and kernels.can_cache:
-            command = [sys.executable, "-P", "-c", _PROGRAM, " ".join(steps), *sys.path]
+        may_start, self._may_start = self._may_start, False
+        if may_start and kernels.CORES > 1 and kernels.can_cache:
+            command = [sys.executable, "-P", "-c", _PROGRAM, " ".join(self._steps), *sys.path]
             nowhere = subprocess.DEVNULL
             # Without it, this process compiles everything itself.
             with suppress(OSError):
@@ -40,10 +41,19 @@ class _Rehearsal:
                     command, stdin=nowhere, stdout=nowhere, stderr=nowhere
                 )
 
-    def finish(self) -> None:
-        self._steps = []
-        if self.child is not None:
-            self.child.wait()
+    def finish(self, needed: Sequence[str] = ()) -> None:
+        """It is waited for only if all its work is needed."""
+        self._may_start = False
+        if self.child is None:
+            return
+        for _ in range(_MOST_SECONDS if set(self._steps) <= {*needed, RISK} else 0):
+            with suppress(subprocess.TimeoutExpired):
+                self.child.wait(1)
+                break
+            for tell in progress.on_compiling:
+                tell()
+        self.child.kill()
+        self.child.wait()
 
 
 _current: ContextVar[_Rehearsal | None] = ContextVar("rehearsal", default=None)
@@ -63,15 +73,13 @@ def rehearsing(steps: Sequence[str]) -> Iterator[_Rehearsal]:
     finally:
         progress.on_compiling.remove(rehearsal.start)
         _current.reset(token)
-        if rehearsal.child is not None:
-            rehearsal.child.kill()
         rehearsal.finish()
 
 
-def wait_for_rehearsal() -> None:
+def wait_for_rehearsal(products: Sequence[str]) -> None:
     """Before the tables are made, so that no kernel is compiled twice."""
     if rehearsal := _current.get():
-        rehearsal.finish()
+        rehearsal.finish(products)
 
 
 def rehearse(steps: Sequence[str]) -> None:

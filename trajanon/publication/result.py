@@ -72,6 +72,7 @@ class Result:
         sequences, slots = population.outline, population.slots
         self._sequences, self._slots, self._made, self._recipe = sequences, slots, made, recipe
         self._counted, self._records = sequences, Records.one_a_trip(Ragged.from_lists([]))
+        self._conclusion: str | None = None
         routes = None
         if made.routes is not None:
             self._counted, self._records = made.routes.trips.sequences, made.routes.records
@@ -222,7 +223,7 @@ class Result:
         _refuse(verification.faults)
         if reports:
             with stage("Writing the assessment"):
-                write_assessment(
+                self._conclusion = write_assessment(
                     folder, self._unchecked, self._counted.log, self._overview, of_routes, summary,
                     verification, self._recipe.unit is not None,
                 )  # fmt: skip

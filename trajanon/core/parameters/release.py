@@ -200,7 +200,8 @@ PUBLISHING = (
     TABLES, RECIPE, CELLS_FROM,
     Parameter(
         "method", str, None, "Method of the routes",
-        "kam-split if it is left out, or kam-rec or kam-cut.", choices=METHOD.choices,
+        "kam-split if it is left out, or kam-rec or kam-cut. links and ends make no routes, and "
+        "are only for a release with no other table.", choices=METHOD.choices,
     ),
     *ANONYMIZING[2:], ZONE_PARENT, GRID_ORIGIN, *OF_STREETS,
 )  # fmt: skip

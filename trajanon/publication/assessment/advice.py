@@ -9,6 +9,11 @@ from trajanon.reports.statements import Statements
 from trajanon.verification.report import Verification
 
 SIGN, SIGN_IF, DO_NOT_SIGN = "sign", "sign-if", "refuse"
+IN_SHORT = {
+    SIGN: "Can be signed.",
+    SIGN_IF: "Sign only on a condition. The assessment's first page names it.",
+    DO_NOT_SIGN: "Do not sign. The assessment's first page says why.",
+}
 _USUAL_K = 5
 _MOST_DAILY_TRIPS = 10
 _UNPROTECTED = {

@@ -1,7 +1,6 @@
 """The confidential report: a page to sign, and then the evidence."""
 
 import datetime
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,10 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.ground import features as kinds
 from trajanon.io.fixes import InputLog
-from trajanon.publication.assessment.advice import Advice
+from trajanon.publication.assessment.advice import IN_SHORT, Advice
 from trajanon.publication.assessment.inference import TELLING
 from trajanon.publication.assessment.step_maps import StepMaps
+from trajanon.publication.fingerprint import fingerprint_of, hashes_of
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overview import Overview
 from trajanon.publication.release import Release
@@ -54,25 +54,23 @@ _MOST_LINKS = 12
 def write_assessment(
     folder: Path, release: Release, log: InputLog, overview: Overview, of_routes: Mapping[str, Any],
     summary: Mapping[str, Any], verification: Verification, is_unit_stated: bool,
-) -> None:  # fmt: skip
+) -> str:  # fmt: skip
+    """Returns its result, in words."""
     public, path = folder / "public", folder / "private" / "assessment.html"
-    hashes = {
-        name: hashlib.sha256((public / name).read_bytes()).hexdigest()
-        for name in sorted(file.name for file in public.iterdir())
-    }
-    listing = "".join(f"{digest}  {name}\n" for name, digest in hashes.items())
+    hashes = hashes_of(public)
     manifest, utility, names = manifest_of(release), summary["utility"], _names(release)
     says = Statements(manifest)
+    advice = Advice(says, summary, verification, is_unit_stated, overview.daily_trips)
     page = render(
         "assessment.html",
         manifest=manifest,
         says=says,
         summary=summary,
         risk=summary.get("risk"),
-        advice=Advice(says, summary, verification, is_unit_stated, overview.daily_trips),
+        advice=advice,
         verification=verification,
         hashes=hashes,
-        fingerprint=hashlib.sha256(listing.encode()).hexdigest(),
+        fingerprint=fingerprint_of(hashes),
         names=names,
         maps=_maps(release),
         telling=TELLING,
@@ -89,6 +87,7 @@ def write_assessment(
     )
     path.touch(0o600)
     path.write_bytes(page.encode())
+    return IN_SHORT[advice.result]
 
 
 def _names(release: Release) -> dict[str, str]:
