@@ -48,6 +48,13 @@ def test_both_months_can_be_signed_and_show_a_change(followed):
     assert ",true" in (folder / "change/change.csv").read_text("utf-8")
 
 
+def test_verify_prints_the_fingerprint_that_is_signed(followed):
+    folder, printed = followed
+    (fingerprint,) = re.findall(r"fingerprint of public/ is (\w{64})", printed)
+    assert fingerprint in (folder / "march/private/assessment.html").read_text("utf-8")
+    assert "2024-03-04 to 2024-03-10" in printed
+
+
 def test_python_gives_the_same_tables(followed):
     folder, _ = followed
     done = python("-c", "".join(blocks("python")), cwd=folder)

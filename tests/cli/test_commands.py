@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -117,3 +118,9 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "numba", "pandas", "geopandas", "pyarrow"}
+
+
+def test_the_help_shows_the_defaults_that_there_are():
+    shown = " ".join(run("publish", "--help").stdout.split())
+    assert "[default: 0.4]" in shown
+    assert not re.search(r"default: (None|Sentinel)", shown)

@@ -62,7 +62,7 @@ def test_targets_come_from_a_list_or_a_file(visits, tmp_path):
         (["--targets", "nobody"], "1 of the 1 targets"),
         (["--targets-file", "no such file"], "no file or folder"),
         (["--plot", "a.gif"], ".png"),
-        (["--from", "2030-01-01"], "No visit is left"),
+        (["--from", "2030-01-01"], "No visit starts between"),
     ],
 )
 def test_bad_usage_gets_one_message_and_no_file(visits, tmp_path, flags, message):

@@ -37,6 +37,7 @@ def test_a_publication_is_the_same(cells, on_both, city, tmp_path):
     pd.testing.assert_frame_equal(here.audit, there.audit)
     assert list(here.release.tables.values()) == list(there.release.tables.values())
     assert here.release.od["km"].notna().all()
+    assert there._population.parts.are_here == ("routes" in there.release.table_names)
 
 
 def test_streets_are_the_same(on_both, city, tmp_path):

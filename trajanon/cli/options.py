@@ -80,7 +80,7 @@ def option_for(parameter: Parameter[Any]) -> Decorator:
         name,
         type=kind,
         required=parameter.required,
-        show_default="default" in about,
+        show_default=bool(default),
         metavar=(not parameter.many and parameter.unit.upper()) or metavar,
         callback=check,
         **about,
