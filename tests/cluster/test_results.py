@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import dask.dataframe
+import distributed
 import numpy as np
 import pandas as pd
 import psutil
@@ -109,9 +111,27 @@ def test_a_signal_leaves_no_spilled_data(city_file, tmp_path, ending):
         next(line for line in process.stderr if line.startswith("Cleaning"))
         assert list(tmp_path.glob("trajanon-spill-*"))
         process.send_signal(getattr(signal, ending))
-        process.communicate()
+        try:
+            process.communicate(timeout=120)
+        finally:
+            process.kill()
     assert process.returncode == 128 + getattr(signal, ending)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_main_thread_which_signals_reach_never_waits_inside_dask(
+    on_both, city_file, monkeypatch
+):
+    threads, wait = set(), distributed.utils.sync
+
+    def noting(*arguments, **options):
+        threads.add(threading.current_thread())
+        return wait(*arguments, **options)
+
+    monkeypatch.setattr(distributed.utils, "sync", noting)
+    on_both(lambda: ta.read_trips(city_file), 20_000)
+    assert threads
+    assert threading.main_thread() not in threads
 
 
 @pytest.mark.parametrize("name", ["list.parquet", "wkt.parquet", "wkb.parquet", "hex.csv"])

@@ -89,7 +89,7 @@ def test_dates_select_whole_trips_by_their_local_start():
     assert (len(trips.gathered().lon), trips.dropped) == (40, {"outside the dates": 40})
     assert len(read(night(1), from_date="2024-05-02", timezone="UTC")) == 1
     assert len(ta.read_trips(lines(TOWN), to_date="2024-05-13")) == 9
-    assert "outside the dates" in refusal(TOWN, from_date="2025-01-01")
+    assert "No trip starts between" in refusal(TOWN, from_date="2025-01-01")
     assert "Swap them" in refusal(TOWN, from_date="2025-01-01", to_date="2024-01-01")
 
 

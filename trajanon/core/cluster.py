@@ -4,16 +4,18 @@ import concurrent.futures
 import contextvars
 import gc
 import pickle  # nosec B403
+import queue
+import threading
 import time
 import uuid
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -75,6 +77,28 @@ def _run(job: _Box, own: _Box, *parts: Any) -> _Box:
 
 def _merged(merge: Callable[[list[_Part]], _Part], *parts: _Part) -> _Part:
     return merge(list(parts))
+
+
+def _sheltered(call: Callable[..., _Result], **options: Any) -> _Result:
+    """In a thread that no signal reaches. Ctrl-C within one of Dask's waits can leave a lock held,
+    and its event loop then never ends."""
+    outcome = queue.SimpleQueue[tuple[Any, BaseException | None]]()
+
+    def run() -> None:
+        try:
+            outcome.put((call(**options), None))
+        except BaseException as error:
+            outcome.put((None, error))
+
+    threading.Thread(target=run, daemon=True).start()
+    while True:
+        # On Windows, a wait without a limit would not notice Ctrl-C.
+        with suppress(queue.Empty):
+            value, error = outcome.get(timeout=1)
+            break
+    if error is not None:
+        raise error
+    return cast(_Result, value)
 
 
 def is_dask_frame(value: Any) -> bool:
@@ -144,15 +168,15 @@ class Cluster:
         last_moved = time.monotonic()
         while not future.done():
             try:
-                future.exception(timeout=1)
+                _sheltered(future.exception, timeout=1)
             except TimeoutError:
                 if self.client.status != "running":
                     raise ConnectionError from None
-                if self.is_own or not (standstill := self._standstill()):
+                if self.is_own or not (standstill := _sheltered(self._standstill)):
                     last_moved = time.monotonic()
                 elif time.monotonic() - last_moved > _SECONDS_AT_A_STANDSTILL:
                     raise ClusterError(standstill) from None
-        return future.result()
+        return _sheltered(future.result)
 
     def _standstill(self) -> str | None:
         """A message that says why the cluster is stuck, or None. Dask itself would wait forever."""
