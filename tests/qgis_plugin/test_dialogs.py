@@ -29,6 +29,7 @@ def test_from_advice_to_a_printed_map_and_a_batch(archive, city_layer, tmp_path)
     assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
 
     assert "Traceback" not in report["batch"]
+    assert "failed" not in report["batch"]
     assert all(ta.verify(tmp_path / name, k=5).passed for name in "ab")
     assert len(set(report["reports"])) == len(report["reports"]) == 7
     assert report["unloaded"]

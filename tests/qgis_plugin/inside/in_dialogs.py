@@ -36,11 +36,17 @@ def value_of(dialog, name):
     return dialog.mainWidget().wrappers[name].parameterValue()
 
 
+def tasks_ended():
+    """QGIS handles events while it ends a task, and closing the dialog then would delete it."""
+    yield from until(lambda: not QgsApplication.taskManager().count())
+
+
 def run(dialog, name):
     dialog.runButton().click()
     yield from until(dialog.runButton().isEnabled)
     report[name] = dialog.findChild(object, "txtLog").toPlainText()
     yield from picture(dialog, f"{name}-log")
+    yield from tasks_ended()
     dialog.close()
 
 
@@ -72,6 +78,7 @@ def batch(layer):
     rows = [{"INPUT": layer.id(), "K": 5, "OUTPUT": str(FOLDER / name)} for name in "ab"]
     dialog.execute(rows)
     yield from until(lambda: "Batch execution completed" in log_of(dialog))
+    yield from tasks_ended()
     report["batch"] = log_of(dialog)
     dialog.close()
 
