@@ -23,7 +23,7 @@ _TITLES = {command.words: command.title for command in COMMANDS}
 _ADVISED = "inspect|attack|risk|tradeoff|dp od|dp ledger create|predict train|predict explain"
 (_ANONYMIZE,) = (command for command in COMMANDS if command.name == "anonymize")
 _OF_THE_COMMAND_LINE = {
-    "Give publish the other flags that you gave here": "The dialogs that publish this layer "
+    r"Give \w+ the other flags that you gave here": "The dialogs that publish this layer "
     "now start from this",
     r"Use --method ends\.": "It gives places, origins and destinations.",
     r"by --person-from (\w+)": r"by \1",

@@ -124,3 +124,12 @@ def test_the_help_shows_the_defaults_that_there_are():
     shown = " ".join(run("publish", "--help").stdout.split())
     assert "[default: 0.4]" in shown
     assert not re.search(r"default: (None|Sentinel)", shown)
+
+
+@pytest.mark.parametrize(("method", "command"), [("links", "anonymize"), ("kam-split", "publish")])
+def test_the_advice_names_a_command_that_takes_its_method(city_file, tmp_path, method, command):
+    settings = "-k", 5, "--max-radius", 1000, "--method", method
+    assert (
+        f"Give {command} the" in run("tradeoff", city_file, "-o", tmp_path / "a", *settings).stdout
+    )
+    assert run(command, city_file, "-o", tmp_path / "b", *settings, "--no-reports").exit_code == 0

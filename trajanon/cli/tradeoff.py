@@ -42,6 +42,8 @@ def tradeoff(output: Path, **chosen: Any) -> Outcome:
 
 
 def _describe(rows: list[dict[str, Any]], best: Mapping[str, Any], goal: str) -> str:
+    from trajanon.products.registry import METHODS
+
     sizes = [size for size in _SIZES if size.name in best]
     front = [
         (
@@ -66,9 +68,11 @@ def _describe(rows: list[dict[str, Any]], best: Mapping[str, Any], goal: str) ->
     why = f"It has the largest k that keeps half of the {what}, on the finest cells that do."
     if best["kept"] < 0.5:
         why = "None of these keeps half, and this is the most useful. Try larger cells."
+    # publish takes only the methods that make routes.
+    command = "anonymize" if METHODS[best["method"]].is_rounded else "publish"
     return (
         f"Of {len(rows):,} settings, no other beats these in k, cell size and utility ({goal}):\n"
         f"{as_table(headings, front)}\n"
         f"Recommended: --method {best['method']} -k {best['k']}{flags}\n{why}\n"
-        "Give publish the other flags that you gave here. Whether k is enough is up to you."
+        f"Give {command} the other flags that you gave here. Whether k is enough is up to you."
     )
