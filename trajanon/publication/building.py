@@ -58,7 +58,8 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     sources = _sources(data, recipe)
     with meanwhile(_load_ahead, isinstance(data, Trips) or data.cell_map is not None):
         population = _population(data, recipe, slots, stays)
-    wait_for_rehearsal([each.name for each in (*[method] * has_routes, *recipe.tables) if each])
+    products = [method] if method and has_routes else []
+    wait_for_rehearsal([each.name for each in (*products, *recipe.tables)])
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
     sequences, matching = population.outline, population.matching
