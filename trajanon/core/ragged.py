@@ -48,10 +48,14 @@ def bytes_of(text: pa.Array) -> tuple[Ints, Ints]:
     return starts, np.frombuffer(content or b"", np.uint8)
 
 
+def counting_order(values: Ints) -> Ints:
+    """The stable order of non-negative integers. Up to 16 bits, numpy sorts by counting."""
+    return np.argsort(values.astype(np.min_scalar_type(values.max(initial=0))), kind="stable")
+
+
 def rows_by_value(values: Ints) -> list[tuple[int, Ints]]:
     """Each distinct value with the rows that hold it, in order. Values must be small integers."""
-    # Up to 16 bits, numpy sorts by counting.
-    order = np.argsort(values.astype(np.min_scalar_type(values.max(initial=0))), kind="stable")
+    order = counting_order(values)
     bounds = pairwise(offsets_of(np.bincount(values)).tolist())
     return [(value, order[first:end]) for value, (first, end) in enumerate(bounds) if end > first]
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Floats, Ints
-from trajanon.core.ragged import Ragged, offsets_of, owners_of, positions_in
+from trajanon.core.ragged import Ragged, counting_order, offsets_of, owners_of, positions_in
 
 EQUAL, NEAR, PROPORTIONAL = range(3)
 """What a match needs beyond equal symbols: nothing, or amounts or ratios within the tolerance."""
@@ -119,7 +119,7 @@ def build_index(histories: Histories) -> tuple[Index, Ints]:
 
 def _index(histories: Histories, owner: Ints, weight: Ints) -> Index:
     symbols, offsets = histories.symbols.values, histories.symbols.offsets
-    by_symbol = np.argsort(symbols, kind="stable").astype(np.int32)
+    by_symbol = counting_order(symbols).astype(np.int32)
     holder, symbol = owners_of(offsets)[by_symbol], symbols[by_symbol]
     opens_run = (np.diff(holder, prepend=-1) != 0) | (np.diff(symbol, prepend=-1) != 0)
     run_starts = np.flatnonzero(opens_run)

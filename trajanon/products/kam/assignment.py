@@ -30,6 +30,8 @@ _MOST_SWEEPS = 6
 _POACHING_COST = MOVE * 3 // 2
 _NO_POACHING = 0
 _STAGE = "Choosing the records"
+_OFFER, _CANDIDATE, _SEAT = range(3)
+_GAIN = 2
 
 
 class _State(NamedTuple):
@@ -42,7 +44,8 @@ class _State(NamedTuple):
     gain: Ints
     seat: Ints
     seated: Ints
-    # For each trip: the offer that it has taken, that offer's gain, and all its offers
+    # For each trip: the offer that it has taken, that offer's gain, and all its offers. Rows repeat
+    # an offer's candidate and its seat or gain, as looking those up would miss the cache.
     taken: Ints
     held: Ints
     best_first: Ints
@@ -78,7 +81,7 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int, worth_a_sw
         if state.held.sum() <= before * (1 + worth_a_sweep):
             break
     report(_STAGE, 1.0)
-    return np.where(state.taken == NONE, NONE, state.candidate[state.taken])
+    return state.taken[:, _CANDIDATE]
 
 
 def _best_offers(candidates: Candidates, start: Ints) -> Candidates:
@@ -121,17 +124,21 @@ def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
     new_seat = np.diff(person[trip], prepend=np.int32(-1)) != 0
     new_seat[candidates.offsets[:-1][np.diff(candidates.offsets) > 0]] = True
     trip_offsets = offsets_of(np.bincount(trip, minlength=trips))
+    candidate = owners_of(candidates.offsets)
+    best_first = _best_first(trip, candidates.gain, trip_offsets)
     return _State(
         offsets=candidates.offsets,
         people=np.zeros(len(candidates.cells), np.int32),
-        candidate=owners_of(candidates.offsets),
+        candidate=candidate,
         trip=trip,
         gain=candidates.gain,
         seat=np.cumsum(new_seat, dtype=np.int32) - 1,
         seated=np.zeros(np.count_nonzero(new_seat), np.int32),
-        taken=np.full(trips, NONE, np.int32),
+        taken=np.full((trips, 3), NONE, np.int32),
         held=np.zeros(trips, np.int32),
-        best_first=_best_first(trip, candidates.gain, trip_offsets),
+        best_first=np.column_stack(
+            [best_first, candidate[best_first], candidates.gain[best_first]]
+        ),
         trip_offsets=trip_offsets,
         # One try fills a candidate and repairs up to k others; each step moves a trip at most once.
         journal=np.empty((min((k + 2) * trips, 2 * len(trip) + k), 2), np.int32),
@@ -164,19 +171,18 @@ def _best_first(trip: Ints, gain: Ints, trip_offsets: Ints) -> Ints:
 @lean_part
 def _set(s: _State, trip: int, offer: int) -> int:
     """Assign `offer` to `trip`, and return the change in gain."""
-    old = s.taken[trip]
-    if old != NONE:
-        s.seated[s.seat[old]] -= 1
-        if not s.seated[s.seat[old]]:
-            s.people[s.candidate[old]] -= 1
-    gain = 0
+    candidate, seat = s.taken[trip, _CANDIDATE], s.taken[trip, _SEAT]
+    if candidate != NONE:
+        s.seated[seat] -= 1
+        s.people[candidate] -= s.seated[seat] == 0
+    candidate, seat, gain = NONE, NONE, 0
     if offer != NONE:
-        if not s.seated[s.seat[offer]]:
-            s.people[s.candidate[offer]] += 1
-        s.seated[s.seat[offer]] += 1
-        gain = s.gain[offer]
+        candidate, seat, gain = s.candidate[offer], s.seat[offer], s.gain[offer]
+        s.people[candidate] += s.seated[seat] == 0
+        s.seated[seat] += 1
     change: int = gain - s.held[trip]
-    s.taken[trip], s.held[trip] = offer, gain
+    s.taken[trip, _OFFER], s.taken[trip, _CANDIDATE], s.taken[trip, _SEAT] = offer, candidate, seat
+    s.held[trip] = gain
     return change
 
 
@@ -188,7 +194,7 @@ def _take_all(s: _State, offers: Ints) -> None:
 
 @lean_part
 def _move(s: _State, trip: int, offer: int) -> int:
-    s.journal[s.journal_size[0], 0], s.journal[s.journal_size[0], 1] = trip, s.taken[trip]
+    s.journal[s.journal_size[0], 0], s.journal[s.journal_size[0], 1] = trip, s.taken[trip, _OFFER]
     s.journal_size[0] += 1
     return _set(s, trip, offer)
 
@@ -202,8 +208,8 @@ def _undo(s: _State, mark: int) -> None:
 
 @lean_part
 def _is_spare(s: _State, trip: int, k: int) -> bool:
-    offer = s.taken[trip]
-    return bool(offer == NONE or s.people[s.candidate[offer]] > k or s.seated[s.seat[offer]] > 1)
+    anchor = s.taken[trip, _CANDIDATE]
+    return bool(anchor == NONE or s.people[anchor] > k or s.seated[s.taken[trip, _SEAT]] > 1)
 
 
 @lean_part
@@ -251,18 +257,20 @@ def _fill(s: _State, candidate: int, k: int, poaching: int) -> int:
 
 
 @lean_part
-def _close(s: _State, candidate: int, k: int) -> int:
+def _close(s: _State, candidate: int, k: int, dry_run: bool) -> int:
     """Move the trips of a candidate with under k people to their best valid anchors, or to none."""
     change = 0
     for offer in range(s.offsets[candidate], s.offsets[candidate + 1]):
         trip = s.trip[offer]
-        if s.taken[trip] == offer:
-            refuge = NONE
+        if s.seated[s.seat[offer]] and s.taken[trip, _OFFER] == offer:
+            refuge, gain = NONE, 0
             for at in range(s.trip_offsets[trip], s.trip_offsets[trip + 1]):
-                if s.people[s.candidate[s.best_first[at]]] >= k:
-                    refuge = s.best_first[at]
+                if s.people[s.best_first[at, _CANDIDATE]] >= k:
+                    refuge, gain = s.best_first[at, _OFFER], s.best_first[at, _GAIN]
                     break
-            change += _move(s, trip, refuge)
+            change += gain - s.gain[offer]
+            if not dry_run:
+                _move(s, trip, refuge)
     return change
 
 
@@ -275,14 +283,13 @@ def _repair(s: _State, k: int) -> int:
         if left == NONE or not 0 < s.people[s.candidate[left]] < k:
             continue
         candidate, mark = s.candidate[left], s.journal_size[0]
-        closed = _close(s, candidate, k)
-        _undo(s, mark)
+        closed = _close(s, candidate, k, True)
         filled = _fill(s, candidate, k, _NO_POACHING)
         if s.people[candidate] >= k and filled >= closed:
             change += filled
         else:
             _undo(s, mark)
-            change += _close(s, candidate, k)
+            change += _close(s, candidate, k, False)
     return change
 
 

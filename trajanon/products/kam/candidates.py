@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Ints, batches, kernel, kernel_part, lean_part
-from trajanon.core.ragged import Ragged, offsets_of, owners_of, positions_in
+from trajanon.core.ragged import Ragged, counting_order, offsets_of, owners_of, positions_in
 from trajanon.core.workers import spread
 
 MOVE = 4
@@ -25,8 +25,8 @@ MOST_FALSE_MOVES = 3
 # work on trips that flicker between two cells, which have a huge number of subsequences.
 DETOUR_BUDGET = 300
 
-# The columns of the `matches` array, and of the `facts` array (one row per trip)
-_TRIP, _END, _GAIN, _FALSE = range(4)
+# The columns of `matches` (the last two only in `longer`), and of `facts` (one row per trip)
+_TRIP, _END, _GAIN, _FALSE, _CELL, _WHO = range(6)
 _TRIP_END, _PERSON, _SHORTEST, _LEAST_GAIN = range(4)
 
 
@@ -52,11 +52,12 @@ def find_candidates(
     """
     reach = np.maximum(shortest, -(-least_gain // MOVE) + 1)
     position = positions_in(trips.offsets[:-1], np.maximum(trips.lengths - reach + 1, 0))
-    position = position[np.argsort(trips.values[position], kind="stable")]
+    position = position[counting_order(trips.values[position])]
     trip = owners_of(trips.offsets)[position]
     by_first_cell = offsets_of(np.bincount(trips.values[position]))
     # One row per trip, so that a match costs one memory look-up and not four.
-    facts = np.column_stack([trips.offsets[1:], person, shortest, least_gain]).astype(np.int64)
+    facts = np.column_stack([trips.offsets[1:], person, shortest, least_gain])
+    facts = facts.astype(np.int32 if len(trips.values) * MOVE < 2**31 else np.int64)
     cell_count = int(trips.values.max(initial=0)) + 1
 
     shares = []
@@ -147,6 +148,8 @@ def _extend(
             longer[count, _END] = step
             longer[count, _GAIN] = gain
             longer[count, _FALSE] = false
+            longer[count, _CELL] = cells[step]
+            longer[count, _WHO] = facts[trip, _PERSON]
             count += 1
     return count
 
@@ -181,8 +184,8 @@ def _search(
     cost: int,
     k: int,
 ) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    matches = np.empty((1024, 4), np.int64)
-    longer = np.empty((1024, 4), np.int64)
+    matches = np.empty((1024, 4), facts.dtype)
+    longer = np.empty((1024, 6), facts.dtype)
     offers = np.empty((1024, 2), np.int32)
     offer_count = 0
     found_cells, found_lengths, found_sizes = [0][:0], [0][:0], [0][:0]
@@ -226,15 +229,14 @@ def _search(
             count = _extend(matches[low:high], length, cells, facts, detours, cost, longer)
             seen_count = 0
             for row in range(count):
-                cell = cells[longer[row, _END]]
+                cell = longer[row, _CELL]
                 if size[cell] == 0:
                     seen[seen_count] = cell
                     seen_count += 1
                 size[cell] += 1
                 is_real[cell] |= longer[row, _FALSE] == 0
-                if last_person[cell] != facts[longer[row, _TRIP], _PERSON]:
-                    last_person[cell] = facts[longer[row, _TRIP], _PERSON]
-                    people[cell] += 1
+                people[cell] += last_person[cell] != longer[row, _WHO]
+                last_person[cell] = longer[row, _WHO]
 
             # The sequence's own matches are no longer needed, so its children take their place.
             free = low
@@ -244,7 +246,7 @@ def _search(
                     free += size[cell]
             matches = _with_room(matches, free)
             for row in range(count):
-                cell = cells[longer[row, _END]]
+                cell = longer[row, _CELL]
                 if first[cell] >= 0:
                     cursor[cell] = _merge(matches, first[cell], cursor[cell], longer, row)
                     detours[longer[row, _TRIP]] += 1

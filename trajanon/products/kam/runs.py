@@ -43,11 +43,11 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
 
     def grow(number: int) -> tuple[Ints, Ints, Ints]:
         own = np.flatnonzero(bough == number)
-        starts = np.empty((len(own), 4), np.int32 if len(trips.values) < 2**31 else np.int64)
+        starts = np.empty((2, len(own), 4), np.int32 if len(trips.values) < 2**31 else np.int64)
         for at, column in enumerate(
             (np.arange(len(own)), position[own], room[own], person[trip[own]])
         ):
-            starts[:, at] = column
+            starts[0, :, at] = column
         nodes, depth[own], parents = _grow(trips.values, starts, cell_count, k)
         return own, nodes, parents[1:]
 
@@ -60,12 +60,12 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
 
 
 @kernel
-def _grow(cells: Ints, order: Ints, cell_count: int, k: int) -> tuple[Ints, Ints, Ints]:
-    """A start's facts are one row of `order`, and move with it, so that they are read in turn."""
-    starts = len(order)
+def _grow(cells: Ints, orders: Ints, cell_count: int, k: int) -> tuple[Ints, Ints, Ints]:
+    """A start's facts are one row, and move with it, so that they are read in turn. Each level
+    reads one of the two `orders` and fills the other."""
+    starts = orders.shape[1]
     node = np.zeros(starts, np.int32)
     depth = np.zeros(starts, np.int32)
-    before = np.empty_like(order)
     next_cell = np.empty(starts, np.int32)
     size = np.zeros(cell_count, np.int64)
     people = np.zeros(cell_count, np.int32)
@@ -76,20 +76,19 @@ def _grow(cells: Ints, order: Ints, cell_count: int, k: int) -> tuple[Ints, Ints
     stack = [(0, starts, 0, 0)]
     while len(stack):
         low, high, here, level = stack.pop()
-        seen_count = 0
+        seen_count, order, onward = 0, orders[level & 1], orders[~level & 1]
         for at in range(low, high):
-            for fact in range(4):
-                before[at, fact] = order[at, fact]
-            cell = cells[order[at, _POSITION] + level] if level < order[at, _ROOM] else -1
-            next_cell[at] = cell
+            has_room = level < order[at, _ROOM]
+            next_cell[at] = cells[order[at, _POSITION] + level] if has_room else -1
+        for at in range(low, high):
+            cell = next_cell[at]
             if cell >= 0:
                 if size[cell] == 0:
                     seen[seen_count] = cell
                     seen_count += 1
                 size[cell] += 1
-                if last_person[cell] != order[at, _PERSON]:
-                    last_person[cell] = order[at, _PERSON]
-                    people[cell] += 1
+                people[cell] += last_person[cell] != order[at, _PERSON]
+                last_person[cell] = order[at, _PERSON]
         free = low
         for cell in seen[:seen_count]:
             cursor[cell] = -1
@@ -105,11 +104,11 @@ def _grow(cells: Ints, order: Ints, cell_count: int, k: int) -> tuple[Ints, Ints
             cell = next_cell[at]
             if cell >= 0 and cursor[cell] >= 0:
                 for fact in range(4):
-                    order[cursor[cell], fact] = before[at, fact]
+                    onward[cursor[cell], fact] = order[at, fact]
                 cursor[cell] += 1
             else:
-                node[before[at, _NUMBER]] = here
-                depth[before[at, _NUMBER]] = level
+                node[order[at, _NUMBER]] = here
+                depth[order[at, _NUMBER]] = level
     return node, depth, np.array(parent)
 
 
