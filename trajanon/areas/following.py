@@ -24,7 +24,7 @@ from trajanon.areas.zones.walk import rasterize, walk_zones
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import Projection, to_space
 from trajanon.core.kernels import Flags, Floats, Ints, batches, in_threads
-from trajanon.core.ragged import Ragged
+from trajanon.core.ragged import Ragged, offsets_of
 from trajanon.core.times import SECOND
 from trajanon.core.workers import Parts
 from trajanon.io.fixes import InputLog
@@ -194,18 +194,25 @@ def _follow(
         fix = progress.astype(np.int64)
         step = time[np.ceil(progress).astype(np.int64)] - time[fix]
         entered = time[fix] + np.rint((progress - fix) * step / SECOND).astype(np.int64) * SECOND
+        outside = np.zeros((len(lengths), 2), np.bool_)
+        if inside < len(lon):
+            tips = np.column_stack([offsets[:-1], offsets[1:] - 1]).ravel()
+            outside = _are_outside(walk, lon[tips], lat[tips]).reshape(-1, 2)
         figures: Any = np.empty(0), np.empty(0)
         if measures:
-            last = offsets[1:] - 1
-            leaves = walk(lon[last], lat[last], np.arange(len(last) + 1), False)[2] == 0
-            figures = measure(lon, lat, time, offsets, progress, lengths, leaves)
-        return found, lengths, entered, np.array([inside]), *figures
+            figures = measure(lon, lat, time, offsets, progress, lengths, outside[:, 1])
+        return found, lengths, entered, np.array([inside]), outside, *figures
 
     parts = in_threads(follow, batches(walked.offsets), _STAGE)
-    found, lengths, entered, inside, metres, speeds = map(_joined, zip(*parts, strict=True))
+    found, lengths, entered, inside, outside, metres, speeds = map(
+        _joined, zip(*parts, strict=True)
+    )
     if trip is not None:
         lengths = np.bincount(trip, lengths, len(trips)).astype(np.int64)
-    outside = _ends_outside(trips, walk, lengths)
+        # A trip's first and last stop are its ends.
+        ends = offsets_of(np.bincount(trip, minlength=len(trips)))
+        outside = outside[np.column_stack([ends[:-1], ends[1:] - 1]), 0]
+    outside &= (lengths > 0)[:, None]
     apart = _displacement(trips.lon[measured].copy(), trips.lat[measured].copy(), cells, walk)
     return _Followed(found, lengths, entered, inside, outside, apart, metres, speeds)
 
@@ -223,19 +230,12 @@ def _stops_as_trips(trips: Tracks, rules: PointRules) -> tuple[Tracks, Ints]:
 
 
 def lie_outside(lon: Floats, lat: Floats, cells: Cells) -> Flags:
-    outside: Flags = _walker(cells)(lon, lat, np.arange(len(lon) + 1), False)[2] == 0
+    return _are_outside(_walker(cells), lon, lat)
+
+
+def _are_outside(walk: Walker, lon: Floats, lat: Floats) -> Flags:
+    outside: Flags = walk(lon, lat, np.arange(len(lon) + 1), False)[2] == 0
     return outside
-
-
-def _ends_outside(trips: Tracks, walk: Walker, visits: Ints) -> Flags:
-    def of_batch(batch: slice) -> Flags:
-        offsets = trips.offsets[batch.start : batch.stop + 1]
-        tips = np.column_stack([offsets[:-1], offsets[1:] - 1]).ravel()
-        found = walk(trips.lon[tips], trips.lat[tips], np.arange(len(tips) + 1), False)[2]
-        outside: Flags = (found.reshape(-1, 2) == 0) & (visits[batch] > 0)[:, None]
-        return outside
-
-    return np.concatenate(in_threads(of_batch, batches(trips.offsets)))
 
 
 def _displacement(lon: Floats, lat: Floats, cells: Cells, walk: Walker) -> Floats:

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from trajanon.core import parameters as p
 from trajanon.core.earth import to_space
-from trajanon.core.kernels import Floats, Ints, batches, in_threads, kernel, kernel_part
+from trajanon.core.kernels import CORES, Floats, Ints, batches, in_threads, kernel, kernel_part
 from trajanon.core.times import SECOND
 from trajanon.core.workers import Parts
 from trajanon.trips.table import Trips
@@ -49,34 +51,47 @@ class Located(NamedTuple):
 
 def locate_points(trips: Trips, rules: PointRules) -> Parts[Located]:
     located = trips.in_parts()[0].map(_locate, rules, each=trips.before_each("ids"))
-    return located.keep(len, _STAGE)[0]
+    located = located.keep(len, _STAGE)[0]
+    is_whole = located.are_here and len(located) == 1
+    return Parts(_for_each_core(located.only())) if is_whole else located
+
+
+def _for_each_core(points: Located) -> list[Located]:
+    person = points.person
+    cuts = np.unique([0, *person.searchsorted(person[:: len(person) // CORES + 1])]).tolist()
+    bounds = pairwise([*cuts, len(person)])
+    return [Located._make(column[first:end] for column in points) for first, end in bounds]
 
 
 def _locate(trips: Tracks, first_person: int, rules: PointRules) -> Located:
-    fix, trip, kind = find_points(trips, rules)
-    return Located(
-        trips.lon[fix], trips.lat[fix], trips.index.person.codes[trip] + first_person, kind
-    )
+    def locate(batch: slice) -> Located:
+        fix, kind = _find_in(trips, rules, batch)
+        person = trips.index.person.codes[batch][np.cumsum(kind == START) - 1]
+        return Located(trips.lon[fix], trips.lat[fix], person + first_person, kind)
+
+    parts = in_threads(locate, batches(trips.offsets), _STAGE)
+    return Located._make(in_threads(np.concatenate, list(zip(*parts, strict=True))))
 
 
 def find_points(trips: Tracks, rules: PointRules) -> Points:
-    def find(batch: slice) -> tuple[Ints, Ints]:
-        fixes, offsets = trips.batch(batch)
-        kind = _classify(
-            to_space(trips.lon[fixes], trips.lat[fixes]),
-            trips.time.instant[fixes],
-            offsets,
-            math.cos(math.radians(rules.min_angle)),
-            rules.min_stop_duration * SECOND,
-            rules.min_distance**2,
-            rules.max_distance**2,
-        )
-        chosen = np.flatnonzero(kind != _ORDINARY)
-        return chosen + fixes.start, kind[chosen]
-
-    parts = in_threads(find, batches(trips.offsets), _STAGE)
+    parts = in_threads(partial(_find_in, trips, rules), batches(trips.offsets), _STAGE)
     fix, kind = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Points(fix, np.cumsum(kind == START) - 1, kind)
+
+
+def _find_in(trips: Tracks, rules: PointRules, batch: slice) -> tuple[Ints, Ints]:
+    fixes, offsets = trips.batch(batch)
+    kind = _classify(
+        to_space(trips.lon[fixes], trips.lat[fixes]),
+        trips.time.instant[fixes],
+        offsets,
+        math.cos(math.radians(rules.min_angle)),
+        rules.min_stop_duration * SECOND,
+        rules.min_distance**2,
+        rules.max_distance**2,
+    )
+    chosen = np.flatnonzero(kind != _ORDINARY)
+    return chosen + fixes.start, kind[chosen]
 
 
 @kernel_part

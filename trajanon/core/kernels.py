@@ -6,7 +6,8 @@ that leaves room for progress reports and Ctrl-C, and is safe after a fork.
 A kernel calls only what is in its own file: numba's cache does not notice a change in another.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -36,6 +37,7 @@ CORES: int = numba.config.NUMBA_NUM_THREADS
 BATCH_SIZE = 100_000
 # numba does not promise to keep this option. Without it kernels are only slower.
 _CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
+_A_MOMENT = 0.1
 can_cache = True
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 """True inside a task on a cluster. The cluster already runs one task per thread."""
@@ -151,6 +153,27 @@ def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
         done = pool.submit(work, *arguments)
         yield
         done.result()
+
+
+@contextmanager
+def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
+    """Fill caches in a second thread while the `with` block runs, if that is more than a moment.
+
+    Steps that have not begun by its end are left out. None may warn or report progress.
+    """
+    is_over = threading.Event()
+
+    def take_steps() -> None:
+        is_over.wait(_A_MOMENT)
+        for step in steps:
+            if not is_over.is_set():
+                step()
+
+    with meanwhile(take_steps):
+        try:
+            yield
+        finally:
+            is_over.set()
 
 
 def batches(offsets: Ints, size: int | None = None) -> list[slice]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -46,6 +47,13 @@ def bytes_of(text: pa.Array) -> tuple[Ints, Ints]:
     kind = np.int64 if text.type == pa.large_string() else np.int32
     starts = np.frombuffer(offsets, kind)[text.offset : text.offset + len(text) + 1]
     return starts, np.frombuffer(content or b"", np.uint8)
+
+
+def changes_in(values: Any) -> Flags:
+    """Whether each value is the first, or differs from the one before it."""
+    differs = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs
 
 
 def counting_order(values: Ints) -> Ints:
@@ -165,12 +173,20 @@ class Ragged:
             )
             keys = ((first + 1) * (lengths > 0)).astype(np.int64) * size
             return number_distinct(keys + (last + 1) * (lengths > 1))[0]
-        # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
-        buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
-        rows = pa.Array.from_buffers(pa.large_binary(), len(self), buffers).dictionary_encode()
+        rows = self._encoded()
         distinct = pc.rank(rows.dictionary).to_numpy().astype(np.int64) - 1
         ranks: Ints = distinct[rows.indices.to_numpy()]
         return ranks
+
+    def kinds(self) -> Ints:
+        """A code for each row, which equal rows share. It is quicker than `ranks`."""
+        kinds: Ints = self._encoded().indices.to_numpy().astype(np.int64)
+        return kinds
+
+    def _encoded(self) -> pa.DictionaryArray:
+        # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
+        buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers).dictionary_encode()
 
     def as_text(self, labels: pa.Array) -> pa.Array:
         """Each row as its values' labels, separated by spaces."""
@@ -183,4 +199,4 @@ def people_per(key: Ints, person: Ints, size: int) -> Ints:
     """How many distinct people each key below `size` occurs with."""
     everyone = int(person.max(initial=0)) + 1
     pairs = np.sort(key.astype(np.int64) * everyone + person)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // everyone, minlength=size)
+    return np.bincount(pairs[changes_in(pairs)] // everyone, minlength=size)

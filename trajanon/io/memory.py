@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from trajanon.core import workers
@@ -25,8 +26,8 @@ _STORED_BYTES_A_FIX = {
     ".dta": 20, ".sav": 20, ".zsav": 5, ".por": 20, ".sas7bdat": 20, ".xpt": 20,
 }  # fmt: skip
 _DOCUMENTS = re.compile(r"\.(arff|gpx|kml|tcx|xml|rec|\w*jsonl?)")
-_VERTEX = re.compile(rb"\d\]|\d\.\d+ -?\d+\.\d+[,)]")
-_HEX_WKB = re.compile(rb"\b0[01][0-9A-Fa-f]{80,}")
+_VERTEX = r"\d\]|\d\.\d+ -?\d+\.\d+[,)]"
+_HEX_WKB = r"\b0[01][0-9A-Fa-f]{80,}"
 _BYTES_OF_A_POINT = 50
 _ROWS_SAMPLED = 100
 _STREAM = "Stream it with Dask: --engine dask on the command line, or on_dask() in Python."
@@ -71,7 +72,9 @@ def fixes_in(source: Source) -> int:
 
 
 def _vertices_in(text: bytes) -> int:
-    return len(_VERTEX.findall(text)) + sum(map(len, _HEX_WKB.findall(text))) // 32
+    whole = pa.scalar(text)
+    digits = len(text) - len(pc.replace_substring_regex(whole, _HEX_WKB, "").as_py())
+    return int(pc.count_substring_regex(whole, _VERTEX).as_py() + digits // 32)
 
 
 def fixes_in_row_groups(file: pq.ParquetFile) -> list[int]:

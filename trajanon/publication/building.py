@@ -14,7 +14,7 @@ from trajanon.areas.sequences import CellSequences
 from trajanon.areas.tree import tree_of
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.errors import InputError, warn
-from trajanon.core.kernels import meanwhile
+from trajanon.core.kernels import in_spare_time
 from trajanon.core.progress import stage
 from trajanon.ground import features
 from trajanon.ground.gazetteer import all_towns
@@ -34,7 +34,7 @@ from trajanon.publication.overlap import require_new_trips
 from trajanon.publication.recipe import Recipe
 from trajanon.publication.rehearsal import wait_for_rehearsal
 from trajanon.publication.result import Made, Result
-from trajanon.publication.utility.measures import load_libraries
+from trajanon.publication.utility.measures import Original, load_libraries
 from trajanon.reports.statements import Statements
 from trajanon.streets.matching import Matching, match
 from trajanon.streets.network import Network
@@ -56,7 +56,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if method is not None and recipe.needs_routes:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
-    with meanwhile(_load_ahead, isinstance(data, Trips) or data.cell_map is not None):
+    with in_spare_time([load_libraries] if recipe.tables else []):
         population = _population(data, recipe, slots, stays)
     products = [method] if method and has_routes else []
     wait_for_rehearsal([each.name for each in (*products, *recipe.tables)])
@@ -80,7 +80,10 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     wanted = [table for table in recipe.tables if table.name not in not_made]
     routes, made = None, dict[Table, Tabulated]()
     # What a table must work out first takes one core, and the rest can go on meanwhile.
-    with ThreadPoolExecutor(1) as pool:
+    original = Original(method.counted_trips(sequences) if products else sequences)
+    spare = [all_towns] if sequences.cell_map is not None else []
+    spare += original.preparations() if method and products and not method.joins_ends else []
+    with ThreadPoolExecutor(1) as pool, in_spare_time(spare):
         ahead = {
             table: pool.submit(table.prepared, population) for table in wanted if table.is_slow
         }
@@ -111,7 +114,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         )
     if matching is not None:
         sources = _with_streets(sources, matching.network)
-    result = Result(population, Made(routes, tables, not_made, sources), recipe)
+    result = Result(population, Made(routes, tables, not_made, sources, original), recipe)
     for weakness in Statements(manifest_of(result._unchecked)).weaknesses:
         warn(weakness)
     if routes and (
@@ -123,12 +126,6 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         if name != Streets.name or matching is not None:
             warn(f"There is no table of {name}, as {why}.")
     return result
-
-
-def _load_ahead(has_map: bool) -> None:
-    load_libraries()
-    if has_map:
-        all_towns()
 
 
 def _sources(data: Trips | CellSequences, recipe: Recipe) -> Sources:

@@ -63,6 +63,8 @@ class Made(NamedTuple):
     not_made: Mapping[str, str]
     """Why each of the other tables is missing."""
     sources: Sources
+    original: Original
+    """The trips as the routes count them."""
 
 
 class Result:
@@ -83,7 +85,7 @@ class Result:
             population = population.with_routes(shown)
         self._population, self._overview = population, overview_of(population)
         self._first_day = "".join(self._overview.period[:1])
-        self._original = Original(self._counted)
+        self._original = made.original
         named = (each.public["slot"].unique().to_pylist() for each in made.tables.values())
         self._slot_figures = count_slots(population, set[str]().union(*named))
         coverage = coverage_of(self._slot_figures, routes and routes.method, recipe.k)
@@ -203,20 +205,22 @@ class Result:
         has_routes, k = self._made.routes is not None, self._unchecked.k
         with stage("Writing"), meanwhile(self._write_private, folder):
             write_public(folder, self._unchecked)
-            links = self._links if has_routes else None
-        if has_routes:
-            write_private(folder, {"links.csv": [self._link_table()]})
+            links = self._link_table() if has_routes else None
+        if links is not None:
+            write_private(folder, {"links.csv": [links]})
         write_recipe(folder, recipe_text(self._recipe, self._sequences, self._first_day, folder))
         with verifying(folder, k) as verify:
-            summary, of_routes = self.summary, {}
+            summary, of_routes = self.summary, dict[str, Any]()
             if reports and has_routes:
-                summary["risk"] = assess(self._counted, self._slots, self._records, k)
+                with meanwhile(self._add_evidence, of_routes):
+                    summary["risk"] = assess(self._counted, self._slots, self._records, k)
+            elif reports:
+                self._add_evidence(of_routes)
             if reports:
                 summary |= self._attacks_on_rows()
                 # A damaged folder gets no atlas, and the verifier then says what is wrong.
                 with stage("Drawing the atlas"), suppress(DamagedError):
                     put_atlas(PublicRelease(folder / "public", is_trusted=True))
-                of_routes = evidence_of_routes(self._unchecked, self._counted, links)
             write_summary(folder, summary)
             with stage("Verifying"):
                 verification = verify()
@@ -228,6 +232,10 @@ class Result:
                     verification, self._recipe.unit is not None,
                 )  # fmt: skip
         return verification
+
+    def _add_evidence(self, evidence: dict[str, Any]) -> None:
+        links = None if self._made.routes is None else self._links
+        evidence |= evidence_of_routes(self._unchecked, self._counted, links)
 
     def _attacks_on_rows(self) -> dict[str, Any]:
         routes = self._made.routes

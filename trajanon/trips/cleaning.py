@@ -56,8 +56,9 @@ class _Columns(NamedTuple):
 
     @classmethod
     def of(cls, fixes: Fixes, rows: Ints, person: Ints) -> "_Columns":
-        trip, time = ordering.trip_codes(fixes, rows), fixes.time.instant[rows]
-        return cls(rows, person, trip, time, fixes.lon[rows], fixes.lat[rows])
+        at = rows.astype(np.intp)
+        trip, time = ordering.trip_codes(fixes, at), fixes.time.instant[at]
+        return cls(rows, person, trip, time, fixes.lon[at], fixes.lat[at])
 
     def take(self, some: Ints) -> "_Columns":
         return _Columns(*(column[some] for column in self))
@@ -69,15 +70,20 @@ def select(fixes: Fixes, rows: Ints, sizes: Ints, cleaning: Cleaning) -> CleanRo
     `rows` must be grouped by person, and `sizes` is the number of rows of each person.
     """
     sizes = sizes[sizes > 0]
+    codes = fixes.person.codes[rows[offsets_of(sizes)[:-1]]]
     given = _Columns.of(fixes, rows, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
-    rounding = rhythm.find_rounding(offsets_of(sizes), *given[2:])
-    timed, dropped, erased = _in_order(fixes, given, rounding)
+    if ordering.are_rising(given.person, given.time):
+        rounding = rhythm.Rounding(np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.bool_))
+        timed, dropped, erased = given, dict[str, int](), dict[str, int]()
+    else:
+        rounding = rhythm.find_rounding(offsets_of(sizes), *given[2:])
+        timed, dropped, erased = _in_order(fixes, given, rounding)
     rows, person, named_trip, time, lon, lat = timed
     stamp = time
     if fixes.spans is not None:
         stamp = np.where(time == NO_TIME, fixes.spans.start.instant[named_trip], time)
     # Hashed before trips are split, so that the short trips of a copied track are dropped too.
-    stretches = copies.mark_stretches(rows, fixes.person.codes[rows], stamp, lon, lat)
+    stretches = copies.mark_stretches(rows, person, codes, stamp, lon, lat)
 
     if cleaning.max_gap is None:
         people = person.searchsorted(np.arange(len(sizes) + 1, dtype=np.int32))

@@ -12,12 +12,13 @@ import pandas as pd
 import pyarrow as pa
 
 from trajanon.core.ids import plain_ids
-from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel, kernel_part
+from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel, kernel_part, lean_kernel
+from trajanon.core.ragged import changes_in
 from trajanon.core.times import NO_TIME
 from trajanon.trips.tracks import Tracks
 
 SAME_FIXES = 10
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_MIX, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
 
 
 class RunHashes(NamedTuple):
@@ -38,39 +39,44 @@ class RunHashes(NamedTuple):
         return people
 
 
-def mark_stretches(rows: Ints, person: Ints, time: Ints, lon: Floats, lat: Floats) -> RunHashes:
-    # Rounded to about a centimetre, so that a copy saved in another format still matches.
-    east, north = (np.rint(degrees * 1e7).astype(np.int64) for degrees in (lon, lat))
-    marks = time.astype(np.uint64)
-    for column in (east, north):
-        marks = (marks ^ (marks >> np.uint64(29))) * _MIX + column.view(np.uint64)
-    marks = (marks ^ (marks >> np.uint64(32))) * _MIX
-    totals = np.concatenate((np.zeros(1, np.uint64), np.cumsum(marks ^ (marks >> np.uint64(29)))))
-    first = _moving_runs(person, time, east, north)
-    begins = np.flatnonzero(np.diff(person, prepend=-1))
-    return RunHashes(
-        rows, first, totals[first + SAME_FIXES] - totals[first], person[begins], begins
-    )
+def mark_stretches(
+    rows: Ints, person: Ints, codes: Ints, time: Ints, lon: Floats, lat: Floats
+) -> RunHashes:
+    """`codes` are those that each `person` has in the whole input."""
+    first, marks = np.empty(len(rows), np.int32), np.empty(len(rows), np.uint64)
+    count = _mark_runs(person, time, lon, lat, np.empty(len(rows) + 1, np.uint64), first, marks)
+    begins = np.flatnonzero(changes_in(person))
+    return RunHashes(rows, first[:count], marks[:count], codes[person[begins]], begins)
 
 
-@kernel
-def _moving_runs(person: Ints, time: Ints, east: Ints, north: Ints) -> Ints:
-    """The first fix of each run of `SAME_FIXES` timed fixes of one person that are not all alike.
+@lean_kernel
+def _mark_runs(
+    person: Ints, time: Ints, lon: Floats, lat: Floats, totals: Ints, firsts: Ints, marks: Ints
+) -> int:
+    """List each run of `SAME_FIXES` timed fixes of one person that are not all alike.
 
     A run that stays at one position is no sign of a copy: two vehicles in one depot may report the
     same place and times.
     """
-    firsts = np.empty(len(person), np.int32)
-    count = timed = standing = 0
+    count = timed = standing = totals[0] = 0
+    was_east = was_north = np.int64(0)
     for fix in range(len(person)):
+        # Rounded to about a centimetre, so that a copy saved in another format still matches.
+        east, north = np.int64(np.rint(lon[fix] * 1e7)), np.int64(np.rint(lat[fix] * 1e7))
+        mark = np.uint64(time[fix])
+        mark = (mark ^ (mark >> _SHIFT)) * _MIX + np.uint64(east)
+        mark = (mark ^ (mark >> _SHIFT)) * _MIX + np.uint64(north)
+        mark = (mark ^ (mark >> np.uint64(32))) * _MIX
+        totals[fix + 1] = totals[fix] + (mark ^ (mark >> _SHIFT))
         goes_on = fix > 0 and person[fix] == person[fix - 1]
         timed = 0 if time[fix] == NO_TIME else timed + 1 if goes_on else 1
-        stands = goes_on and east[fix] == east[fix - 1] and north[fix] == north[fix - 1]
-        standing = standing + 1 if stands else 1
+        standing = standing + 1 if goes_on and east == was_east and north == was_north else 1
+        was_east, was_north = east, north
         if timed >= SAME_FIXES > standing:
             firsts[count] = fix + 1 - SAME_FIXES
+            marks[count] = totals[fix + 1] - totals[fix + 1 - SAME_FIXES]
             count += 1
-    return firsts[:count]
+    return count
 
 
 class Shared(NamedTuple):

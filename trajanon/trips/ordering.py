@@ -3,7 +3,7 @@
 import numpy as np
 
 from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
-from trajanon.core.ragged import offsets_of
+from trajanon.core.ragged import changes_in, offsets_of
 from trajanon.core.times import MINUTE, NO_TIME
 from trajanon.io.fixes import Fixes
 
@@ -40,6 +40,11 @@ def _distribute(person: Ints, offsets: Ints, rows: Ints) -> None:
 def trip_codes(fixes: Fixes, rows: Ints) -> Ints:
     """The trip code of each row, or -1 where no trip is given."""
     return np.full(len(rows), -1, np.int32) if fixes.trip is None else fixes.trip.codes[rows]
+
+
+def are_rising(person: Ints, time: Ints) -> bool:
+    """Whether each of a person's fixes is later than the one before it, as in most files."""
+    return bool(((time[1:] > time[:-1]) | (person[1:] != person[:-1])).all())
 
 
 def in_time_order(fixes: Fixes, rows: Ints, as_given: Flags) -> Ints:
@@ -128,7 +133,7 @@ def _same_place(lon: Floats, lat: Floats, fix: int, other: int) -> bool:
 
 def join_overlapping(person: Ints, trip: Ints, time: Ints) -> Ints:
     """New trip codes that merge recordings whose fixes alternate, as from a watch and a phone."""
-    firsts = np.flatnonzero((np.diff(trip, prepend=-2) != 0) | (np.diff(person, prepend=-1) != 0))
+    firsts = np.flatnonzero(changes_in(trip) | changes_in(person))
     before, resumed = firsts[1:-1] - 1, firsts[2:]
     resumes = (trip[before] == trip[resumed]) & (person[before] == person[resumed])
     resumes &= (time[before] != NO_TIME) & (time[resumed] - time[before] <= _LONGEST_TURN)
@@ -141,20 +146,15 @@ def join_overlapping(person: Ints, trip: Ints, time: Ints) -> Ints:
     return np.cumsum(opens, dtype=np.int32)
 
 
-@kernel
 def track_starts(person: Ints, trip: Ints, time: Ints, max_gaps: Floats) -> Flags:
     """Flag the fixes where the person or trip id changes, or that follow a gap over the limit.
 
     `max_gaps` has the limit of each person. A change between untimed and timed fixes counts too.
     """
-    starts = np.ones(len(person), np.bool_)
-    for fix in range(1, len(person)):
-        starts[fix] = (
-            person[fix] != person[fix - 1]
-            or trip[fix] != trip[fix - 1]
-            or (time[fix] == NO_TIME) != (time[fix - 1] == NO_TIME)
-            or time[fix] - time[fix - 1] > max_gaps[person[fix]]
-        )
+    starts = changes_in(person) | changes_in(trip) | changes_in(time == NO_TIME)
+    steps = np.diff(time)
+    long = np.flatnonzero(steps > max_gaps.min(initial=np.inf))
+    starts[long[steps[long] > max_gaps[person[long]]] + 1] = True
     return starts
 
 

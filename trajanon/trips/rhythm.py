@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
+from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.ragged import offsets_of, owners_of, positions_in
 from trajanon.core.times import DAY, MINUTE, NO_TIME, SECOND
 
 USUAL_GAP = 20 * MINUTE
@@ -78,41 +79,24 @@ def longest_gaps(people: Ints, time: Ints, rounding: Rounding) -> Floats:
     return longest
 
 
-@kernel
 def slow_intervals(people: Ints, time: Ints) -> Ints:
-    """Each person's median interval if it is regular and too long for the usual gap, or 0.
+    """Each person's lower median interval if it is regular and too long for the usual gap, or 0.
 
     It is regular if at least half of the intervals are near it. Check-ins and phone calls are not.
     """
-    found = np.zeros(len(people) - 1, np.int64)
-    steps = np.empty(len(time), np.int64)
-    for person in range(len(found)):
-        count = slow = 0
-        for fix in range(people[person] + 1, people[person + 1]):
-            if time[fix - 1] != NO_TIME and time[fix] > time[fix - 1]:
-                steps[count] = time[fix] - time[fix - 1]
-                slow += _GAP_IN_INTERVALS * steps[count] > USUAL_GAP
-                count += 1
-        if 2 * slow <= count:
-            continue
-        median = _lower_median(steps[:count])
-        near = 0
-        for step in steps[:count]:
-            near += 2 * median <= 3 * step and 2 * step <= 3 * median
-        if 2 * near >= count and median <= LONGEST_INTERVAL:
-            found[person] = median
+    steps = np.zeros(len(time), np.int64)
+    np.subtract(time[1:], time[:-1], out=steps[1:], where=time[:-1] != NO_TIME)
+    steps[people[:-1]] = 0
+    count, slow = (
+        np.add.reduceat(steps > least, people[:-1], dtype=np.int32)
+        for least in (0, int(USUAL_GAP / _GAP_IN_INTERVALS))
+    )
+    found, chosen = np.zeros(len(count), np.int64), np.flatnonzero(2 * slow > count)
+    steps, count = steps[positions_in(people[chosen], np.diff(people)[chosen])], count[chosen]
+    steps, firsts = steps[steps > 0], offsets_of(count)
+    owner = owners_of(firsts)
+    median = steps[np.lexsort((steps, owner))[firsts[:-1] + (count - 1) // 2]]
+    is_near = (2 * median[owner] <= 3 * steps) & (2 * steps <= 3 * median[owner])
+    is_regular = 2 * np.bincount(owner, is_near, len(count)) >= count
+    found[chosen] = median * (is_regular & (median <= LONGEST_INTERVAL))
     return found
-
-
-@kernel_part
-def _lower_median(values: Ints) -> int:
-    """The lower median, found by bisection, which compiles much faster than a sort."""
-    low = high = 0
-    for value in values:
-        high = max(high, value)
-    while low < high:
-        middle, at_most = (low + high) // 2, 0
-        for value in values:
-            at_most += value <= middle
-        low, high = (low, middle) if 2 * at_most >= len(values) else (middle + 1, high)
-    return low

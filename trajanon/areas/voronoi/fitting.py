@@ -13,7 +13,7 @@ from trajanon.areas.voronoi.seeds import fit_seeds, members_of
 from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
 from trajanon.areas.voronoi.thinning import Squares, added_up, has_people_nearby, thin_parts
 from trajanon.core.errors import InputError, NoCellsError, warn
-from trajanon.core.kernels import CORES, Flags, Floats, Ints, in_threads
+from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.progress import stage
 from trajanon.core.workers import Parts
 from trajanon.trips.table import Trips
@@ -74,6 +74,7 @@ def fit_cells(
             "make a release for each region."
         )
     firsts, tracks = trips.before_each("ids"), trips.in_parts()[0]
+    firsts *= len(thinned.parts) // len(tracks)
     members = thinned.parts.map(
         _seed_rows, squares, seeds.cell, lattice, each=firsts, beside=tracks
     )
@@ -87,11 +88,7 @@ def _seed_rows(
     part: Squares, trips: Tracks, first_person: int, squares: Squares, cell: Ints, lattice: Lattice
 ) -> pa.Table:
     members = members_of(part, squares, cell)
-    lon, lat = (
-        np.concatenate(in_threads(lattice.to_degrees, np.array_split(members.mean, CORES)))
-        .round(9)
-        .T
-    )
+    lon, lat = lattice.to_degrees(members.mean).round(9).T
     people = trips.index.person.names.take(members.person - first_person)
     return pa.table({"cell_id": members.cell, "user_id": people, "lon": lon, "lat": lat})
 
@@ -101,7 +98,7 @@ def _steps(thinned: Thinned, group: Ints) -> Steps:
     groups[thinned.has_people_nearby] = group
     points, kinds = np.empty((0, 2)), np.empty(0, np.int8)
     if thinned.points.are_here:
-        ((lon, lat, _, kind),) = thinned.points.gather()
+        lon, lat, _, kind = map(np.concatenate, zip(*thinned.points.gather(), strict=True))
         some = np.random.default_rng(0).choice(len(lon), min(len(lon), _POINTS_DRAWN), False)
         points, kinds = np.column_stack([lon[some], lat[some]]), kind[some]
     return Steps(points, kinds, thinned.lattice.to_degrees(thinned.squares.xy), groups)

@@ -9,7 +9,7 @@ from trajanon.areas.points import Located
 from trajanon.areas.voronoi.tessellation import RADIUS, REACH, Lattice
 from trajanon.core.earth import OFF_THE_PLANE
 from trajanon.core.kernels import Flags, Floats, Ints, kernel
-from trajanon.core.ragged import Ragged, number_distinct, offsets_of, owners_of
+from trajanon.core.ragged import Ragged, changes_in, number_distinct, offsets_of, owners_of
 from trajanon.core.workers import Parts
 
 _ROW = 1 << 32
@@ -46,7 +46,7 @@ def distinct_people(xy: Ints, person: Ints) -> Squares:
     square, keys = number_distinct(_keys(xy))
     people = int(person.max(initial=0)) + 1
     pairs = np.sort(square * people + person)
-    square, person = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], people)
+    square, person = np.divmod(pairs[changes_in(pairs)], people)
     y = (keys + _ROW // 2) // _ROW
     members = Ragged(person.astype(np.int32), offsets_of(np.bincount(square)))
     return Squares(np.column_stack([keys - y * _ROW, y]), members, members.lengths)
@@ -82,6 +82,8 @@ def _merged(most: int, parts: list[Squares]) -> Squares:
 def _thin_part(points: Located, lattice: Lattice) -> Squares:
     steps = lattice.locate(points.lon, points.lat)
     on_plane = steps[:, 0] * lattice.step < OFF_THE_PLANE / 2
+    if on_plane.all():
+        return thin(steps, points.person)
     return thin(steps[on_plane], points.person[on_plane])
 
 

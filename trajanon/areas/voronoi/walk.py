@@ -10,10 +10,11 @@ import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
 from trajanon.areas.voronoi.tessellation import REACH, VoronoiMap
-from trajanon.core.kernels import Floats, Ints, kernel, kernel_part
+from trajanon.core.kernels import Floats, Ints, kernel, kernel_part, lean_part
 
 # A line through a corner of the diagram touches cells that it does not enter.
 _GRAZE = 1e-9
+_SURELY = 0.999
 
 
 def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, Ints, int]]:
@@ -21,13 +22,16 @@ def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, In
     # Qhull is more exact near zero.
     edges = Delaunay(seeds - seeds.mean(axis=0).round()).vertex_neighbor_vertices
     tree = KDTree(seeds)
+    inner = np.minimum(tree.query(seeds, 2)[0][:, 1] / 2, REACH) ** 2 * _SURELY
 
     def walk(
         lon: Floats, lat: Floats, offsets: Ints, interpolate: bool
     ) -> tuple[Ints, Floats, Ints, int]:
         xy = cell_map.lattice.locate(lon, lat)
         first = tree.query(xy[offsets[:-1]])[1]
-        return _walk(xy, offsets, first, seeds, edges[0], edges[1], len(cell_map), interpolate)
+        return _walk(
+            xy, offsets, first, seeds, inner, edges[0], edges[1], len(cell_map), interpolate
+        )
 
     return walk
 
@@ -41,12 +45,20 @@ def _comes_within_reach(
     return (x + t * dx) ** 2 + (y + t * dy) ** 2 <= REACH * REACH
 
 
+@lean_part
+def _apart(xy: Floats, fix: int, seeds: Floats, region: int) -> float:
+    east, north = seeds[region, 0] - xy[fix, 0], seeds[region, 1] - xy[fix, 1]
+    square: float = east * east + north * north
+    return square
+
+
 @kernel
 def _walk(
     xy: Floats,
     offsets: Ints,
     first_region: Ints,
     seeds: Floats,
+    inner: Floats,
     neighbour_offsets: Ints,
     neighbours: Ints,
     cell_count: int,
@@ -55,7 +67,8 @@ def _walk(
     """Follow trips through the Voronoi cells.
 
     Returns the cells visited, the fix index (possibly fractional) at which each is entered, the
-    number of cells of each trip, and the number of fixes that lie in a cell.
+    number of cells of each trip, and the number of fixes that lie in a cell. `inner` is the squared
+    radius of a disc around each seed that lies in its cell.
     """
     cells, progress = [0][:0], [0.0][:0]
     lengths = np.zeros(len(offsets) - 1, np.int64)
@@ -65,6 +78,9 @@ def _walk(
         latest = -1
         before = len(cells)
         for fix in range(offsets[trip], offsets[trip + 1]):
+            if region == latest and _apart(xy, fix, seeds, region) < inner[region]:
+                fixes_in_cells += 1
+                continue
             previous = max(fix - 1, offsets[trip])
             x, y = xy[previous, 0], xy[previous, 1]
             dx, dy = xy[fix, 0] - x, xy[fix, 1] - y
@@ -96,8 +112,7 @@ def _walk(
                 if beyond < 0:
                     break
                 region, enter = beyond, leave
-            distance = (seeds[region, 0] - xy[fix, 0]) ** 2 + (seeds[region, 1] - xy[fix, 1]) ** 2
-            if region < cell_count and distance <= REACH * REACH:
+            if region < cell_count and _apart(xy, fix, seeds, region) <= REACH * REACH:
                 fixes_in_cells += 1
                 if region != latest:
                     cells.append(region)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from trajanon.core.errors import InputError
 from trajanon.core.ids import Ids
 from trajanon.core.kernels import Ints, in_threads
+from trajanon.core.ragged import offsets_of
 from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, flags, to_text
 
 NO_ID = -1
@@ -46,10 +47,14 @@ def encode_ids(column: pa.ChunkedArray, as_given: bool = False) -> Ids:
     code_of = pc.index_in(text, names).fill_null(NO_ID).to_numpy()
 
     codes = np.empty(len(column), np.int32)
-    row = entry = 0
-    for own_names, own_codes in chunks:
-        code_of[entry:].take(own_codes, out=codes[row : row + len(own_codes)], mode="clip")
-        row, entry = row + len(own_codes), entry + len(own_names)
+    entries, rows = (
+        offsets_of(np.array(list(map(len, each)))) for each in zip(*chunks, strict=True)
+    )
+
+    def recode(at: int) -> None:
+        code_of[entries[at] :].take(chunks[at][1], out=codes[rows[at] : rows[at + 1]], mode="clip")
+
+    in_threads(recode, range(len(chunks)))
     return Ids(codes, names)
 
 

@@ -41,7 +41,7 @@ def kam_rec(
 
     The trips must have two cells or more, and be sorted by person.
     """
-    route = trips.ranks()
+    route = trips.kinds()
     whole = people_per(route, person, len(trips))[route] >= k
     # 0.4 * 15 is a little over 6 in binary.
     least_cells = np.ceil(trips.lengths * min_trip_share - 1e-9).astype(np.int64)
@@ -63,7 +63,7 @@ def kam_rec(
 def _weighed(trips: Ragged, person: Ints, shortest: Ints, rows: Ragged, k: int) -> Ragged:
     """The rows after the Weight rule: a trip in excess moves to another record, or is withheld."""
     records = Records.one_a_trip(rows)
-    counts = within_weight(records.cells.ranks(), person[records.trip], k)
+    counts = within_weight(records.cells.kinds(), person[records.trip], k)
     if counts.all():
         return rows
     excess = records.trip[~counts]
@@ -97,10 +97,10 @@ def _recover(
     least_gain = np.maximum((greedy.lengths - 1 - slack) * MOVE, 1)
     candidates = find_candidates(trips, person, shortest, least_gain, cost, k)
     count = len(candidates.cells)
-    rank = Ragged.concatenate([candidates.cells, greedy]).ranks()
-    candidate_of_rank = np.full(len(rank), NONE)
-    candidate_of_rank[rank[:count]] = np.arange(count)
-    chosen = assign(candidates, person, candidate_of_rank[rank[count:]], k, worth_a_sweep)
+    kind = Ragged.concatenate([candidates.cells, greedy]).kinds()
+    candidate_of_kind = np.full(len(kind), NONE)
+    candidate_of_kind[kind[:count]] = np.arange(count)
+    chosen = assign(candidates, person, candidate_of_kind[kind[count:]], k, worth_a_sweep)
     return Ragged.concatenate([candidates.cells, Ragged.from_lists([[]])]).take(
         chosen % (count + 1)
     )

@@ -56,7 +56,7 @@ def _pieces(trips: Ragged, trip: Ints, length: Ints) -> Records:
 def _weigh(trips: Ragged, person: Ints, trip: Ints, length: Ints, k: int, min_cells: int) -> None:
     """Remove from `length` the pieces that break the Weight rule, and cover their moves again."""
     pieces, starts = _pieces(trips, trip, length), np.flatnonzero(length)
-    counts = within_weight(pieces.cells.ranks(), person[pieces.trip], k)
+    counts = within_weight(pieces.cells.kinds(), person[pieces.trip], k)
     if counts.all():
         return
     length[starts[~counts]] = 0

@@ -1,5 +1,6 @@
 """All the measures together. docs/utility.md defines them."""
 
+from collections.abc import Callable
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -32,6 +33,10 @@ class Original:
 
     def __init__(self, sequences: CellSequences) -> None:
         self._sequences, self._trips = sequences, sequences.cells
+
+    def preparations(self) -> list[Callable[[], object]]:
+        """The slow parts, which need no release."""
+        return [lambda: self._runs, lambda: self._visits, load_libraries, lambda: self._clusters]
 
     def kept(self, records: Records) -> dict[str, float]:
         trips, shown = self._trips, records.cells

@@ -24,21 +24,24 @@ def frequent_runs(rows: Ragged, most: int = MOST_FREQUENT) -> set[Run]:
     So a run ranks behind its own beginning, and only those that lead need to be extended.
     """
     cells, goes_on = rows.values, rows.has_successor()
-    end, kind = np.arange(len(cells)), cells.astype(np.int64)
-    cell_count = int(cells.max(initial=0)) + 1
+    end = np.flatnonzero(goes_on)
+    kind, cell_count = cells[end].astype(np.int64), int(cells.max(initial=0)) + 1
     leading: list[tuple[int, int, Run, int]] = []
+    shorter: dict[int, Run] = {}
     for length in range(2, LONGEST_RUN + 1):
-        end, kind = end[goes_on[end]] + 1, kind[goes_on[end]]
+        end += 1
         kind, keys = number_distinct(kind * cell_count + cells[end])
-        counts, example = np.bincount(kind), np.empty(len(keys), np.int64)
-        example[kind] = end
+        counts = np.bincount(kind)
         for best in np.argsort(-counts, kind="stable")[:most].tolist():
-            run = tuple(cells[example[best] - length + 1 : example[best] + 1].tolist())
-            leading.append((-int(counts[best]), length, run, best))
+            begun, last = divmod(int(keys[best]), cell_count)
+            leading.append((-int(counts[best]), length, (*shorter.get(begun, [begun]), last), best))
         leading = sorted(leading)[:most]
+        shorter = {best: run for _, size, run, best in leading if size == length}
         extends = np.zeros(len(keys), np.bool_)
-        extends[[best for _, size, _, best in leading if size == length]] = True
-        end, kind = end[extends[kind]], kind[extends[kind]]
+        extends[list(shorter)] = True
+        at = np.flatnonzero(extends[kind])
+        at = at[goes_on[end[at]]]
+        end, kind = end[at], kind[at]
     return {run for _, _, run, _ in leading}
 
 
