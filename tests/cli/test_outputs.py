@@ -104,7 +104,7 @@ def room_for(size):
 
 @pytest.mark.parametrize("command", SEVERAL_FILES, ids=lambda command: command[:14])
 def test_if_the_second_file_fails_the_first_does_not_appear(command, monkeypatch):
-    flush, flushed = staging._flush, []
+    flush, flushed = staging.flush, []
 
     def fill_up(path):
         flushed.extend([path] * (path.name != "ledger.json"))
@@ -114,7 +114,7 @@ def test_if_the_second_file_fails_the_first_does_not_appear(command, monkeypatch
 
     before = everything()
     with monkeypatch.context() as patch:
-        patch.setattr(staging, "_flush", fill_up)
+        patch.setattr(staging, "flush", fill_up)
         failed = do(command)
     assert (failed.exit_code, "no result was saved" in failed.stderr) == (2, True)
     assert everything() == before

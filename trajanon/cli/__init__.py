@@ -4,6 +4,7 @@ import atexit
 import ctypes
 import gc
 import platform
+import sys
 
 import click
 
@@ -41,6 +42,8 @@ def main() -> None:
     # and once more on the way out, takes a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Or a thread that comes out of a kernel waits 5 ms for one that is in Python.
+    sys.setswitchinterval(0.0005)
     if platform.libc_ver()[0] == "glibc":
         # Or it gives each batch's memory back to the system, and asks for it again.
         for setting, size in ((_TRIM_THRESHOLD, 256 << 20), (_MMAP_THRESHOLD, 32 << 20)):

@@ -34,7 +34,7 @@ _Result = TypeVar("_Result")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS
 # Small enough to stay in the processor's cache, large enough to hide Python's overhead.
-BATCH_SIZE = 100_000
+BATCH_SIZE = 250_000
 # numba does not promise to keep this option. Without it kernels are only slower.
 _CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
 _A_MOMENT = 0.1

@@ -92,7 +92,7 @@ def staged(target: Path, replace: bool = True, is_private: bool = False) -> Iter
         work = batch.works.pop(place, None)
         work = work or batch.cleanup.enter_context(work_folder(place, batch.name))
         yield work.new
-        _flush(work.new)
+        flush(work.new)
         batch.works[place] = work
         if replace:
             batch.replaceable.add(place)
@@ -219,7 +219,7 @@ def _exchange(first: Path, second: Path) -> bool:
     return rename is not None and rename(*names, _RENAME_EXCHANGE) == 0
 
 
-def _flush(built: Path) -> None:
+def flush(built: Path) -> None:
     """Flush the files to disk, so that a power cut cannot leave incomplete files under the name."""
     for path in built.rglob("*") if built.is_dir() else [built]:
         if path.is_file():

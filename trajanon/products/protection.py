@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core.kernels import Flags, Ints
-from trajanon.core.ragged import people_per
+from trajanon.core.ragged import number_distinct, people_per
 from trajanon.products.counting import sums_of
 from trajanon.products.crowds import are_all_different, earlier_copies, within_weight
 from trajanon.products.method import Method
@@ -38,14 +38,16 @@ class Protected:
     trips: SlottedTrips
     records: Records
     labels: pa.Array
+    row: Ints
+    """Each record's place in the public table."""
 
     def public_rows(self, keys: Ints) -> Rows:
         """With the counts as they are published. `keys` are those of the trips, for Rounding."""
-        rows, row = self.records.tabulate(self.trips.slot)
+        rows = self.records.tabulate(self.trips.slot, self.row)
         if not self.product.is_rounded:
             return rows
         base = base_of(self.trips.k)
-        drawn = draws(sums_of(row, keys[self.records.trip], len(rows.count)), base)
+        drawn = draws(sums_of(self.row, keys[self.records.trip], len(rows.count)), base)
         return replace(rows, count=rounded(rows.count, drawn, base))
 
     def public_table(self, rows: Rows, slots: pa.Array) -> pa.Table:
@@ -66,7 +68,7 @@ def protect(product: Method, sequences: CellSequences, slot: Ints, rules: Protec
     if not product.has_own_crowds:
         counts &= (people >= rules.k)[row]
     kept = records if counts.all() else records.only(counts)
-    return Protected(product, trips, kept, labels)
+    return Protected(product, trips, kept, labels, number_distinct(row[counts])[0])
 
 
 def _within_limits(row: Ints, person: Ints, route: Ints, rules: Protection) -> Flags:

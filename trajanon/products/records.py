@@ -32,13 +32,14 @@ class Records:
     def one_a_trip(cls, rows: Ragged) -> "Records":
         """An empty row is a trip that is withheld."""
         trips = np.flatnonzero(rows.lengths)
-        return cls(rows.take(trips), trips)
+        return cls(Ragged.from_lengths(rows.values, rows.lengths[trips]), trips)
 
     @classmethod
     def merge(cls, parts: Sequence["Records"]) -> "Records":
         trip = np.concatenate([part.trip for part in parts])
         joined = cls(Ragged.concatenate(part.cells for part in parts), trip)
-        return joined.take(np.argsort(trip, kind="stable"))
+        is_sorted = (trip[1:] >= trip[:-1]).all()
+        return joined if is_sorted else joined.take(np.argsort(trip, kind="stable"))
 
     def __len__(self) -> int:
         return len(self.trip)
@@ -66,13 +67,12 @@ class Records:
             return self.cells.ranks()
         return number_distinct(ordered_keys([slot_of_trip[self.trip], self.cells.ranks()]))[0]
 
-    def tabulate(self, slot_of_trip: Ints) -> tuple[Rows, Ints]:
-        """The rows with their exact counts, and each record's row."""
-        row = self.rows(slot_of_trip)
+    def tabulate(self, slot_of_trip: Ints, row: Ints) -> Rows:
+        """With their exact counts. `row` is as `rows` gives it."""
         count = np.bincount(row)
         example = np.empty(len(count), np.int64)
         example[row] = np.arange(len(row))
-        return Rows(self.cells.take(example), slot_of_trip[self.trip[example]], count), row
+        return Rows(self.cells.take(example), slot_of_trip[self.trip[example]], count)
 
     def offsets(self, trips: int) -> Ints:
         """Where each trip's records begin."""

@@ -17,7 +17,7 @@ from trajanon.core.kernels import meanwhile
 from trajanon.core.progress import Progress, reporting_to, stage
 from trajanon.core.ragged import Ragged
 from trajanon.ground.reading import Sources
-from trajanon.output.staging import staged_folder
+from trajanon.output.staging import flush, staged_folder
 from trajanon.products.method import Method
 from trajanon.products.population import Population, Shown
 from trajanon.products.protection import Protected
@@ -209,7 +209,7 @@ class Result:
         if links is not None:
             write_private(folder, {"links.csv": [links]})
         write_recipe(folder, recipe_text(self._recipe, self._sequences, self._first_day, folder))
-        with verifying(folder, k) as verify:
+        with verifying(folder, k) as verify, meanwhile(flush, folder / "private/audit.csv"):
             summary, of_routes = self.summary, dict[str, Any]()
             if reports and has_routes:
                 with meanwhile(self._add_evidence, of_routes):

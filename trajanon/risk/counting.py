@@ -9,7 +9,7 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import comb
+import scipy
 
 from trajanon.core.kernels import (
     Flags,
@@ -72,7 +72,7 @@ def counting_steps(index: Index, knowledge: int) -> float:
     distinct = np.bincount(index.holders).astype(np.float64)
     longest = min(knowledge, int(lengths.max()), 30)
     return sum(
-        float(np.minimum(comb(lengths, size), distinct ** (size - 1) * lengths).sum())
+        float(np.minimum(scipy.special.comb(lengths, size), distinct ** (size - 1) * lengths).sum())
         for size in range(1, longest + 1)
     )
 

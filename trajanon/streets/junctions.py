@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from trajanon.core.kernels import Flags, Floats, Ints
 from trajanon.core.ragged import offsets_of, owners_of, positions_in
@@ -81,8 +80,8 @@ def _across_gaps(lines: Lines, node: Ints, level: Ints) -> tuple[Lines, Ints]:
     is_first = np.diff(edge[:added] + share[:added], prepend=-1) > 1e-6
     met[:added] = len(node) + np.cumsum(is_first) - 1
     size = len(node) + added
-    joined = coo_array((np.ones(len(tip)), (node[tip], met)), (size, size))
-    same = connected_components(joined, directed=False)[1]
+    joined = scipy.sparse.coo_array((np.ones(len(tip)), (node[tip], met)), (size, size))
+    same = scipy.sparse.csgraph.connected_components(joined, directed=False)[1]
     first = np.flatnonzero(is_first)
     at, into, new = edge[first], share[first], met[first]
 

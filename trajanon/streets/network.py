@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import scipy
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from trajanon.core.earth import Geometries, Projection, to_space
 from trajanon.core.errors import InputError, warn
@@ -106,7 +105,9 @@ def _no_way(layer: StreetLayer, modes: Sequence[str]) -> InputError:
 
 def _check_pieces(ends: Ints, length: Floats, name: str) -> None:
     size = ends.max() + 1
-    piece = connected_components(coo_array((length, ends.T), (size, size)), directed=False)[1]
+    piece = scipy.sparse.csgraph.connected_components(
+        scipy.sparse.coo_array((length, ends.T), (size, size)), directed=False
+    )[1]
     lengths = np.bincount(piece[ends[:, 0]], length)
     pieces, share = np.count_nonzero(lengths), lengths.max() / lengths.sum()
     if share > 0.5:

@@ -1,5 +1,6 @@
 """private/audit.csv, added up for each slot and product."""
 
+from collections import Counter
 from functools import partial
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.verification.files import OUTSIDE, Manifest
+from trajanon.verification.links import LINK, links_of
 from trajanon.verification.parts import Pieces, Private, added_up, alike, as_counted, each_part
 from trajanon.verification.places import block_of
 from trajanon.verification.products.rules import Array, Entries, Public, Rules, TableRules
@@ -35,8 +37,8 @@ class Slot(NamedTuple):
 class Audit(NamedTuple):
     slots: dict[str, Slot]
     products: dict[Rules, Counted]
-    routes: pa.Table
-    """Each distinct slot, way and record, with its number of `trips`."""
+    links: pa.Table | None
+    """The true count of each, if the release has a links.csv."""
     people: pa.ChunkedArray
     people_at: dict[str, int]
     """For each station or block of squares, if those came from the trips."""
@@ -49,7 +51,9 @@ class _Part(NamedTuple):
     """By product, and those of the slots, months and places."""
     sums: pa.Table
     """For each slot, the last figures of `Slot`."""
-    alike: pa.Table
+    links: pa.Table | None
+    moves_kept: Counter[str]
+    untrue: list[str]
     wrong: dict[Rules | str, list[int]]
     """Rows of the audit, by the table that they are untrue for, or by their fault."""
     repeated: list[str]
@@ -75,11 +79,10 @@ def tally(private: Private, manifest: Manifest, public: Public) -> Audit:
         return _tally_part(as_counted(rows, manifest, before), manifest, public)
 
     whole, people = each_part(partial(private, "audit.csv"), manifest, work, _merged)
-    routes = added_up([whole.alike], _of_routes(manifest))
     products: dict[Rules, Counted] = {}
     if (method := manifest.method) is not None:
         products[method] = count_rows(whole.seats[method], method, manifest)
-        follow_trips(with_outside(routes, manifest), method, products[method])
+        products[method].moves_kept, products[method].untrue = whole.moves_kept, whole.untrue
     for table in manifest.tables:
         if table.own_columns:
             pieces = partial(private, table.file)
@@ -101,7 +104,7 @@ def tally(private: Private, manifest: Manifest, public: Public) -> Audit:
         slot: Slot(repeats, key, *totals[slot])
         for (slot, _), repeats, key in repeats_of(whole.seats[_SLOTS])
     }
-    return Audit(slots, products, routes, people, at, faults)
+    return Audit(slots, products, whole.links, people, at, faults)
 
 
 def _merged(parts: list[_Part]) -> _Part:
@@ -109,7 +112,9 @@ def _merged(parts: list[_Part]) -> _Part:
     return _Part(
         {name: merged([part.seats[name] for part in parts]) for name in first.seats},
         added_up((part.sums for part in parts), ["slot"]),
-        pa.concat_tables(part.alike for part in parts),
+        None if first.links is None else added_up((part.links for part in parts), LINK),
+        sum((part.moves_kept for part in parts), Counter()),
+        [row for part in parts for row in part.untrue],
         {name: [row for part in parts for row in part.wrong[name]] for name in first.wrong},
         [row for part in parts for row in part.repeated],
         [row for part in parts for row in part.astray],
@@ -168,14 +173,15 @@ def _tally_part(trips: pa.Table, manifest: Manifest, public: Public) -> _Part:
         months = pc.utf8_slice_codeunits(trips["start"].combine_chunks(), 0, 7)
         seats[_MONTHS] = seats_of(trips, Entries(everyone, [months]), by_slot=False)
     is_shown = pc.not_equal(trips["original" if manifest.tables else "published"], "")
-    routes = alike(trips, _of_routes(manifest))
+    routes, method = alike(trips, _of_routes(manifest)), manifest.method
     wrong: dict[Rules | str, list[int]] = {
         t: t.untrue(trips, public).tolist() for t in manifest.tables
     }
     return _Part(
         seats,
         _sums_of_slots(routes),
-        routes if manifest.method else routes.schema.empty_table(),
+        links_of(routes, manifest) if method and manifest.is_weighed else None,
+        *follow_trips(with_outside(routes, manifest), method) if method else (Counter(), []),
         wrong | {_ENDS: _with_wrong_ends(routes, manifest) if manifest.is_weighed else []},
         _repeated(trips, is_shown, manifest),
         astray_in(rows_in(trips, "row", "slot", "start"), SlotRules(manifest.parameters)),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
@@ -160,6 +161,7 @@ class _Run:
             drawn = manifest.has_map and pool.submit(
                 _check_map, public, manifest, published, tables
             )
+            means = drawn and private and pool.submit(_means_in, private, manifest, drawn)
             if private is None:
                 yield _check_products(tables, None, manifest)
             else:
@@ -168,14 +170,18 @@ class _Run:
                 yield check_coverage(manifest, audit)
                 rows = {table.name: len(tables[table.file]) for table in manifest.tables}
                 self._sizes = rows, sum(slot.trips for slot in audit.slots.values())
-                if manifest.is_weighed and method and published == audit.products[method].counts:
+                if (
+                    audit.links is not None
+                    and method
+                    and published == audit.products[method].counts
+                ):
                     stated = files.read_table(private / "links.csv", files.LINK_COLUMNS)
-                    yield links.check_links(stated, audit.routes, tables[method.file], manifest)
+                    yield links.check_links(stated, audit.links, tables[method.file])
         if drawn:
             faults, ids, seeds = drawn.result()
             yield faults
-            if private is not None:
-                yield _check_people_of_places(private, manifest, ids, seeds, audit)
+            if means:
+                yield _check_people_of_places(means.result(), manifest, ids, seeds, audit)
 
     def _pieces(self, private: Path, manifest: files.Manifest, file: str) -> Iterator[Any]:
         for piece in files.read_pieces(private / file, manifest.private_columns(file)):
@@ -234,19 +240,32 @@ def _check_map(
     return faults, cells.columns["cell_id"], seeds
 
 
+_Means = tuple[files.Array, pa.ChunkedArray]
+
+
+def _means_in(private: Path, manifest: files.Manifest, drawn: Future[Any]) -> _Means | None:
+    """The sums of seeds.csv, and its people. Cells of an earlier release were checked with that."""
+    if manifest.kind != "voronoi" or "reused_cells" in manifest.parameters:
+        return None
+    pieces = partial(files.read_pieces, private / "seeds.csv", files.SEED_COLUMNS)
+    work = partial(places.sums_of_means, drawn.result()[2], places.Plane(manifest))
+    return each_part(pieces, manifest, lambda rows, _: work(rows), partial(np.sum, axis=0))
+
+
 def _check_people_of_places(
-    private: Path, manifest: files.Manifest, ids: files.Array, seeds: files.Array, audit: Audit
+    means: _Means | None,
+    manifest: files.Manifest,
+    ids: files.Array,
+    seeds: files.Array,
+    audit: Audit,
 ) -> list[Fault]:
-    """Cells of an earlier release are public already, and were checked with that one."""
     if manifest.kind == "zones" and manifest.fitted("stations"):
         return places.check_stations(len(seeds), audit.people_at, manifest.k)
     if manifest.kind == "grid" and (side := manifest.fitted("blocks")):
         return places.check_blocks(ids, side, audit.people_at, manifest.k)
-    if manifest.kind != "voronoi" or "reused_cells" in manifest.parameters:
+    if means is None:
         return []
-    pieces = partial(files.read_pieces, private / "seeds.csv", files.SEED_COLUMNS)
-    work = partial(places.sums_of_means, seeds, places.Plane(manifest))
-    sums, people = each_part(pieces, manifest, lambda rows, _: work(rows), partial(np.sum, axis=0))
+    sums, people = means
     if pc.all(pc.is_in(people, audit.people.combine_chunks())).as_py() is False:
         return [Fault(PLACES, "seeds.csv has people who are not in the audit.")]
     return places.check_means(seeds, sums, manifest.k)

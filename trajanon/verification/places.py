@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyproj
+import scipy
 import shapely
-from scipy.spatial import KDTree
 
 from trajanon.verification.files import Array, Manifest
 from trajanon.verification.geopackage import Layer
@@ -67,7 +67,7 @@ def check_outlines(seeds: Array, polygons: Array, plane: Plane) -> list[Fault]:
     points = np.vstack([corners[edge], (corners[edge] + corners[edge + 1]) / 2])
     owner = np.tile(cell[edge], 2)
 
-    distances, nearest = KDTree(seeds).query(points, 2)
+    distances, nearest = scipy.spatial.KDTree(seeds).query(points, 2)
     to_rival = np.where(nearest[:, 0] == owner, distances[:, 1], distances[:, 0])
     to_own = np.linalg.norm(points - seeds[owner], axis=1)
     astray = np.abs(to_own - np.minimum(to_rival, _REACH)) > _OUTLINE

@@ -43,14 +43,16 @@ class Counted:
     dominated: list[str] = field(default_factory=list)
 
 
-def follow_trips(alike: pa.Table, method: MethodRules, counted: Counted) -> None:
-    """Trips that are alike need following only once."""
-    shown = alike.filter(pc.not_equal(alike["published"], "")).sort_by("row")
+def follow_trips(alike: pa.Table, method: MethodRules) -> tuple[Counter[str], list[str]]:
+    """The moves kept by slot, and the untrue rows. Trips that are alike are followed once."""
+    shown = alike.filter(pc.not_equal(alike["published"], ""))
+    moves_kept, untrue = Counter[str](), {}
     columns = ("row", "trips", "slot", "original", "published")
     for row, trips, slot, original, rows in rows_in(shown, *columns):
         if (kept := method.moves_shown(original, rows)) is None:
-            counted.untrue.append(f"row {row} of audit.csv is published as {rows}")
-        counted.moves_kept[slot] += trips * (kept or 0)
+            untrue[row] = f"row {row} of audit.csv is published as {rows}"
+        moves_kept[slot] += trips * (kept or 0)
+    return moves_kept, [untrue[row] for row in sorted(untrue)]
 
 
 def tabulate(seats: Seats, table: TableRules, manifest: Manifest) -> Counted:

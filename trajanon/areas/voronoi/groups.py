@@ -7,7 +7,7 @@ weighted by its number of people.
 import math
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from trajanon.areas.voronoi.tessellation import RADIUS
 from trajanon.core.kernels import Floats, Ints, kernel, kernel_part
@@ -25,7 +25,7 @@ def find_groups(xy: Floats, weight: Ints) -> tuple[Ints, Floats]:
     reseeded = densest_first[density[densest_first] >= np.median(density)]
     order = np.argsort(np.argsort(densest_first)[group], kind="stable")
     _, centroids = insert(xy[order], weight[order], xy[medoid[reseeded]])
-    used, group = np.unique(KDTree(centroids).query(xy)[1], return_inverse=True)
+    used, group = np.unique(scipy.spatial.KDTree(centroids).query(xy)[1], return_inverse=True)
     return group, centroids[used]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from trajanon.areas.voronoi.tessellation import REACH
 from trajanon.areas.voronoi.thinning import Squares
@@ -107,7 +107,7 @@ def dissolve(squares: Squares, group: Ints, centroids: Floats, min_people: int) 
             if number not in weak:
                 break
 
-    tree = KDTree(centroids)
+    tree = scipy.spatial.KDTree(centroids)
     queue = sorted((len(people), number) for number, (_, people) in weak.items())
     while queue:
         strength, number = heapq.heappop(queue)

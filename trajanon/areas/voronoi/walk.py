@@ -7,7 +7,7 @@ crosses. That finds every cell on the way exactly, and costs a few comparisons p
 from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial import Delaunay, KDTree
+import scipy
 
 from trajanon.areas.voronoi.tessellation import REACH, VoronoiMap
 from trajanon.core.kernels import Floats, Ints, kernel, kernel_part, lean_part
@@ -20,8 +20,8 @@ _SURELY = 0.999
 def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, Ints, int]]:
     seeds = cell_map.enclosed_seeds()
     # Qhull is more exact near zero.
-    edges = Delaunay(seeds - seeds.mean(axis=0).round()).vertex_neighbor_vertices
-    tree = KDTree(seeds)
+    edges = scipy.spatial.Delaunay(seeds - seeds.mean(axis=0).round()).vertex_neighbor_vertices
+    tree = scipy.spatial.KDTree(seeds)
     inner = np.minimum(tree.query(seeds, 2)[0][:, 1] / 2, REACH) ** 2 * _SURELY
 
     def walk(

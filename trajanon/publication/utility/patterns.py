@@ -1,7 +1,7 @@
 """Patterns in many trips: frequent runs, end pairs, and the traffic through random regions."""
 
 import numpy as np
-from scipy.special import rel_entr
+import scipy
 
 from trajanon.core.kernels import Flags, Floats, Ints, kernel
 from trajanon.core.ragged import Ragged, number_distinct
@@ -61,7 +61,9 @@ def divergence(before: Ints, after: Ints) -> float:
         return 1.0
     _, first, second = count_both(before, after)
     shares = np.array([first / len(before), second / len(after)])
-    return float(np.clip(rel_entr(shares, shares.mean(axis=0)).sum() / 2 / np.log(2), 0, 1))
+    return float(
+        np.clip(scipy.special.rel_entr(shares, shares.mean(axis=0)).sum() / 2 / np.log(2), 0, 1)
+    )
 
 
 def draw_regions(seeds: Floats, visited: Ints) -> Flags:
