@@ -29,7 +29,8 @@ def test_a_drive_follows_the_fastest_roads_at_their_speed():
     elapsed = roads.seconds[0, goal, origin] - roads.seconds[0, goal, way]
     times = np.arange(0, elapsed[-1] + 15, 15)
     trip = (np.array([value]) for value in (0, origin, goal))
-    xy = generator._drive(roads.xy, roads.seconds, roads.toward, *trip, np.array([0, len(times)]))
+    xy = np.empty((len(times), 2))
+    generator._drive(roads.xy, roads.seconds, roads.toward, *trip, np.array([0, len(times)]), xy)
     expected = np.column_stack([np.interp(times, elapsed, column) for column in roads.xy[way].T])
     assert xy == pytest.approx(expected)
     assert shapely.LineString(xy).length > 5_000

@@ -10,7 +10,7 @@ import numpy as np
 
 from trajanon.core import parameters as p
 from trajanon.core.earth import to_space
-from trajanon.core.kernels import CORES, Floats, Ints, batches, in_threads, kernel, kernel_part
+from trajanon.core.kernels import CORES, Floats, Ints, batches, in_threads, lean_kernel, lean_part
 from trajanon.core.times import SECOND
 from trajanon.core.workers import Parts
 from trajanon.trips.table import Trips
@@ -81,7 +81,8 @@ def find_points(trips: Tracks, rules: PointRules) -> Points:
 
 def _find_in(trips: Tracks, rules: PointRules, batch: slice) -> tuple[Ints, Ints]:
     fixes, offsets = trips.batch(batch)
-    kind = _classify(
+    kind = np.full(offsets[-1], _ORDINARY, np.int8)
+    _classify(
         to_space(trips.lon[fixes], trips.lat[fixes]),
         trips.time.instant[fixes],
         offsets,
@@ -89,12 +90,13 @@ def _find_in(trips: Tracks, rules: PointRules, batch: slice) -> tuple[Ints, Ints
         rules.min_stop_duration * SECOND,
         rules.min_distance**2,
         rules.max_distance**2,
+        kind,
     )
     chosen = np.flatnonzero(kind != _ORDINARY)
     return chosen + fixes.start, kind[chosen]
 
 
-@kernel_part
+@lean_part
 def _dot(xyz: Floats, a: int, b: int, c: int, d: int) -> float:
     """The dot product of the steps from `a` to `b` and from `c` to `d`."""
     total = 0.0
@@ -103,7 +105,7 @@ def _dot(xyz: Floats, a: int, b: int, c: int, d: int) -> float:
     return total
 
 
-@kernel_part
+@lean_part
 def _nearest_to_mean(xyz: Floats, first: int, end: int) -> int:
     if end - first == 2:
         # Both are equally near, and rounding should not decide.
@@ -120,7 +122,7 @@ def _nearest_to_mean(xyz: Floats, first: int, end: int) -> int:
     return nearest
 
 
-@kernel
+@lean_kernel
 def _classify(
     xyz: Floats,
     time: Ints,
@@ -129,8 +131,8 @@ def _classify(
     stop_duration: float,
     near_squared: float,
     far_squared: float,
-) -> Ints:
-    kind = np.full(len(time), _ORDINARY, np.int8)
+    kind: Ints,
+) -> None:
     for trip in range(len(offsets) - 1):
         kept, last = offsets[trip], offsets[trip + 1] - 1
         kind[last], kind[kept] = END, START
@@ -157,4 +159,3 @@ def _classify(
                 kept, fix = fix, away
             else:
                 fix += 1
-    return kind

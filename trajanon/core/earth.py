@@ -11,7 +11,7 @@ import pyproj
 import shapely
 from numpy.typing import NDArray
 
-from trajanon.core.kernels import Floats, inline_kernel
+from trajanon.core.kernels import Floats, vector_kernel, vector_part
 
 Geometries = NDArray[Any]
 
@@ -24,7 +24,7 @@ _E2 = 0.0066943799901413165
 _LONGEST_EDGE = 2_000.0
 
 
-@inline_kernel
+@vector_part
 def _sine_and_cosine(degrees: float) -> tuple[float, float]:
     """The sine and cosine of an angle, as exact as those of the C library.
 
@@ -41,10 +41,15 @@ def _sine_and_cosine(degrees: float) -> tuple[float, float]:
     return (-sine, -cosine) if quarter >= 2 else (sine, cosine)
 
 
-@inline_kernel
 def to_space(lon: Floats, lat: Floats) -> Floats:
     """Earth-centred x, y, z in metres. Short distances equal those on the ground, everywhere."""
     xyz = np.empty((len(lon), 3))
+    _fill_space(lon, lat, xyz)
+    return xyz
+
+
+@vector_kernel
+def _fill_space(lon: Floats, lat: Floats, xyz: Floats) -> None:
     for fix in range(len(lon)):
         sin_lat, cos_lat = _sine_and_cosine(lat[fix])
         sin_lon, cos_lon = _sine_and_cosine(lon[fix])
@@ -52,10 +57,9 @@ def to_space(lon: Floats, lat: Floats) -> Floats:
         xyz[fix, 0] = normal * cos_lat * cos_lon
         xyz[fix, 1] = normal * cos_lat * sin_lon
         xyz[fix, 2] = normal * (1 - _E2) * sin_lat
-    return xyz
 
 
-@inline_kernel
+@vector_part
 def _conformal(lat: float) -> tuple[float, float]:
     """Sine and cosine of the conformal latitude. The series are exact to under a micrometre."""
     sine, cosine = _sine_and_cosine(lat)
@@ -66,12 +70,11 @@ def _conformal(lat: float) -> tuple[float, float]:
     return (sine - shift) / divisor, cosine * math.sqrt(1 - shift * shift) / divisor
 
 
-@inline_kernel
-def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floats:
+@vector_kernel
+def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float, xy: Floats) -> None:
     sin_0, cos_0 = _conformal(lat_0)
     normal = _AXIS / math.sqrt(1 - _E2 * math.sin(math.radians(lat_0)) ** 2)
     diameter = 2 * normal * math.cos(math.radians(lat_0)) / cos_0
-    xy = np.empty((len(lon), 2))
     for fix in range(len(lon)):
         sine, cosine = _conformal(lat[fix])
         sin_east, cos_east = _sine_and_cosine(lon[fix] - lon_0)
@@ -81,7 +84,6 @@ def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float) -> Floa
         x, y = scale * cosine * sin_east, scale * (cos_0 * sine - sin_0 * toward)
         # With no branch, the compiler can run the loop for many fixes at once.
         xy[fix, 0], xy[fix, 1] = OFF_THE_PLANE if is_far else x, OFF_THE_PLANE if is_far else y
-    return xy
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,9 @@ class Projection:
 
     def to_metres(self, lon: Floats, lat: Floats) -> Floats:
         """Project the points. The result is that of PROJ for `definition`, several times faster."""
-        return _stereographic(lon, lat, float(self.lon), float(self.lat))
+        xy = np.empty((len(lon), 2))
+        _stereographic(lon, lat, float(self.lon), float(self.lat), xy)
+        return xy
 
     def to_degrees(self, xy: Floats) -> Floats:
         x, y = xy.T.tolist() if len(xy) == 1 else xy.T  # pyproj reads a 1-item array as a number

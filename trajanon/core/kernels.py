@@ -21,7 +21,7 @@ from numba.core.cpu import CPUTargetOptions
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from trajanon.core import progress
+from trajanon.core import compiling, progress
 from trajanon.core.progress import report
 
 Ints = NDArray[Any]
@@ -35,8 +35,8 @@ _Result = TypeVar("_Result")
 CORES: int = numba.config.NUMBA_NUM_THREADS
 # Small enough to stay in the processor's cache, large enough to hide Python's overhead.
 BATCH_SIZE = 250_000
-# numba does not promise to keep this option. Without it kernels are only slower.
-_CAN_SKIP_COUNTING = hasattr(CPUTargetOptions, "_nrt")
+# No reference counting. numba does not promise to keep this option.
+_LEAN = {"_nrt": False} if hasattr(CPUTargetOptions, "_nrt") else {}
 _A_MOMENT = 0.1
 can_cache = True
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
@@ -57,7 +57,7 @@ event.register("numba:compile", _Compiling())
 
 def _compile(function: _Function, **options: bool | str) -> _Function:
     global can_cache
-    options["no_cfunc_wrapper"] = True
+    options |= compiling.options()
     try:
         compiled = numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
@@ -73,24 +73,31 @@ def kernel(function: _Function) -> _Function:
 
 
 def lean_kernel(function: _Function) -> _Function:
-    """Compile a kernel without reference counting. The function must not create any array."""
-    return _compile(function, _nrt=False) if _CAN_SKIP_COUNTING else _compile(function)
+    """A kernel that creates no array or list. It compiles in half the time."""
+    return _compile(function, **_LEAN)
+
+
+def _part(function: _Function, **options: bool | str) -> _Function:
+    return cast(_Function, register_jitable(**options, **compiling.options())(function))
 
 
 def kernel_part(function: _Function) -> _Function:
     """A part of a kernel. It compiles faster than one: Python gets no way into the compiled code,
     and a constant argument makes no copy of it."""
-    return cast(_Function, register_jitable(function))
+    return _part(function)
 
 
 def lean_part(function: _Function) -> _Function:
-    options = {"_nrt": False} if _CAN_SKIP_COUNTING else {}
-    return cast(_Function, register_jitable(**options)(function))
+    return _part(function, **_LEAN)
 
 
-def inline_kernel(function: _Function) -> _Function:
-    """Compile a kernel of plain arithmetic, inlined and unchecked so that it can be vectorized."""
-    return _compile(function, inline="always", error_model="numpy")
+def vector_kernel(function: _Function) -> _Function:
+    """A lean kernel of plain arithmetic, unchecked so that it can be vectorized."""
+    return _compile(function, error_model="numpy", **_LEAN)
+
+
+def vector_part(function: _Function) -> _Function:
+    return _part(function, error_model="numpy", forceinline=True, **_LEAN)
 
 
 def without_openmp() -> Any:

@@ -1,14 +1,15 @@
 """Times, as microseconds since 1970 with the UTC offset that they were recorded in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from trajanon.core.kernels import Flags, Ints, kernel, kernel_part
-from trajanon.core.ragged import bytes_of
+from trajanon.core.kernels import Ints
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -58,10 +59,18 @@ class Times:
         """The times in ISO 8601, with the offset where it is known. A missing time is empty."""
         is_known = self.instant != NO_TIME
         day, within = np.divmod(np.where(is_known, self.clock(), 0), DAY)
-        which, days = pd.factorize(day)
-        dates = pa.array(days.astype(np.int32), pa.date32()).cast(pa.string()).take(which)
-        text = _with_clock(*bytes_of(dates), within, self.offset, is_known)
-        return pa.StringArray.from_buffers(len(day), *map(pa.py_buffer, text))
+        seconds, fraction = np.divmod(within, SECOND)
+        parts = [
+            _spelled(day, lambda days: pa.array(days.astype(np.int32), pa.date32())),
+            "T",
+            _spelled(seconds, lambda some: pa.array(some.astype(np.int32), pa.time32("s"))),
+            _spelled(fraction, _fractions),
+            _spelled(
+                self.offset, lambda offsets: pa.array(map(_zone, offsets.tolist()), pa.string())
+            ),
+        ]
+        text = pc.binary_join_element_wise(*parts, "")
+        return text if is_known.all() else pc.if_else(is_known, text, "")
 
     def to_pandas(self) -> pd.DatetimeIndex:
         """The times as a pandas index: in UTC if any offset is known, otherwise without a zone."""
@@ -69,36 +78,18 @@ class Times:
         return index.tz_localize("UTC") if (self.offset != NO_OFFSET).any() else index
 
 
-@kernel
-def _with_clock(
-    starts: Ints, dates: Ints, within: Ints, offset: Ints, is_known: Flags
-) -> tuple[Ints, Ints]:
-    """Offsets and bytes of each date with such as T08:30:00.250000+01:00 behind it."""
-    text = np.empty(starts[-1] - starts[0] + 22 * len(within), np.uint8)
-    ends, at = np.zeros(len(within) + 1, np.int32), 0
-    for row in range(len(within)):
-        if is_known[row]:
-            for letter in range(starts[row], starts[row + 1]):
-                text[at], at = dates[letter], at + 1
-            seconds, fraction = divmod(within[row], SECOND)
-            at = _put(text, at, ord("T"), seconds // 3600, 2)
-            at = _put(text, at, ord(":"), seconds // 60 % 60, 2)
-            at = _put(text, at, ord(":"), seconds % 60, 2)
-            if fraction:
-                at = _put(text, at, ord("."), fraction, 6)
-            minutes = int(offset[row])
-            if minutes == 0:
-                at = _put(text, at, ord("Z"), 0, 0)
-            elif minutes != NO_OFFSET:
-                at = _put(text, at, ord("+") if minutes > 0 else ord("-"), abs(minutes) // 60, 2)
-                at = _put(text, at, ord(":"), abs(minutes) % 60, 2)
-        ends[row + 1] = at
-    return ends, text[:at]
+def _spelled(values: Ints, spell: Callable[[Ints], pa.Array]) -> pa.Array:
+    """Each distinct value is spelled once."""
+    which, distinct = pd.factorize(values)
+    return spell(distinct).cast(pa.string()).take(which)
 
 
-@kernel_part
-def _put(text: Ints, at: int, mark: int, number: int, digits: int) -> int:
-    text[at] = mark
-    for place in range(at + digits, at, -1):
-        text[place], number = ord("0") + number % 10, number // 10
-    return at + digits + 1
+def _fractions(microseconds: Ints) -> pa.Array:
+    digits = pc.utf8_lpad(pa.array(microseconds).cast(pa.string()), 6, "0")
+    return pc.if_else(microseconds > 0, pc.binary_join_element_wise(".", digits, ""), "")
+
+
+def _zone(minutes: int) -> str:
+    if minutes in (0, NO_OFFSET):
+        return "" if minutes else "Z"
+    return "{}{:02}:{:02}".format("-+"[minutes > 0], *divmod(abs(minutes), 60))

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pyarrow as pa
 
-from trajanon.core.kernels import Ints, kernel
+from trajanon.core.kernels import Ints, lean_kernel
 from trajanon.core.ragged import bytes_of
 
 _ONES = 0xFFFFFFFF
@@ -13,15 +13,15 @@ _STEPS = np.array([zlib.crc32(bytes([byte]), _ONES) ^ _ONES for byte in range(25
 
 
 def checksums(texts: pa.Array) -> Ints:
-    return _checksums(*bytes_of(texts), _STEPS)
+    sums = np.empty(len(texts), np.uint32)
+    _fill(*bytes_of(texts), _STEPS, sums)
+    return sums
 
 
-@kernel
-def _checksums(starts: Ints, content: Ints, steps: Ints) -> Ints:
-    sums = np.empty(len(starts) - 1, np.uint32)
+@lean_kernel
+def _fill(starts: Ints, content: Ints, steps: Ints, sums: Ints) -> None:
     for row in range(len(sums)):
         state = _ONES
         for at in range(starts[row], starts[row + 1]):
             state = steps[(state & 255) ^ content[at]] ^ (state >> 8)
         sums[row] = state ^ _ONES
-    return sums

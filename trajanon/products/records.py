@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trajanon.core.kernels import Flags, Ints, kernel
+from trajanon.core.kernels import Flags, Ints, lean_kernel
 from trajanon.core.ragged import Ragged, number_distinct, offsets_of, ordered_keys
 
 
@@ -104,22 +104,28 @@ def count_moves(trips: Ragged, records: Records) -> MoveCounts:
 
 def kept_per_trip(trips: Ragged, records: Records) -> Ints:
     """A move is kept as often as it appears both in a trip and in that trip's own records."""
-    shown = records.cells
-    return _count_kept(trips.values, trips.offsets, shown.values, shown.offsets, records.trip)
+    shown, kept = records.cells, np.zeros(len(trips), np.int64)
+    matched = np.zeros(len(trips.values), np.bool_)
+    _count_kept(
+        trips.values, trips.offsets, shown.values, shown.offsets, records.trip, matched, kept
+    )
+    return kept
 
 
-@kernel
-def _count_kept(cells: Ints, offsets: Ints, shown: Ints, shown_offsets: Ints, owner: Ints) -> Ints:
-    matched = np.zeros(len(cells), np.bool_)
-    kept = np.zeros(len(offsets) - 1, np.int64)
+@lean_kernel
+def _count_kept(
+    cells: Ints, offsets: Ints, shown: Ints, shown_offsets: Ints, owner: Ints, matched: Flags,
+    kept: Ints,
+) -> None:  # fmt: skip
     resume = 0
-    for record, trip in enumerate(owner):
+    for record in range(len(owner)):
+        trip = owner[record]
         first, moves = offsets[trip], offsets[trip + 1] - offsets[trip] - 1
         resume = resume if kept[trip] else 0
         for move in range(shown_offsets[record], shown_offsets[record + 1] - 1):
             # Going on from the last match finds most moves at the first try.
             for step in range(moves):
-                at = first + (resume + step) % moves
+                at = first + resume + step - moves * (resume + step >= moves)
                 if (
                     cells[at] == shown[move]
                     and cells[at + 1] == shown[move + 1]
@@ -129,4 +135,3 @@ def _count_kept(cells: Ints, offsets: Ints, shown: Ints, shown_offsets: Ints, ow
                     kept[trip] += 1
                     resume = at - first + 1
                     break
-    return kept

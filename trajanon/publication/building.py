@@ -1,5 +1,6 @@
 """The main job: from trips and a recipe to a result."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -80,9 +81,9 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     wanted = [table for table in recipe.tables if table.name not in not_made]
     routes, made = None, dict[Table, Tabulated]()
     # What a table must work out first takes one core, and the rest can go on meanwhile.
-    original = Original(method.counted_trips(sequences) if products else sequences)
-    spare = [all_towns] if sequences.cell_map is not None else []
-    spare += original.preparations() if method and products and not method.joins_ends else []
+    original = Original(products[0].counted_trips(sequences) if products else sequences)
+    spare: list[Callable[[], object]] = [] if sequences.cell_map is None else [all_towns]
+    spare += original.preparations() if products and not products[0].joins_ends else []
     with ThreadPoolExecutor(1) as pool, in_spare_time(spare):
         ahead = {
             table: pool.submit(table.prepared, population) for table in wanted if table.is_slow

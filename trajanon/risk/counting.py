@@ -16,23 +16,36 @@ from trajanon.core.kernels import (
     Ints,
     batches,
     in_threads,
-    kernel,
+    lean_kernel,
     lean_part,
     stop_flag,
 )
-from trajanon.core.ragged import Ragged, owners_of
+from trajanon.core.ragged import Ragged, offsets_of, owners_of
 from trajanon.core.workers import remote_workers, spread
 from trajanon.risk.index import Index
 
 _BATCHES = 200
 _KNOWN_SETS = 1 << 18
+_PEOPLE, _ENTRIES, _MARK, _LISTED = range(4)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-class _Counter(NamedTuple):
-    symbols: Index
+class _Histories(NamedTuple):
+    """Only what the kernels need of an index, as each of its arrays makes them slower to call."""
+
+    symbols: Ints
+    earlier: Ints
     history_of: Ints
+    offsets: Ints
+    owner: Ints
+    weight: Ints
+    """That of the history's owner."""
     is_target: Flags
+
+
+class _Counter(NamedTuple):
+    histories: _Histories
+    alphabet: int
     firsts: Ints
     knowledge: int
     stop: Flags
@@ -87,14 +100,22 @@ def count_crowds(
     histories = len(index.owner)
     is_target = np.zeros(histories, np.bool_)
     is_target[targets] = True
-    history_of = owners_of(index.offsets)
+    slim = _Histories(
+        index.symbols,
+        index.earlier,
+        owners_of(index.offsets),
+        index.offsets,
+        index.owner,
+        index.weight[index.owner],
+        is_target,
+    )
     firsts = index.by_symbol[index.earlier[index.by_symbol] < 0]
     stop = stop_flag()
     bounds = [
         index.holder_offsets[symbols.start : symbols.stop + 1]
         for symbols in batches(index.holder_offsets, len(firsts) // _BATCHES + 1)
     ]
-    counter = _Counter(index, history_of, is_target, firsts, knowledge, stop, people)
+    counter = _Counter(slim, len(index.bit_row), firsts, knowledge, stop, people)
     if (cluster := remote_workers()) is None:
         of_thread: dict[int, _Found] = {}
 
@@ -117,74 +138,66 @@ def count_crowds(
 
 def _count_all(bounds: list[Ints], counter: _Counter, best: _Found | None = None) -> _Found:
     """The smallest crowds and their instances, among `best` and the first symbols in `bounds`."""
-    index, history_of, is_target, firsts, knowledge, stop, people = counter
+    index, alphabet, firsts, knowledge, stop, people = counter
     crowd, instance, holders, seen = best or (
-        np.full(len(is_target), np.iinfo(np.int32).max, np.int32),
-        np.full((len(is_target), knowledge), -1, np.int32),
+        np.full(len(index.owner), np.iinfo(np.int32).max, np.int32),
+        np.full((len(index.owner), knowledge), -1, np.int32),
         _holders(people),
         np.zeros(_KNOWN_SETS, np.uint64),
     )
+    tally, path = np.zeros((alphabet, 4), np.int32), np.empty(knowledge, np.int32)
+    nodes = np.empty((knowledge * alphabet + 1, 3), np.int64)
     for some in bounds:
-        _count(index, holders, seen, history_of, is_target, firsts, some, crowd, instance, stop)
+        own = firsts[some[0] : some[-1]]
+        # On each level, the entries are at most what follows the first symbol in its histories.
+        rest = offsets_of(index.offsets[index.history_of[own] + 1] - own)[some - some[0]]
+        entries = np.empty(knowledge * np.diff(rest).max(initial=0), np.int32)
+        _count(
+            index, holders, seen, firsts, some, crowd, instance, stop, entries, nodes, tally, path
+        )
     return crowd, instance, holders, seen
 
 
-@kernel
+@lean_kernel
 def _count(
-    index: Index,
-    holders: _Holders,
-    seen: Ints,
-    history_of: Ints,
-    is_target: Flags,
-    firsts: Ints,
-    bounds: Ints,
-    crowd: Ints,
-    instance: Ints,
-    stop: Flags,
-) -> None:
+    index: _Histories, holders: _Holders, seen: Ints, firsts: Ints, bounds: Ints, crowd: Ints,
+    instance: Ints, stop: Flags, entries: Ints, nodes: Ints, tally: Ints, path: Ints,
+) -> None:  # fmt: skip
     """Count the instances that begin with the symbols in `bounds`. Updates `crowd` and `instance`.
 
     An entry is the position at which a history first completes the current instance.
     """
-    knowledge, alphabet = instance.shape[1], len(index.bit_row)
-    tally, touched = np.zeros((alphabet, 3), np.int32), np.empty(alphabet, np.int32)
-    path = np.empty(knowledge, np.int32)
-    entries = np.empty(1, np.int32)
     for symbol in range(len(bounds) - 1):
         size = bounds[symbol + 1] - bounds[symbol]
-        if size > len(entries):
-            entries = np.empty(2 * size, np.int32)
         for at in range(size):
             entries[at] = firsts[bounds[symbol] + at]
-        nodes = [(0, size, 1)]
-        while nodes and size and not stop[0]:
-            start, end, depth = nodes.pop()
-            path[depth - 1] = index.symbols[entries[start]]
-            own = entries[start:end]
+        nodes[0, 0], nodes[0, 1], nodes[0, 2], waiting = 0, size, 1, 1
+        while waiting and size and not stop[0]:
+            waiting -= 1
+            end, depth = nodes[waiting, 1], nodes[waiting, 2]
+            own = entries[nodes[waiting, 0] : end]
+            path[depth - 1] = index.symbols[own[0]]
             if _was_seen(seen, own, depth) or not _settle(
-                index, holders, history_of, is_target, own, path, depth, crowd, instance
+                index, holders, own, path, depth, crowd, instance
             ):
                 continue
-            distinct = _tally(index, history_of, own, tally, touched)
-            if depth + 1 == knowledge and not len(holders.marks):
-                _complete(index, history_of, is_target, own, path, tally, crowd, instance)
+            distinct = _tally(index, own, tally)
+            if depth + 1 == len(path) and not len(holders.marks):
+                _complete(index, own, path, tally, crowd, instance)
             else:
-                top = end
-                for following in touched[:distinct]:
-                    nodes.append((top, top + tally[following, 1], depth + 1))
-                    tally[following, 1], top = top, top + tally[following, 1]
-                if top > len(entries):
-                    larger = np.empty(end + top, np.int32)
-                    for at in range(end):
-                        larger[at] = entries[at]
-                    entries = larger
+                for at in range(distinct):
+                    following = tally[at, _LISTED]
+                    nodes[waiting, 0], nodes[waiting, 2] = end, depth + 1
+                    tally[following, _ENTRIES], end = end, end + tally[following, _ENTRIES]
+                    nodes[waiting, 1], waiting = end, waiting + 1
                 for entry in own:
-                    for at in range(entry + 1, index.offsets[history_of[entry] + 1]):
+                    for at in range(entry + 1, index.offsets[index.history_of[entry] + 1]):
                         if index.earlier[at] <= entry:
-                            entries[tally[index.symbols[at], 1]] = at
-                            tally[index.symbols[at], 1] += 1
-            for following in touched[:distinct]:
-                tally[following, 0] = tally[following, 1] = tally[following, 2] = 0
+                            entries[tally[index.symbols[at], _ENTRIES]] = at
+                            tally[index.symbols[at], _ENTRIES] += 1
+            for at in range(distinct):
+                following = tally[at, _LISTED]
+                tally[following, _PEOPLE] = tally[following, _ENTRIES] = tally[following, _MARK] = 0
 
 
 @lean_part
@@ -204,10 +217,8 @@ def _was_seen(seen: Ints, entries: Ints, depth: int) -> bool:
 
 @lean_part
 def _settle(
-    index: Index,
+    index: _Histories,
     holders: _Holders,
-    history_of: Ints,
-    is_target: Flags,
     entries: Ints,
     path: Ints,
     depth: int,
@@ -220,20 +231,20 @@ def _settle(
     """
     people, latest, ends_one, goes_on = 0, -1, False, False
     for entry in entries:
-        history = history_of[entry]
+        history = index.history_of[entry]
         if index.owner[history] != latest:
             latest = index.owner[history]
-            people += index.weight[latest]
-        if is_target[history]:
+            people += index.weight[history]
+        if index.is_target[history]:
             end = index.offsets[history + 1]
             missing = min(len(path), end - index.offsets[history]) - depth
             ends_one |= missing == 0
             goes_on |= 0 < missing < end - entry
     if ends_one:
         if len(holders.marks):
-            people = _people_of(holders, history_of, entries)
+            people = _people_of(holders, index.history_of, entries)
         for entry in entries:
-            history = history_of[entry]
+            history = index.history_of[entry]
             size = min(len(path), index.offsets[history + 1] - index.offsets[history])
             if size == depth and people < crowd[history]:
                 crowd[history] = people
@@ -266,34 +277,32 @@ def _people_of(holders: _Holders, history_of: Ints, entries: Ints) -> int:
 
 
 @lean_part
-def _tally(index: Index, history_of: Ints, entries: Ints, tally: Ints, touched: Ints) -> int:
-    """Tally the symbols that can come next, list them in `touched`, and return their number.
+def _tally(index: _Histories, entries: Ints, tally: Ints) -> int:
+    """Tally the symbols that can come next, list them, and return their number.
 
     A symbol's row of `tally` gets its number of people, its number of histories, and the last owner
     counted plus one.
     """
     distinct = 0
     for entry in entries:
-        history = history_of[entry]
-        mark, weight = index.owner[history] + 1, index.weight[index.owner[history]]
+        history = index.history_of[entry]
+        mark, weight = index.owner[history] + 1, index.weight[history]
         for at in range(entry + 1, index.offsets[history + 1]):
             if index.earlier[at] <= entry:
                 symbol = index.symbols[at]
-                if not tally[symbol, 1]:
-                    touched[distinct] = symbol
+                if not tally[symbol, _ENTRIES]:
+                    tally[distinct, _LISTED] = symbol
                     distinct += 1
-                tally[symbol, 1] += 1
-                if tally[symbol, 2] != mark:
-                    tally[symbol, 2] = mark
-                    tally[symbol, 0] += weight
+                tally[symbol, _ENTRIES] += 1
+                if tally[symbol, _MARK] != mark:
+                    tally[symbol, _MARK] = mark
+                    tally[symbol, _PEOPLE] += weight
     return distinct
 
 
 @lean_part
 def _complete(
-    index: Index,
-    history_of: Ints,
-    is_target: Flags,
+    index: _Histories,
     entries: Ints,
     path: Ints,
     tally: Ints,
@@ -301,23 +310,22 @@ def _complete(
     instance: Ints,
 ) -> None:
     for entry in entries:
-        history = history_of[entry]
-        if is_target[history]:
+        history = index.history_of[entry]
+        if index.is_target[history]:
             for at in range(entry + 1, index.offsets[history + 1]):
-                if tally[index.symbols[at], 0] < crowd[history]:
-                    crowd[history] = tally[index.symbols[at], 0]
+                if tally[index.symbols[at], _PEOPLE] < crowd[history]:
+                    crowd[history] = tally[index.symbols[at], _PEOPLE]
                     for step in range(len(path) - 1):
                         instance[history, step] = path[step]
                     instance[history, -1] = index.symbols[at]
 
 
-@kernel
 def _places(index: Index, targets: Ints, instances: Ints) -> Ints:
-    places = np.full_like(instances, -1)
-    for row, target in enumerate(targets):
-        found = 0
-        for at in range(index.offsets[target], index.offsets[target + 1]):
-            if found < instances.shape[1] and index.symbols[at] == instances[row, found]:
-                places[row, found] = at - index.offsets[target]
-                found += 1
+    """Where each history first has its instance, a symbol at a time."""
+    places, first = np.full_like(instances, -1), index.offsets[targets]
+    size = len(index.symbols)
+    keys, after = index.symbols[index.by_symbol].astype(np.int64) * size + index.by_symbol, first
+    for step, symbol in enumerate(instances.T.astype(np.int64)):
+        found = index.by_symbol.take(keys.searchsorted(symbol * size + after), mode="clip")
+        places[:, step], after = np.where(symbol < 0, -1, found - first), found + 1
     return places

@@ -8,7 +8,7 @@ import numpy as np
 
 from trajanon.core.earth import to_space
 from trajanon.core.errors import warn
-from trajanon.core.kernels import Floats, Ints, batches, in_threads, kernel
+from trajanon.core.kernels import Floats, Ints, batches, in_threads, lean_kernel
 from trajanon.core.ragged import rows_by_value
 from trajanon.core.times import NO_TIME, SECOND
 from trajanon.streets.ways import BICYCLE, CAR, FOOT, MODES
@@ -113,10 +113,15 @@ def _paces(tracks: Tracks) -> Floats:
     return np.concatenate(in_threads(of_batch, batches(tracks.offsets)))
 
 
-@kernel
 def _pace_and_interval(xyz: Floats, time: Ints, offsets: Ints) -> Floats:
     """The pace is a mean of km/h by distance, so stops do not lower it. NaN without times."""
     found = np.full((len(offsets) - 1, 2), np.nan)
+    _fill_paces(xyz, time, offsets, found)
+    return found
+
+
+@lean_kernel
+def _fill_paces(xyz: Floats, time: Ints, offsets: Ints, found: Floats) -> None:
     for trip in range(len(found)):
         first, end = offsets[trip], offsets[trip + 1]
         last, metres, weighted = first, 0.0, 0.0
@@ -135,4 +140,3 @@ def _pace_and_interval(xyz: Floats, time: Ints, offsets: Ints) -> Floats:
         if metres:
             found[trip, 0] = weighted / metres
             found[trip, 1] = (time[last] - time[first]) / SECOND / (last - first)
-    return found

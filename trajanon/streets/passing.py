@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, lean_kernel
 from trajanon.core.ragged import offsets_of, owners_of
 from trajanon.core.times import NO_TIME, SECOND
 from trajanon.streets.graph import Graph
@@ -82,17 +82,21 @@ def with_costs(xy: Floats, time: Ints, steps: Floats, offsets: Ints, mode: Ints)
     return Fixes(xy, trust, jump, astray, offsets, mode)
 
 
-@kernel
 def _thinned(xy: Floats, time: Ints, offsets: Ints) -> Flags:
     """Fixes that are close to the last one in both place and time say nothing new."""
     is_kept = np.ones(len(time), np.bool_)
+    _thin(xy, time, offsets, is_kept)
+    return is_kept
+
+
+@lean_kernel
+def _thin(xy: Floats, time: Ints, offsets: Ints, is_kept: Flags) -> None:
     for trip in range(len(offsets) - 1):
         last = offsets[trip]
         for fix in range(last + 1, offsets[trip + 1] - 1):
             apart = math.hypot(xy[fix, 0] - xy[last, 0], xy[fix, 1] - xy[last, 1])
             is_kept[fix] = apart >= _NEW_PLACE or time[fix] - time[last] >= _NEW_TIME
             last = fix if is_kept[fix] else last
-    return is_kept
 
 
 def _passages(trail: Trail, graph: Graph, seconds: Floats) -> tuple[Ints, Ints]:

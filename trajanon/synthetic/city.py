@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from trajanon.core.earth import Projection
 from trajanon.core.frames import geodataframe
-from trajanon.core.kernels import Floats, Ints, kernel
+from trajanon.core.kernels import Floats, Ints, lean_kernel
 from trajanon.core.progress import report
 from trajanon.core.ragged import offsets_of, owners_of
 from trajanon.core.times import SECOND, Times
@@ -217,7 +217,8 @@ def _record(roads: Roads, plan: _Plan, first_person: int, dice: np.random.Genera
     state = dice.integers(TRAFFIC_STATES, size=len(plan.person))
     duration = roads.seconds[state, plan.goal, plan.origin]
     offsets = offsets_of(np.ceil(duration / _FIX_INTERVAL).astype(np.int64) + 1)
-    xy = _drive(roads.xy, roads.seconds, roads.toward, state, plan.origin, plan.goal, offsets)
+    xy = np.empty((offsets[-1], 2))
+    _drive(roads.xy, roads.seconds, roads.toward, state, plan.origin, plan.goal, offsets, xy)
 
     for tip, junction in ((offsets[:-1], plan.origin), (offsets[1:] - 1, plan.goal)):
         # A trip's end is off the road, and in the same place every day.
@@ -245,7 +246,7 @@ def _record(roads: Roads, plan: _Plan, first_person: int, dice: np.random.Genera
     )
 
 
-@kernel
+@lean_kernel
 def _drive(
     junctions: Floats,
     seconds: Floats,
@@ -254,8 +255,8 @@ def _drive(
     origin: Ints,
     goal: Ints,
     offsets: Ints,
-) -> Floats:
-    xy = np.empty((offsets[-1], 2))
+    xy: Floats,
+) -> None:
     for trip in range(len(origin)):
         left, onward = seconds[state[trip], goal[trip]], toward[state[trip], goal[trip]]
         here = origin[trip]
@@ -267,4 +268,3 @@ def _drive(
             share = (left[here] - to_go) / (left[here] - left[ahead])
             for axis in range(2):
                 xy[fix, axis] = junctions[here, axis] * (1 - share) + junctions[ahead, axis] * share
-    return xy

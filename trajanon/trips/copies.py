@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from trajanon.core.ids import plain_ids
-from trajanon.core.kernels import Flags, Floats, Ints, in_threads, kernel, kernel_part, lean_kernel
+from trajanon.core.kernels import Flags, Floats, Ints, in_threads, lean_kernel
 from trajanon.core.ragged import changes_in
 from trajanon.core.times import NO_TIME
 from trajanon.trips.tracks import Tracks
@@ -139,35 +139,32 @@ def _repeated(marks: Sequence[Ints]) -> Ints:
     """
     sieve = np.zeros((1 << (sum(map(len, marks)) // 8).bit_length(), 2), np.uint64)
     for part in marks:
-        _fill_sieve(sieve, part)
-    suspects = np.sort(np.concatenate(in_threads(partial(_seen_twice, sieve), marks)))
+        _sift(sieve, part, np.empty(0, np.uint64))
+
+    def seen_twice(part: Ints) -> Ints:
+        found = np.empty_like(part)
+        return found[: _sift(sieve, part, found)].copy()
+
+    suspects = np.sort(np.concatenate(in_threads(seen_twice, marks)))
     return np.unique(suspects[1:][suspects[1:] == suspects[:-1]])
 
 
-@kernel_part
-def _place_in(sieve: Ints, mark: Any) -> tuple[Any, Any]:
-    # Skip the lowest bits, because they decide which worker gets the mark.
-    word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
-    return word, np.uint64(1) << (mark >> np.uint64(58))
-
-
-@kernel
-def _fill_sieve(sieve: Ints, marks: Ints) -> None:
-    """Set each mark's bit in the first column, or in the second if the first has it already."""
+@lean_kernel
+def _sift(sieve: Ints, marks: Ints, found: Ints) -> int:
+    """List the marks whose bit is in the second column. Without room for them, fill the sieve: a
+    mark's bit goes in the first column, or in the second if the first has it already."""
+    count = 0
     for mark in marks:
-        word, bit = _place_in(sieve, mark)
-        sieve[word, 1] |= sieve[word, 0] & bit
-        sieve[word, 0] |= bit
-
-
-@kernel
-def _seen_twice(sieve: Ints, marks: Ints) -> Ints:
-    found, count = np.empty_like(marks), 0
-    for mark in marks:
-        word, bit = _place_in(sieve, mark)
-        found[count] = mark
-        count += (sieve[word, 1] & bit) != 0
-    return found[:count].copy()
+        # Skip the lowest bits, because they decide which worker gets the mark.
+        word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
+        bit = np.uint64(1) << (mark >> np.uint64(58))
+        if len(found):
+            found[count] = mark
+            count += (sieve[word, 1] & bit) != 0
+        else:
+            sieve[word, 1] |= sieve[word, 0] & bit
+            sieve[word, 0] |= bit
+    return count
 
 
 def _look_up(known: Ints, marks: Ints) -> tuple[Ints, Ints]:

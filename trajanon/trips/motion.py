@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
+from trajanon.core.kernels import Flags, Floats, Ints, lean_kernel, lean_part
 from trajanon.core.times import MINUTE, NO_TIME, SECOND
 
 # A wrong position that lasts for more fixes than this is not treated as a glitch.
@@ -14,13 +14,13 @@ _SUSTAINED_STEPS, _SUSTAINED_TIME = 3, 5 * MINUTE
 _STRAIGHT = 0.8
 
 
-@kernel_part
+@lean_part
 def _squared_distance(xyz: Floats, a: int, b: int) -> float:
     x, y, z = xyz[a, 0] - xyz[b, 0], xyz[a, 1] - xyz[b, 1], xyz[a, 2] - xyz[b, 2]
     return float(x * x + y * y + z * z)
 
 
-@kernel_part
+@lean_part
 def _reachable(xyz: Floats, time: Ints, a: int, b: int, speed: float, slack: int) -> bool:
     return bool(_squared_distance(xyz, a, b) <= (speed * (time[b] - time[a] + slack)) ** 2)
 
@@ -37,7 +37,6 @@ def speed_limits(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
     return limits
 
 
-@kernel
 def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Floats:
     """Each track's highest speed of real travel, or 0 if that is too low to raise its limit.
 
@@ -46,6 +45,12 @@ def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Flo
     track's times.
     """
     found = np.zeros(len(offsets) - 1)
+    _find_speeds(xyz, time, offsets, slack, found)
+    return found
+
+
+@lean_kernel
+def _find_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints, found: Floats) -> None:
     for track in range(len(found)):
         begin, end = offsets[track], offsets[track + 1]
         steps = min(_SUSTAINED_STEPS, end - begin - 1)
@@ -63,10 +68,9 @@ def sustained_speeds(xyz: Floats, time: Ints, offsets: Ints, slack: Ints) -> Flo
                     speed = _speed_along(xyz, time, fix, fix + 1, slack[track])
             if USUAL_SPEED / _HEADROOM < speed <= FASTEST_TRAVEL:
                 found[track] = max(found[track], speed)
-    return found
 
 
-@kernel_part
+@lean_part
 def _speed_along(xyz: Floats, time: Ints, first: int, last: int, slack: int) -> float:
     """The speed of the slowest step from `first` to `last` if the path is nearly straight, or 0."""
     path, slowest = 0.0, np.inf
@@ -77,7 +81,6 @@ def _speed_along(xyz: Floats, time: Ints, first: int, last: int, slack: int) -> 
     return slowest if _squared_distance(xyz, first, last) >= (_STRAIGHT * path) ** 2 else 0.0
 
 
-@kernel
 def drop_jumps(
     xyz: Floats, time: Ints, offsets: Ints, speeds: Floats, slack: Ints
 ) -> tuple[Ints, Flags]:
@@ -87,8 +90,15 @@ def drop_jumps(
     the step or else before it. So a bad first fix does not cause the loss of the good fixes after
     it. If dropping up to `LONGEST_GLITCH` fixes does not help, the track is split.
     """
-    kept = np.empty(len(time), np.int64)
-    begins = np.zeros(len(time), np.bool_)
+    kept, begins = np.empty(len(time), np.int64), np.empty(len(time), np.bool_)
+    count = _keep_sound(xyz, time, offsets, speeds, slack, kept, begins)
+    return kept[:count], begins[:count]
+
+
+@lean_kernel
+def _keep_sound(
+    xyz: Floats, time: Ints, offsets: Ints, speeds: Floats, slack: Ints, kept: Ints, begins: Flags
+) -> int:
     count = 0
     for track in range(len(offsets) - 1):
         fix, end = offsets[track], offsets[track + 1]
@@ -116,10 +126,9 @@ def drop_jumps(
                     break
             else:
                 first = count
-    return kept[:count], begins[:count]
+    return count
 
 
-@kernel
 def cut_at_stays(
     xyz: Floats, time: Ints, offsets: Ints, radius: float, durations: Floats, is_given: Flags
 ) -> tuple[Ints, Ints, int]:
@@ -128,11 +137,25 @@ def cut_at_stays(
     A stay is a run of fixes within `radius` of its first fix that lasts at least the track's entry
     in `durations`. A trip ends at the first fix of a stay, and the next trip begins at its last.
     """
-    firsts, lengths = [0][:0], [0][:0]
-    lone_fixes = 0
+    firsts, lengths = np.empty((2, len(time)), np.int64)
+    count = _cut(xyz, time, offsets, float(radius), durations, is_given, firsts, lengths)
+    return firsts[:count].copy(), lengths[:count].copy(), int((np.diff(offsets) == 1).sum())
+
+
+@lean_kernel
+def _cut(
+    xyz: Floats,
+    time: Ints,
+    offsets: Ints,
+    radius: float,
+    durations: Floats,
+    is_given: Flags,
+    firsts: Ints,
+    lengths: Ints,
+) -> int:
+    count = 0
     for track in range(len(offsets) - 1):
         begin, end, duration = offsets[track], offsets[track + 1], durations[track]
-        lone_fixes += end - begin == 1
         first = fix = begin
         while fix < end and time[end - 1] - time[fix] >= duration:
             leaving = fix + 1
@@ -142,18 +165,18 @@ def cut_at_stays(
                 fix += 1
                 continue
             if _goes_somewhere(xyz, first, fix + 1, radius):
-                firsts.append(first)
-                lengths.append(fix + 1 - first)
+                firsts[count], lengths[count] = first, fix + 1 - first
+                count += 1
             first, fix = leaving - 1, leaving
         # A whole track need only leave its place, and a given trip not even that.
         least = radius if first > begin else 0.0 if is_given[track] else radius / 2
         if end - begin > 1 and _goes_somewhere(xyz, first, end, least):
-            firsts.append(first)
-            lengths.append(end - first)
-    return np.array(firsts, np.int64), np.array(lengths, np.int64), lone_fixes
+            firsts[count], lengths[count] = first, end - first
+            count += 1
+    return count
 
 
-@kernel_part
+@lean_part
 def _goes_somewhere(xyz: Floats, first: int, end: int, radius: float) -> bool:
     """Whether any of the fixes lies at least twice `radius` from the first.
 

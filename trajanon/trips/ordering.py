@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
-from trajanon.core.ragged import changes_in, offsets_of
+from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part, lean_kernel
+from trajanon.core.ragged import changes_in
 from trajanon.core.times import MINUTE, NO_TIME
 from trajanon.io.fixes import Fixes
 
@@ -15,26 +15,22 @@ _ID_COMES_AGAIN = 12 * 60 * MINUTE
 
 def rows_by_person(fixes: Fixes) -> tuple[Ints, Ints]:
     """The rows grouped by person, each person's in their given order, and the groups' offsets."""
-    offsets = offsets_of(_count(fixes.person.codes, len(fixes.person.names)))
+    offsets = np.zeros(len(fixes.person.names) + 2, np.int64)
     rows = np.empty(len(fixes), np.int32 if len(fixes) < 2**31 else np.int64)
     _distribute(fixes.person.codes, offsets, rows)
-    return rows, offsets
+    return rows, offsets[:-1]
 
 
-@kernel
-def _count(person: Ints, people: int) -> Ints:
-    counts = np.zeros(people, np.int64)
-    for code in person:
-        counts[code] += 1
-    return counts
-
-
-@kernel
+@lean_kernel
 def _distribute(person: Ints, offsets: Ints, rows: Ints) -> None:
-    cursor = offsets.copy()
+    """A counting sort. Each cursor runs from its person's start to the next one's."""
     for row in range(len(person)):
-        rows[cursor[person[row]]] = row
-        cursor[person[row]] += 1
+        offsets[person[row] + 2] += 1
+    for at in range(2, len(offsets)):
+        offsets[at] += offsets[at - 1]
+    for row in range(len(person)):
+        rows[offsets[person[row] + 1]] = row
+        offsets[person[row] + 1] += 1
 
 
 def trip_codes(fixes: Fixes, rows: Ints) -> Ints:

@@ -161,7 +161,7 @@ class _Run:
             drawn = manifest.has_map and pool.submit(
                 _check_map, public, manifest, published, tables
             )
-            means = drawn and private and pool.submit(_means_in, private, manifest, drawn)
+            means = pool.submit(_means_in, private, manifest, drawn)
             if private is None:
                 yield _check_products(tables, None, manifest)
             else:
@@ -180,7 +180,7 @@ class _Run:
         if drawn:
             faults, ids, seeds = drawn.result()
             yield faults
-            if means:
+            if private is not None:
                 yield _check_people_of_places(means.result(), manifest, ids, seeds, audit)
 
     def _pieces(self, private: Path, manifest: files.Manifest, file: str) -> Iterator[Any]:
@@ -243,9 +243,9 @@ def _check_map(
 _Means = tuple[files.Array, pa.ChunkedArray]
 
 
-def _means_in(private: Path, manifest: files.Manifest, drawn: Future[Any]) -> _Means | None:
+def _means_in(private: Path | None, manifest: files.Manifest, drawn: Any) -> _Means | None:
     """The sums of seeds.csv, and its people. Cells of an earlier release were checked with that."""
-    if manifest.kind != "voronoi" or "reused_cells" in manifest.parameters:
+    if private is None or manifest.kind != "voronoi" or "reused_cells" in manifest.parameters:
         return None
     pieces = partial(files.read_pieces, private / "seeds.csv", files.SEED_COLUMNS)
     work = partial(places.sums_of_means, drawn.result()[2], places.Plane(manifest))

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from trajanon.areas.voronoi.tessellation import RADIUS
-from trajanon.core.kernels import Floats, Ints, kernel, kernel_part
+from trajanon.core.kernels import Floats, Ints, lean_kernel, lean_part
 from trajanon.core.ragged import offsets_of
 
 # A square stands for points anywhere in it, so no group's spread is taken as less than this.
@@ -43,7 +43,7 @@ def describe(xy: Floats, weight: Ints, group: Ints) -> tuple[Floats, Ints]:
     return size / spread**2, medoid
 
 
-@kernel_part
+@lean_part
 def _bucket(x: float, y: float, buckets: int) -> int:
     """The hash bucket of the grid square that contains (x, y).
 
@@ -52,22 +52,26 @@ def _bucket(x: float, y: float, buckets: int) -> int:
     return (math.floor(x / RADIUS) * 73_856_093 + math.floor(y / RADIUS) * 19_349_663) % buckets
 
 
-@kernel
 def insert(xy: Floats, weight: Ints, seeds: Floats) -> tuple[Ints, Floats]:
     """Add each point to the group with the nearest centroid within the radius, or start a group.
 
     A centroid moves as points join it. Returns each point's group, and the centroids.
     """
     room = len(xy) + len(seeds)
-    centroid = np.empty((room, 2))
-    total = np.zeros((room, 3))
-    first = np.full(2 * room + 1, -1, np.int64)
-    following = np.empty(room, np.int64)
-    group = np.empty(len(xy), np.int64)
-    count = len(seeds)
+    centroid, group = np.vstack([seeds, np.empty(xy.shape)]), np.empty(len(xy), np.int64)
+    chains = np.full(2 * room + 1, -1), np.empty(room, np.int64)
+    count = _insert(xy, weight, len(seeds), centroid, np.zeros((room, 3)), *chains, group)
+    return group, centroid[:count]
+
+
+@lean_kernel
+def _insert(
+    xy: Floats, weight: Ints, count: int, centroid: Floats, total: Floats, first: Ints,
+    following: Ints, group: Ints,
+) -> int:  # fmt: skip
+    """The centroids of a bucket form a chain, from its `first` to each one's `following`."""
     for seed in range(count):
-        centroid[seed, 0], centroid[seed, 1] = seeds[seed, 0], seeds[seed, 1]
-        bucket = _bucket(seeds[seed, 0], seeds[seed, 1], len(first))
+        bucket = _bucket(centroid[seed, 0], centroid[seed, 1], len(first))
         following[seed], first[bucket] = first[bucket], seed
 
     for point in range(len(xy)):
@@ -101,4 +105,4 @@ def insert(xy: Floats, weight: Ints, seeds: Floats) -> tuple[Ints, Floats]:
         centroid[nearest, 1] = total[nearest, 1] / total[nearest, 2]
         bucket = _bucket(centroid[nearest, 0], centroid[nearest, 1], len(first))
         following[nearest], first[bucket] = first[bucket], nearest
-    return group, centroid[:count].copy()
+    return count

@@ -8,7 +8,7 @@ import numpy as np
 from trajanon.areas.points import Located
 from trajanon.areas.voronoi.tessellation import RADIUS, REACH, Lattice
 from trajanon.core.earth import OFF_THE_PLANE
-from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, lean_kernel
 from trajanon.core.ragged import Ragged, changes_in, number_distinct, offsets_of, owners_of
 from trajanon.core.workers import Parts
 
@@ -106,21 +106,20 @@ def has_people_nearby(squares: Squares, min_people: int) -> Flags:
     found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     neighbours = np.where(keys[found] == wanted, found, -1)
     crowded = np.ones(len(keys), np.bool_)
-    everyone = int(people.values.max(initial=0)) + 1
-    crowded[sparse] = _have_people(neighbours, people.values, people.offsets, everyone, min_people)
+    counted_for, counts = np.full(people.values.max(initial=0) + 1, -1), np.zeros_like(sparse)
+    _count_people(neighbours, people.values, people.offsets, min_people, counted_for, counts)
+    crowded[sparse] = counts >= min_people
     return crowded[np.searchsorted(keys, _keys(block_xy))]
 
 
-@kernel
-def _have_people(neighbours: Ints, people: Ints, offsets: Ints, everyone: int, least: int) -> Flags:
-    enough = np.zeros(len(neighbours), np.bool_)
-    counted_for = np.full(everyone, -1, np.int64)
+@lean_kernel
+def _count_people(
+    neighbours: Ints, people: Ints, offsets: Ints, enough: int, counted_for: Ints, counts: Ints
+) -> None:
     for block in range(len(neighbours)):
-        count = 0
-        for other in neighbours[block]:
-            if other >= 0 and count < least:
-                for person in people[offsets[other] : offsets[other + 1]]:
-                    count += counted_for[person] != block
-                    counted_for[person] = block
-        enough[block] = count >= least
-    return enough
+        for side in range(neighbours.shape[1]):
+            other = neighbours[block, side]
+            if other >= 0 and counts[block] < enough:
+                for at in range(offsets[other], offsets[other + 1]):
+                    counts[block] += counted_for[people[at]] != block
+                    counted_for[people[at]] = block

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from trajanon.areas.voronoi.tessellation import REACH, VoronoiMap
-from trajanon.core.kernels import Floats, Ints, kernel, kernel_part, lean_part
+from trajanon.core.kernels import Floats, Ints, lean_kernel, lean_part
 
 # A line through a corner of the diagram touches cells that it does not enter.
 _GRAZE = 1e-9
@@ -20,7 +20,9 @@ _SURELY = 0.999
 def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, Ints, int]]:
     seeds = cell_map.enclosed_seeds()
     # Qhull is more exact near zero.
-    edges = scipy.spatial.Delaunay(seeds - seeds.mean(axis=0).round()).vertex_neighbor_vertices
+    bounds, neighbours = scipy.spatial.Delaunay(
+        seeds - seeds.mean(axis=0).round()
+    ).vertex_neighbor_vertices
     tree = scipy.spatial.KDTree(seeds)
     inner = np.minimum(tree.query(seeds, 2)[0][:, 1] / 2, REACH) ** 2 * _SURELY
 
@@ -29,14 +31,21 @@ def voronoi_walker(cell_map: VoronoiMap) -> Callable[..., tuple[Ints, Floats, In
     ) -> tuple[Ints, Floats, Ints, int]:
         xy = cell_map.lattice.locate(lon, lat)
         first = tree.query(xy[offsets[:-1]])[1]
-        return _walk(
-            xy, offsets, first, seeds, inner, edges[0], edges[1], len(cell_map), interpolate
-        )
+        lengths, room = np.zeros(len(first), np.int64), len(xy)
+        while True:
+            cells, progress = np.empty(room, np.int32), np.empty(room)
+            visits, inside = _walk(
+                xy, offsets, first, seeds, inner, bounds, neighbours, len(cell_map), interpolate,
+                cells, progress, lengths,
+            )  # fmt: skip
+            if visits <= room:
+                return cells[:visits].copy(), progress[:visits].copy(), lengths, inside
+            room = visits
 
     return walk
 
 
-@kernel_part
+@lean_part
 def _comes_within_reach(
     x: float, y: float, dx: float, dy: float, enter: float, leave: float
 ) -> bool:
@@ -52,7 +61,14 @@ def _apart(xy: Floats, fix: int, seeds: Floats, region: int) -> float:
     return square
 
 
-@kernel
+@lean_part
+def _visit(cells: Ints, progress: Floats, visits: int, cell: int, entered: float) -> int:
+    if visits < len(cells):
+        cells[visits], progress[visits] = cell, entered
+    return visits + 1
+
+
+@lean_kernel
 def _walk(
     xy: Floats,
     offsets: Ints,
@@ -63,20 +79,20 @@ def _walk(
     neighbours: Ints,
     cell_count: int,
     interpolate: bool,
-) -> tuple[Ints, Floats, Ints, int]:
-    """Follow trips through the Voronoi cells.
+    cells: Ints,
+    progress: Floats,
+    lengths: Ints,
+) -> tuple[int, int]:
+    """List the cells visited, and the fix (with a fraction) at which each is entered, as far as
+    there is room. Returns the number of visits, and that of the fixes in a cell.
 
-    Returns the cells visited, the fix index (possibly fractional) at which each is entered, the
-    number of cells of each trip, and the number of fixes that lie in a cell. `inner` is the squared
-    radius of a disc around each seed that lies in its cell.
+    `inner` is the squared radius of a disc around each seed that lies in its cell.
     """
-    cells, progress = [0][:0], [0.0][:0]
-    lengths = np.zeros(len(offsets) - 1, np.int64)
-    fixes_in_cells = 0
+    visits = fixes_in_cells = 0
     for trip in range(len(offsets) - 1):
         region = first_region[trip]
         latest = -1
-        before = len(cells)
+        before = visits
         for fix in range(offsets[trip], offsets[trip + 1]):
             if region == latest and _apart(xy, fix, seeds, region) < inner[region]:
                 fixes_in_cells += 1
@@ -106,8 +122,7 @@ def _walk(
                     and leave - enter > _GRAZE
                     and _comes_within_reach(-own_x, -own_y, dx, dy, enter, leave)
                 ):
-                    cells.append(region)
-                    progress.append(previous + enter)
+                    visits = _visit(cells, progress, visits, region, previous + enter)
                     latest = region
                 if beyond < 0:
                     break
@@ -115,8 +130,7 @@ def _walk(
             if region < cell_count and _apart(xy, fix, seeds, region) <= REACH * REACH:
                 fixes_in_cells += 1
                 if region != latest:
-                    cells.append(region)
-                    progress.append(float(fix))
+                    visits = _visit(cells, progress, visits, region, fix + 0.0)
                     latest = region
-        lengths[trip] = len(cells) - before
-    return np.array(cells, np.int32), np.array(progress), lengths, fixes_in_cells
+        lengths[trip] = visits - before
+    return visits, fixes_in_cells

@@ -7,7 +7,7 @@ limit. So no record loses a person, and nobody exceeds the limit.
 
 import numpy as np
 
-from trajanon.core.kernels import Ints, kernel, lean_part
+from trajanon.core.kernels import Ints, lean_kernel, lean_part
 from trajanon.core.ragged import Ragged
 from trajanon.products.crowds import most_of_one_person
 from trajanon.products.records import Records
@@ -26,9 +26,14 @@ def place_excess(
     distinct = kept.cells.take(np.unique(row, return_index=True)[1])
     owner = person[kept.trip]
     length = np.zeros(len(trips.values), np.int32)
+    sizes = free[:, 2] - free[:, 1]
+    lists = (
+        np.empty(len(row) + sizes.sum(), np.int64),
+        np.empty((sizes.max(initial=0) + 2, 2), np.int64),
+    )
     _place(
         trips.values, free, person[free[:, 0]], shortest[free[:, 0]], distinct.values,
-        distinct.offsets, most_of_one_person(row, owner), row, owner, in_pieces, length,
+        distinct.offsets, most_of_one_person(row, owner), row, owner, in_pieces, length, *lists,
     )  # fmt: skip
     starts = np.flatnonzero(length)
     return starts, length[starts]
@@ -73,7 +78,7 @@ def _longest_run(
     return best_start, best
 
 
-@kernel
+@lean_kernel
 def _place(
     cells: Ints,
     free: Ints,
@@ -86,29 +91,32 @@ def _place(
     kept_person: Ints,
     in_pieces: bool,
     length: Ints,
+    taken: Ints,
+    waiting: Ints,
 ) -> None:
-    taken = [0][:0]
-    kept = 0
+    kept = held = 0
     for stretch in range(len(free)):
         if not stretch or person[stretch] != person[stretch - 1]:
-            while len(taken):
-                room[taken.pop()] += 1
+            while held:
+                held -= 1
+                room[taken[held]] += 1
             while kept < len(kept_row) and kept_person[kept] <= person[stretch]:
                 if kept_person[kept] == person[stretch]:
-                    taken.append(kept_row[kept])
+                    taken[held], held = kept_row[kept], held + 1
                     room[kept_row[kept]] -= 1
                 kept += 1
-        waiting = [(free[stretch, 1], free[stretch, 2])]
-        while len(waiting):
-            begin, end = waiting.pop()
+        waiting[0, 0], waiting[0, 1], top = free[stretch, 1], free[stretch, 2], 0
+        while top >= 0:
+            begin, end, top = waiting[top, 0], waiting[top, 1], top - 1
             start, record = _longest_run(
                 cells, begin, end, shortest[stretch], values, offsets, room
             )
             if record < 0:
                 continue
             length[start] = offsets[record + 1] - offsets[record]
-            taken.append(record)
+            taken[held], held = record, held + 1
             room[record] -= 1
             if in_pieces:
-                waiting.append((start + length[start] - 1, end))
-                waiting.append((begin, start + 1))
+                top += 2
+                waiting[top - 1, 0], waiting[top - 1, 1] = start + length[start] - 1, end
+                waiting[top, 0], waiting[top, 1] = begin, start + 1

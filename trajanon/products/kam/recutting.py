@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Floats, Ints, kernel, kernel_part
+from trajanon.core.kernels import Floats, Ints, lean_kernel, lean_part
 from trajanon.core.progress import report
 from trajanon.core.ragged import Ragged
 from trajanon.products.kam.runs import RunTree
@@ -99,7 +99,7 @@ def _whole(moves: Floats) -> Ints:
     return np.rint(moves * _MOVE).astype(np.int64)
 
 
-@kernel_part
+@lean_part
 def luck_of(start: int, cells: int, salt: int, spread: int) -> int:
     """A repeatable pseudo-random number from -spread / 2 to spread / 2."""
     mixed = ((start * 61 + cells) * 40503 + salt * 7919) & 0x7FFFFFFF
@@ -107,7 +107,6 @@ def luck_of(start: int, cells: int, salt: int, spread: int) -> int:
     return (((mixed >> 15) - 0x8000) * spread) >> 16
 
 
-@kernel
 def recut(
     offsets: Ints,
     person: Ints,
@@ -125,13 +124,20 @@ def recut(
     A piece of c cells scores `worth[c]`. Unless its person already uses the same run elsewhere, it
     pays `price[c, n]`, where n is the number of other people on the run, at most k.
     """
-    length, run = pieces
-    node, depth, parent, k = tree.node, tree.depth, tree.parent, price.shape[1] - 1
-    own = np.zeros(len(people), np.int32)
-    longest = 0
-    for trip in range(len(person)):
-        longest = max(longest, offsets[trip + 1] - offsets[trip])
-    best = np.empty(longest, np.int64)
+    own, best = np.zeros_like(people), np.empty(np.diff(offsets).max(initial=0), np.int64)
+    _recut(
+        offsets, person, tree.node, tree.depth, tree.parent, min_cells, *pieces, people, worth,
+        price, luck, salt, own, best,
+    )  # fmt: skip
+
+
+@lean_kernel
+def _recut(
+    offsets: Ints, person: Ints, node: Ints, depth: Ints, parent: Ints, min_cells: int,
+    length: Ints, run: Ints, people: Ints, worth: Ints, price: Ints, luck: int, salt: int,
+    own: Ints, best: Ints,
+) -> None:  # fmt: skip
+    k = price.shape[1] - 1
     first = 0
     while first < len(person):
         last = first

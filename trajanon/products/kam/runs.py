@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trajanon.core.kernels import Ints, in_threads, kernel
+from trajanon.core.kernels import Ints, in_threads, kernel, lean_kernel
 from trajanon.core.ragged import Ragged, positions_in
 
 # Runs with different first cells are in separate subtrees, so cores can build them in parallel.
 _BOUGHS = 8
 _NUMBER, _POSITION, _ROOM, _PERSON = range(4)
+_SIZE, _PEOPLE, _LAST_PERSON, _CURSOR, _SEEN = range(5)
 
 
 class RunTree(NamedTuple):
@@ -48,7 +49,7 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
             (np.arange(len(own)), position[own], room[own], person[trip[own]])
         ):
             starts[0, :, at] = column
-        nodes, depth[own], parents = _grow(trips.values, starts, cell_count, k)
+        nodes, depth[own], parents = _grown(trips.values, starts, cell_count, k)
         return own, nodes, parents[1:]
 
     # Each subtree has numbered its nodes from 1. The root, 0, is common to all.
@@ -59,57 +60,67 @@ def grow_tree(trips: Ragged, person: Ints, starts_per_trip: Ints, k: int) -> Run
     return RunTree(trip, position, node, depth, parent)
 
 
-@kernel
-def _grow(cells: Ints, orders: Ints, cell_count: int, k: int) -> tuple[Ints, Ints, Ints]:
-    """A start's facts are one row, and move with it, so that they are read in turn. Each level
-    reads one of the two `orders` and fills the other."""
+def _grown(cells: Ints, orders: Ints, cell_count: int, k: int) -> tuple[Ints, Ints, Ints]:
     starts = orders.shape[1]
-    node = np.zeros(starts, np.int32)
-    depth = np.zeros(starts, np.int32)
-    next_cell = np.empty(starts, np.int32)
-    size = np.zeros(cell_count, np.int64)
-    people = np.zeros(cell_count, np.int32)
-    last_person = np.full(cell_count, -1, np.int32)
-    cursor = np.empty(cell_count, np.int64)
-    seen = np.empty(cell_count, np.int32)
-    parent = [0]
-    stack = [(0, starts, 0, 0)]
-    while len(stack):
-        low, high, here, level = stack.pop()
-        seen_count, order, onward = 0, orders[level & 1], orders[~level & 1]
+    node, depth, next_cell = np.zeros((3, starts), np.int32)
+    tally, stack = np.zeros((cell_count, 5), np.int64), np.zeros((starts // k + 1, 4), np.int64)
+    stack[0, 1], waiting, nodes, parent = starts, 1, 1, np.zeros(1, np.int64)
+    while waiting:
+        parent = np.pad(parent, (0, nodes + starts // k + cell_count))
+        waiting, nodes = _grow(
+            cells, orders, k, stack, waiting, parent, nodes, node, depth, next_cell, tally
+        )
+    return node, depth, parent[:nodes]
+
+
+@lean_kernel
+def _grow(
+    cells: Ints, orders: Ints, k: int, stack: Ints, waiting: int, parent: Ints, nodes: int,
+    node: Ints, depth: Ints, next_cell: Ints, tally: Ints,
+) -> tuple[int, int]:  # fmt: skip
+    """Branch the nodes on the stack while `parent` has room. Returns `waiting` and `nodes`.
+
+    A start's facts are one row, and move with it, so that they are read in turn. Each level reads
+    one of the two `orders` and fills the other.
+    """
+    while waiting and nodes + len(tally) <= len(parent):
+        waiting -= 1
+        low, high = stack[waiting, 0], stack[waiting, 1]
+        here, level = stack[waiting, 2], stack[waiting, 3]
+        seen, order, onward = 0, orders[level & 1], orders[~level & 1]
         for at in range(low, high):
             has_room = level < order[at, _ROOM]
             next_cell[at] = cells[order[at, _POSITION] + level] if has_room else -1
         for at in range(low, high):
             cell = next_cell[at]
             if cell >= 0:
-                if size[cell] == 0:
-                    seen[seen_count] = cell
-                    seen_count += 1
-                size[cell] += 1
-                people[cell] += last_person[cell] != order[at, _PERSON]
-                last_person[cell] = order[at, _PERSON]
+                if tally[cell, _SIZE] == 0:
+                    tally[seen, _SEEN], tally[cell, _LAST_PERSON] = cell, -1
+                    seen += 1
+                tally[cell, _SIZE] += 1
+                tally[cell, _PEOPLE] += tally[cell, _LAST_PERSON] != order[at, _PERSON]
+                tally[cell, _LAST_PERSON] = order[at, _PERSON]
         free = low
-        for cell in seen[:seen_count]:
-            cursor[cell] = -1
-            if people[cell] >= k:
-                cursor[cell] = free
-                stack.append((free, free + size[cell], len(parent), level + 1))
-                parent.append(here)
-                free += size[cell]
-            size[cell] = 0
-            people[cell] = 0
-            last_person[cell] = -1
+        for at in range(seen):
+            cell = tally[at, _SEEN]
+            tally[cell, _CURSOR] = -1
+            if tally[cell, _PEOPLE] >= k:
+                tally[cell, _CURSOR] = stack[waiting, 0] = free
+                free += tally[cell, _SIZE]
+                stack[waiting, 1], stack[waiting, 2], stack[waiting, 3] = free, nodes, level + 1
+                parent[nodes] = here
+                waiting, nodes = waiting + 1, nodes + 1
+            tally[cell, _SIZE] = tally[cell, _PEOPLE] = 0
         for at in range(low, high):
             cell = next_cell[at]
-            if cell >= 0 and cursor[cell] >= 0:
+            place = tally[cell, _CURSOR] if cell >= 0 else -1
+            if place >= 0:
                 for fact in range(4):
-                    onward[cursor[cell], fact] = order[at, fact]
-                cursor[cell] += 1
+                    onward[place, fact] = order[at, fact]
+                tally[cell, _CURSOR] += 1
             else:
-                node[order[at, _NUMBER]] = here
-                depth[order[at, _NUMBER]] = level
-    return node, depth, np.array(parent)
+                node[order[at, _NUMBER]], depth[order[at, _NUMBER]] = here, level
+    return waiting, nodes
 
 
 def longest_first(trips: Ragged, person: Ints, tree: RunTree, shortest: Ints, k: int) -> Ragged:

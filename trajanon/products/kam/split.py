@@ -6,8 +6,8 @@ position at which it starts.
 
 import numpy as np
 
-from trajanon.core.kernels import Flags, Ints, kernel, kernel_part
-from trajanon.core.ragged import Ragged, positions_in
+from trajanon.core.kernels import Flags, Ints, kernel, lean_kernel, lean_part
+from trajanon.core.ragged import Ragged, positions_in, rows_by_value
 from trajanon.products.crowds import within_weight
 from trajanon.products.kam.excess import place_excess
 from trajanon.products.kam.recutting import search_cut
@@ -16,6 +16,7 @@ from trajanon.products.records import Records
 
 # The fraction by which the mean piece may become shorter in order to keep more moves
 _TOLERANCE = 0.02
+_FIRST, _LAST, _PLACES = range(3)
 
 
 def kam_split(
@@ -75,7 +76,7 @@ def _is_better(length: Ints, other: Ints) -> bool:
     return bool(keeps_more and new.mean() >= old.mean() * (1 - _TOLERANCE))
 
 
-@kernel_part
+@lean_part
 def _is_free(is_used: Flags, start: int, cells: int) -> bool:
     """Whether no move of the `cells` cells from `start` is used by a piece yet.
 
@@ -87,7 +88,6 @@ def _is_free(is_used: Flags, start: int, cells: int) -> bool:
     return True
 
 
-@kernel
 def _cut(
     tree: RunTree,
     person: Ints,
@@ -98,86 +98,68 @@ def _cut(
     is_used: Flags,
 ) -> None:
     """Add pieces to `length`: for each size, longest first, every run that k people have free."""
-    node = tree.node.copy()
-    first = np.full(len(tree.parent), -1, np.int64)
-    last = np.empty(len(tree.parent), np.int64)
-    places = np.zeros(len(tree.parent), np.int32)
-    following = np.empty(len(node), np.int64)
-    runs = np.empty(len(tree.parent), np.int32)
-    # Starts of long runs join the queue first. It stays sorted by position, and so by person.
-    queue: Ints = np.empty(0, np.int64)
-    joining = _falling(tree.depth)
-    joined = 0
-    for cells in range(tree.depth[joining[0]] if len(joining) else 0, 1, -1):
-        newcomers = joined
-        while joined < len(joining) and tree.depth[joining[joined]] == cells:
-            joined += 1
-        queue = _merged(queue, joining[newcomers:joined], is_used, shortest, cells)
-        run_count = 0
-        for start in queue:
-            run = node[start]
-            node[start] = tree.parent[run]
-            if _is_free(is_used, start, cells):
-                if first[run] < 0:
-                    first[run] = start
-                    runs[run_count] = run
-                    run_count += 1
-                else:
-                    following[last[run]] = start
-                last[run], following[start] = start, -1
-                places[run] += 1
+    node, following = tree.node.copy(), np.empty(len(tree.node), np.int64)
+    runs, listed = np.zeros((len(tree.parent), 3), np.int64), np.empty(len(tree.parent), np.int64)
+    joining, queue = dict(rows_by_value(tree.depth)), listed[:0]
+    for cells in range(max(joining, default=0), 1, -1):
+        # Starts of long runs join the queue first. It stays sorted by position, and so by person.
+        queue = np.sort(np.append(queue, joining.get(cells, queue[:0])), kind="stable")
+        waiting, count = _chain(
+            queue, cells, shortest, is_used, node, tree.parent, runs, following, listed
+        )
         # Rare runs cannot afford to lose a person, so they choose first.
-        sizes = np.empty(run_count, np.int32)
-        for at in range(run_count):
-            sizes[at] = -places[runs[at]]
-        for at in _falling(sizes):
-            run = runs[at]
-            people, last_person, start = 0, -1, first[run]
-            while start >= 0 and people < k:
-                if person[start] != last_person and _is_free(is_used, start, cells):
-                    people, last_person = people + 1, person[start]
-                start = following[start]
-            start = first[run] if people >= k or needs_no_crowd[run] else -1
-            while start >= 0:
-                if _is_free(is_used, start, cells):
-                    length[start] = cells
-                    for move in range(start, start + cells - 1):
-                        is_used[move] = True
-                start = following[start]
+        rarest = listed[np.argsort(runs[listed[:count], _PLACES], kind="stable")]
+        _take(rarest, cells, runs, following, person, needs_no_crowd, k, length, is_used)
+        queue = queue[:waiting]
 
 
-@kernel_part
-def _falling(values: Ints) -> Ints:
-    """A stable order, by counting. numba takes seconds to compile a sort."""
-    low = high = 0
-    for value in values:
-        low, high = min(low, value), max(high, value)
-    cursor = np.zeros(high - low + 2, np.int64)
-    for value in values:
-        cursor[high - value + 1] += 1
-    for at in range(1, len(cursor)):
-        cursor[at] += cursor[at - 1]
-    order = np.empty(len(values), np.int64)
-    for at in range(len(values)):
-        order[cursor[high - values[at]]] = at
-        cursor[high - values[at]] += 1
-    return order
+@lean_kernel
+def _chain(
+    queue: Ints, cells: int, shortest: Ints, is_used: Flags, node: Ints, parent: Ints, runs: Ints,
+    following: Ints, listed: Ints,
+) -> tuple[int, int]:  # fmt: skip
+    """Chain the free starts of each run of so many `cells`, and list those runs.
+
+    Returns how many starts stay in the queue, as a piece can still begin there, and how many runs.
+    """
+    waiting = count = 0
+    for at in range(len(queue)):
+        start = queue[at]
+        if is_used[start] or shortest[start] > cells:
+            continue
+        queue[waiting], waiting = start, waiting + 1
+        run = node[start]
+        node[start] = parent[run]
+        if _is_free(is_used, start, cells):
+            if runs[run, _PLACES]:
+                following[runs[run, _LAST]] = start
+            else:
+                runs[run, _FIRST], listed[count] = start, run
+                count += 1
+            runs[run, _LAST], following[start] = start, -1
+            runs[run, _PLACES] += 1
+    return waiting, count
 
 
-@kernel_part
-def _merged(old: Ints, new: Ints, is_used: Flags, shortest: Ints, cells: int) -> Ints:
-    """Merge two sorted lists of starts, without those where no piece of up to `cells` can begin."""
-    both = np.empty(len(old) + len(new), np.int64)
-    count = from_old = from_new = 0
-    while from_old + from_new < len(both):
-        if from_new == len(new) or (from_old < len(old) and old[from_old] < new[from_new]):
-            start, from_old = old[from_old], from_old + 1
-        else:
-            start, from_new = new[from_new], from_new + 1
-        if not is_used[start] and shortest[start] <= cells:
-            both[count] = start
-            count += 1
-    return both[:count]
+@lean_kernel
+def _take(
+    listed: Ints, cells: int, runs: Ints, following: Ints, person: Ints, needs_no_crowd: Flags,
+    k: int, length: Ints, is_used: Flags,
+) -> None:  # fmt: skip
+    for at in range(len(listed)):
+        run = listed[at]
+        people, last_person, start = 0, -1, runs[run, _FIRST]
+        while start >= 0 and people < k:
+            if person[start] != last_person and _is_free(is_used, start, cells):
+                people, last_person = people + 1, person[start]
+            start = following[start]
+        start = runs[run, _FIRST] if people >= k or needs_no_crowd[run] else -1
+        while start >= 0:
+            if _is_free(is_used, start, cells):
+                length[start] = cells
+                for move in range(start, start + cells - 1):
+                    is_used[move] = True
+            start = following[start]
 
 
 @kernel

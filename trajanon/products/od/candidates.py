@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.areas.tree import NO_PARENT, AreaTree
-from trajanon.core.kernels import Ints, kernel
-from trajanon.core.ragged import offsets_of
+from trajanon.core.kernels import Ints
+from trajanon.core.ragged import Ragged, offsets_of, owners_of
 
 
 class Tickets(NamedTuple):
@@ -44,34 +44,32 @@ def find_candidates(tickets: Tickets, tree: AreaTree, k: int) -> Candidates:
     order = np.argsort(keys, kind="stable")
     keys, members = keys[order], members[order]
 
-    parts = np.argsort(parent, kind="stable")
-    bounds = offsets_of(np.bincount(parent + 1, minlength=len(tree) + 1))
-    origin, target, first, end = _descend(keys, spans, parts, bounds, k).reshape(-1, 4).T
+    origin, target, first, end = _descend(keys, tree, k).T
     size = tree.spreads[origin] + tree.spreads[target]
-    order = np.lexsort((end - first, size))
+    above = parent[target]
+    place = np.where(above == NO_PARENT, -1, spans[above, 0])
+    order = np.lexsort((target, -above, place, origin, end - first, size))
     return Candidates(origin[order], target[order], first[order], end[order], members)
 
 
-@kernel
-def _descend(keys: Ints, spans: Ints, parts: Ints, bounds: Ints, k: int) -> Ints:
-    """The parts of an area are `parts[bounds[area + 1]:bounds[area + 2]]`, and the roots first."""
-    found, areas = [0][:0], len(spans)
-    for origin in range(areas):
-        start = np.searchsorted(keys, origin * areas)
-        own = keys[start : np.searchsorted(keys, (origin + 1) * areas)]
-        waiting = [NO_PARENT]
-        while waiting:
-            above = waiting.pop()
-            for target in parts[bounds[above + 1] : bounds[above + 2]]:
-                first = start + np.searchsorted(own, origin * areas + spans[target, 0])
-                end = start + np.searchsorted(own, origin * areas + spans[target, 1])
-                if end - first < k:
-                    continue
-                waiting.append(target)
-                low, high = keys[first] % areas, keys[end - 1] % areas
-                is_needed = True
-                for part in parts[bounds[target + 1] : bounds[target + 2]]:
-                    is_needed &= not (spans[part, 0] <= low and high < spans[part, 1])
-                if is_needed:
-                    found.extend([origin, target, first, end])
-    return np.array(found)
+def _descend(keys: Ints, tree: AreaTree, k: int) -> Ints:
+    """Rows of origin, target, first and end. For all origins at once, a level of targets a time."""
+    areas, spans = len(tree), tree.spans
+    # The parts of an area are in the row after its number, and the roots in the first.
+    bounds = offsets_of(np.bincount(tree.parent + 1, minlength=areas + 1))
+    parts = Ragged(np.argsort(tree.parent, kind="stable"), bounds)
+
+    def with_enough(origin: Ints, above: Ints) -> tuple[Ints, Ints]:
+        inner = parts.take(above + 1)
+        whole, target = owners_of(inner.offsets), inner.values
+        ranges = np.searchsorted(keys, origin[whole, None] * areas + spans[target])
+        has_k = ranges[:, 1] - ranges[:, 0] >= k
+        return np.column_stack([origin[whole], target, ranges])[has_k], whole[has_k]
+
+    level, _ = with_enough(np.arange(areas), np.full(areas, NO_PARENT))
+    found = [level[:0]]
+    while len(level):
+        finer, whole = with_enough(level[:, 0], level[:, 1])
+        found.append(np.delete(level, whole[(finer[:, 2:] == level[whole, 2:]).all(axis=1)], 0))
+        level = finer
+    return np.concatenate(found)

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from trajanon.core.kernels import Flags, Floats, Ints, kernel
+from trajanon.core.kernels import Flags, Floats, Ints, lean_kernel
 from trajanon.core.ragged import Ragged, number_distinct
 from trajanon.products.records import Records
 from trajanon.publication.utility.volumes import count_both
@@ -79,22 +79,19 @@ def range_query_error(trips: Ragged, records: Records, inside: Flags) -> float:
     """The mean over regions. A trip counts once in a region, however many pieces it has there."""
     shown = Ragged(records.cells.values, records.cells.offsets[records.offsets(len(trips))])
     bits = np.packbits(np.pad(inside, ((0, 0), (0, -inside.shape[1] % 64))), 1, "little")
-    true, published = (
-        _count_passing(rows.values, rows.offsets, bits.view("<u8"))[: inside.shape[1]]
-        for rows in (trips, shown)
-    )
+    true, published = counts = np.zeros((2, inside.shape[1]), np.int64)
+    for rows, own in zip((trips, shown), counts, strict=True):
+        _count_passing(rows.values, rows.offsets, bits.view("<u8"), own)
     errors = np.abs(published - true) / np.maximum(true, _LEAST_DENOMINATOR * len(trips))
     return float(errors.mean())
 
 
-@kernel
-def _count_passing(cells: Ints, offsets: Ints, bits: Ints) -> Ints:
-    counts = np.zeros(64 * bits.shape[1], np.int64)
+@lean_kernel
+def _count_passing(cells: Ints, offsets: Ints, bits: Ints, counts: Ints) -> None:
     for trip in range(len(offsets) - 1):
         for word in range(bits.shape[1]):
             passed = np.uint64(0)
             for at in range(offsets[trip], offsets[trip + 1]):
                 passed |= bits[cells[at], word]
-            for bit in range(64):
+            for bit in range(min(64, len(counts) - 64 * word)):
                 counts[64 * word + bit] += np.int64((passed >> np.uint64(bit)) & np.uint64(1))
-    return counts

@@ -1,0 +1,46 @@
+"""Compiling a kernel and its parts in one go.
+
+numba optimizes each function three times and makes machine code of it, and then does all that again
+in every caller. Here a part stays as it was written until its kernel is optimized. That relies on
+numba's inner workings, so a version that this was not tried with compiles in its usual way.
+"""
+
+from typing import Any
+
+import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+_NEWEST_TRIED = (0, 68)
+
+
+class _KernelCode(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = str(self.codegen.target_data)
+
+
+class _PartCode(_KernelCode):
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            # No machine code is made of such a function.
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration and function.linkage.name != "internal":
+                    function.linkage = linkage
+
+
+class _Compiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        kind = _PartCode if self.state.flags.no_cpython_wrapper else _KernelCode
+        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+def options() -> dict[str, Any]:
+    """For numba.njit. Nothing calls a kernel from C."""
+    is_tried = numba.version_info.short <= _NEWEST_TRIED
+    return {"no_cfunc_wrapper": True, **({"pipeline_class": _Compiler} if is_tried else {})}
