@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import gc
+import os
 import platform
 import sys
 
@@ -44,6 +45,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Or a thread that comes out of a kernel waits 5 ms for one that is in Python.
     sys.setswitchinterval(0.0005)
+    # Or the threads of OpenBLAS spin for a while after each import and each use.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "8")
     if platform.libc_ver()[0] == "glibc":
         # Or it gives each batch's memory back to the system, and asks for it again.
         for setting, size in ((_TRIM_THRESHOLD, 256 << 20), (_MMAP_THRESHOLD, 32 << 20)):

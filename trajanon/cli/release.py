@@ -36,7 +36,7 @@ def anonymize(output: Path, **chosen: Any) -> Outcome:
     check_output(output, chosen["overwrite"])
     with _rehearsing(**chosen, tables=["routes"]):
         result = call(ta.anonymize, movement_input())
-    verification = call(result.write, output)
+        verification = call(result.write, output)
     return _outcome_of_run(result, verification, output, chosen["max_radius"] is None)
 
 
@@ -57,7 +57,7 @@ def publish(output: Path, inputs: tuple[str, ...], **chosen: Any) -> Outcome:
     check_output(output, chosen["overwrite"])
     with _rehearsing(**chosen):
         result = call_as_typed(ta.publish, call_as_typed(ta.Input, list(inputs)))
-    verification = call(result.write, output)
+        verification = call(result.write, output)
     is_chosen = not any(chosen[name] for name in ("max_radius", "recipe", "cells_from"))
     return _outcome_of_run(result, verification, output, is_chosen)
 
@@ -113,9 +113,13 @@ def verify(folder: Path, **_: Any) -> Outcome:
 @command(None, options.FOLDER, p.PEOPLE, p.SEED, p.OVERWRITE)
 def demo(folder: Path, people: int, seed: int, overwrite: bool, **_: Any) -> Outcome:
     """Make a synthetic city, and publish its atlas with k=10."""
-    from trajanon.publication.demo import CITY_FILE, run_demo
+    with _rehearsing(streets=True):
+        from trajanon.core.earth import load_first_kernel
 
-    with _rehearsing():
+        # If it must be compiled, the rehearsal begins while the rest is imported.
+        load_first_kernel()
+        from trajanon.publication.demo import CITY_FILE, run_demo
+
         result, verification = run_demo(folder, people, seed, overwrite)
     content, text = _outcome_of_run(result, verification, folder, True)
     return (
@@ -125,15 +129,13 @@ def demo(folder: Path, people: int, seed: int, overwrite: bool, **_: Any) -> Out
 
 
 def _rehearsing(
-    method: str | None = None, tables: Sequence[str] | None = None, reports: bool = True, **_: Any
-) -> AbstractContextManager[object]:
-    from trajanon.products.registry import ROUTES, TABLES
-    from trajanon.products.routes import KamSplit
-    from trajanon.publication.rehearsal import OD, RISK, rehearsing
+    method: str | None = None, tables: Sequence[str] | None = None, streets: Any = None,
+    reports: bool = True, **_: Any,
+) -> AbstractContextManager[object]:  # fmt: skip
+    from trajanon.publication.rehearsal import OD, RISK, ROUTES, STREETS, rehearsing
 
-    wanted = tables or (ROUTES, *TABLES)
-    of_routes = [method or KamSplit.name, *[RISK] * reports]
-    return rehearsing([OD] * (OD in wanted) + of_routes * (ROUTES in wanted))
+    steps = [STREETS] * bool(streets) + [t for t in (OD, ROUTES) if not tables or t in tables]
+    return rehearsing(steps + [RISK] * (reports and ROUTES in steps), method)
 
 
 def _outcome_of_run(

@@ -60,7 +60,6 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     with in_spare_time([load_libraries] if recipe.tables else []):
         population = _population(data, recipe, slots, stays)
     products = [method] if method and has_routes else []
-    wait_for_rehearsal([each.name for each in (*products, *recipe.tables)])
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
     sequences, matching = population.outline, population.matching
@@ -85,10 +84,12 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     spare: list[Callable[[], object]] = [] if sequences.cell_map is None else [all_towns]
     spare += original.preparations() if products and not products[0].joins_ends else []
     with ThreadPoolExecutor(1) as pool, in_spare_time(spare):
-        ahead = {
-            table: pool.submit(table.prepared, population) for table in wanted if table.is_slow
-        }
+        ahead = {}
+        for table in [table for table in wanted if table.is_slow]:
+            wait_for_rehearsal(table.name)
+            ahead[table] = pool.submit(table.prepared, population)
         if method is not None and ROUTES not in not_made:
+            wait_for_rehearsal(ROUTES)
             with stage("Anonymizing"):
                 routes = protect(method, sequences, slots.of_trip, recipe.protection)
             if not (routes.records.cells.lengths > 1).any():
@@ -176,6 +177,7 @@ def _matching(data: Trips | CellSequences, recipe: Recipe) -> Matching | None:
         return None
     if not isinstance(data, Trips):
         raise InputError("`streets` need fixes, but the trips are cells already. Give the fixes.")
+    wait_for_rehearsal(Streets.name)
     return match(data, recipe.streets)
 
 

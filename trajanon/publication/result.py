@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,6 +47,7 @@ from trajanon.publication.folder import (
 from trajanon.publication.overview import overview_of
 from trajanon.publication.recipe import Recipe
 from trajanon.publication.recipe_file import recipe_text
+from trajanon.publication.rehearsal import RISK, wait_for_rehearsal
 from trajanon.publication.release import Release, Routes, make_release
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import Links, count_links
@@ -209,13 +210,16 @@ class Result:
         if links is not None:
             write_private(folder, {"links.csv": [links]})
         write_recipe(folder, recipe_text(self._recipe, self._sequences, self._first_day, folder))
-        with verifying(folder, k) as verify, meanwhile(flush, folder / "private/audit.csv"):
-            summary, of_routes = self.summary, dict[str, Any]()
+        of_routes: dict[str, Any] = {}
+        with (
+            verifying(folder, k) as verify,
+            meanwhile(flush, folder / "private/audit.csv"),
+            meanwhile(self._add_evidence, of_routes) if reports else nullcontext(),
+        ):
+            summary = self.summary
             if reports and has_routes:
-                with meanwhile(self._add_evidence, of_routes):
-                    summary["risk"] = assess(self._counted, self._slots, self._records, k)
-            elif reports:
-                self._add_evidence(of_routes)
+                wait_for_rehearsal(RISK)
+                summary["risk"] = assess(self._counted, self._slots, self._records, k)
             if reports:
                 summary |= self._attacks_on_rows()
                 # A damaged folder gets no atlas, and the verifier then says what is wrong.
