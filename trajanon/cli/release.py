@@ -31,10 +31,10 @@ def anonymize(output: Path, **chosen: Any) -> Outcome:
     (user_id, cells). `trajanon inspect` shows how it is understood.
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
-    from trajanon.publication.folder import check_output
-
-    check_output(output, chosen["overwrite"])
     with _rehearsing(**chosen, tables=["routes"]):
+        from trajanon.publication.folder import check_output
+
+        check_output(output, chosen["overwrite"])
         result = call(ta.anonymize, movement_input())
         verification = call(result.write, output)
     return _outcome_of_run(result, verification, output, chosen["max_radius"] is None)
@@ -52,10 +52,10 @@ def publish(output: Path, inputs: tuple[str, ...], **chosen: Any) -> Outcome:
     of trips. Next month, give --recipe and --cells-from, and then compare the two.
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
-    from trajanon.publication.folder import check_output
-
-    check_output(output, chosen["overwrite"])
     with _rehearsing(**chosen):
+        from trajanon.publication.folder import check_output
+
+        check_output(output, chosen["overwrite"])
         result = call_as_typed(ta.publish, call_as_typed(ta.Input, list(inputs)))
         verification = call(result.write, output)
     is_chosen = not any(chosen[name] for name in ("max_radius", "recipe", "cells_from"))
@@ -114,10 +114,6 @@ def verify(folder: Path, **_: Any) -> Outcome:
 def demo(folder: Path, people: int, seed: int, overwrite: bool, **_: Any) -> Outcome:
     """Make a synthetic city, and publish its atlas with k=10."""
     with _rehearsing(streets=True):
-        from trajanon.core.earth import load_first_kernel
-
-        # If it must be compiled, the rehearsal begins while the rest is imported.
-        load_first_kernel()
         from trajanon.publication.demo import CITY_FILE, run_demo
 
         result, verification = run_demo(folder, people, seed, overwrite)

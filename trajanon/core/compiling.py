@@ -10,8 +10,12 @@ from typing import Any
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 
 _NEWEST_TRIED = (0, 68)
+# They inline comprehensions and fuse array expressions, of which a lean kernel has none.
+_FOR_ARRAYS = (InlineClosureLikes, NopythonRewrites)
 
 
 class _KernelCode(JITCodeLibrary):  # type: ignore[misc]
@@ -38,6 +42,13 @@ class _Compiler(Compiler):  # type: ignore[misc]
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        if not self.state.flags.nrt:
+            pipeline.passes = [each for each in pipeline.passes if each[0] not in _FOR_ARRAYS]
+            pipeline.finalize()
+        return [pipeline]
 
 
 def options() -> dict[str, Any]:

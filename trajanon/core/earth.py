@@ -48,11 +48,6 @@ def to_space(lon: Floats, lat: Floats) -> Floats:
     return xyz
 
 
-def load_first_kernel() -> None:
-    """That starts numba, which takes longer than to load all the others."""
-    to_space(np.empty(0), np.empty(0))
-
-
 @vector_kernel
 def _fill_space(lon: Floats, lat: Floats, xyz: Floats) -> None:
     for fix in range(len(lon)):

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -98,6 +99,12 @@ def vector_kernel(function: _Function) -> _Function:
 
 def vector_part(function: _Function) -> _Function:
     return _part(function, error_model="numpy", forceinline=True, **_LEAN)
+
+
+def was_ever_compiled(compiled: Any) -> bool:
+    """A quick guess, which does not start numba: what is on disk may be out of date."""
+    folder = compiled.stats.cache_path
+    return folder is not None and any(Path(folder).glob(f"*.{compiled.__name__}-*.nbi"))
 
 
 def without_openmp() -> Any:

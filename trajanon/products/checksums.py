@@ -14,12 +14,12 @@ _STEPS = np.array([zlib.crc32(bytes([byte]), _ONES) ^ _ONES for byte in range(25
 
 def checksums(texts: pa.Array) -> Ints:
     sums = np.empty(len(texts), np.uint32)
-    _fill(*bytes_of(texts), _STEPS, sums)
+    fill_checksums(*bytes_of(texts), _STEPS, sums)
     return sums
 
 
 @lean_kernel
-def _fill(starts: Ints, content: Ints, steps: Ints, sums: Ints) -> None:
+def fill_checksums(starts: Ints, content: Ints, steps: Ints, sums: Ints) -> None:
     for row in range(len(sums)):
         state = _ONES
         for at in range(starts[row], starts[row + 1]):

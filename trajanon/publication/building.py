@@ -30,6 +30,7 @@ from trajanon.products.streets import Streets
 from trajanon.products.table import NO_PATHS, Table
 from trajanon.products.tabulating import Tabulated, tabulate
 from trajanon.publication import advice
+from trajanon.publication.assessment.step_maps import load_plotting
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overlap import require_new_trips
 from trajanon.publication.recipe import Recipe
@@ -83,6 +84,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     original = Original(products[0].counted_trips(sequences) if products else sequences)
     spare: list[Callable[[], object]] = [] if sequences.cell_map is None else [all_towns]
     spare += original.preparations() if products and not products[0].joins_ends else []
+    spare += [load_plotting] if products and wanted else []
     with ThreadPoolExecutor(1) as pool, in_spare_time(spare):
         ahead = {}
         for table in [table for table in wanted if table.is_slow]:

@@ -4,6 +4,7 @@ numba compiles one kernel at a time. So while this process compiles those that r
 second one takes the later steps on a few made-up trips, which leaves their kernels in the cache.
 """
 
+import os
 import subprocess  # nosec B404
 import sys
 import threading
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from trajanon.core import kernels, progress
+from trajanon.products.checksums import fill_checksums
 
 STREETS, OD, ROUTES, RISK = "streets", "od", "routes", "risk"
 _K, _TRIPS = 3, 200
@@ -84,6 +86,9 @@ def rehearsing(steps: Sequence[str], method: str | None = None) -> Iterator[_Reh
     token = _current.set(rehearsal)
     progress.on_compiling.append(rehearsal.start)
     try:
+        # Every release needs this one.
+        if not kernels.was_ever_compiled(fill_checksums):
+            rehearsal.start()
         yield rehearsal
     finally:
         progress.on_compiling.remove(rehearsal.start)
@@ -108,6 +113,9 @@ def rehearse(steps: Sequence[str], method: str) -> None:
         elif step == OD:
             _join_ends(walks, person)
         else:
+            if step == RISK and sys.platform != "win32":
+                # It is needed last, and the release has better use for the cores until then.
+                os.nice(5)
             _make_routes(walks, person, method, step == RISK)
         print(step, flush=True)
 
@@ -147,4 +155,4 @@ def _make_routes(walks: kernels.Ints, person: kernels.Ints, method: str, attack:
     if attack:
         Publication(person, np.zeros_like(person), trips, trips, np.arange(_TRIPS)).before(2)
     elif isinstance(chosen, Kam):
-        count_moves(trips, chosen.search(trips, person, _K))
+        count_moves(trips, chosen.search(trips, person, _K).of_trips(np.arange(_TRIPS)))

@@ -39,6 +39,7 @@ def speeds_of(stretches: Stretches, seconds: Floats, passages: int) -> Ints:
     each passage. So a fast road is not slowed by the street that leads to it."""
     is_timed = np.isfinite(seconds[stretches.step])
     passage, step, metres = Stretches._make(each[is_timed] for each in stretches)
+    step = step.astype(np.intp)
     # A stretch of no length takes the time of a step on the spot.
     size, pace = metres + 1e-6, np.ones(passages)
     speeds = np.pad(np.nan_to_num(np.bincount(step, metres, len(seconds)) / seconds), 1)
@@ -46,11 +47,12 @@ def speeds_of(stretches: Stretches, seconds: Floats, passages: int) -> Ints:
     around = np.maximum.reduce([speeds[step + shift] for shift in range(3)])
     np.maximum.at(top, passage, _OVER_ITS_STEPS * around)
     moved = np.bincount(passage, size * is_moving, passages)
+    own_seconds, least, has_moved = seconds[step], 1 / top, moved > 0
     for _ in range(_ROUNDS):
         due = size * pace[passage]
-        taken = seconds[step] * due / np.bincount(step, due)[step]
-        np.divide(np.bincount(passage, taken * is_moving, passages), moved, pace, where=moved > 0)
-        pace = np.maximum(pace, 1 / top)
+        taken = own_seconds * due / np.bincount(step, due)[step]
+        np.divide(np.bincount(passage, taken * is_moving, passages), moved, pace, where=has_moved)
+        pace = np.maximum(pace, least)
     way, time = (np.bincount(passage, each, passages) for each in (metres, taken))
     tenths = np.rint(36 * np.minimum(way / np.maximum(time, 1e-9), top))
     # The rest of a passage must not speak for a part that is mostly untimed.

@@ -91,11 +91,11 @@ def _room(graph: Graph, size: int) -> _Room:
         return np.zeros(shape, np.int32)
 
     segments = len(graph.length)
+    label, heap, node = (np.empty(shape, np.int32) for shape in ((size, 3), size, (size, 4)))
     return _Room(
         ints(segments), ints(segments), np.empty((segments, 2)), np.empty((2 * segments, 2)),
-        ints(2 * segments, 2), ints(2 * segments), np.empty(2 * segments), ints(size, 3),
-        np.empty(size), ints(2 * segments), ints(size), np.empty(size), ints(size, 4),
-        np.empty(size),
+        ints(2 * segments, 2), ints(2 * segments), np.empty(2 * segments), label,
+        np.empty(size), ints(2 * segments), heap, np.empty(size), node, np.empty(size),
     )  # fmt: skip
 
 

@@ -93,7 +93,7 @@ def build_roads() -> Roads:
     for _ in range(TRAFFIC_STATES):
         delayed = seconds * dice.lognormal(0, 0.25, len(seconds))
         graph = coo_array((delayed, (start, end)), shape).tocsr()[reached][:, reached]
-        routes.append(dijkstra(graph, directed=False, return_predecessors=True))
+        routes.append(dijkstra(graph + graph.T, return_predecessors=True))
     times, toward = zip(*routes, strict=True)
     own = np.isin(start, reached)
     ends = np.searchsorted(reached, np.column_stack([start, end])[own])

@@ -153,16 +153,16 @@ def _recut(
                     people[run[start]] -= own[run[start]] == 0
             best[high - 1 - low] = 0
             for start in range(high - 2, low - 1, -1):
-                most, length[start], here = best[start + 1 - low], 0, node[start]
+                most, chosen, its_run, here = best[start + 1 - low], 0, run[start], node[start]
                 for cells in range(depth[start], min(high - low, min_cells) - 1, -1):
                     score = best[start + cells - 1 - low] + worth[cells]
                     score += luck_of(start, cells, salt, luck)
                     if not own[here]:
                         score -= price[cells, min(people[here], k)]
                     if score > most:
-                        most, length[start], run[start] = score, cells, here
+                        most, chosen, its_run = score, cells, here
                     here = parent[here]
-                best[start - low] = most
+                best[start - low], length[start], run[start] = most, chosen, its_run
             start = low
             while start < high - 1:
                 cells = length[start]

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,10 @@ class StepMaps:
         picture = io.BytesIO()
         axes.figure.savefig(picture, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
         return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+
+
+def load_plotting() -> None:
+    import_module("matplotlib.figure")
 
 
 def _new_axes() -> Any:
