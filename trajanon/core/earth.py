@@ -44,7 +44,7 @@ def _sine_and_cosine(degrees: float) -> tuple[float, float]:
 def to_space(lon: Floats, lat: Floats) -> Floats:
     """Earth-centred x, y, z in metres. Short distances equal those on the ground, everywhere."""
     xyz = np.empty((len(lon), 3))
-    _fill_space(lon, lat, xyz)
+    _fill_space(lon, lat, xyz.ravel())
     return xyz
 
 
@@ -54,9 +54,9 @@ def _fill_space(lon: Floats, lat: Floats, xyz: Floats) -> None:
         sin_lat, cos_lat = _sine_and_cosine(lat[fix])
         sin_lon, cos_lon = _sine_and_cosine(lon[fix])
         normal = _AXIS / math.sqrt(1 - _E2 * sin_lat * sin_lat)
-        xyz[fix, 0] = normal * cos_lat * cos_lon
-        xyz[fix, 1] = normal * cos_lat * sin_lon
-        xyz[fix, 2] = normal * (1 - _E2) * sin_lat
+        xyz[np.uint64(3 * fix)] = normal * cos_lat * cos_lon
+        xyz[np.uint64(3 * fix + 1)] = normal * cos_lat * sin_lon
+        xyz[np.uint64(3 * fix + 2)] = normal * (1 - _E2) * sin_lat
 
 
 @vector_part
@@ -83,7 +83,8 @@ def _stereographic(lon: Floats, lat: Floats, lon_0: float, lat_0: float, xy: Flo
         scale, is_far = diameter / closeness, closeness < 1e-3
         x, y = scale * cosine * sin_east, scale * (cos_0 * sine - sin_0 * toward)
         # With no branch, the compiler can run the loop for many fixes at once.
-        xy[fix, 0], xy[fix, 1] = OFF_THE_PLANE if is_far else x, OFF_THE_PLANE if is_far else y
+        xy[np.uint64(2 * fix)] = OFF_THE_PLANE if is_far else x
+        xy[np.uint64(2 * fix + 1)] = OFF_THE_PLANE if is_far else y
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class Projection:
     def to_metres(self, lon: Floats, lat: Floats) -> Floats:
         """Project the points. The result is that of PROJ for `definition`, several times faster."""
         xy = np.empty((len(lon), 2))
-        _stereographic(lon, lat, float(self.lon), float(self.lat), xy)
+        _stereographic(lon, lat, float(self.lon), float(self.lat), xy.ravel())
         return xy
 
     def to_degrees(self, xy: Floats) -> Floats:

@@ -18,6 +18,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.compiler import Compiler
 from numba.core.cpu import CPUTargetOptions
 from numba.extending import register_jitable
 from numpy.typing import NDArray
@@ -56,9 +57,9 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Compiling())
 
 
-def _compile(function: _Function, **options: bool | str) -> _Function:
+def _compile(function: _Function, **options: Any) -> _Function:
     global can_cache
-    options |= compiling.options()
+    options = compiling.options() | options
     try:
         compiled = numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
@@ -93,8 +94,9 @@ def lean_part(function: _Function) -> _Function:
 
 
 def vector_kernel(function: _Function) -> _Function:
-    """A lean kernel of plain arithmetic, unchecked so that it can be vectorized."""
-    return _compile(function, error_model="numpy", **_LEAN)
+    """A lean kernel of plain arithmetic, which is vectorized if its arrays are flat and no index
+    can be negative. That takes all of numba's optimizing, and no check of divisions."""
+    return _compile(function, error_model="numpy", pipeline_class=Compiler, **_LEAN)
 
 
 def vector_part(function: _Function) -> _Function:
