@@ -180,6 +180,7 @@ def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
     is_over = threading.Event()
 
     def take_steps() -> None:
+        one_thread.set(True)
         is_over.wait(_A_MOMENT)
         for step in steps:
             if not is_over.is_set():

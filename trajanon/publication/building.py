@@ -30,6 +30,7 @@ from trajanon.products.streets import Streets
 from trajanon.products.table import NO_PATHS, Table
 from trajanon.products.tabulating import Tabulated, tabulate
 from trajanon.publication import advice
+from trajanon.publication.assessment.risk import Before
 from trajanon.publication.assessment.step_maps import load_plotting
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overlap import require_new_trips
@@ -81,10 +82,11 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     wanted = [table for table in recipe.tables if table.name not in not_made]
     routes, made = None, dict[Table, Tabulated]()
     # What a table must work out first takes one core, and the rest can go on meanwhile.
-    original = Original(products[0].counted_trips(sequences) if products else sequences)
+    counted = products[0].counted_trips(sequences) if products else sequences
+    original, before = Original(counted), Before(counted, slots)
     spare: list[Callable[[], object]] = [] if sequences.cell_map is None else [all_towns]
     spare += original.preparations() if products and not products[0].joins_ends else []
-    spare += [load_plotting] if products and wanted else []
+    spare += [load_plotting, *before.preparations()] if products and wanted else []
     with ThreadPoolExecutor(1) as pool, in_spare_time(spare):
         ahead = {}
         for table in [table for table in wanted if table.is_slow]:
@@ -118,7 +120,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         )
     if matching is not None:
         sources = _with_streets(sources, matching.network)
-    result = Result(population, Made(routes, tables, not_made, sources, original), recipe)
+    result = Result(population, Made(routes, tables, not_made, sources, original, before), recipe)
     for weakness in Statements(manifest_of(result._unchecked)).weaknesses:
         warn(weakness)
     if routes and (

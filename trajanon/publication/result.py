@@ -28,6 +28,7 @@ from trajanon.products.tabulating import Tabulated
 from trajanon.publication.assessment.inference import telling_starts
 from trajanon.publication.assessment.page import evidence_of_routes, write_assessment
 from trajanon.publication.assessment.risk import (
+    Before,
     assess,
     attack_rows,
     exposure_of_pairs,
@@ -65,7 +66,8 @@ class Made(NamedTuple):
     """Why each of the other tables is missing."""
     sources: Sources
     original: Original
-    """The trips as the routes count them."""
+    before: Before
+    """Both are of the trips as the routes count them."""
 
 
 class Result:
@@ -203,10 +205,10 @@ class Result:
         return verification
 
     def _write_into(self, folder: Path, reports: bool) -> Verification:
-        has_routes, k = self._made.routes is not None, self._unchecked.k
+        routes, k = self._made.routes, self._unchecked.k
         with stage("Writing"), meanwhile(self._write_private, folder):
             write_public(folder, self._unchecked)
-            links = self._link_table() if has_routes else None
+            links = None if routes is None else self._link_table()
         if links is not None:
             write_private(folder, {"links.csv": [links]})
         write_recipe(folder, recipe_text(self._recipe, self._sequences, self._first_day, folder))
@@ -217,14 +219,15 @@ class Result:
             meanwhile(self._add_evidence, of_routes) if reports else nullcontext(),
         ):
             summary = self.summary
-            if reports and has_routes:
-                wait_for_rehearsal(RISK)
-                summary["risk"] = assess(self._counted, self._slots, self._records, k)
             if reports:
-                summary |= self._attacks_on_rows()
+                attacks = self._attacks_on_rows()
                 # A damaged folder gets no atlas, and the verifier then says what is wrong.
                 with stage("Drawing the atlas"), suppress(DamagedError):
                     put_atlas(PublicRelease(folder / "public", is_trusted=True))
+                if routes is not None:
+                    wait_for_rehearsal(RISK)
+                    summary["risk"] = assess(self._made.before, routes.records, routes.row, k)
+                summary |= attacks
             write_summary(folder, summary)
             with stage("Verifying"):
                 verification = verify()

@@ -1,13 +1,17 @@
 """The risk of a release that is being written. It is private."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
+from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import quietly, report
-from trajanon.core.ragged import people_per
+from trajanon.core.ragged import Ragged, people_per
 from trajanon.products.crowds import most_of_one_person
 from trajanon.products.exposure import NO_ROW, Exposure, Side
 from trajanon.products.protection import Protected
@@ -20,28 +24,57 @@ MOST_TRIPS_BEFORE = 25_000
 _STAGE = "Assessing the risk"
 
 
-def assess(sequences: CellSequences, slots: Slots, records: Records, k: int) -> dict[str, Any]:
-    person, trips = sequences.index.person.codes, sequences.cells
-    publication = Publication(person, slots.of_trip, trips, records.cells, records.trip)
-    sample = np.sort(np.random.default_rng(0).permutation(len(trips))[:MOST_TRIPS_BEFORE])
-    targets = sample[trips.lengths[sample] > 0]
-    targets = targets if len(targets) else records.trip[:1]
+class Before:
+    """The attack on a sample of the trips as they are. It needs no release."""
+
+    def __init__(self, sequences: CellSequences, slots: Slots) -> None:
+        self.person, self.slot = sequences.index.person.codes, slots.of_trip
+        self.trips, self._found = sequences.cells, dict[int, Floats]()
+        none = Records.one_a_trip(Ragged.from_lists([]))
+        self._attacked = Publication(self.person, self.slot, self.trips, none.cells, none.trip)
+
+    def preparations(self) -> list[Callable[[], object]]:
+        """The short attacks, where there are enough trips for that to matter."""
+        short = p.KNOWN_POSITIONS.default[:2] if len(self.trips) > MOST_TRIPS_BEFORE else ()
+        return [partial(self.probability, known) for known in short]
+
+    def probability(self, known: int) -> Floats:
+        if known not in self._found:
+            dice, lengths = np.random.default_rng(0), self.trips.lengths
+            sample = np.sort(dice.permutation(len(lengths))[:MOST_TRIPS_BEFORE])
+            targets = sample[lengths[sample] > 0]
+            targets = targets if len(targets) else np.flatnonzero(lengths)[:1]
+            self._found[known] = self._attacked.before(known, targets)[sample]
+        return self._found[known]
+
+    def end(self) -> None:
+        """Let go of the index, which is large."""
+        self._attacked = replace(self._attacked)
+
+
+def assess(attack: Before, records: Records, row: Ints, k: int) -> dict[str, Any]:
+    """`row` is that of each record in the public table."""
+    publication = Publication(attack.person, attack.slot, attack.trips, records.cells, records.trip)
     linking = []
     for step, known in enumerate(p.KNOWN_POSITIONS.default):
         report(_STAGE, step / len(p.KNOWN_POSITIONS.default))
         with quietly():
-            before, after = publication.before(known, targets)[sample], publication.after(known)
+            before, after = attack.probability(known), publication.after(known)
         sides = {"before": distribution(before, k), "after": distribution(after, k)}
         linking.append({"knowledge": known, **sides, "found": float((after > 0).mean())})
+    attack.end()
     found = verdict(linking, publication.by_skipped_cell(), k)
     report(_STAGE, 1.0)
-    return {**found, "trips_before": len(sample), "dominance": _dominance(person, slots, records)}
+    return {
+        **found,
+        "trips_before": len(before),
+        "dominance": _dominance(row, attack.person[records.trip]),
+    }
 
 
-def _dominance(person: Any, slots: Slots, records: Records) -> dict[str, Any]:
+def _dominance(row: Ints, person: Ints) -> dict[str, Any]:
     """How much of a record's count one person can hold."""
-    row = records.rows(slots.of_trip)
-    count, held = np.bincount(row), most_of_one_person(row, person[records.trip])
+    count, held = np.bincount(row), most_of_one_person(row, person)
     worst = int((held / count).argmax())
     return {
         "largest_share": float(held[worst] / count[worst]),
