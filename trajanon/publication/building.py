@@ -1,6 +1,5 @@
 """The main job: from trips and a recipe to a result."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ from trajanon.ground.own_tracks import require_public
 from trajanon.ground.reading import Sources
 from trajanon.io.fixes import TRIP
 from trajanon.io.trip_rows import UNKNOWN_STATION
+from trajanon.products.method import Method
 from trajanon.products.population import Population, divided, on_workers
 from trajanon.products.protection import protect
 from trajanon.products.registry import ROUTES
@@ -30,13 +30,14 @@ from trajanon.products.streets import Streets
 from trajanon.products.table import NO_PATHS, Table
 from trajanon.products.tabulating import Tabulated, tabulate
 from trajanon.publication import advice
-from trajanon.publication.assessment.risk import Before
+from trajanon.publication.assessment.risk import Attack
 from trajanon.publication.assessment.step_maps import load_plotting
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overlap import require_new_trips
 from trajanon.publication.recipe import Recipe
 from trajanon.publication.rehearsal import wait_for_rehearsal
 from trajanon.publication.result import Made, Result
+from trajanon.publication.study import Study
 from trajanon.publication.utility.measures import Original, load_libraries
 from trajanon.reports.statements import Statements
 from trajanon.streets.matching import Matching, match
@@ -61,7 +62,6 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     sources = _sources(data, recipe)
     with in_spare_time([load_libraries] if recipe.tables else []):
         population = _population(data, recipe, slots, stays)
-    products = [method] if method and has_routes else []
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
     sequences, matching = population.outline, population.matching
@@ -80,33 +80,12 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         if obstacle := table.obstacle(population):
             leave_out(table.name, obstacle)
     wanted = [table for table in recipe.tables if table.name not in not_made]
-    routes, made = None, dict[Table, Tabulated]()
-    # What a table must work out first takes one core, and the rest can go on meanwhile.
-    counted = products[0].counted_trips(sequences) if products else sequences
-    original, before = Original(counted), Before(counted, slots)
-    spare: list[Callable[[], object]] = [] if sequences.cell_map is None else [all_towns]
-    spare += original.preparations() if products and not products[0].joins_ends else []
-    spare += [load_plotting, *before.preparations()] if products and wanted else []
-    with ThreadPoolExecutor(1) as pool, in_spare_time(spare):
-        ahead = {}
-        for table in [table for table in wanted if table.is_slow]:
-            wait_for_rehearsal(table.name)
-            ahead[table] = pool.submit(table.prepared, population)
-        if method is not None and ROUTES not in not_made:
-            wait_for_rehearsal(ROUTES)
-            with stage("Anonymizing"):
-                routes = protect(method, sequences, slots.of_trip, recipe.protection)
-            if not (routes.records.cells.lengths > 1).any():
-                if recipe.needs_routes:
-                    raise advice.nothing_to_publish(sequences, slots, recipe, method)
-                routes, not_made[ROUTES] = None, f"no {recipe.k} people {method.what_is_shared()}"
-        for table in sorted(wanted, key=lambda table: table.is_slow):
-            with stage(f"Counting {table.name}"):
-                fitted = table.fitted_to(population)
-                population, own = (
-                    ahead[table].result() if table in ahead else table.prepared(population)
-                )
-                made[fitted] = tabulate(fitted, population, own)
+    population, study, made = _make(
+        population, recipe, None if ROUTES in not_made else method, wanted
+    )
+    if method is not None and ROUTES not in not_made and study is None:
+        not_made[ROUTES] = f"no {recipe.k} people {method.what_is_shared()}"
+    routes = study and study.routes
     tables = {
         table: own for each in wanted for table, own in made.items() if table.name == each.name
     }
@@ -120,7 +99,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         )
     if matching is not None:
         sources = _with_streets(sources, matching.network)
-    result = Result(population, Made(routes, tables, not_made, sources, original, before), recipe)
+    result = Result(population, Made(study, tables, not_made, sources), recipe)
     for weakness in Statements(manifest_of(result._unchecked)).weaknesses:
         warn(weakness)
     if routes and (
@@ -132,6 +111,44 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         if name != Streets.name or matching is not None:
             warn(f"There is no table of {name}, as {why}.")
     return result
+
+
+def _make(
+    population: Population, recipe: Recipe, method: Method | None, tables: list[Table]
+) -> tuple[Population, Study | None, dict[Table, Tabulated]]:
+    """A slow table takes one core. The other makes the rest, and then studies the routes."""
+    with ThreadPoolExecutor(1) as pool:
+        ahead = {}
+        for table in [table for table in tables if table.is_slow]:
+            wait_for_rehearsal(table.name)
+            ahead[table] = pool.submit(table.prepared, population)
+        study, made = None if method is None else _routes(population, recipe, method), {}
+        for table in sorted(tables, key=lambda table: table.is_slow):
+            with stage(f"Counting {table.name}"):
+                fitted = table.fitted_to(population)
+                if table in ahead:
+                    with in_spare_time([load_plotting, *study.preparations()] if study else []):
+                        population, own = ahead[table].result()
+                else:
+                    population, own = table.prepared(population)
+                made[fitted] = tabulate(fitted, population, own)
+    return population, study, made
+
+
+def _routes(population: Population, recipe: Recipe, method: Method) -> Study | None:
+    sequences, slots = population.outline, population.slots
+    counted = method.counted_trips(sequences)
+    original = Original(counted)
+    wait_for_rehearsal(ROUTES)
+    spare = [] if method.joins_ends else original.preparations()
+    spare += [] if sequences.cell_map is None else [all_towns]
+    with stage("Anonymizing"), in_spare_time(spare):
+        routes = protect(method, sequences, slots.of_trip, recipe.protection)
+    if (routes.records.cells.lengths > 1).any():
+        return Study(routes, population.keys(), original, Attack(counted, slots))
+    if recipe.needs_routes:
+        raise advice.nothing_to_publish(sequences, slots, recipe, method)
+    return None
 
 
 def _sources(data: Trips | CellSequences, recipe: Recipe) -> Sources:

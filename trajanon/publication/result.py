@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -20,7 +19,6 @@ from trajanon.ground.reading import Sources
 from trajanon.output.staging import flush, staged_folder
 from trajanon.products.method import Method
 from trajanon.products.population import Population, Shown
-from trajanon.products.protection import Protected
 from trajanon.products.records import Records
 from trajanon.products.registry import ROUTES
 from trajanon.products.table import Table
@@ -28,8 +26,6 @@ from trajanon.products.tabulating import Tabulated
 from trajanon.publication.assessment.inference import telling_starts
 from trajanon.publication.assessment.page import evidence_of_routes, write_assessment
 from trajanon.publication.assessment.risk import (
-    Before,
-    assess,
     attack_rows,
     exposure_of_pairs,
 )
@@ -50,8 +46,7 @@ from trajanon.publication.recipe import Recipe
 from trajanon.publication.recipe_file import recipe_text
 from trajanon.publication.rehearsal import RISK, wait_for_rehearsal
 from trajanon.publication.release import Release, Routes, make_release
-from trajanon.publication.utility.measures import Original
-from trajanon.publication.utility.volumes import Links, count_links
+from trajanon.publication.study import Study
 from trajanon.verification.files import Manifest
 from trajanon.verification.folder import check_tables, verifying
 from trajanon.verification.report import DamagedError, Fault, Verification
@@ -60,14 +55,12 @@ from trajanon.verification.report import DamagedError, Fault, Verification
 class Made(NamedTuple):
     """The protected tables of a run."""
 
-    routes: Protected | None
+    study: Study | None
+    """Of the routes, if there are any."""
     tables: Mapping[Table, Tabulated]
     not_made: Mapping[str, str]
     """Why each of the other tables is missing."""
     sources: Sources
-    original: Original
-    before: Before
-    """Both are of the trips as the routes count them."""
 
 
 class Result:
@@ -79,16 +72,14 @@ class Result:
         self._counted, self._records = sequences, Records.one_a_trip(Ragged.from_lists([]))
         self._conclusion: str | None = None
         routes = None
-        if made.routes is not None:
-            self._counted, self._records = made.routes.trips.sequences, made.routes.records
-            self._rows = made.routes.public_rows(population.keys())
-            table = made.routes.public_table(self._rows, slots.names)
-            routes = Routes(made.routes.product, self._rows.cells, table)
-            shown = Shown(self._counted.cells, self._records, made.routes.labels)
+        if made.study is not None:
+            own, rows = made.study.routes, made.study.rows
+            self._counted, self._records = own.trips.sequences, own.records
+            routes = Routes(own.product, rows.cells, own.public_table(rows, slots.names))
+            shown = Shown(self._counted.cells, self._records, own.labels)
             population = population.with_routes(shown)
         self._population, self._overview = population, overview_of(population)
         self._first_day = "".join(self._overview.period[:1])
-        self._original = made.original
         named = (each.public["slot"].unique().to_pylist() for each in made.tables.values())
         self._slot_figures = count_slots(population, set[str]().union(*named))
         coverage = coverage_of(self._slot_figures, routes and routes.method, recipe.k)
@@ -112,23 +103,25 @@ class Result:
         k = self._unchecked.k
         if self._made.tables:
             return f"<Result: k={k}, {', '.join(self._unchecked.table_names)}>"
-        trips, moves = self._kept["trips_kept"], self._kept["moves_kept"]
+        trips, moves = self._study.kept["trips_kept"], self._study.kept["moves_kept"]
         return f"<Result: k={k}, {trips:.0%} of trips and {moves:.0%} of moves kept>"
 
     @property
-    def _method(self) -> Method:
-        return self._unchecked._routes.method
+    def _study(self) -> Study:
+        if self._made.study is None:
+            raise self._unchecked._lacking(ROUTES)
+        return self._made.study
 
     @property
     def links(self) -> pd.DataFrame:
         """`slot`, `from_cell`, `to_cell`, `true_count` and `published_count` of every link in
         the routes."""
-        return self._link_table().to_pandas()
+        return self._study.link_table(self._slots.names).to_pandas()
 
     @property
     def utility(self) -> dict[str, Any]:
         """The trips against the routes, by each measure. None where one has no meaning."""
-        return {} if self._made.routes is None else dict(self._utility)
+        return {} if self._made.study is None else dict(self._study.utility)
 
     @property
     def audit(self) -> pd.DataFrame:
@@ -145,7 +138,7 @@ class Result:
                 "trips": sum(slot.trips_kept for slot in self._slot_figures),
                 "records": len(self._records),
                 "distinct_records": len(release.records),
-                **self._kept,
+                **self._study.kept,
             }
         return {
             "method": release.method,
@@ -205,10 +198,10 @@ class Result:
         return verification
 
     def _write_into(self, folder: Path, reports: bool) -> Verification:
-        routes, k = self._made.routes, self._unchecked.k
+        study, k = self._made.study, self._unchecked.k
         with stage("Writing"), meanwhile(self._write_private, folder):
             write_public(folder, self._unchecked)
-            links = None if routes is None else self._link_table()
+            links = study and study.link_table(self._slots.names)
         if links is not None:
             write_private(folder, {"links.csv": [links]})
         write_recipe(folder, recipe_text(self._recipe, self._sequences, self._first_day, folder))
@@ -224,9 +217,9 @@ class Result:
                 # A damaged folder gets no atlas, and the verifier then says what is wrong.
                 with stage("Drawing the atlas"), suppress(DamagedError):
                     put_atlas(PublicRelease(folder / "public", is_trusted=True))
-                if routes is not None:
+                if study is not None:
                     wait_for_rehearsal(RISK)
-                    summary["risk"] = assess(self._made.before, routes.records, routes.row, k)
+                    summary["risk"] = study.risk()
                 summary |= attacks
             write_summary(folder, summary)
             with stage("Verifying"):
@@ -241,11 +234,11 @@ class Result:
         return verification
 
     def _add_evidence(self, evidence: dict[str, Any]) -> None:
-        links = None if self._made.routes is None else self._links
+        links = None if self._made.study is None else self._study.links
         evidence |= evidence_of_routes(self._unchecked, self._counted, links)
 
     def _attacks_on_rows(self) -> dict[str, Any]:
-        routes = self._made.routes
+        routes = None if self._made.study is None else self._study.routes
         sides = {table.name: each.exposure for table, each in self._made.tables.items()}
         if routes is not None and routes.product.known:
             sides = {ROUTES: exposure_of_pairs(routes), **sides}
@@ -261,34 +254,6 @@ class Result:
         if fitted is not None:
             tables["seeds.csv"] = fitted.seed_rows()
         write_private(folder, tables)
-
-    @cached_property
-    def _kept(self) -> dict[str, float]:
-        return self._original.kept(self._records)
-
-    @cached_property
-    def _links(self) -> Links:
-        method = self._method
-        return count_links(self._counted.cells, self._slots.of_trip, self._rows, method)
-
-    @cached_property
-    def _utility(self) -> dict[str, Any]:
-        with stage("Measuring what is kept"):
-            return self._original.measure(self._records, self._links, self._method)
-
-    def _link_table(self) -> pa.Table:
-        links, cell_map, ids = self._links, self._counted.cell_map, self._counted.labels
-        if cell_map is not None and (np.maximum(links.origin, links.target) < len(cell_map)).all():
-            ids = pa.array(cell_map.ids())
-        return pa.table(
-            {
-                "slot": self._slots.names.take(links.slot),
-                "from_cell": ids.take(links.origin),
-                "to_cell": ids.take(links.target),
-                "true_count": links.true,
-                "published_count": links.published,
-            }
-        )
 
     def _private_parts(self, file: str) -> Any:
         """The audit or a table's own entries, or None if there is no such file."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import Ragged, people_per
+from trajanon.core.ragged import Ragged, changes_in, offsets_of, people_per, positions_in
 from trajanon.products.crowds import within_weight
 from trajanon.products.kam.assignment import NONE, assign
 from trajanon.products.kam.candidates import MOVE, find_candidates
@@ -18,6 +18,15 @@ from trajanon.products.kam.excess import place_excess
 from trajanon.products.kam.runs import grow_tree, longest_first
 from trajanon.products.kam.small_counts import add_small_counts
 from trajanon.products.records import Records, count_moves
+
+
+class _Once(NamedTuple):
+    """The trips without repeats. Trip `i` stands for those from `offsets[i]` to the next."""
+
+    trips: Ragged
+    person: Ints
+    shortest: Ints
+    offsets: Ints
 
 
 class _Effort(NamedTuple):
@@ -47,10 +56,13 @@ def kam_rec(
     least_cells = np.ceil(trips.lengths * min_trip_share - 1e-9).astype(np.int64)
     least_cells = np.maximum(least_cells, 2)
     shortest = np.where(whole, trips.lengths, least_cells)
-    greedy = _greedy_runs(trips, person, shortest, k)
+    # A person's repeats of a trip find the same runs and candidates, so they are searched once.
+    first = np.flatnonzero(changes_in(route) | changes_in(person))
+    once = _Once(trips.take(first), person[first], shortest[first], np.append(first, len(trips)))
+    greedy = _greedy_runs(*once[:3], k)
 
     for cost in _FALSE_MOVE_COSTS:
-        records = _recover(trips, person, shortest, greedy, cost, k)
+        records = _recover(once, person, greedy, cost, k)
         if small_counts:
             records = add_small_counts(trips, person, shortest, records, cost, k)
         records = _weighed(trips, person, least_cells, records, k)
@@ -90,17 +102,22 @@ def _greedy_runs(trips: Ragged, person: Ints, shortest: Ints, k: int) -> Ragged:
     return longest_first(trips, person, tree, shortest, k)
 
 
-def _recover(
-    trips: Ragged, person: Ints, shortest: Ints, greedy: Ragged, cost: int, k: int
-) -> Ragged:
-    slack, worth_a_sweep = _THOROUGH if len(trips) <= _FEW_TRIPS else _BRISK
+def _recover(once: _Once, person: Ints, greedy: Ragged, cost: int, k: int) -> Ragged:
+    """`person` is that of every trip, and `greedy` has a row for each of `once`."""
+    slack, worth_a_sweep = _THOROUGH if len(person) <= _FEW_TRIPS else _BRISK
     least_gain = np.maximum((greedy.lengths - 1 - slack) * MOVE, 1)
-    candidates = find_candidates(trips, person, shortest, least_gain, cost, k)
-    count = len(candidates.cells)
+    candidates = find_candidates(*once[:3], least_gain, cost, k)
+    count, repeats = len(candidates.cells), np.diff(once.offsets)
     kind = Ragged.concatenate([candidates.cells, greedy]).kinds()
     candidate_of_kind = np.full(len(kind), NONE)
     candidate_of_kind[kind[:count]] = np.arange(count)
-    chosen = assign(candidates, person, candidate_of_kind[kind[count:]], k, worth_a_sweep)
+    start, copies = np.repeat(candidate_of_kind[kind[count:]], repeats), repeats[candidates.trip]
+    offered = candidates._replace(
+        offsets=offsets_of(copies)[candidates.offsets],
+        trip=positions_in(once.offsets[candidates.trip], copies).astype(np.int32),
+        gain=np.repeat(candidates.gain, copies),
+    )
+    chosen = assign(offered, person, start, k, worth_a_sweep)
     return Ragged.concatenate([candidates.cells, Ragged.from_lists([[]])]).take(
         chosen % (count + 1)
     )

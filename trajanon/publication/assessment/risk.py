@@ -24,51 +24,62 @@ MOST_TRIPS_BEFORE = 25_000
 _STAGE = "Assessing the risk"
 
 
-class Before:
-    """The attack on a sample of the trips as they are. It needs no release."""
+class Attack:
+    """The linking attack on the trips and on one release of them. No part is done twice."""
 
     def __init__(self, sequences: CellSequences, slots: Slots) -> None:
-        self.person, self.slot = sequences.index.person.codes, slots.of_trip
-        self.trips, self._found = sequences.cells, dict[int, Floats]()
-        none = Records.one_a_trip(Ragged.from_lists([]))
-        self._attacked = Publication(self.person, self.slot, self.trips, none.cells, none.trip)
+        person, none = sequences.index.person.codes, Records.one_a_trip(Ragged.from_lists([]))
+        self._unchanged = Publication(person, slots.of_trip, sequences.cells, none.cells, none.trip)
+        self.publication = self._unchanged
+        self._before: dict[int, Floats] = {}
+        self._after: dict[int, Floats] = {}
+
+    def aim_at(self, records: Records) -> None:
+        self.publication = replace(
+            self._unchanged, records=records.cells, trip_of_record=records.trip
+        )
 
     def preparations(self) -> list[Callable[[], object]]:
-        """The short attacks, where there are enough trips for that to matter."""
-        short = p.KNOWN_POSITIONS.default[:2] if len(self.trips) > MOST_TRIPS_BEFORE else ()
-        return [partial(self.probability, known) for known in short]
+        """The short parts, where there are enough trips for that to matter."""
+        every = p.KNOWN_POSITIONS.default if len(self._unchanged.person) > MOST_TRIPS_BEFORE else ()
+        steps: list[Callable[[], object]] = [partial(self.before, n) for n in every if n <= 2]
+        return steps + [partial(self.after, n) for n in every if len(self.publication.records)]
 
-    def probability(self, known: int) -> Floats:
-        if known not in self._found:
-            dice, lengths = np.random.default_rng(0), self.trips.lengths
+    def before(self, known: int) -> Floats:
+        if known not in self._before:
+            dice, lengths = np.random.default_rng(0), self._unchanged.originals.lengths
             sample = np.sort(dice.permutation(len(lengths))[:MOST_TRIPS_BEFORE])
             targets = sample[lengths[sample] > 0]
             targets = targets if len(targets) else np.flatnonzero(lengths)[:1]
-            self._found[known] = self._attacked.before(known, targets)[sample]
-        return self._found[known]
+            self._before[known] = self._unchanged.before(known, targets)[sample]
+        return self._before[known]
 
-    def end(self) -> None:
-        """Let go of the index, which is large."""
-        self._attacked = replace(self._attacked)
+    def after(self, known: int) -> Floats:
+        if known not in self._after:
+            self._after[known] = self.publication.after(known)
+        return self._after[known]
+
+    def drop_indexes(self) -> None:
+        self._unchanged, self.publication = replace(self._unchanged), replace(self.publication)
 
 
-def assess(attack: Before, records: Records, row: Ints, k: int) -> dict[str, Any]:
+def assess(attack: Attack, row: Ints, k: int) -> dict[str, Any]:
     """`row` is that of each record in the public table."""
-    publication = Publication(attack.person, attack.slot, attack.trips, records.cells, records.trip)
+    publication = attack.publication
     linking = []
     for step, known in enumerate(p.KNOWN_POSITIONS.default):
         report(_STAGE, step / len(p.KNOWN_POSITIONS.default))
         with quietly():
-            before, after = attack.probability(known), publication.after(known)
+            before, after = attack.before(known), attack.after(known)
         sides = {"before": distribution(before, k), "after": distribution(after, k)}
         linking.append({"knowledge": known, **sides, "found": float((after > 0).mean())})
-    attack.end()
     found = verdict(linking, publication.by_skipped_cell(), k)
+    attack.drop_indexes()
     report(_STAGE, 1.0)
     return {
         **found,
         "trips_before": len(before),
-        "dominance": _dominance(row, attack.person[records.trip]),
+        "dominance": _dominance(row, publication.person[publication.trip_of_record]),
     }
 
 
