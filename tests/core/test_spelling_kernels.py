@@ -1,4 +1,4 @@
-"""The kernels behind the audit's text and the draws, against Python's own."""
+"""The audit's text and the checksums for the draws, against Python's own."""
 
 import datetime
 import zlib

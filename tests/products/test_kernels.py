@@ -1,6 +1,7 @@
 """The parts of KAM-REC, each against a brute-force twin."""
 
 from itertools import pairwise, product
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given, strategies as st
@@ -8,6 +9,7 @@ from hypothesis import given, strategies as st
 from tests.naive import sequences as naive
 from tests.products.strategies import small_cities
 from trajanon.core.ragged import Ragged
+from trajanon.products.kam import rec
 from trajanon.products.kam.assignment import assign
 from trajanon.products.kam.candidates import MOVE, Candidates, find_candidates
 from trajanon.products.kam.common_parts import best_common_parts
@@ -115,3 +117,13 @@ def test_moves_kept_equals_its_naive_twin(pairs):
     trips, records = (Ragged.from_lists(rows) for rows in zip(*pairs, strict=True))
     kept = kept_per_trip(trips, Records.one_a_trip(records))
     assert kept.tolist() == [naive.moves_kept(*pair) for pair in pairs]
+
+
+@given(small_cities(), crowds, st.integers(0, 100))
+def test_searching_repeated_trips_once_changes_no_record(city, k, seed):
+    trips, person = arrays(city)
+    rows = np.repeat(np.arange(len(trips)), np.random.default_rng(seed).integers(1, 4, len(trips)))
+    repeated = trips.take(rows), person[rows], k, 0.4, False
+    once = rec.kam_rec(*repeated).to_lists()
+    with patch.object(rec, "changes_in", lambda values: np.ones(len(values), bool)):
+        assert rec.kam_rec(*repeated).to_lists() == once

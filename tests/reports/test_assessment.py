@@ -227,3 +227,15 @@ def test_a_sample_before_is_held_against_everyone_and_after_is_whole(tmp_path, m
     known_two = risk["linking"][1]
     assert known_two["before"]["trips_by_probability"] == [[pytest.approx(1 / 8), 3]]
     assert known_two["after"]["trips_by_probability"] == [[pytest.approx(1 / 8), 8]]
+
+
+def test_attacks_that_were_made_in_spare_time_give_the_same_risk(tmp_path, monkeypatch):
+    monkeypatch.setattr(assessment, "MOST_TRIPS_BEFORE", 5)
+    trips = sequences(*["ABCD"] * 4, *["ABC"] * 3, "ABD", "DC")
+    plain, prepared = (ta.anonymize(trips, k=2) for _ in range(2))
+    steps = prepared._study.preparations()
+    assert len(steps) > 2
+    for step in steps:
+        step()
+    assert prepared._study.risk() == plain._study.risk() == prepared._study.risk()
+    assert prepared.utility == plain.utility

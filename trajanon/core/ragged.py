@@ -44,7 +44,7 @@ def with_gaps(parts: Sequence[Floats | None], sizes: Sequence[int]) -> Floats | 
 def bytes_of(text: pa.Array) -> tuple[Ints, Ints]:
     """Where each text begins, and the bytes of them all. Neither is a copy."""
     _, offsets, content = text.buffers()
-    kind = np.int64 if text.type == pa.large_string() else np.int32
+    kind = np.int64 if text.type in (pa.large_string(), pa.large_binary()) else np.int32
     starts = np.frombuffer(offsets, kind)[text.offset : text.offset + len(text) + 1]
     return starts, np.frombuffer(content or b"", np.uint8)
 
@@ -131,7 +131,9 @@ class Ragged:
         return Ragged.from_lengths(self.values[positions_in(starts, lengths)], lengths)
 
     def take(self, rows: Ints) -> "Ragged":
-        return self.stretches(self.offsets[rows], self.lengths[rows])
+        # As strings, since Arrow then copies a whole row at a time.
+        starts, content = bytes_of(self._as_bytes(np.int32).take(rows))
+        return Ragged(content[: starts[-1]].view(np.int32).copy(), starts // 4)
 
     def only(self, is_kept: Flags) -> "Ragged":
         """The same rows, with only the values where `is_kept` is true."""
@@ -173,20 +175,21 @@ class Ragged:
             )
             keys = ((first + 1) * (lengths > 0)).astype(np.int64) * size
             return number_distinct(keys + (last + 1) * (lengths > 1))[0]
-        rows = self._encoded()
+        # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
+        rows = self._as_bytes(">i4").dictionary_encode()
         distinct = pc.rank(rows.dictionary).to_numpy().astype(np.int64) - 1
         ranks: Ints = distinct[rows.indices.to_numpy()]
         return ranks
 
     def kinds(self) -> Ints:
         """A code for each row, which equal rows share. It is quicker than `ranks`."""
-        kinds: Ints = self._encoded().indices.to_numpy().astype(np.int64)
-        return kinds
+        kinds: Ints = self._as_bytes(np.int32).dictionary_encode().indices.to_numpy()
+        return kinds.astype(np.int64)
 
-    def _encoded(self) -> pa.DictionaryArray:
-        # Big-endian bytes sort as the numbers do, which lets Arrow sort rows as strings.
-        buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.values.astype(">i4"))]
-        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers).dictionary_encode()
+    def _as_bytes(self, kind: Any) -> pa.Array:
+        values = np.ascontiguousarray(self.values, kind)
+        buffers = [None, pa.py_buffer(self.offsets * np.int64(4)), pa.py_buffer(values)]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
 
     def as_text(self, labels: pa.Array) -> pa.Array:
         """Each row as its values' labels, separated by spaces."""

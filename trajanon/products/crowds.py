@@ -3,7 +3,7 @@
 import numpy as np
 
 from trajanon.core.kernels import Flags, Ints
-from trajanon.core.ragged import number_distinct, offsets_of
+from trajanon.core.ragged import changes_in, number_distinct, offsets_of
 
 
 def are_all_different(person: Ints) -> bool:
@@ -13,10 +13,11 @@ def are_all_different(person: Ints) -> bool:
 
 def earlier_copies(row: Ints, person: Ints) -> Ints:
     """For each entry, how many before it have the same row and person."""
-    seat = row.astype(np.int64) << 32 | person
+    # By person first, as the entries are nearly in that order.
+    seat = person.astype(np.int64) << 32 | row
     order = np.argsort(seat, kind="stable")
     place = np.arange(len(seat))
-    first = np.maximum.accumulate(place * (np.diff(seat[order], prepend=-1) != 0))
+    first = np.maximum.accumulate(place * changes_in(seat[order]))
     earlier = np.empty(len(seat), np.int64)
     earlier[order] = place - first
     return earlier

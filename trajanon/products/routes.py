@@ -8,7 +8,15 @@ import numpy as np
 
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import quietly, report
-from trajanon.core.ragged import Ragged, number_distinct, owners_of, people_per, rows_by_value
+from trajanon.core.ragged import (
+    Ragged,
+    changes_in,
+    number_distinct,
+    ordered_keys,
+    owners_of,
+    people_per,
+    rows_by_value,
+)
 from trajanon.core.words import ENGLISH
 from trajanon.core.workers import remote_workers
 from trajanon.products.kam.rec import kam_rec
@@ -79,11 +87,11 @@ class Kam(Method):
 
 def _search(slot: _Slot, method: Kam, k: int) -> Records:
     """People are sorted and numbered by their routes alone, so ids and order change no record."""
-    by_person = np.lexsort((slot.route, slot.person))
+    by_person = np.argsort(ordered_keys([slot.person, slot.route]), kind="stable")
     history = Ragged.from_lengths(slot.route[by_person], np.bincount(slot.person))
     number = np.argsort(np.argsort(history.ranks(), kind="stable"))[slot.person]
-    order = np.lexsort((slot.route, number))
-    anonymous = np.unique(number[order], return_inverse=True)[1].astype(np.int32)
+    order = np.argsort(ordered_keys([number, slot.route]), kind="stable")
+    anonymous = np.cumsum(changes_in(number[order]), dtype=np.int32) - 1
     return method.search(slot.cells.take(order), anonymous, k).of_trips(slot.trip[order])
 
 

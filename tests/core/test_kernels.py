@@ -1,0 +1,65 @@
+"""How kernels are compiled, and work in spare time."""
+
+import threading
+
+import pytest
+
+from tests.support import python
+from trajanon.core.kernels import in_spare_time
+
+KERNELS = """
+import numpy as np
+from trajanon.core import compiling
+compiling._NEWEST_TRIED = {newest}
+from trajanon.core.kernels import kernel, kernel_part, lean_kernel, lean_part
+
+@lean_part
+def share(values, at):
+    return 12 // values[at]
+
+@lean_part
+def shares(values):
+    total = 0
+    for at in range(len(values)):
+        total += share(values, at)
+    return total
+
+@kernel_part
+def doubled(values):
+    return np.array([2 * value for value in values])
+
+@lean_kernel
+def lean(values):
+    return shares(values) + share(values, 0)
+
+@kernel
+def full(values):
+    return shares(doubled(values))
+
+print(lean(np.array([1, 2, 3])), full(np.array([1, 2, 3])), len(lean.stats.cache_hits))
+try:
+    lean(np.array([1, 0]))
+except ZeroDivisionError:
+    print("refused")
+"""
+
+
+@pytest.mark.parametrize("newest", ["compiling._NEWEST_TRIED", (0, 0)], ids=["ours", "usual"])
+def test_kernels_with_shared_parts_work_when_compiled_and_when_loaded(newest, tmp_path):
+    (tmp_path / "own.py").write_text(KERNELS.format(newest=newest))
+    for loaded in (0, 1):
+        done = python("own.py", cwd=tmp_path)
+        assert done.stdout.split() == ["34", "11", str(loaded), "refused"], done.stderr
+
+
+def test_a_step_that_has_begun_is_finished_and_the_rest_left_out():
+    has_begun, done = threading.Event(), []
+
+    def slow():
+        has_begun.set()
+        threading.Event().wait(1)
+        done.append("slow")
+
+    with in_spare_time([slow, lambda: done.append("late")]):
+        assert has_begun.wait(60)
+    assert done == ["slow"]
