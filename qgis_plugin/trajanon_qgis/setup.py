@@ -88,7 +88,7 @@ class SetupAlgorithm(Algorithm):
             installer = Installer(folder, self.downloads, scratch, feedback, self.variables)
             installer.make_python(partial(_fetch, feedback))
             installer.install_library()
-            feedback.pushInfo("A trial on made-up data compiles the library, for about a minute.")
+            feedback.pushInfo("A trial on made-up data compiles the library, in under a minute.")
             trial = ["demo", "--people", "150", str(scratch / "trial")]
             library.call(python_in(folder), trial, scratch, feedback, warns=False)
         environment.stamp().write_text(about.LIBRARY_HASH, "ascii")

@@ -9,8 +9,8 @@ from trajanon.core.kernels import in_spare_time
 
 KERNELS = """
 import numpy as np
-from trajanon.core import compiling
-compiling._NEWEST_TRIED = {newest}
+from trajanon.core import kernels
+kernels._NEWEST_NUMBA_TRIED = {newest}
 from trajanon.core.kernels import kernel, kernel_part, lean_kernel, lean_part
 
 @lean_part
@@ -44,7 +44,7 @@ except ZeroDivisionError:
 """
 
 
-@pytest.mark.parametrize("newest", ["compiling._NEWEST_TRIED", (0, 0)], ids=["ours", "usual"])
+@pytest.mark.parametrize("newest", ["kernels._NEWEST_NUMBA_TRIED", (0, 0)], ids=["ours", "usual"])
 def test_kernels_with_shared_parts_work_when_compiled_and_when_loaded(newest, tmp_path):
     (tmp_path / "own.py").write_text(KERNELS.format(newest=newest))
     for loaded in (0, 1):
@@ -52,7 +52,7 @@ def test_kernels_with_shared_parts_work_when_compiled_and_when_loaded(newest, tm
         assert done.stdout.split() == ["34", "11", str(loaded), "refused"], done.stderr
 
 
-def test_a_step_that_has_begun_is_finished_and_the_rest_left_out():
+def test_a_failed_step_is_passed_over_a_begun_one_finished_and_the_rest_left_out():
     has_begun, done = threading.Event(), []
 
     def slow():
@@ -60,6 +60,6 @@ def test_a_step_that_has_begun_is_finished_and_the_rest_left_out():
         threading.Event().wait(1)
         done.append("slow")
 
-    with in_spare_time([slow, lambda: done.append("late")]):
+    with in_spare_time([lambda: 1 / 0, slow, lambda: done.append("late")]):
         assert has_begun.wait(60)
     assert done == ["slow"]

@@ -239,3 +239,12 @@ def test_attacks_that_were_made_in_spare_time_give_the_same_risk(tmp_path, monke
         step()
     assert prepared._study.risk() == plain._study.risk() == prepared._study.risk()
     assert prepared.utility == plain.utility
+
+
+def test_a_long_attack_is_not_begun_in_spare_time(monkeypatch):
+    monkeypatch.setattr(assessment, "MOST_TRIPS_BEFORE", 5)
+    trips = pd.DataFrame({"user_id": range(6), "cells": " ".join(map(str, range(400)))})
+    attack = ta.anonymize(trips, k=2)._study._attack
+    for step in attack.preparations():
+        step()
+    assert sorted(attack._before) == sorted(attack._after) == [1, 2]

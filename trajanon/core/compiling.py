@@ -2,18 +2,16 @@
 
 numba optimizes each function three times and makes machine code of it, and then does all that again
 in every caller. Here a part stays as it was written until its kernel is optimized. That relies on
-numba's inner workings, so a version that this was not tried with compiles in its usual way.
+numba's inner workings, so `kernels` imports this only for a version that it was tried with.
 """
 
 from typing import Any
 
-import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.typed_passes import NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
 
-_NEWEST_TRIED = (0, 68)
 # They inline comprehensions and fuse array expressions, of which a lean kernel has none.
 _FOR_ARRAYS = (InlineClosureLikes, NopythonRewrites)
 
@@ -36,7 +34,7 @@ class _PartCode(_KernelCode):
                     function.linkage = linkage
 
 
-class _Compiler(Compiler):  # type: ignore[misc]
+class InOneGo(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         kind = _PartCode if self.state.flags.no_cpython_wrapper else _KernelCode
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
@@ -49,9 +47,3 @@ class _Compiler(Compiler):  # type: ignore[misc]
             pipeline.passes = [each for each in pipeline.passes if each[0] not in _FOR_ARRAYS]
             pipeline.finalize()
         return [pipeline]
-
-
-def options() -> dict[str, Any]:
-    """For numba.njit. Nothing calls a kernel from C."""
-    is_tried = numba.version_info.short <= _NEWEST_TRIED
-    return {"no_cfunc_wrapper": True, **({"pipeline_class": _Compiler} if is_tried else {})}

@@ -9,7 +9,7 @@ A kernel calls only what is in its own file: numba's cache does not notice a cha
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +23,7 @@ from numba.core.cpu import CPUTargetOptions
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from trajanon.core import compiling, progress
+from trajanon.core import progress
 from trajanon.core.progress import report
 
 Ints = NDArray[Any]
@@ -39,6 +39,7 @@ CORES: int = numba.config.NUMBA_NUM_THREADS
 BATCH_SIZE = 250_000
 # No reference counting. numba does not promise to keep this option.
 _LEAN = {"_nrt": False} if hasattr(CPUTargetOptions, "_nrt") else {}
+_NEWEST_NUMBA_TRIED = (0, 68)
 _A_MOMENT = 0.1
 can_cache = True
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
@@ -57,9 +58,18 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Compiling())
 
 
+def _options() -> dict[str, Any]:
+    """Nothing calls a kernel from C."""
+    if numba.version_info.short > _NEWEST_NUMBA_TRIED:
+        return {"no_cfunc_wrapper": True}
+    from trajanon.core.compiling import InOneGo
+
+    return {"no_cfunc_wrapper": True, "pipeline_class": InOneGo}
+
+
 def _compile(function: _Function, **options: Any) -> _Function:
     global can_cache
-    options = compiling.options() | options
+    options = _options() | options
     try:
         compiled = numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
@@ -80,7 +90,7 @@ def lean_kernel(function: _Function) -> _Function:
 
 
 def _part(function: _Function, **options: bool | str) -> _Function:
-    return cast(_Function, register_jitable(**options, **compiling.options())(function))
+    return cast(_Function, register_jitable(**options, **_options())(function))
 
 
 def kernel_part(function: _Function) -> _Function:
@@ -104,7 +114,9 @@ def vector_part(function: _Function) -> _Function:
 
 
 def was_ever_compiled(compiled: Any) -> bool:
-    """A quick guess, which does not start numba: what is on disk may be out of date."""
+    """Whether the kernel is in the cache, if only out of date. Asking does not start numba."""
+    if numba.config.DISABLE_JIT:
+        return True
     folder = compiled.stats.cache_path
     return folder is not None and any(Path(folder).glob(f"*.{compiled.__name__}-*.nbi"))
 
@@ -175,7 +187,9 @@ def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
 def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
     """Fill caches in a second thread while the `with` block runs, if that is more than a moment.
 
-    Steps that have not begun by its end are left out. None may warn or report progress.
+    Steps that have not begun by its end are left out. Each must be short, as Ctrl-C waits for it.
+    Its progress goes nowhere, and it must not warn. Nor may the block hold warnings back: Python's
+    filters are shared by all threads, and libraries put back those that they found.
     """
     is_over = threading.Event()
 
@@ -184,7 +198,9 @@ def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
         is_over.wait(_A_MOMENT)
         for step in steps:
             if not is_over.is_set():
-                step()
+                # Whoever needs the result will try again, and get the error.
+                with suppress(Exception):
+                    step()
 
     with meanwhile(take_steps):
         try:

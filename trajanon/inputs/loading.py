@@ -2,20 +2,14 @@
 
 import warnings
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from typing import Any
-
-import numpy as np
 
 from trajanon.areas.choosing import CellSettings
 from trajanon.areas.sequences import CellSequences
 from trajanon.core import workers
 from trajanon.core.cluster import Cluster
 from trajanon.core.connection import cluster_for
-from trajanon.core.earth import to_space
 from trajanon.core.errors import DataWarning, DroppedRowsWarning, InputError, warn
-from trajanon.core.kernels import in_spare_time
 from trajanon.core.workers import Parts
 from trajanon.inputs.labelled_rows import as_sequences, as_visits
 from trajanon.inputs.stations import with_stations_read, zones_as_stations
@@ -67,16 +61,10 @@ def clean(raw: Raw, reading: Reading) -> Loaded:
     return trips.each_trip_a_person() if by_trip else trips
 
 
-def _start_numba() -> None:
-    """Its first kernel takes longer to load than all the others."""
-    to_space(np.empty(0), np.empty(0))
-
-
 def load(source: Any, reading: Reading) -> Loaded:
     """Whichever kind of data `source` holds, with warnings of what was noticed and dropped."""
     with cluster_for(source) as ends_here:
-        with in_spare_time([_start_numba, partial(import_module, "scipy.spatial")]):
-            data = clean(read(source, reading), reading)
+        data = clean(read(source, reading), reading)
         if ends_here and isinstance(data, Trips):
             data = Trips.of(Parts([data.gathered()]))
     # For noise, data without a trip must give a result as any other does.

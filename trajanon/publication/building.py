@@ -60,11 +60,13 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     if method is not None and recipe.needs_routes:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
-    with in_spare_time([load_libraries] if recipe.tables else []):
-        population = _population(data, recipe, slots, stays)
+    matching = _matching(data, recipe)
+    # Zones are read with warnings held back.
+    with in_spare_time([load_libraries] if recipe.tables and recipe.cells.zones is None else []):
+        population = _population(data, recipe, slots, stays, matching)
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
-    sequences, matching = population.outline, population.matching
+    sequences = population.outline
     if method is not None and method.allow_small_counts and not method.has_own_crowds:
         warn(f"`allow_small_counts` is not used, because {method.name} keeps no more with it.")
     not_made: dict[str, str] = {}
@@ -175,10 +177,13 @@ def _with_streets(sources: Sources, network: Network) -> Sources:
 
 
 def _population(
-    data: Trips | CellSequences, recipe: Recipe, slots: Slots, stays: bool
+    data: Trips | CellSequences,
+    recipe: Recipe,
+    slots: Slots,
+    stays: bool,
+    matching: Matching | None,
 ) -> Population:
     """Without routes, trips that are on workers can stay there."""
-    matching = _matching(data, recipe)
     if stays and isinstance(data, Trips):
         _warn_of_unused_zones(data, recipe.cells)
         outline, own = to_cells_in_parts(data, recipe.cells, recipe.k)

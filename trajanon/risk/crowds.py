@@ -3,6 +3,7 @@
 Of two exact methods, counting and searching, the cheaper one is used.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _NO_LIMIT = 2**62
 _STEPS_A_SECOND = 120_000_000
 _LONG_SECONDS = 120
 _BATCHES = 500
+_STEPS_TO_INDEX = 20
 
 
 class Crowds(NamedTuple):
@@ -30,6 +32,16 @@ class Crowds(NamedTuple):
     picks: Ints
     """The indices of the instance's elements in the target's history, padded with -1."""
     is_exact: Flags
+
+
+def is_quick(lengths: Ints, knowledge: int) -> bool:
+    """Whether histories of these lengths are counted in a few seconds, whatever they hold."""
+    instances = (
+        many * math.comb(length, size)
+        for length, many in enumerate(np.bincount(lengths).tolist())
+        for size in range(1, knowledge + 1)
+    )
+    return bool(sum(instances) + _STEPS_TO_INDEX * int(lengths.sum()) <= _CHEAP_COUNT)
 
 
 def smallest_crowds(

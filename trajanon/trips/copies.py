@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from trajanon.core.ids import plain_ids
-from trajanon.core.kernels import Flags, Floats, Ints, in_threads, lean_kernel
+from trajanon.core.kernels import Flags, Floats, Ints, in_threads, lean_kernel, lean_part
 from trajanon.core.ragged import changes_in
 from trajanon.core.times import NO_TIME
 from trajanon.trips.tracks import Tracks
@@ -139,7 +139,7 @@ def _repeated(marks: Sequence[Ints]) -> Ints:
     """
     sieve = np.zeros((1 << (sum(map(len, marks)) // 8).bit_length(), 2), np.uint64)
     for part in marks:
-        _sift(sieve, part, np.empty(0, np.uint64))
+        _fill_sieve(sieve, part)
 
     def seen_twice(part: Ints) -> Ints:
         found = np.empty_like(part)
@@ -149,21 +149,29 @@ def _repeated(marks: Sequence[Ints]) -> Ints:
     return np.unique(suspects[1:][suspects[1:] == suspects[:-1]])
 
 
+@lean_part
+def _place_in(sieve: Ints, mark: Any) -> tuple[Any, Any]:
+    # Skip the lowest bits, because they decide which worker gets the mark.
+    word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
+    return word, np.uint64(1) << (mark >> np.uint64(58))
+
+
+@lean_kernel
+def _fill_sieve(sieve: Ints, marks: Ints) -> None:
+    """Set each mark's bit in the first column, or in the second if the first has it already."""
+    for mark in marks:
+        word, bit = _place_in(sieve, mark)
+        sieve[word, 1] |= sieve[word, 0] & bit
+        sieve[word, 0] |= bit
+
+
 @lean_kernel
 def _sift(sieve: Ints, marks: Ints, found: Ints) -> int:
-    """List the marks whose bit is in the second column. Without room for them, fill the sieve: a
-    mark's bit goes in the first column, or in the second if the first has it already."""
     count = 0
     for mark in marks:
-        # Skip the lowest bits, because they decide which worker gets the mark.
-        word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
-        bit = np.uint64(1) << (mark >> np.uint64(58))
-        if len(found):
-            found[count] = mark
-            count += (sieve[word, 1] & bit) != 0
-        else:
-            sieve[word, 1] |= sieve[word, 0] & bit
-            sieve[word, 0] |= bit
+        word, bit = _place_in(sieve, mark)
+        found[count] = mark
+        count += (sieve[word, 1] & bit) != 0
     return count
 
 

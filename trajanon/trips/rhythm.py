@@ -83,6 +83,7 @@ def slow_intervals(people: Ints, time: Ints) -> Ints:
     """Each person's lower median interval if it is regular and too long for the usual gap, or 0.
 
     It is regular if at least half of the intervals are near it. Check-ins and phone calls are not.
+    A person's fixes must be in time order, with the untimed ones first.
     """
     steps = np.zeros(len(time), np.int64)
     np.subtract(time[1:], time[:-1], out=steps[1:], where=time[:-1] != NO_TIME)

@@ -74,7 +74,9 @@ def fit_cells(
             "make a release for each region."
         )
     firsts, tracks = trips.before_each("ids"), trips.in_parts()[0]
-    firsts *= len(thinned.parts) // len(tracks)
+    if len(tracks) == 1:
+        # Its points were divided among the cores.
+        firsts = firsts * len(thinned.parts)
     members = thinned.parts.map(
         _seed_rows, squares, seeds.cell, lattice, each=firsts, beside=tracks
     )

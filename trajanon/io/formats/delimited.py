@@ -9,15 +9,18 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from importlib import import_module
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from trajanon.core.earth import to_space
 from trajanon.core.errors import InputError
-from trajanon.core.kernels import in_threads, one_thread
+from trajanon.core.kernels import in_spare_time, in_threads, one_thread
 from trajanon.io import limits
 from trajanon.io.formats.dialect import (
     BLANKS,
@@ -37,6 +40,9 @@ from trajanon.io.sources import Source
 
 # Blank lines, the mark that ends a file in DOS, and comments, but no row of an id such as #7.
 _NO_ROW = re.compile(r"[\s,;|\x1a\ufeff]*$|\s*#(?![^\s,;|]+[,;|\t]\d)")
+
+# The first kernel starts numba, which takes longer than to load all the others.
+_NEEDED_NEXT = (lambda: to_space(np.empty(0), np.empty(0)), lambda: import_module("scipy.spatial"))
 
 
 def read(source: Source, reading: Reading) -> Sheet:
@@ -91,7 +97,10 @@ class _TextTable:
         wanted = list(dict.fromkeys([*columns, self.dialect.columns[-1]]))
         wanted = self.dialect.columns if self.reading.independent else wanted
         try:
-            table = self._parse(wanted, () if self.reading.decimal == "," else numeric, fast=True)
+            with in_spare_time(() if one_thread.get() else _NEEDED_NEXT):
+                table = self._parse(
+                    wanted, () if self.reading.decimal == "," else numeric, fast=True
+                )
         except pa.ArrowInvalid:
             try:
                 table = self._parse(wanted, (), fast=False)

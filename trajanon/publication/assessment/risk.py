@@ -16,6 +16,7 @@ from trajanon.products.crowds import most_of_one_person
 from trajanon.products.exposure import NO_ROW, Exposure, Side
 from trajanon.products.protection import Protected
 from trajanon.products.records import Records
+from trajanon.risk.crowds import is_quick
 from trajanon.risk.linking import Publication, distribution, verdict
 from trajanon.trips.slots import Slots
 
@@ -40,10 +41,15 @@ class Attack:
         )
 
     def preparations(self) -> list[Callable[[], object]]:
-        """The short parts, where there are enough trips for that to matter."""
-        every = p.KNOWN_POSITIONS.default if len(self._unchanged.person) > MOST_TRIPS_BEFORE else ()
-        steps: list[Callable[[], object]] = [partial(self.before, n) for n in every if n <= 2]
-        return steps + [partial(self.after, n) for n in every if len(self.publication.records)]
+        """The parts that are sure to be short, where there are enough trips for that to matter."""
+        if len(self.publication.person) <= MOST_TRIPS_BEFORE:
+            return []
+        sides = (self.before, self.publication.originals), (self.after, self.publication.records)
+        return [
+            partial(_if_quick, attack, rows, known)
+            for attack, rows in sides
+            for known in p.KNOWN_POSITIONS.default
+        ]
 
     def before(self, known: int) -> Floats:
         if known not in self._before:
@@ -61,6 +67,11 @@ class Attack:
 
     def drop_indexes(self) -> None:
         self._unchanged, self.publication = replace(self._unchanged), replace(self.publication)
+
+
+def _if_quick(attack: Callable[[int], Floats], rows: Ragged, known: int) -> None:
+    if is_quick(rows.lengths, known):
+        attack(known)
 
 
 def assess(attack: Attack, row: Ints, k: int) -> dict[str, Any]:
