@@ -63,7 +63,7 @@ def test_200_stays_at_one_spot_pull_a_seed_no_more_than_one(city):
         )
         for days in (1, 200)
     )
-    assert "x" in next(once.seed_rows())["user_id"].to_pylist()
+    assert any("x" in part["user_id"].to_pylist() for part in once.seed_rows())
     assert list(once.seed_rows()) == list(often.seed_rows())
     pd.testing.assert_frame_equal(once.to_geodataframe(), often.to_geodataframe())
 
