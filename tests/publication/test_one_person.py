@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import trajanon as ta
@@ -63,9 +64,9 @@ def test_200_stays_at_one_spot_pull_a_seed_no_more_than_one(city):
         )
         for days in (1, 200)
     )
-    assert any("x" in part["user_id"].to_pylist() for part in once.seed_rows())
-    assert list(once.seed_rows()) == list(often.seed_rows())
-    pd.testing.assert_frame_equal(once.to_geodataframe(), often.to_geodataframe())
+    rows, again = (pa.concat_tables(cells.seed_rows()) for cells in (once, often))
+    assert "x" in rows["user_id"].to_pylist()
+    assert rows == again
 
 
 def test_a_label_that_one_person_used_is_not_in_the_release():

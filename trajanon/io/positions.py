@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError, known_as
-from trajanon.core.kernels import Flags, Floats, Ints
+from trajanon.core.kernels import BATCH_SIZE, Flags, Floats, Ints, in_threads
 from trajanon.core.ragged import offsets_of, positions_in
 from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, SECOND, Times
 from trajanon.io.columns import ids_in, lists_of_times, shapes_in, times_in
@@ -96,13 +96,19 @@ def in_degrees(stack: Stack, shapes: Shapes, plan: Plan, offsets: Ints | None = 
     problem = f"holds no point, line or number where one is due. {remedy}"
     stack.tolerate_few(shapes.unreadable, problem, offsets)
     crs, tally = plan.crs, stack.tally
-    missing = np.isnan(shapes.x) | np.isnan(shapes.y)
-    at_zero = (shapes.x == 0) & (shapes.y == 0)
     lon, lat = (shapes.x, shapes.y) if crs is None else systems.to_degrees(shapes.x, shapes.y, crs)
     if plan.is_full_circle:
         lon = np.where((lon > 180) & (lon <= 360), lon - 360, lon)
-    outside = ~(systems.in_range(lon, lat) | missing | at_zero)
-    is_given = ~(missing | at_zero)
+    missing, at_zero, outside, is_given = np.empty((4, len(lon)), np.bool_)
+
+    def judge(first: int) -> None:
+        some = slice(first, first + BATCH_SIZE)
+        x, y = shapes.x[some], shapes.y[some]
+        missing[some], at_zero[some] = np.isnan(x) | np.isnan(y), (x == 0) & (y == 0)
+        is_given[some] = ~(missing[some] | at_zero[some])
+        outside[some] = is_given[some] & ~systems.in_range(lon[some], lat[some])
+
+    in_threads(judge, range(0, len(lon), BATCH_SIZE))
 
     given, wrong = np.count_nonzero(is_given), np.count_nonzero(outside)
     tally.tolerate(

@@ -1,5 +1,6 @@
 """The main job: from trips and a recipe to a result."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,9 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
     sources = _sources(data, recipe)
     matching = _matching(data, recipe)
     # Zones are read with warnings held back.
-    with in_spare_time([load_libraries] if recipe.tables and recipe.cells.zones is None else []):
+    spare: list[Callable[[], object]] = [load_libraries] if recipe.tables else []
+    spare += [all_towns] if isinstance(data, Trips) else []
+    with in_spare_time(spare if recipe.cells.zones is None else []):
         population = _population(data, recipe, slots, stays, matching)
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
