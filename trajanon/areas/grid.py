@@ -11,7 +11,7 @@ from trajanon.areas.cell_map import CellMap
 from trajanon.core.earth import OFF_THE_PLANE, Geometries, Projection
 from trajanon.core.errors import NoCellsError
 from trajanon.core.kernels import Flags, Floats, Ints, kernel, kernel_part
-from trajanon.core.ragged import Ragged, people_per
+from trajanon.core.ragged import Ragged, changes_in, people_per
 
 # A line through a corner touches squares that it does not enter.
 _GRAZE = 1e-9
@@ -99,7 +99,7 @@ class GridMap(CellMap):
         squares, progress, lengths, _ = walk_grid(xy, offsets, self.side, interpolate)
         (cell, is_known), trip = find(squares), np.repeat(np.arange(len(lengths)), lengths)
         at = np.flatnonzero(is_known)
-        at = at[(np.diff(cell[at], prepend=-1) != 0) | (np.diff(trip[at], prepend=-1) != 0)]
+        at = at[changes_in(cell[at]) | changes_in(trip[at])]
         inside = find(np.floor(xy[xy[:, 0] < OFF_THE_PLANE / 2] / self.side).astype(np.int64))[1]
         return cell[at], progress[at], np.bincount(trip[at], minlength=len(lengths)), inside.sum()
 

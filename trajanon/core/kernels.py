@@ -85,7 +85,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def lean_kernel(function: _Function) -> _Function:
-    """A kernel that creates no array or list. It compiles in half the time."""
+    """A kernel that creates no array or list. It compiles faster."""
     return _compile(function, **_LEAN)
 
 

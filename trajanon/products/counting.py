@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import number_distinct, offsets_of
+from trajanon.core.ragged import changes_in, number_distinct, offsets_of
 from trajanon.core.workers import Parts
 from trajanon.products.crowds import doubled_medians
 from trajanon.products.population import Material, Population
@@ -106,7 +106,7 @@ def _count_tally(tally: Tally, part: Material) -> Counts:
     # A seat is one person in one row. The entries are in order of person, which a stable sort uses.
     seats = part.person[tally.trip].astype(np.int64) * len(keys) + row
     order = np.argsort(seats, kind="stable")
-    is_first = np.diff(seats[order], prepend=-1) != 0
+    is_first = changes_in(seats[order])
     seat, row_of_seat = np.cumsum(is_first) - 1, row[order[is_first]]
     figures = {}
     for figure, given in tally.figures.items():

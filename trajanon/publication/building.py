@@ -31,7 +31,6 @@ from trajanon.products.streets import Streets
 from trajanon.products.table import NO_PATHS, Table
 from trajanon.products.tabulating import Tabulated, tabulate
 from trajanon.publication import advice
-from trajanon.publication.assessment.risk import Attack
 from trajanon.publication.assessment.step_maps import load_plotting
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overlap import require_new_trips
@@ -62,9 +61,9 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
     matching = _matching(data, recipe)
-    # Zones are read with warnings held back.
     spare: list[Callable[[], object]] = [load_libraries] if recipe.tables else []
     spare += [all_towns] if isinstance(data, Trips) else []
+    # Zones are read with warnings held back.
     with in_spare_time(spare if recipe.cells.zones is None else []):
         population = _population(data, recipe, slots, stays, matching)
     if recipe.cells_from:
@@ -142,15 +141,13 @@ def _make(
 
 def _routes(population: Population, recipe: Recipe, method: Method) -> Study | None:
     sequences, slots = population.outline, population.slots
-    counted = method.counted_trips(sequences)
-    original = Original(counted)
+    original = Original(method.counted_trips(sequences))
     wait_for_rehearsal(ROUTES)
     spare = [] if method.joins_ends else original.preparations()
-    spare += [] if sequences.cell_map is None else [all_towns]
     with stage("Anonymizing"), in_spare_time(spare):
         routes = protect(method, sequences, slots.of_trip, recipe.protection)
     if (routes.records.cells.lengths > 1).any():
-        return Study(routes, population.keys(), original, Attack(counted, slots))
+        return Study(routes, population.keys(), original)
     if recipe.needs_routes:
         raise advice.nothing_to_publish(sequences, slots, recipe, method)
     return None

@@ -16,11 +16,10 @@ from trajanon.publication.utility.volumes import Links, count_links
 
 
 class Study:
-    def __init__(self, routes: Protected, keys: Ints, original: Original, attack: Attack) -> None:
+    def __init__(self, routes: Protected, keys: Ints, original: Original) -> None:
         """`keys` are those of the trips, for Rounding."""
         self.routes, self.rows = routes, routes.public_rows(keys)
-        self._original, self._attack = original, attack
-        attack.aim_at(routes.records)
+        self._original, self._attack = original, Attack(routes)
 
     def preparations(self) -> list[Callable[[], object]]:
         return [lambda: self.links, lambda: self.utility, *self._attack.preparations()]

@@ -12,7 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Floats, Ints
-from trajanon.core.ragged import Ragged, counting_order, offsets_of, owners_of, positions_in
+from trajanon.core.ragged import (
+    Ragged,
+    changes_in,
+    counting_order,
+    offsets_of,
+    owners_of,
+    positions_in,
+)
 
 EQUAL, NEAR, PROPORTIONAL = range(3)
 """What a match needs beyond equal symbols: nothing, or amounts or ratios within the tolerance."""
@@ -51,7 +58,7 @@ class Histories:
         first, everyone = np.empty(self.kinds.max() + 1, np.int64), int(self.person.max()) + 1
         first[self.kinds] = np.arange(len(self.kinds))
         seats = np.sort(self.kinds * everyone + self.person)
-        kind, person = np.divmod(seats[np.diff(seats, prepend=-1) > 0], everyone)
+        kind, person = np.divmod(seats[changes_in(seats)], everyone)
         owner, weight = np.arange(len(first), dtype=np.int32), np.ones(len(first), np.int32)
         return _index(self.take(first), owner, weight), Ragged.from_lengths(
             person, np.bincount(kind)
@@ -121,7 +128,7 @@ def _index(histories: Histories, owner: Ints, weight: Ints) -> Index:
     symbols, offsets = histories.symbols.values, histories.symbols.offsets
     by_symbol = counting_order(symbols).astype(np.int32)
     holder, symbol = owners_of(offsets)[by_symbol], symbols[by_symbol]
-    opens_run = (np.diff(holder, prepend=-1) != 0) | (np.diff(symbol, prepend=-1) != 0)
+    opens_run = changes_in(holder) | changes_in(symbol)
     run_starts = np.flatnonzero(opens_run)
     run_lengths = np.diff(run_starts, append=len(symbols))
 

@@ -20,7 +20,7 @@ from trajanon.core.kernels import (
     lean_part,
 )
 from trajanon.core.progress import report
-from trajanon.core.ragged import offsets_of, owners_of, positions_in
+from trajanon.core.ragged import changes_in, offsets_of, owners_of, positions_in
 from trajanon.products.kam.candidates import MOVE, Candidates
 
 NONE = -1
@@ -121,7 +121,7 @@ def _screen(state: _State, candidates: Ints, k: int) -> Ints:
 
 def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
     trips, trip = len(person), candidates.trip
-    new_seat = np.diff(person[trip], prepend=np.int32(-1)) != 0
+    new_seat = changes_in(person[trip])
     new_seat[candidates.offsets[:-1][np.diff(candidates.offsets) > 0]] = True
     trip_offsets = offsets_of(np.bincount(trip, minlength=trips))
     candidate = owners_of(candidates.offsets)

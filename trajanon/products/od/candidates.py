@@ -46,6 +46,7 @@ def find_candidates(tickets: Tickets, tree: AreaTree, k: int) -> Candidates:
 
     origin, target, first, end = _descend(keys, tree, k).T
     size = tree.spreads[origin] + tree.spreads[target]
+    # The search follows this order, so ties are settled too: by origin, then by the tree.
     above = parent[target]
     place = np.where(above == NO_PARENT, -1, spans[above, 0])
     order = np.lexsort((target, -above, place, origin, end - first, size))

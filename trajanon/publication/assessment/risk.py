@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.core.kernels import Floats, Ints
 from trajanon.core.progress import quietly, report
@@ -15,10 +14,8 @@ from trajanon.core.ragged import Ragged, people_per
 from trajanon.products.crowds import most_of_one_person
 from trajanon.products.exposure import NO_ROW, Exposure, Side
 from trajanon.products.protection import Protected
-from trajanon.products.records import Records
 from trajanon.risk.crowds import is_quick
 from trajanon.risk.linking import Publication, distribution, verdict
-from trajanon.trips.slots import Slots
 
 MOST_TRIPS_BEFORE = 25_000
 """The risk before is context, so a sample will do. The risk after is of every trip."""
@@ -28,17 +25,13 @@ _STAGE = "Assessing the risk"
 class Attack:
     """The linking attack on the trips and on one release of them. No part is done twice."""
 
-    def __init__(self, sequences: CellSequences, slots: Slots) -> None:
-        person, none = sequences.index.person.codes, Records.one_a_trip(Ragged.from_lists([]))
-        self._unchanged = Publication(person, slots.of_trip, sequences.cells, none.cells, none.trip)
-        self.publication = self._unchanged
+    def __init__(self, routes: Protected) -> None:
+        trips, records = routes.trips, routes.records
+        self.publication = Publication(
+            trips.person, trips.slot, trips.sequences.cells, records.cells, records.trip
+        )
         self._before: dict[int, Floats] = {}
         self._after: dict[int, Floats] = {}
-
-    def aim_at(self, records: Records) -> None:
-        self.publication = replace(
-            self._unchanged, records=records.cells, trip_of_record=records.trip
-        )
 
     def preparations(self) -> list[Callable[[], object]]:
         """The parts that are sure to be short, where there are enough trips for that to matter."""
@@ -53,11 +46,11 @@ class Attack:
 
     def before(self, known: int) -> Floats:
         if known not in self._before:
-            dice, lengths = np.random.default_rng(0), self._unchanged.originals.lengths
+            dice, lengths = np.random.default_rng(0), self.publication.originals.lengths
             sample = np.sort(dice.permutation(len(lengths))[:MOST_TRIPS_BEFORE])
             targets = sample[lengths[sample] > 0]
             targets = targets if len(targets) else np.flatnonzero(lengths)[:1]
-            self._before[known] = self._unchanged.before(known, targets)[sample]
+            self._before[known] = self.publication.before(known, targets)[sample]
         return self._before[known]
 
     def after(self, known: int) -> Floats:
@@ -66,7 +59,7 @@ class Attack:
         return self._after[known]
 
     def drop_indexes(self) -> None:
-        self._unchanged, self.publication = replace(self._unchanged), replace(self.publication)
+        self.publication = replace(self.publication)
 
 
 def _if_quick(attack: Callable[[int], Floats], rows: Ragged, known: int) -> None:

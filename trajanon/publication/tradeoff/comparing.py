@@ -159,7 +159,7 @@ def _assess(
             built = protect(method, sequences, slot, crowd)
             counted, records = built.trips.sequences, built.records
             trips = counted.cells
-            links = count_links(trips, slot, records.tabulate(slot, records.rows(slot)), method)
+            links = count_links(trips, slot, records.tabulate(slot, built.row), method)
             measured = original if counted is sequences else Original(counted)
             measures = measured.measure(records, links, method)
             after = attacked(trips, records).after(KNOWN)
