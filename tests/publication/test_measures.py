@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 import shapely
 from hypothesis import given, strategies as st
 
@@ -16,7 +17,7 @@ from tests.products.strategies import small_cities
 from tests.support import GEOD, read, sequences, track
 from trajanon.core.ragged import Ragged
 from trajanon.products.records import Records
-from trajanon.publication.utility import clusters, patterns
+from trajanon.publication.utility import clusters, patterns, volumes
 
 # At k=2, kam-rec publishes ABC for the first three, skipping x, and withholds DE.
 TRIPS = sequences("ABC", "ABC", "ABxC", "DE")
@@ -64,6 +65,17 @@ def test_error_and_rank_of_cell_visits(result):
     data = sequences("AB", "AB", "AC", "AC", "DC", people=[0, 1, 2, 2, 2])
     tau = ta.anonymize(data, k=2).utility["visit_tau"]
     assert tau == pytest.approx((3 - 1) / math.sqrt(6 * 4))
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9) | st.integers(0, 10**9)), max_size=40)
+)
+def test_tau_is_that_of_scipy(cells):
+    true, published = np.array(cells, np.int64).reshape(-1, 2).T
+    visited = true[true > 0], published[true > 0]
+    has_order = all(len(set(side)) > 1 for side in visited)
+    expected = pytest.approx(scipy.stats.kendalltau(*visited).statistic) if has_order else None
+    assert volumes.kendall_tau(true, published) == expected
 
 
 def test_f1_of_frequent_runs(result):
@@ -132,6 +144,57 @@ def test_frequent_runs_equal_their_naive_twin(city, most):
     )
     expected = sorted(counts, key=lambda run: (-counts[run], len(run), run))[:most]
     assert patterns.frequent_runs(Ragged.from_lists(city[0]), most) == set(expected)
+
+
+def members(labels):
+    return {frozenset(np.flatnonzero(labels == label)) for label in set(labels) - {-1}}
+
+
+def naive_leaves(apart):
+    """From the top: the groups that a larger one splits into, and that do not split again."""
+    core = np.sort(apart)[:, 4]
+    reach = np.maximum(apart, np.maximum.outer(core, core))
+    everyone = frozenset(range(len(apart)))
+    leaves = {everyone}
+    for level in np.unique(reach)[::-1]:
+        found = members(scipy.sparse.csgraph.connected_components(reach <= level)[1])
+        for leaf in list(leaves):
+            inside = {group for group in found if len(group) >= 10 and group <= leaf}
+            leaves = leaves - {leaf} | inside if len(inside) > 1 else leaves
+    return leaves - {everyone}
+
+
+def blobs(seed):
+    dice = np.random.default_rng(seed)
+    points = dice.uniform(0, 25, (7, 2))[dice.integers(7, size=120)] + dice.normal(size=(120, 2))
+    return scipy.spatial.distance.cdist(points, points)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_leaf_clusters_equal_their_naive_twin_where_many_distances_are_equal(seed):
+    apart = (blobs(seed) * 3).round()
+    assert members(clusters.leaf_clusters(apart)) == naive_leaves(apart) != set()
+
+
+def test_leaf_clusters_are_those_of_scikit_learn_where_few_distances_are_equal():
+    from sklearn.cluster import HDBSCAN
+
+    theirs = HDBSCAN(10, 5, metric="precomputed", cluster_selection_method="leaf", copy=True)
+    scores = [
+        clusters.compare(theirs.fit_predict(apart), clusters.leaf_clusters(apart))["cluster_f"]
+        for apart in map(blobs, range(8))
+    ]
+    assert min(scores) > 0.95
+
+
+def test_clusters_do_not_depend_on_the_order_of_the_routes():
+    dice = np.random.default_rng(0)
+    routes = Ragged.from_lists(
+        [range(a, a + 2 + b) for a, b in dice.integers(0, [60, 6], (600, 2))]
+    )
+    order = dice.permutation(len(routes))
+    found = members(clusters.cluster(routes)[order])
+    assert members(clusters.cluster(routes.take(order))) == found != set()
 
 
 def test_clusters_are_matched_to_their_best_counterparts():

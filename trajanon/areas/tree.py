@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from itertools import combinations
 
 import numpy as np
@@ -113,6 +114,11 @@ def tree_of(cell_map: CellMap) -> AreaTree:
     own, groups = cell_map.titles().cast(pa.string()), cell_map.groups()
     parent, larger = _by_position(cell_map) if groups is None else _by_group(groups)
     return AreaTree(cell_map, parent, pa.concat_arrays([own, pa.array(["", *larger], pa.string())]))
+
+
+def load_clustering() -> None:
+    """Import what `tree_of` needs. That takes half a second, which an idle core can spend."""
+    import_module("sklearn.cluster")
 
 
 def _by_position(cell_map: CellMap) -> tuple[Ints, list[str]]:

@@ -1,4 +1,4 @@
-"""Compiling a kernel and its parts in one go.
+"""Compiling a kernel and its parts in one go, and loading it without the compiler.
 
 numba optimizes each function three times and makes machine code of it, and then does all that again
 in every caller. Here a part stays as it was written until its kernel is optimized. That relies on
@@ -7,8 +7,10 @@ numba's inner workings, so `kernels` imports this only for a version that it was
 
 from typing import Any
 
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
 from numba.core.typed_passes import NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
 
@@ -47,3 +49,15 @@ class InOneGo(Compiler):  # type: ignore[misc]
             pipeline.passes = [each for each in pipeline.passes if each[0] not in _FOR_ARRAYS]
             pipeline.finalize()
         return [pipeline]
+
+
+class _CodeCache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it can compile. Machine code needs only the runtime."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def keep_on_disk(compiled: Any) -> None:
+    compiled._cache = _CodeCache(compiled.py_func)

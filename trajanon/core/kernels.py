@@ -60,22 +60,32 @@ event.register("numba:compile", _Compiling())
 
 def _options() -> dict[str, Any]:
     """Nothing calls a kernel from C."""
-    if numba.version_info.short > _NEWEST_NUMBA_TRIED:
+    if not _is_numba_tried():
         return {"no_cfunc_wrapper": True}
     from trajanon.core.compiling import InOneGo
 
     return {"no_cfunc_wrapper": True, "pipeline_class": InOneGo}
 
 
+def _is_numba_tried() -> bool:
+    return bool(numba.version_info.short <= _NEWEST_NUMBA_TRIED)
+
+
 def _compile(function: _Function, **options: Any) -> _Function:
     global can_cache
-    options = _options() | options
+    if numba.config.DISABLE_JIT:
+        return function
+    compiled = numba.njit(nogil=True, **_options() | options)(function)
     try:
-        compiled = numba.njit(cache=True, nogil=True, **options)(function)
+        if _is_numba_tried():
+            from trajanon.core.compiling import keep_on_disk
+
+            keep_on_disk(compiled)
+        else:
+            compiled.enable_caching()
     except RuntimeError:
         # Neither the install folder nor the user's cache folder can be written to.
         can_cache = False
-        compiled = numba.njit(nogil=True, **options)(function)
     return cast(_Function, compiled)
 
 

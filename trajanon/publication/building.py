@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from trajanon.areas.choosing import CellSettings, to_cells, to_cells_in_parts
 from trajanon.areas.grid import GridMap
 from trajanon.areas.sequences import CellSequences
-from trajanon.areas.tree import tree_of
+from trajanon.areas.tree import load_clustering, tree_of
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import in_spare_time
@@ -38,7 +38,7 @@ from trajanon.publication.recipe import Recipe
 from trajanon.publication.rehearsal import wait_for_rehearsal
 from trajanon.publication.result import Made, Result
 from trajanon.publication.study import Study
-from trajanon.publication.utility.measures import Original, load_libraries
+from trajanon.publication.utility.measures import Original
 from trajanon.reports.statements import Statements
 from trajanon.streets.matching import Matching, match
 from trajanon.streets.network import Network
@@ -61,7 +61,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
     matching = _matching(data, recipe)
-    spare: list[Callable[[], object]] = [load_libraries] if recipe.tables else []
+    spare: list[Callable[[], object]] = [load_clustering] if recipe.tables else []
     spare += [all_towns] if isinstance(data, Trips) else []
     # Zones are read with warnings held back.
     with in_spare_time(spare if recipe.cells.zones is None else []):

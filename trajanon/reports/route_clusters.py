@@ -43,7 +43,9 @@ def distances(routes: Ragged) -> Floats:
     move, kinds = number_distinct(routes.values[at].astype(np.int64) << 32 | routes.values[at + 1])
     entries = (np.ones(len(at)), (owners_of(routes.offsets)[at], move))
     has = csr_array(entries, (len(routes), len(kinds))).minimum(1)
-    shared = (has @ has.T).toarray()
-    sizes = shared.diagonal()
-    apart: Floats = 1 - shared / (sizes[:, None] + sizes - shared)
-    return apart
+    shared: Floats = (has @ has.T).toarray()
+    sizes = shared.diagonal().copy()
+    # Row by row, which stays in the processor's cache.
+    for row, size in zip(shared, sizes, strict=True):
+        row[:] = 1 - row / (size + sizes - row)
+    return shared

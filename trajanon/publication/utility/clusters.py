@@ -1,16 +1,18 @@
 """Density clusters of routes, and how well those of a release match the original ones."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 
-from trajanon.core.kernels import Ints
+from trajanon.core.kernels import Floats, Ints
 from trajanon.core.ragged import Ragged
 from trajanon.products.records import Records
 from trajanon.reports.route_clusters import NOISE, distances
 
 MOST_ROUTES = 2_000
 SMALLEST_CLUSTER = 10
+_NEIGHBOURS = 4
 # Copies of a record are infinitely dense, so without a floor each record would be a cluster.
 _AS_GOOD_AS_EQUAL = 0.3
 
@@ -35,20 +37,41 @@ def cluster(routes: Ragged) -> Ints:
     """HDBSCAN's label for each route. One without a move is noise."""
     labels, moving = np.full(len(routes), NOISE), np.flatnonzero(routes.lengths > 1)
     if len(moving) >= 2 * SMALLEST_CLUSTER:
-        from sklearn.cluster import HDBSCAN
-
-        apart = np.maximum(distances(routes.take(moving)), _AS_GOOD_AS_EQUAL)
-        np.fill_diagonal(apart, 0)
-        # Leaves, since by excess of mass a whole city often becomes one cluster.
-        finder = HDBSCAN(
-            SMALLEST_CLUSTER,
-            SMALLEST_CLUSTER // 2,
-            metric="precomputed",
-            cluster_selection_method="leaf",
-            copy=False,
-        )
-        labels[moving] = finder.fit_predict(apart)
+        apart = distances(routes.take(moving))
+        labels[moving] = leaf_clusters(np.maximum(apart, _AS_GOOD_AS_EQUAL, out=apart))
     return labels
+
+
+def leaf_clusters(apart: Floats) -> Ints:
+    """Leaves, since by excess of mass a whole city often becomes one cluster.
+
+    Many distances between routes are equal, and here they all join at once. scikit-learn takes them
+    one by one, so its clusters depend on the order of the routes.
+    """
+    from scipy.cluster.hierarchy import linkage
+
+    count = len(apart)
+    core = np.partition(apart, _NEIGHBOURS)[:, _NEIGHBOURS].copy()
+    reach = [np.maximum(apart[at, at + 1 :], core[at + 1 :]).clip(core[at]) for at in range(count)]
+    joins = linkage(np.concatenate(reach), "single")
+    pairs, height, size = joins[:, :2].astype(np.int64), joins[:, 2], joins[:, 3]
+    above = np.full(2 * count - 1, np.inf)
+    above[pairs] = height[:, None]
+    # For each node, the largest clusters in it, and for each of those whether it is a leaf.
+    clusters: list[dict[int, bool]] = [{}] * count
+    labels, found = np.full(len(above), NOISE), itertools.count()
+    for at, (left, right) in enumerate(pairs.tolist()):
+        own = clusters[left] | clusters[right]
+        if height[at] < above[count + at] and size[at] >= SMALLEST_CLUSTER:
+            for node, is_leaf in own.items():
+                if is_leaf and len(own) > 1:
+                    labels[node] = next(found)
+            own = {count + at: len(own) < 2 and all(own.values())}
+        clusters.append(own)
+    for at in reversed(range(len(pairs))):
+        if labels[count + at] != NOISE:
+            labels[pairs[at]] = labels[count + at]
+    return labels[:count]
 
 
 def compare(before: Ints, after: Ints) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -22,12 +21,6 @@ _MEASURES = (
 _OF_ENDS = ("trips_kept", "displacement_mean", "displacement_p95", "flow_error", "od_divergence")
 
 
-def load_libraries() -> None:
-    """Import what the measures need. That takes half a second, which an idle core can spend."""
-    for name in ("scipy.stats", "sklearn.cluster"):
-        import_module(name)
-
-
 class Original:
     """The trips' side of each measure, worked out once for any number of releases."""
 
@@ -36,7 +29,7 @@ class Original:
 
     def preparations(self) -> list[Callable[[], object]]:
         """The slow parts, which need no release."""
-        return [lambda: self._runs, lambda: self._visits, load_libraries, lambda: self._clusters]
+        return [lambda: self._runs, lambda: self._visits, lambda: self._clusters]
 
     def kept(self, records: Records) -> dict[str, float]:
         trips, shown = self._trips, records.cells

@@ -79,10 +79,12 @@ def range_query_error(trips: Ragged, records: Records, inside: Flags) -> float:
     """The mean over regions. A trip counts once in a region, however many pieces it has there."""
     shown = Ragged(records.cells.values, records.cells.offsets[records.offsets(len(trips))])
     bits = np.packbits(np.pad(inside, ((0, 0), (0, -inside.shape[1] % 64))), 1, "little")
-    counts = np.zeros((2, 8 * bits.shape[1]), np.int64)
-    for rows, own in zip((trips, shown), counts, strict=True):
+    # How many trips pass each choice of eight regions.
+    choices = np.zeros((2, bits.shape[1], 256), np.int64)
+    for rows, own in zip((trips, shown), choices, strict=True):
         _count_passing(rows.values, rows.offsets, bits.view("<u8"), own)
-    true, published = counts[:, : inside.shape[1]]
+    counts = choices @ (np.arange(256)[:, None] >> np.arange(8) & 1)
+    true, published = counts.reshape(2, -1)[:, : inside.shape[1]]
     errors = np.abs(published - true) / np.maximum(true, _LEAST_DENOMINATOR * len(trips))
     return float(errors.mean())
 
@@ -94,5 +96,5 @@ def _count_passing(cells: Ints, offsets: Ints, bits: Ints, counts: Ints) -> None
             passed = np.uint64(0)
             for at in range(offsets[trip], offsets[trip + 1]):
                 passed |= bits[cells[at], word]
-            for bit in range(64):
-                counts[64 * word + bit] += np.int64((passed >> np.uint64(bit)) & np.uint64(1))
+            for byte in range(8):
+                counts[8 * word + byte, (passed >> np.uint64(8 * byte)) & np.uint64(255)] += 1

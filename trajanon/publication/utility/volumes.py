@@ -1,11 +1,12 @@
 """Counts on links and in cells, true and published."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from trajanon.core.kernels import Ints
-from trajanon.core.ragged import Ragged, number_distinct
+from trajanon.core.ragged import Ragged, number_distinct, offsets_of
 from trajanon.products.method import Method
 from trajanon.products.pairs import ends_of
 from trajanon.products.records import Rows
@@ -67,9 +68,27 @@ def relative_error(true: Ints, published: Ints) -> float | None:
 
 def kendall_tau(true: Ints, published: Ints) -> float | None:
     """Tau-b over the cells that have a visit. None where either side has all cells alike."""
-    from scipy.stats import kendalltau
-
     true, published = true[true > 0], published[true > 0]
     if len(set(true)) < 2 or len(set(published)) < 2:
         return None
-    return float(kendalltau(true, published).statistic)
+    # Importing scipy.stats takes longer than all the measures together.
+    both = true * (published.max() + 1) + published
+    in_true, in_published, in_either = map(_unequal_pairs, (true, published, both))
+    against = _inversions(published[np.argsort(both)])
+    agreement = in_true + in_published - in_either - 2 * against
+    return agreement / math.sqrt(in_true * in_published)
+
+
+def _unequal_pairs(values: Ints) -> int:
+    return (len(values) ** 2 - int((np.unique(values, return_counts=True)[1] ** 2).sum())) // 2
+
+
+def _inversions(values: Ints) -> int:
+    """Pairs with the larger value first. Each counts at the highest bit in which they differ."""
+    found = 0
+    for bit in range(int(values.max()).bit_length()):
+        alike = values[np.argsort(values >> bit + 1, kind="stable")] >> bit
+        ones = offsets_of(alike & 1)
+        before = ones[:-1] - ones[np.searchsorted(alike >> 1, alike >> 1)]
+        found += int(before[alike & 1 == 0].sum())
+    return found
