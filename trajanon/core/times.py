@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -62,8 +63,7 @@ class Times:
         seconds, fraction = np.divmod(within, SECOND)
         parts = [
             _spelled(day, lambda days: pa.array(days.astype(np.int32), pa.date32())),
-            "T",
-            _spelled(seconds, lambda some: pa.array(some.astype(np.int32), pa.time32("s"))),
+            _clocks().take(seconds),
             _spelled(fraction, _fractions),
             _spelled(
                 self.offset, lambda offsets: pa.array(map(_zone, offsets.tolist()), pa.string())
@@ -78,8 +78,16 @@ class Times:
         return index.tz_localize("UTC") if (self.offset != NO_OFFSET).any() else index
 
 
-def _spelled(values: Ints, spell: Callable[[Ints], pa.Array]) -> pa.Array:
+@cache
+def _clocks() -> pa.Array:
+    seconds = pa.array(np.arange(DAY // SECOND, dtype=np.int32), pa.time32("s"))
+    return pc.binary_join_element_wise("T", seconds.cast(pa.string()), "")
+
+
+def _spelled(values: Ints, spell: Callable[[Ints], pa.Array]) -> pa.Array | pa.Scalar:
     """Each distinct value is spelled once."""
+    if len(values) and values.min() == values.max():
+        return spell(values[:1]).cast(pa.string())[0]
     which, distinct = pd.factorize(values)
     return spell(distinct).cast(pa.string()).take(which)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from trajanon.core.ids import Ids, plain_ids
 from trajanon.core.kernels import Flags, Ints
-from trajanon.core.ragged import with_gaps
+from trajanon.core.ragged import changes_in, with_gaps
 from trajanon.core.times import NO_TIME, Times
 from trajanon.io.fixes import Arrivals, Counted, Fixes, InputLog, Spans
 from trajanon.io.positions import Positions
@@ -47,12 +47,13 @@ def assemble_fixes(
     located = np.count_nonzero(usable)
 
     def drop(reason: str, rows: Flags) -> None:
-        dropped[reason] += int(np.count_nonzero(rows & usable))
+        dropped[reason] += int(np.count_nonzero(usable[rows]))
         usable[rows] = False
 
     drop("no person", person.codes == NO_ID)
     is_present = np.zeros(len(person.names), np.bool_)
-    is_present[person.codes if usable.all() else person.codes[usable]] = True
+    codes = person.codes if usable.all() else person.codes[usable]
+    is_present[codes[changes_in(codes)]] = True
     people = len(plain_ids(person.names.filter(is_present)).unique())
     given = Times.concatenate([part.time for part in parts])
     destinations = [part.destination for part in parts if part.destination]

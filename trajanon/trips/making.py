@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from trajanon.core.cluster import Spread
-from trajanon.core.kernels import Flags, Ints, batches, in_threads
+from trajanon.core.kernels import BATCH_SIZE, Flags, Ints, batches, in_threads
 from trajanon.core.ragged import offsets_of, rows_by_value
 from trajanon.core.times import Times
 from trajanon.io.fixes import PERSON, Counted, Fixes
@@ -73,7 +73,7 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     rows = np.concatenate([part.rows for part in parts])
     offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
     columns = [fixes.lon, fixes.lat, fixes.time.instant, fixes.time.offset]
-    lon, lat, instant, offset = in_threads(lambda column: column[rows], columns)
+    lon, lat, instant, offset = _gathered(columns, rows)
     index = _index(fixes, rows[offsets[:-1]], rows[offsets[1:] - 1])
     if fixes.group is not None:
         groups = np.concatenate([part.groups for part in parts])
@@ -86,6 +86,21 @@ def draft_trips(fixes: Fixes, cleaning: Cleaning) -> Draft:
     lone_fixes = Tracks(_index(fixes, seen, seen), *places, replace(log, dropped={}))
     stretches = [part.stretches for part in parts]
     return Draft(trips, lone_fixes, rows, seen, stretches, np.diff(people), fixes.spans is not None)
+
+
+def _gathered(columns: list[Ints], rows: Ints) -> list[Ints]:
+    taken = [np.empty(len(rows), column.dtype) for column in columns]
+
+    def gather(first: int) -> None:
+        some = slice(first, first + BATCH_SIZE)
+        at = rows[some].astype(np.intp)
+        for column, own in zip(columns, taken, strict=True):
+            column.take(at, out=own[some], mode="clip")
+
+    # take() would copy a column that is not contiguous, for every batch.
+    columns = list(map(np.ascontiguousarray, columns))
+    in_threads(gather, range(0, len(rows), BATCH_SIZE))
+    return taken
 
 
 def finish_trips(draft: Draft, rank: Ints, is_second: Flags, shared: copies.Shared) -> Tracks:

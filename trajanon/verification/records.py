@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from operator import mul
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from trajanon.verification import counts
 from trajanon.verification.files import Manifest
+from trajanon.verification.parts import added_up
 from trajanon.verification.products.methods import MethodRules, lies_in
 from trajanon.verification.products.rules import Rules, TableRules
 from trajanon.verification.report import (
@@ -46,13 +47,13 @@ class Counted:
 def follow_trips(alike: pa.Table, method: MethodRules) -> tuple[Counter[str], list[str]]:
     """The moves kept by slot, and the untrue rows. Trips that are alike are followed once."""
     shown = alike.filter(pc.not_equal(alike["published"], ""))
-    moves_kept, untrue = Counter[str](), {}
-    columns = ("row", "trips", "slot", "original", "published")
-    for row, trips, slot, original, rows in rows_in(shown, *columns):
-        if (kept := method.moves_shown(original, rows)) is None:
-            untrue[row] = f"row {row} of audit.csv is published as {rows}"
-        moves_kept[slot] += trips * (kept or 0)
-    return moves_kept, [untrue[row] for row in sorted(untrue)]
+    kept = pa.array(
+        starmap(method.moves_shown, rows_in(shown, "original", "published")), pa.int64()
+    )
+    moves = {"slot": shown["slot"], "kept": pc.multiply(kept.fill_null(0), shown["trips"])}
+    by_slot = dict(rows_in(added_up([pa.table(moves)], ["slot"]), "slot", "kept"))
+    untrue = sorted(rows_in(shown.filter(kept.is_null()), "row", "published"))
+    return Counter(by_slot), [f"row {row} of audit.csv is published as {to}" for row, to in untrue]
 
 
 def tabulate(seats: Seats, table: TableRules, manifest: Manifest) -> Counted:

@@ -1,7 +1,7 @@
 """Who counts toward each row, and how often. A seat is one person in one row."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -32,9 +32,11 @@ class Seats(NamedTuple):
 
 
 def rows_in(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(65_536):
+    def rows_of(batch: pa.RecordBatch) -> Iterator[tuple[Any, ...]]:
         values = (batch[column].to_numpy(zero_copy_only=False).tolist() for column in columns)
-        yield from zip(*values, strict=True)
+        return zip(*values, strict=True)
+
+    return chain.from_iterable(map(rows_of, table.to_batches(65_536)))
 
 
 def listed_in(column: pa.ChunkedArray, separator: str = "|") -> Entries:

@@ -103,7 +103,7 @@ def _steps(thinned: Thinned, group: Ints) -> Steps:
         lon, lat, _, kind = map(np.concatenate, zip(*thinned.points.gather(), strict=True))
         some = np.random.default_rng(0).choice(len(lon), min(len(lon), _POINTS_DRAWN), False)
         points, kinds = np.column_stack([lon[some], lat[some]]), kind[some]
-    return Steps(points, kinds, thinned.lattice.to_degrees(thinned.squares.xy), groups)
+    return Steps(points, kinds, thinned.lattice, thinned.squares.xy, groups)
 
 
 def _no_cells(lattice: Lattice, min_people: int) -> InputError:

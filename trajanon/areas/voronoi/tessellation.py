@@ -88,12 +88,13 @@ class VoronoiMap(CellMap):
 
 
 class Steps(NamedTuple):
-    """What the cells were fitted to, for drawing. Positions are in degrees."""
+    """What the cells were fitted to, for drawing."""
 
     points: Floats
-    """A sample of the characteristic points, unless those stayed on a cluster."""
+    """A sample of the characteristic points in degrees, unless those stayed on a cluster."""
     kind: Ints
-    squares: Floats
+    lattice: Lattice
+    squares: Ints
     group: Ints
     """For each square; -1 if it was set aside."""
 

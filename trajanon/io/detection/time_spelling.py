@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from trajanon.core.errors import InputError
 from trajanon.core.kernels import Floats, in_threads
+from trajanon.core.ragged import bytes_of
 from trajanon.core.times import SECOND
 from trajanon.io import limits
 from trajanon.io.values.numbers import parse_numbers
@@ -95,7 +96,19 @@ def _spread(column: pa.ChunkedArray) -> pa.ChunkedArray:
     )
 
 
+def _is_of_one_year(chunk: pa.Array) -> bool:
+    """A quick test, for texts of one length."""
+    starts, content = bytes_of(chunk)
+    lengths = np.diff(starts)
+    if not len(chunk) or not 4 <= lengths.min() == lengths.max():
+        return False
+    years = content[starts[0] : starts[-1]].reshape(len(chunk), -1)[:, :4].view(np.uint32)
+    return bool(years[0].tobytes().isdigit() and (years == years[0]).all())
+
+
 def _without_year_first(chunk: pa.Array) -> pa.Array:
+    if _is_of_one_year(chunk):
+        return chunk[:0]
     years = pc.binary_slice(chunk.cast(pa.binary()), 0, 4)
     return chunk.filter(
         pc.invert(pc.ascii_is_decimal(years.cast(options=pc.CastOptions.unsafe(pa.string()))))

@@ -90,9 +90,9 @@ def mostly_within(x: Floats, y: Floats, crs: pyproj.CRS) -> bool:
 
 def signs_of_full_circle(lon: Floats, is_part: bool) -> dict[str, int]:
     """Counts of the evidence for `is_full_circle`. They can be added up over a table's parts."""
-    beyond = (lon > 180) & (lon <= 360)
-    if not (is_part or beyond.any()):
+    if not is_part and np.fmax.reduce(lon, initial=0) <= 180:
         return {}
+    beyond = (lon > 180) & (lon <= 360)
     signs = {
         BEYOND_180: beyond,
         "west": lon < 0,

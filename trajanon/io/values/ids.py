@@ -14,6 +14,7 @@ from trajanon.core.ragged import offsets_of
 from trajanon.io.values.text import EXACT_WHOLE_NUMBERS, flags, to_text
 
 NO_ID = -1
+_JUDGED = 1_000
 
 
 def require_exact(table: pa.Table, column: str) -> None:
@@ -79,9 +80,18 @@ def _encode_chunk(chunk: pa.Array) -> tuple[pa.Array, Ints]:
     """A chunk's distinct ids followed by a null for rows without one, and each row's code."""
     if pa.types.is_nested(chunk.type) or isinstance(chunk.type, pa.BaseExtensionType):
         chunk = to_text(chunk).combine_chunks()
+    if pa.types.is_string(chunk.type) and _comes_in_runs(chunk):
+        runs = pc.run_end_encode(chunk)
+        names, codes = _encode_chunk(runs.values)
+        return names, np.repeat(codes, np.diff(runs.run_ends.to_numpy(), prepend=0))
     encoded = chunk if pa.types.is_dictionary(chunk.type) else chunk.dictionary_encode()
     names = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
     return names, encoded.indices.cast(pa.int32()).fill_null(len(names) - 1).to_numpy()
+
+
+def _comes_in_runs(chunk: pa.Array) -> bool:
+    """Judged by its start. To compare neighbours is quicker than to hash them."""
+    return len(pc.run_end_encode(chunk[:_JUDGED]).values) < min(len(chunk), _JUDGED) // 4
 
 
 def named(codes: Ints, names: Sequence[str] | pa.Array) -> Ids:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trajanon.core.kernels import Ints, in_threads, kernel, lean_kernel
-from trajanon.core.ragged import Ragged, positions_in
+from trajanon.core.ragged import Ragged, offsets_of, positions_in
 
 # Runs with different first cells are in separate subtrees, so cores can build them in parallel.
 _BOUGHS = 8
@@ -128,47 +128,44 @@ def longest_first(trips: Ragged, person: Ints, tree: RunTree, shortest: Ints, k:
 
     A trip takes no run of fewer than its `shortest` cells, and may be left with an empty row.
     """
-    usable = np.flatnonzero(tree.depth >= shortest[tree.trip])
-    node, depth = tree.node[usable], tree.depth[usable]
-    trip, position = tree.trip[usable], tree.position[usable]
-    start, length = _choose(trip, position, node, depth, tree.parent, person, shortest, k)
+    starts = offsets_of(np.bincount(tree.trip, minlength=len(trips)))
+    start, length = _choose(starts, tree._replace(node=tree.node.copy()), person, shortest, k)
     return trips.stretches(start, length)
 
 
 @kernel
-def _choose(
-    trip: Ints,
-    position: Ints,
-    node: Ints,
-    depth: Ints,
-    parent: Ints,
-    person: Ints,
-    shortest: Ints,
-    k: int,
-) -> tuple[Ints, Ints]:
+def _choose(starts: Ints, tree: RunTree, person: Ints, shortest: Ints, k: int) -> tuple[Ints, Ints]:
+    """`starts` are the offsets of each trip's starts. Their nodes move up the tree."""
+    trip, position, node, depth, parent = tree
     chosen_start = np.zeros(len(person), np.int64)
     chosen_length = np.zeros(len(person), np.int64)
+    deepest = np.zeros(len(person), np.int64)
     first = np.full(len(parent), -1, np.int64)
     following = np.empty(len(trip), np.int64)
-    nodes = np.empty(len(trip), np.int32)
-    waiting = np.arange(len(trip))
-    waiting_count = len(trip)
-    for length in range(depth.max() if len(depth) else 0, 0, -1):
+    nodes = np.empty(len(parent), np.int32)
+    waiting = np.arange(len(person))
+    waiting_count = len(person)
+    longest = 0
+    for start in range(len(trip)):
+        deepest[trip[start]] = max(deepest[trip[start]], depth[start])
+        longest = max(longest, depth[start])
+    for length in range(longest, 0, -1):
         node_count = 0
         still_waiting = 0
-        for start in waiting[:waiting_count]:
-            if chosen_length[trip[start]] or length < shortest[trip[start]]:
+        for own in waiting[:waiting_count]:
+            if chosen_length[own] or length < shortest[own]:
                 continue
-            waiting[still_waiting] = start
+            waiting[still_waiting] = own
             still_waiting += 1
-            if depth[start] >= length:
-                here = node[start]
-                if first[here] < 0:
-                    nodes[node_count] = here
-                    node_count += 1
-                following[start] = first[here]
-                first[here] = start
-                node[start] = parent[here]
+            for start in range(starts[own], starts[own + (deepest[own] >= length)]):
+                if depth[start] >= length:
+                    here = node[start]
+                    if first[here] < 0:
+                        nodes[node_count] = here
+                        node_count += 1
+                    following[start] = first[here]
+                    first[here] = start
+                    node[start] = parent[here]
         waiting_count = still_waiting
         for here in nodes[:node_count]:
             people = 0

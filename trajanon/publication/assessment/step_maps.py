@@ -39,7 +39,8 @@ class StepMaps:
     def groups(self, steps: Steps) -> str:
         axes = _new_axes()
         colours = np.where(steps.group < 0, "#bbbbbb", np.take(COLOURS, steps.group % len(COLOURS)))
-        axes.scatter(*self._sheet.plane(steps.squares).T, 3, colours, marker="s", linewidths=0)
+        squares = self._sheet.plane(steps.lattice.to_degrees(steps.squares))
+        axes.scatter(*squares.T, 3, colours, marker="s", linewidths=0)
         return self._finish(axes)
 
     def cells(self) -> str:

@@ -37,6 +37,8 @@ class AnyPart(MethodRules):
         trip, record = original.split(" "), published.split(" ")
         if len(record) < 2 or not lies_in(record, trip):
             return None
+        if len(moves := set(pairwise(record))) == len(record) - 1:
+            return len(moves.intersection(pairwise(trip)))
         return (Counter(pairwise(trip)) & Counter(pairwise(record))).total()
 
 
