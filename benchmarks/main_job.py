@@ -11,6 +11,8 @@ from pathlib import Path
 
 from harness import Cost, Targets, cost_of, write_city
 
+import trajanon
+
 ROUNDS = 3
 PEOPLE = 17_000
 MOVES_KEPT = 79.798
@@ -84,6 +86,7 @@ def main(folder: Path) -> bool:
     large, small = folder / "large.csv", folder / "small.csv"
     write_city(large, PEOPLE)
     write_city(small, PEOPLE // 10)
+    cost_of("-m", "compileall", Path(trajanon.__file__).parent)  # as pip does
     anonymize(large), publish(large)  # compile the kernels
 
     parses, firsts, whole, tenth, published = [], [], [], [], []

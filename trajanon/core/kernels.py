@@ -40,7 +40,8 @@ BATCH_SIZE = 250_000
 # No reference counting. numba does not promise to keep this option.
 _LEAN = {"_nrt": False} if hasattr(CPUTargetOptions, "_nrt") else {}
 _NEWEST_NUMBA_TRIED = (0, 68)
-_A_MOMENT = 0.1
+_A_MOMENT, _A_GLANCE = 0.1, 0.005
+_at_work: set[ThreadPoolExecutor] = set()
 can_cache = True
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 """True inside a task on a cluster. The cluster already runs one task per thread."""
@@ -158,6 +159,7 @@ def in_threads(
     results = []
     pool = ThreadPoolExecutor(CORES)
     try:
+        _at_work.add(pool)
         if stage:
             report(stage, 0.0)
         for result in pool.map(work, items):
@@ -167,6 +169,7 @@ def in_threads(
     finally:
         if stop is not None:
             stop[0] = True
+        _at_work.discard(pool)
         pool.shutdown(cancel_futures=True)
     return results
 
@@ -197,7 +200,9 @@ def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
 def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
     """Fill caches in a second thread while the `with` block runs, if that is more than a moment.
 
-    Steps that have not begun by its end are left out. Each must be short, as Ctrl-C waits for it.
+    A step begins when a core is free. Those that have not begun by the end are left out. Each must
+    be short, as Ctrl-C waits for it.
+
     Its progress goes nowhere, and it must not warn. Nor may the block hold warnings back: Python's
     filters are shared by all threads, and libraries put back those that they found.
     """
@@ -207,6 +212,8 @@ def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
         one_thread.set(True)
         is_over.wait(_A_MOMENT)
         for step in steps:
+            while _at_work and not is_over.wait(_A_GLANCE):
+                pass
             if not is_over.is_set():
                 # Whoever needs the result will try again, and get the error.
                 with suppress(Exception):

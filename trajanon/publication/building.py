@@ -1,6 +1,5 @@
 """The main job: from trips and a recipe to a result."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -33,6 +32,7 @@ from trajanon.products.tabulating import Tabulated, tabulate
 from trajanon.publication import advice
 from trajanon.publication.assessment.step_maps import load_plotting
 from trajanon.publication.folder import manifest_of
+from trajanon.publication.geopackage import load_writer
 from trajanon.publication.overlap import require_new_trips
 from trajanon.publication.recipe import Recipe
 from trajanon.publication.rehearsal import wait_for_rehearsal
@@ -61,10 +61,8 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
     matching = _matching(data, recipe)
-    spare: list[Callable[[], object]] = [load_clustering] if recipe.tables else []
-    spare += [all_towns] if isinstance(data, Trips) else []
     # Zones are read with warnings held back.
-    with in_spare_time(spare if recipe.cells.zones is None else []):
+    with in_spare_time([load_clustering] if recipe.tables and recipe.cells.zones is None else []):
         population = _population(data, recipe, slots, stays, matching)
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
@@ -141,9 +139,13 @@ def _make(
 
 def _routes(population: Population, recipe: Recipe, method: Method) -> Study | None:
     sequences, slots = population.outline, population.slots
-    original = Original(method.counted_trips(sequences))
+    original = Original(method.counted_trips(sequences), slots.of_trip, method.joins_ends)
     wait_for_rehearsal(ROUTES)
-    spare = [] if method.joins_ends else original.preparations()
+    spare = original.preparations()
+    if sequences.tessellation is not None:
+        spare += sequences.tessellation.preparations()
+    if sequences.cell_map is not None:
+        spare += [all_towns, load_writer]
     with stage("Anonymizing"), in_spare_time(spare):
         routes = protect(method, sequences, slots.of_trip, recipe.protection)
     if (routes.records.cells.lengths > 1).any():

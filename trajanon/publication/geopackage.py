@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,10 @@ def hash_of_given(layers: Layers, release: Release) -> str:
             digest.update(shapely.get_num_coordinates(shapes).astype("<i8").tobytes())
             digest.update(shapely.get_coordinates(shapes).astype("<f8").tobytes())
     return digest.hexdigest()
+
+
+def load_writer() -> None:
+    import_module("pyogrio")
 
 
 def write_layers(path: Path, layers: Layers, styles: dict[str, str]) -> None:

@@ -12,7 +12,7 @@ from trajanon.core.progress import stage
 from trajanon.products.protection import Protected
 from trajanon.publication.assessment.risk import Attack, assess
 from trajanon.publication.utility.measures import Original
-from trajanon.publication.utility.volumes import Links, count_links
+from trajanon.publication.utility.volumes import Links
 
 
 class Study:
@@ -30,13 +30,12 @@ class Study:
 
     @cached_property
     def links(self) -> Links:
-        trips = self.routes.trips
-        return count_links(trips.sequences.cells, trips.slot, self.rows, self.routes.product)
+        return self._original.links(self.rows)
 
     @cached_property
     def utility(self) -> dict[str, Any]:
         with stage("Measuring what is kept"):
-            return self._original.measure(self.routes.records, self.links, self.routes.product)
+            return self._original.measure(self.routes.records, self.links)
 
     def risk(self) -> dict[str, Any]:
         return assess(self._attack, self.routes.row, self.routes.trips.k)

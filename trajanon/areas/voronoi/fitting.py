@@ -4,13 +4,19 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from trajanon.areas.points import Located, PointRules, locate_points
 from trajanon.areas.voronoi.groups import find_groups
 from trajanon.areas.voronoi.scale import choose_radius, find_crowd
 from trajanon.areas.voronoi.seeds import fit_seeds, members_of
-from trajanon.areas.voronoi.tessellation import REACH, Lattice, Steps, Tessellation, VoronoiMap
+from trajanon.areas.voronoi.tessellation import (
+    REACH,
+    Lattice,
+    SeedRows,
+    Steps,
+    Tessellation,
+    VoronoiMap,
+)
 from trajanon.areas.voronoi.thinning import Squares, added_up, has_people_nearby, thin_parts
 from trajanon.core.errors import InputError, NoCellsError, warn
 from trajanon.core.kernels import Flags, Floats, Ints
@@ -83,16 +89,15 @@ def fit_cells(
     settings = {"max_radius": lattice.max_radius, **asdict(rules)}
     cell_map = VoronoiMap(lattice, seeds.xy)
     steps = _steps(thinned, group)
-    return Tessellation(cell_map, settings, seeds.people, members.keep(len)[0].lasting(), steps)
+    return Tessellation(cell_map, settings, seeds.people, members.keep(bool)[0].lasting(), steps)
 
 
 def _seed_rows(
     part: Squares, trips: Tracks, first_person: int, squares: Squares, cell: Ints, lattice: Lattice
-) -> pa.Table:
+) -> SeedRows:
     members = members_of(part, squares, cell)
-    lon, lat = lattice.to_degrees(members.mean).round(9).T
     people = trips.index.person.names.take(members.person - first_person)
-    return pa.table({"cell_id": members.cell, "user_id": people, "lon": lon, "lat": lat})
+    return SeedRows(members.cell, people, members.mean, lattice)
 
 
 def _steps(thinned: Thinned, group: Ints) -> Steps:

@@ -1,8 +1,9 @@
 """Voronoi cells: the public map, and the private means that its seeds stand on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,6 +100,21 @@ class Steps(NamedTuple):
     """For each square; -1 if it was set aside."""
 
 
+@dataclass(frozen=True, eq=False)
+class SeedRows:
+    """Some rows of seeds.csv: the mean position of each person in each cell, in steps."""
+
+    cell: Ints
+    people: pa.Array
+    mean: Floats
+    lattice: Lattice
+
+    @cached_property
+    def table(self) -> pa.Table:
+        lon, lat = self.lattice.to_degrees(self.mean).round(9).T
+        return pa.table({"cell_id": self.cell, "user_id": self.people, "lon": lon, "lat": lat})
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tessellation:
     """Cells fitted to trips. They hold where each person was, so they are personal data."""
@@ -107,8 +123,7 @@ class Tessellation:
     settings: Mapping[str, Any]
     people: Ints
     """Of each cell."""
-    members: Lasting[pa.Table]
-    """The rows of seeds.csv."""
+    members: Lasting[SeedRows]
     steps: Steps
 
     def __len__(self) -> int:
@@ -127,4 +142,8 @@ class Tessellation:
         return self.cell_map.to_geodataframe({"people": self.people})
 
     def seed_rows(self) -> Iterator[pa.Table]:
-        return self.members.parts.streamed(pa.table)
+        return self.members.parts.streamed(attrgetter("table"))
+
+    def preparations(self) -> list[Callable[[], object]]:
+        parts = self.members.parts
+        return [partial(getattr, each, "table") for each in parts.held] if parts.are_here else []

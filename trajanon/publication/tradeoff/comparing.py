@@ -25,7 +25,6 @@ from trajanon.products.records import Records
 from trajanon.products.registry import METHODS
 from trajanon.publication.building import on_cells, slots_of
 from trajanon.publication.utility.measures import Original
-from trajanon.publication.utility.volumes import count_links
 from trajanon.risk.linking import Publication
 from trajanon.trips.slots import Slots, SlotSettings
 from trajanon.trips.table import Trips
@@ -147,7 +146,7 @@ def _assess(
             yield {"method": method.name, "risk_bound": 1 / crowd.k, "kept": 0.0, "utility": 0.0}
         return
     person, slot = sequences.index.person.codes, slots.of_trip
-    original = Original(sequences)
+    original = Original(sequences, slot, False)
 
     def attacked(trips: Ragged, records: Records) -> Publication:
         return Publication(person, slot, trips, records.cells, records.trip)
@@ -158,11 +157,9 @@ def _assess(
         with quietly():
             built = protect(method, sequences, slot, crowd)
             counted, records = built.trips.sequences, built.records
-            trips = counted.cells
-            links = count_links(trips, slot, records.tabulate(slot, built.row), method)
-            measured = original if counted is sequences else Original(counted)
-            measures = measured.measure(records, links, method)
-            after = attacked(trips, records).after(KNOWN)
+            measured = Original(counted, slot, True) if method.joins_ends else original
+            measures = measured.measure(records, measured.links(records.tabulate(slot, built.row)))
+            after = attacked(counted.cells, records).after(KNOWN)
         yield {
             "method": method.name,
             "risk_bound": 1 / crowd.k,

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from trajanon.areas.sequences import CellSequences
-from trajanon.core.kernels import Ints
-from trajanon.products.method import Method
-from trajanon.products.records import Records, count_moves
+from trajanon.core.kernels import Flags, Ints
+from trajanon.products.records import Records, Rows, count_moves
 from trajanon.publication.utility import clusters, patterns, volumes
 
 _MEASURES = (
@@ -24,12 +23,17 @@ _OF_ENDS = ("trips_kept", "displacement_mean", "displacement_p95", "flow_error",
 class Original:
     """The trips' side of each measure, worked out once for any number of releases."""
 
-    def __init__(self, sequences: CellSequences) -> None:
+    def __init__(self, sequences: CellSequences, slot: Ints, joins_ends: bool) -> None:
         self._sequences, self._trips = sequences, sequences.cells
+        self._slot, self._joins_ends = slot, joins_ends
 
     def preparations(self) -> list[Callable[[], object]]:
         """The slow parts, which need no release."""
-        return [lambda: self._runs, lambda: self._visits, lambda: self._clusters]
+        of_paths = [lambda: self._runs, lambda: self._regions, lambda: self._clusters]
+        return [lambda: self._moves, *([] if self._joins_ends else of_paths)]
+
+    def links(self, rows: Rows) -> volumes.Links:
+        return volumes.count_links(self._moves, rows)
 
     def kept(self, records: Records) -> dict[str, float]:
         trips, shown = self._trips, records.cells
@@ -45,7 +49,7 @@ class Original:
             "mean_cells": len(shown.values) / max(len(records), 1),
         }
 
-    def measure(self, records: Records, links: volumes.Links, method: Method) -> dict[str, Any]:
+    def measure(self, records: Records, links: volumes.Links) -> dict[str, Any]:
         """None stands for a measure that the data gives no meaning to."""
         trips, shown = self._trips, records.cells
         measures: dict[str, Any] = {
@@ -57,7 +61,7 @@ class Original:
                 *(patterns.end_pairs(rows, len(self._sequences.labels)) for rows in (trips, shown))
             ),
         }
-        if method.joins_ends:
+        if self._joins_ends:
             return {name: value if name in _OF_ENDS else None for name, value in measures.items()}
         visits = volumes.cell_visits(shown, len(self._visits))
         routes = clusters.longest_records(records, self._sample)
@@ -79,11 +83,20 @@ class Original:
         return dict(zip(names, map(float, (metres.mean(), np.quantile(metres, 0.95))), strict=True))
 
     def _range_query_error(self, records: Records) -> float | None:
+        if self._regions is None:
+            return None
+        return patterns.range_query_error(self._trips, records, self._regions)
+
+    @cached_property
+    def _moves(self) -> volumes.Moves:
+        return volumes.true_moves(self._trips, self._slot, self._joins_ends)
+
+    @cached_property
+    def _regions(self) -> Flags | None:
         cell_map = self._sequences.cell_map
         if cell_map is None or not self._visits.any():
             return None
-        inside = patterns.draw_regions(cell_map.seeds_in_metres(), np.flatnonzero(self._visits))
-        return patterns.range_query_error(self._trips, records, inside)
+        return patterns.draw_regions(cell_map.seeds_in_metres(), np.flatnonzero(self._visits))
 
     @cached_property
     def _visits(self) -> Ints:

@@ -7,7 +7,6 @@ import numpy as np
 
 from trajanon.core.kernels import Ints
 from trajanon.core.ragged import Ragged, number_distinct, offsets_of
-from trajanon.products.method import Method
 from trajanon.products.pairs import ends_of
 from trajanon.products.records import Rows
 
@@ -22,26 +21,42 @@ class Links(NamedTuple):
     published: Ints
 
 
-def count_links(trips: Ragged, slot: Ints, rows: Rows, method: Method) -> Links:
+class Moves(NamedTuple):
+    """The trips' side of the links. A key is a flat index into slots, origins and targets."""
+
+    shape: tuple[int, int, int]
+    keys: Ints
+    counts: Ints
+
+
+def true_moves(trips: Ragged, slot: Ints, joins_ends: bool) -> Moves:
     """Under ends, a link is a trip's pair of first and last cell."""
-    size, slots = int(trips.values.max(initial=0)) + 1, int(slot.max()) + 1
-    if method.joins_ends:
+    size = int(trips.values.max(initial=0)) + 1
+    shape = int(slot.max()) + 1, size, size
+    if joins_ends:
         trips, slot = (ends := ends_of(trips, 2)).cells, slot[ends.trip]
+    which, keys = number_distinct(_keys_of_moves(trips, slot, size))
+    return Moves(shape, keys, np.bincount(which, minlength=len(keys)))
 
-    def moves(cells: Ragged, slot_of_row: Ints) -> Ints:
-        keys: Ints = np.repeat(slot_of_row.astype(np.int64) * size, cells.lengths)
-        keys += cells.values
-        keys *= size
-        keys[:-1] += cells.values[1:]
-        return keys[cells.has_successor()]
 
-    real, shown = moves(trips, slot), moves(rows.cells, rows.slot)
-    which, keys = number_distinct(np.concatenate([real, shown]))
-    true = np.bincount(which[: len(real)], minlength=len(keys))
-    counts = np.repeat(rows.count, rows.cells.lengths - 1)
-    published = np.bincount(which[len(real) :], counts, len(keys)).astype(np.int64)
-    slot, origin, target = np.unravel_index(keys, (slots, size, size))
+def count_links(real: Moves, rows: Rows) -> Links:
+    shown = _keys_of_moves(rows.cells, rows.slot, real.shape[1])
+    which, keys = number_distinct(np.concatenate([real.keys, shown]))
+    counts = real.counts, np.repeat(rows.count, rows.cells.lengths - 1)
+    true, published = (
+        np.bincount(own, count, len(keys)).astype(np.int64)
+        for own, count in zip(np.split(which, [len(real.keys)]), counts, strict=True)
+    )
+    slot, origin, target = np.unravel_index(keys, real.shape)
     return Links(slot, origin, target, true, published)
+
+
+def _keys_of_moves(cells: Ragged, slot: Ints, size: int) -> Ints:
+    keys: Ints = np.repeat(slot.astype(np.int64) * size, cells.lengths)
+    keys += cells.values
+    keys *= size
+    keys[:-1] += cells.values[1:]
+    return keys[cells.has_successor()]
 
 
 def count_both(before: Ints, after: Ints) -> tuple[Ints, Ints, Ints]:
