@@ -2,11 +2,12 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import Any
-
-import jinja2
+from typing import TYPE_CHECKING, Any
 
 from trajanon.core.parameters import with_flags
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def asset(name: str) -> str:
@@ -19,7 +20,9 @@ def _percent(share: float) -> str:
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(asset),
         autoescape=True,

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trajanon.core.kernels import Ints, in_threads
+from trajanon.core.ragged import bytes_of
 from trajanon.core.times import MINUTE, NO_OFFSET, NO_TIME, Times
 from trajanon.io.values.text import chunks_with_rows, flags
 
@@ -30,7 +31,7 @@ def _cast(chunk: pa.Array, times: Times) -> bool:
             instant = chunk.cast(pa.timestamp("us", zone)).cast(pa.int64())
             times.instant[:] = instant.fill_null(NO_TIME).to_numpy()
             times.offset[:] = NO_OFFSET if zone is None else 0
-            if zone and not pc.all(pc.ends_with(chunk, "Z")).as_py():
+            if zone and not _are_in_utc(chunk):
                 ends = pc.binary_slice(chunk.cast(pa.binary()).fill_null(b"Z"), -6, 1 << 30)
                 ends = ends.dictionary_encode()
                 offsets = _offsets(
@@ -39,6 +40,13 @@ def _cast(chunk: pa.Array, times: Times) -> bool:
                 times.offset[:] = offsets[ends.indices.to_numpy()]
             return True
     return False
+
+
+def _are_in_utc(chunk: pa.Array) -> bool:
+    if chunk.null_count or chunk.type not in (pa.string(), pa.large_string()):
+        return False
+    starts, content = bytes_of(chunk)
+    return bool((content.take(starts[1:] - 1) == ord("Z")).all())
 
 
 def parse_iso(texts: pa.Array) -> Times:
