@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from tests.support import python
-from trajanon.core.kernels import in_spare_time
+from trajanon.core.kernels import CORES, in_spare_time, in_threads
 
 KERNELS = """
 import numpy as np
@@ -63,3 +63,24 @@ def test_a_failed_step_is_passed_over_a_begun_one_finished_and_the_rest_left_out
     with in_spare_time([lambda: 1 / 0, slow, lambda: done.append("late")]):
         assert has_begun.wait(60)
     assert done == ["slow"]
+
+
+@pytest.mark.parametrize("free", [0, 1])
+def test_spare_work_begins_only_when_a_core_is_free(free):
+    at_work, is_done = threading.Semaphore(0), threading.Event()
+
+    def wait(_):
+        at_work.release()
+        is_done.wait(60)
+
+    other = threading.Thread(target=in_threads, args=(wait, range(CORES - free)))
+    other.start()
+    for _ in range(CORES - free):
+        assert at_work.acquire(timeout=60)
+    has_begun = threading.Event()
+    with in_spare_time([has_begun.set]):
+        began_early = has_begun.wait(60 if free else 0.5)
+        is_done.set()
+        assert has_begun.wait(60)
+    other.join()
+    assert began_early == bool(free)

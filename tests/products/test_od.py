@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from tests.naive import publication as naive
-from trajanon.areas.tree import tree_of
+from trajanon.areas.tree import tree_of, ward_joins
 from trajanon.areas.voronoi.tessellation import Lattice, VoronoiMap
 from trajanon.core.earth import Projection
 from trajanon.products.od.assignment import assign
@@ -100,6 +100,19 @@ def test_any_seeds_give_one_tree_beside_outside(seeds):
     tree = tree_of(VoronoiMap(Lattice(Projection(10, 50), 500), np.array(seeds)))
     assert (len(tree), np.count_nonzero(tree.parent < 0)) == (2 * len(seeds), 2)
     assert np.diff(tree.spans).max() == len(seeds)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cells_join_as_by_wards_method_in_scikit_learn(seed):
+    from sklearn.cluster import ward_tree
+    from sklearn.neighbors import kneighbors_graph
+
+    seeds = np.unique(np.random.default_rng(seed).integers(0, 25, (300, 2)), axis=0) * 100.0
+    near = kneighbors_graph(seeds, 7)
+    found = ward_joins(
+        seeds, {(min(pair), max(pair)) for pair in zip(*near.nonzero(), strict=True)}
+    )
+    assert found.tolist() == np.sort(ward_tree(seeds, connectivity=near)[0]).tolist()
 
 
 @pytest.mark.parametrize("seed", range(3))

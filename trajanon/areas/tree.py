@@ -1,9 +1,10 @@
 """Cells joined into ever larger areas, from their positions alone or as the user groups them."""
 
+import heapq
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from itertools import combinations
+from operator import add
 
 import numpy as np
 import pyarrow as pa
@@ -116,29 +117,52 @@ def tree_of(cell_map: CellMap) -> AreaTree:
     return AreaTree(cell_map, parent, pa.concat_arrays([own, pa.array(["", *larger], pa.string())]))
 
 
-def load_clustering() -> None:
-    """Import what `tree_of` needs. That takes half a second, which an idle core can spend."""
-    import_module("sklearn.cluster")
-
-
 def _by_position(cell_map: CellMap) -> tuple[Ints, list[str]]:
-    """Ward's method: of all neighbours, those join first whose union is the most compact."""
-    from scipy.sparse import coo_array
     from scipy.spatial import Delaunay
-    from sklearn.cluster import ward_tree
 
     # To the decimetre, so that cells which were read back from a file give the same tree.
     seeds, cells = cell_map.seeds_in_metres().round(1), len(cell_map)
+    triangles = [list(range(cells))]
+    if cells > 3:
+        triangles = Delaunay(seeds - seeds.mean(axis=0), qhull_options="QJ").simplices.tolist()
+    joins = ward_joins(
+        seeds, {pair for each in triangles for pair in combinations(sorted(each), 2)}
+    )
     parent = np.full(2 * cells, NO_PARENT)
-    if cells > 1:
-        pairs = np.array(list(combinations(range(min(cells, 3)), 2)))
-        if cells > 3:
-            corners = Delaunay(seeds - seeds.mean(axis=0), qhull_options="QJ").simplices
-            pairs = corners[:, pairs].reshape(-1, 2)
-        neighbours = coo_array((np.ones(len(pairs)), pairs.T), (cells, cells))
-        joins = ward_tree(seeds, connectivity=neighbours.tocsr())[0]
-        parent[joins + (joins >= cells)] = np.arange(cells + 1, 2 * cells)[:, None]
+    parent[joins + (joins >= cells)] = np.arange(cells + 1, 2 * cells)[:, None]
     return parent, [""] * (cells - 1)
+
+
+def ward_joins(seeds: Floats, neighbours: set[tuple[int, int]]) -> Ints:
+    """Ward's method: of all neighbours, those join first whose union is the most compact.
+
+    Each join is a pair of numbers, the lower first, and gets the next number itself. To import
+    scikit-learn for this would take longer than to join ten thousand cells.
+    """
+    sums = [(x, y, 1) for x, y in seeds.tolist()]
+    around: dict[int, set[int]] = {cell: set() for cell in range(len(seeds))}
+    queue: list[tuple[float, int, int]] = []
+
+    def link(low: int, high: int) -> None:
+        (x, y, n), (u, v, m) = sums[low], sums[high]
+        east, north = x / n - u / m, y / n - v / m
+        heapq.heappush(queue, ((east * east + north * north) * (n * m / (n + m)), high, low))
+        around[low].add(high)
+        around[high].add(low)
+
+    for pair in neighbours:
+        link(*pair)
+    joins = []
+    while queue:
+        _, high, low = heapq.heappop(queue)
+        if low in around and high in around:
+            joins.append((low, high))
+            others, union = around.pop(low) | around.pop(high), len(sums)
+            sums.append(tuple(map(add, sums[low], sums[high])))
+            around[union] = set()
+            for other in filter(around.__contains__, others):
+                link(other, union)
+    return np.array(joins, np.int64).reshape(-1, 2)
 
 
 def _by_group(groups: pa.Array) -> tuple[Ints, list[str]]:

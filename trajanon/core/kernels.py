@@ -41,7 +41,8 @@ BATCH_SIZE = 250_000
 _LEAN = {"_nrt": False} if hasattr(CPUTargetOptions, "_nrt") else {}
 _NEWEST_NUMBA_TRIED = (0, 68)
 _A_MOMENT, _A_GLANCE = 0.1, 0.005
-_at_work: set[ThreadPoolExecutor] = set()
+_at_work: dict[ThreadPoolExecutor, int] = {}
+"""How many items each running pool was given."""
 can_cache = True
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 """True inside a task on a cluster. The cluster already runs one task per thread."""
@@ -159,7 +160,7 @@ def in_threads(
     results = []
     pool = ThreadPoolExecutor(CORES)
     try:
-        _at_work.add(pool)
+        _at_work[pool] = len(items)
         if stage:
             report(stage, 0.0)
         for result in pool.map(work, items):
@@ -169,7 +170,7 @@ def in_threads(
     finally:
         if stop is not None:
             stop[0] = True
-        _at_work.discard(pool)
+        _at_work.pop(pool, None)
         pool.shutdown(cancel_futures=True)
     return results
 
@@ -211,11 +212,13 @@ def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
     def take_steps() -> None:
         one_thread.set(True)
         is_over.wait(_A_MOMENT)
-        for step in steps:
-            while _at_work and not is_over.wait(_A_GLANCE):
-                pass
-            if not is_over.is_set():
-                # Whoever needs the result will try again, and get the error.
+        # Whoever needs a result will try again, and get the error.
+        with suppress(Exception):
+            for step in steps:
+                while sum(_at_work.copy().values()) >= CORES and not is_over.wait(_A_GLANCE):
+                    pass
+                if is_over.is_set():
+                    break
                 with suppress(Exception):
                     step()
 

@@ -1,6 +1,8 @@
 """The main job: from trips and a recipe to a result."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import pyarrow.compute as pc
 from trajanon.areas.choosing import CellSettings, to_cells, to_cells_in_parts
 from trajanon.areas.grid import GridMap
 from trajanon.areas.sequences import CellSequences
-from trajanon.areas.tree import load_clustering, tree_of
+from trajanon.areas.tree import tree_of
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.errors import InputError, warn
 from trajanon.core.kernels import in_spare_time
@@ -30,7 +32,6 @@ from trajanon.products.streets import Streets
 from trajanon.products.table import NO_PATHS, Table
 from trajanon.products.tabulating import Tabulated, tabulate
 from trajanon.publication import advice
-from trajanon.publication.assessment.step_maps import load_plotting
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.geopackage import load_writer
 from trajanon.publication.overlap import require_new_trips
@@ -61,9 +62,7 @@ def build(data: Trips | CellSequences, recipe: Recipe) -> Result:
         method.require_paths(data.has_paths)
     sources = _sources(data, recipe)
     matching = _matching(data, recipe)
-    # Zones are read with warnings held back.
-    with in_spare_time([load_clustering] if recipe.tables and recipe.cells.zones is None else []):
-        population = _population(data, recipe, slots, stays, matching)
+    population = _population(data, recipe, slots, stays, matching)
     if recipe.cells_from:
         require_new_trips(population, Path(recipe.cells_from))
     sequences = population.outline
@@ -129,7 +128,8 @@ def _make(
             with stage(f"Counting {table.name}"):
                 fitted = table.fitted_to(population)
                 if table in ahead:
-                    with in_spare_time([load_plotting, *study.preparations()] if study else []):
+                    spare = _before_writing(population.outline)
+                    with in_spare_time(chain(spare, study.preparations() if study else ())):
                         population, own = ahead[table].result()
                 else:
                     population, own = table.prepared(population)
@@ -141,11 +141,7 @@ def _routes(population: Population, recipe: Recipe, method: Method) -> Study | N
     sequences, slots = population.outline, population.slots
     original = Original(method.counted_trips(sequences), slots.of_trip, method.joins_ends)
     wait_for_rehearsal(ROUTES)
-    spare = original.preparations()
-    if sequences.tessellation is not None:
-        spare += sequences.tessellation.preparations()
-    if sequences.cell_map is not None:
-        spare += [all_towns, load_writer]
+    spare = [*original.preparations(), *_before_writing(sequences)]
     with stage("Anonymizing"), in_spare_time(spare):
         routes = protect(method, sequences, slots.of_trip, recipe.protection)
     if (routes.records.cells.lengths > 1).any():
@@ -153,6 +149,11 @@ def _routes(population: Population, recipe: Recipe, method: Method) -> Study | N
     if recipe.needs_routes:
         raise advice.nothing_to_publish(sequences, slots, recipe, method)
     return None
+
+
+def _before_writing(sequences: CellSequences) -> list[Callable[[], object]]:
+    fitted = [] if sequences.tessellation is None else sequences.tessellation.preparations()
+    return [] if sequences.cell_map is None else [all_towns, load_writer, *fitted]
 
 
 def _sources(data: Trips | CellSequences, recipe: Recipe) -> Sources:

@@ -24,7 +24,7 @@ from trajanon.products.registry import ROUTES
 from trajanon.products.table import Table
 from trajanon.products.tabulating import Tabulated
 from trajanon.publication.assessment.inference import telling_starts
-from trajanon.publication.assessment.page import evidence_of_routes, write_assessment
+from trajanon.publication.assessment.page import write_assessment
 from trajanon.publication.assessment.risk import (
     attack_rows,
     exposure_of_pairs,
@@ -234,8 +234,7 @@ class Result:
         return verification
 
     def _add_evidence(self, evidence: dict[str, Any]) -> None:
-        links = None if self._made.study is None else self._study.links
-        evidence |= evidence_of_routes(self._unchecked, self._counted, links)
+        evidence |= {"pictures": {}} if self._made.study is None else self._study.evidence.content()
 
     def _attacks_on_rows(self) -> dict[str, Any]:
         routes = None if self._made.study is None else self._study.routes

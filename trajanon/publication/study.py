@@ -1,6 +1,6 @@
 """What the routes keep and what they risk. It is private, and worked out once, when asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from trajanon.core.kernels import Ints
 from trajanon.core.progress import stage
 from trajanon.products.protection import Protected
+from trajanon.publication.assessment.evidence import Evidence
 from trajanon.publication.assessment.risk import Attack, assess
 from trajanon.publication.utility.measures import Original
 from trajanon.publication.utility.volumes import Links
@@ -21,8 +22,13 @@ class Study:
         self.routes, self.rows = routes, routes.public_rows(keys)
         self._original, self._attack = original, Attack(routes)
 
-    def preparations(self) -> list[Callable[[], object]]:
-        return [lambda: self.links, lambda: self.utility, *self._attack.preparations()]
+    def preparations(self) -> Iterator[Callable[[], object]]:
+        yield from (lambda: self.links, lambda: self.utility, *self._attack.preparations())
+        yield from self.evidence.drawings()
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.routes.trips.sequences, self.links, self.routes.product.joins_ends)
 
     @cached_property
     def kept(self) -> dict[str, float]:

@@ -5,22 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from trajanon.areas.cell_map import OUTSIDE
-from trajanon.areas.sequences import CellSequences
 from trajanon.core import parameters as p
 from trajanon.ground import features as kinds
 from trajanon.io.fixes import InputLog
 from trajanon.publication.assessment.advice import IN_SHORT, Advice
 from trajanon.publication.assessment.inference import TELLING
-from trajanon.publication.assessment.step_maps import StepMaps
 from trajanon.publication.fingerprint import fingerprint_of, hashes_of
 from trajanon.publication.folder import manifest_of
 from trajanon.publication.overview import Overview
 from trajanon.publication.release import Release
-from trajanon.publication.utility.volumes import Links
 from trajanon.reports.pages import render
 from trajanon.reports.statements import Statements
 from trajanon.verification.report import Verification
@@ -48,7 +42,6 @@ _MEASURES = {
     "cluster_f": ("F of route clusters", _SCORE, "1"),
 }
 _UNITS = {each.name: each.unit for each in (*p.ANONYMIZING, *p.CLEANING, *p.POINTS)}
-_MOST_LINKS = 12
 
 
 def write_assessment(
@@ -107,40 +100,9 @@ def _maps(release: Release) -> list[str]:
     return [f"{count:,} shapes of the kind “{kind}”" for kind, count in counts.items() if count]
 
 
-def evidence_of_routes(
-    release: Release, sequences: CellSequences, links: Links | None
-) -> dict[str, Any]:
-    if links is None:
-        return {"pictures": {}}
-    pairs = pd.DataFrame(links._asdict()).drop(columns="slot")
-    pairs = pairs.groupby(["origin", "target"], as_index=False).sum()
-    busiest = pairs.nlargest(_MOST_LINKS, "true")
-    ids = [
-        sequences.labels.take(busiest[end].to_numpy()).to_pylist() for end in ("origin", "target")
-    ]
-    rows = zip(*ids, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
-    joins_ends = release.routes is not None and release.routes.method.joins_ends
-    return {"busiest": list(rows), "pictures": _pictures(sequences, pairs, joins_ends)}
-
-
 def _in_words(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return f"{name} {'yes' if value else 'no'}"
     if isinstance(value, int | float):
         return f"{name} {value:,g} {_UNITS.get(name, '')}".strip()
     return f"{name} {value if isinstance(value, str) else ', '.join(value)}"
-
-
-def _pictures(sequences: CellSequences, pairs: pd.DataFrame, joins_ends: bool) -> dict[str, Any]:
-    cell_map, fitted = sequences.cell_map, sequences.tessellation
-    if cell_map is None:
-        return {}
-    maps = StepMaps(sequences, cell_map, joins_ends)
-    touch = joins_ends or cell_map.touch(pairs["origin"].to_numpy(), pairs["target"].to_numpy())
-    true, published, widest = maps.flows(pairs.assign(jump=np.logical_not(touch)))
-    pictures = {"cells": maps.cells(), "true": true, "published": published, "widest": widest}
-    if fitted is not None:
-        pictures["groups"] = maps.groups(fitted.steps)
-        if len(fitted.steps.points):
-            pictures["points"] = maps.points(fitted.steps)
-    return pictures

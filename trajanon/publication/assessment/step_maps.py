@@ -2,8 +2,7 @@
 
 import base64
 import io
-from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,9 @@ _ASPECT, _INCHES, _DPI = 1.15, 5.2, 170
 class StepMaps:
     """Each is a PNG as a data URL, and all show the same busy core."""
 
-    def __init__(self, sequences: CellSequences, cell_map: CellMap, joins_ends: bool) -> None:
+    def __init__(self, sequences: CellSequences, joins_ends: bool) -> None:
+        cell_map = cast(CellMap, sequences.cell_map)
+        self._cell_map, self._joins_ends = cell_map, joins_ends
         self._visits = cell_visits(sequences.cells, len(cell_map))[: len(cell_map)]
         seeds = cell_map.seeds_in_degrees()
         self._sheet = maps.MapSheet(seeds, cell_map.outlines(), self._visits, _ASPECT, joins_ends)
@@ -53,6 +54,8 @@ class StepMaps:
 
     def flows(self, links: pd.DataFrame) -> tuple[str, str, int]:
         """True and published flows on one scale, and the count of the widest arrow."""
+        ends = links["origin"].to_numpy(), links["target"].to_numpy()
+        links = links.assign(jump=np.logical_not(self._joins_ends or self._cell_map.touch(*ends)))
         links = links[links["origin"] != links["target"]]
         links = links[links[["origin", "target"]].max(axis=1) < len(self._visits)]
         most = int(links[["true", "published"]].to_numpy().max(initial=1))
@@ -70,10 +73,6 @@ class StepMaps:
         picture = io.BytesIO()
         axes.figure.savefig(picture, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
         return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-
-
-def load_plotting() -> None:
-    import_module("matplotlib.figure")
 
 
 def _new_axes() -> Any:
