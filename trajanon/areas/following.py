@@ -23,7 +23,7 @@ from trajanon.areas.voronoi.walk import voronoi_walker
 from trajanon.areas.zones.walk import rasterize, walk_zones
 from trajanon.areas.zones.zone_map import ZoneMap
 from trajanon.core.earth import Projection, to_space
-from trajanon.core.kernels import Flags, Floats, Ints, batches, in_threads
+from trajanon.core.kernels import CORES, Flags, Floats, Ints, batches, in_threads
 from trajanon.core.ragged import Ragged, offsets_of
 from trajanon.core.times import SECOND
 from trajanon.core.workers import Parts
@@ -213,7 +213,10 @@ def _follow(
         ends = offsets_of(np.bincount(trip, minlength=len(trips)))
         outside = outside[np.column_stack([ends[:-1], ends[1:] - 1]), 0]
     outside &= (lengths > 0)[:, None]
-    apart = _displacement(trips.lon[measured].copy(), trips.lat[measured].copy(), cells, walk)
+    sample = np.array_split(np.arange(*measured.indices(len(trips.lon))), CORES)
+    apart = _joined(
+        in_threads(lambda at: _displacement(trips.lon[at], trips.lat[at], cells, walk), sample)
+    )
     return _Followed(found, lengths, entered, inside, outside, apart, metres, speeds)
 
 

@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from trajanon.core.kernels import Flags, Floats, Ints
 
 LARGEST_KEY = 2**62
+_DENSE = 8
+"""Keys are dense if their range is at most so many times their number."""
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -82,12 +84,15 @@ def ordered_keys(columns: Sequence[Ints]) -> Ints:
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
     """The index of each key among the sorted distinct keys, and those distinct keys.
 
-    The keys are hashed, which is faster here than sorting them all.
+    Dense keys are looked up and others hashed. Either is faster here than sorting them all.
     """
-    if len(keys) and keys.min() >= 0 and (size := int(keys.max()) + 1) <= len(keys):
+    if len(keys) and keys.min() >= 0 and (size := int(keys.max()) + 1) <= _DENSE * len(keys):
         occurs = np.zeros(size, np.bool_)
         occurs[keys] = True
-        return (np.cumsum(occurs) - 1)[keys], np.flatnonzero(occurs).astype(keys.dtype)
+        distinct = np.flatnonzero(occurs)
+        numbers = np.empty(size, np.min_scalar_type(len(distinct)))
+        numbers[distinct] = np.arange(len(distinct))
+        return numbers[keys].astype(np.int64), distinct.astype(keys.dtype)
     encoded = pa.array(keys).dictionary_encode()
     distinct = encoded.dictionary.to_numpy()
     order = np.argsort(distinct)

@@ -137,7 +137,7 @@ def _repeated(marks: Sequence[Ints]) -> Ints:
 
     Few marks repeat, so little is left to sort.
     """
-    sieve = np.zeros((1 << (sum(map(len, marks)) // 8).bit_length(), 2), np.uint64)
+    sieve = np.zeros((1 << (sum(map(len, marks)) // 32).bit_length(), 2), np.uint64)
     for part in marks:
         _fill_sieve(sieve, part)
 
@@ -153,25 +153,26 @@ def _repeated(marks: Sequence[Ints]) -> Ints:
 def _place_in(sieve: Ints, mark: Any) -> tuple[Any, Any]:
     # Skip the lowest bits, because they decide which worker gets the mark.
     word = (mark >> np.uint64(20)) & np.uint64(len(sieve) - 1)
-    return word, np.uint64(1) << (mark >> np.uint64(58))
+    one, high = np.uint64(1), mark >> np.uint64(52)
+    return word, one << (high >> np.uint64(6)) | one << (high & np.uint64(63))
 
 
 @lean_kernel
 def _fill_sieve(sieve: Ints, marks: Ints) -> None:
-    """Set each mark's bit in the first column, or in the second if the first has it already."""
+    """Set each mark's two bits in the first column, and in the second if the first has both."""
     for mark in marks:
-        word, bit = _place_in(sieve, mark)
-        sieve[word, 1] |= sieve[word, 0] & bit
-        sieve[word, 0] |= bit
+        word, bits = _place_in(sieve, mark)
+        sieve[word, 1] |= bits * np.uint64(sieve[word, 0] & bits == bits)
+        sieve[word, 0] |= bits
 
 
 @lean_kernel
 def _sift(sieve: Ints, marks: Ints, found: Ints) -> int:
     count = 0
     for mark in marks:
-        word, bit = _place_in(sieve, mark)
+        word, bits = _place_in(sieve, mark)
         found[count] = mark
-        count += (sieve[word, 1] & bit) != 0
+        count += sieve[word, 1] & bits == bits
     return count
 
 

@@ -80,18 +80,21 @@ def _encode_chunk(chunk: pa.Array) -> tuple[pa.Array, Ints]:
     """A chunk's distinct ids followed by a null for rows without one, and each row's code."""
     if pa.types.is_nested(chunk.type) or isinstance(chunk.type, pa.BaseExtensionType):
         chunk = to_text(chunk).combine_chunks()
-    if pa.types.is_string(chunk.type) and _comes_in_runs(chunk):
-        runs = pc.run_end_encode(chunk)
-        names, codes = _encode_chunk(runs.values)
-        return names, np.repeat(codes, np.diff(runs.run_ends.to_numpy(), prepend=0))
+    # Ids often come in runs, and to compare neighbours is quicker than to hash them.
+    if pa.types.is_string(chunk.type) and 4 * len(_runs(chunk[:_JUDGED])) < min(
+        len(chunk), _JUDGED
+    ):
+        starts = _runs(chunk)
+        names, codes = _encode_chunk(chunk.take(starts).dictionary_encode())
+        return names, np.repeat(codes, np.diff(starts, append=len(chunk)))
     encoded = chunk if pa.types.is_dictionary(chunk.type) else chunk.dictionary_encode()
     names = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
     return names, encoded.indices.cast(pa.int32()).fill_null(len(names) - 1).to_numpy()
 
 
-def _comes_in_runs(chunk: pa.Array) -> bool:
-    """Judged by its start. To compare neighbours is quicker than to hash them."""
-    return len(pc.run_end_encode(chunk[:_JUDGED]).values) < min(len(chunk), _JUDGED) // 4
+def _runs(chunk: pa.Array) -> Ints:
+    """Where each run of equal ids begins."""
+    return np.append(0, np.flatnonzero(pc.not_equal(chunk[1:], chunk[:-1]).fill_null(True)) + 1)
 
 
 def named(codes: Ints, names: Sequence[str] | pa.Array) -> Ids:

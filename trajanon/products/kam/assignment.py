@@ -6,6 +6,7 @@ facility location with lower bounds, which is NP-hard, so a local search is used
 it keeps is valid; only the gain depends on how long it runs.
 """
 
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -121,24 +122,30 @@ def _screen(state: _State, candidates: Ints, k: int) -> Ints:
 
 def _empty_state(candidates: Candidates, person: Ints, k: int) -> _State:
     trips, trip = len(person), candidates.trip
-    new_seat = changes_in(person[trip])
-    new_seat[candidates.offsets[:-1][np.diff(candidates.offsets) > 0]] = True
-    trip_offsets = offsets_of(np.bincount(trip, minlength=trips))
     candidate = owners_of(candidates.offsets)
-    best_first = _best_first(trip, candidates.gain, trip_offsets)
+
+    def seats() -> tuple[Ints, Ints]:
+        is_new = changes_in(person[trip])
+        is_new[candidates.offsets[:-1][np.diff(candidates.offsets) > 0]] = True
+        return np.cumsum(is_new, dtype=np.int32) - 1, np.zeros(np.count_nonzero(is_new), np.int32)
+
+    def by_trip() -> tuple[Ints, Ints]:
+        offsets = offsets_of(np.bincount(trip, minlength=trips))
+        return offsets, _best_first(trip, candidates.gain, offsets)
+
+    (seat, seated), (trip_offsets, best_first) = in_threads(call, [seats, by_trip])
+    columns = in_threads(lambda column: column.take(best_first), [candidate, candidates.gain])
     return _State(
         offsets=candidates.offsets,
         people=np.zeros(len(candidates.cells), np.int32),
         candidate=candidate,
         trip=trip,
         gain=candidates.gain,
-        seat=np.cumsum(new_seat, dtype=np.int32) - 1,
-        seated=np.zeros(np.count_nonzero(new_seat), np.int32),
+        seat=seat,
+        seated=seated,
         taken=np.full((trips, 3), NONE, np.int32),
         held=np.zeros(trips, np.int32),
-        best_first=np.column_stack(
-            [best_first, candidate[best_first], candidates.gain[best_first]]
-        ),
+        best_first=np.column_stack([best_first, *columns]),
         trip_offsets=trip_offsets,
         # One try fills a candidate and repairs up to k others; each step moves a trip at most once.
         journal=np.empty((min((k + 2) * trips, 2 * len(trip) + k), 2), np.int32),
