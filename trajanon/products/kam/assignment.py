@@ -21,7 +21,7 @@ from trajanon.core.kernels import (
     lean_part,
 )
 from trajanon.core.progress import report
-from trajanon.core.ragged import changes_in, offsets_of, owners_of, positions_in
+from trajanon.core.ragged import changes_in, counting_order, offsets_of, owners_of, positions_in
 from trajanon.products.kam.candidates import MOVE, Candidates
 
 NONE = -1
@@ -70,8 +70,12 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int, worth_a_sw
     """
     if not len(candidates.trip):
         return start
-    state = _empty_state(_best_offers(candidates, start), person, k)
-    _take_all(state, np.flatnonzero(state.candidate == start[state.trip]))
+    candidates, order = _best_offers(candidates, start), counting_order(start + 1)
+    # Renumbered so that trips with the same anchor lie together in memory. No choice changes.
+    number = np.empty(len(order), np.int32)
+    number[order] = np.arange(len(order))
+    state = _empty_state(candidates._replace(trip=number.take(candidates.trip)), person[order], k)
+    _take_all(state, np.flatnonzero(state.candidate == start[order].take(state.trip)))
     longest_first = np.argsort(-candidates.cells.lengths, kind="stable")
     for sweep in range(_MOST_SWEEPS):
         before = state.held.sum()
@@ -82,7 +86,7 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int, worth_a_sw
         if state.held.sum() <= before * (1 + worth_a_sweep):
             break
     report(_STAGE, 1.0)
-    return state.taken[:, _CANDIDATE]
+    return state.taken[number, _CANDIDATE]
 
 
 def _best_offers(candidates: Candidates, start: Ints) -> Candidates:

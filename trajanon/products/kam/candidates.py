@@ -122,16 +122,14 @@ def _extend(
     for match in range(len(matches)):
         trip, end = matches[match, _TRIP], matches[match, _END]
         here = cells[end]
-        trip_end = facts[trip, _TRIP_END]
+        trip_end, who = facts[trip, _TRIP_END], facts[trip, _PERSON]
+        so_far, least_gain = matches[match, _GAIN], facts[trip, _LEAST_GAIN]
+        moves_due = max(
+            facts[trip, _SHORTEST] - length, (least_gain - so_far + MOVE - 1) // MOVE, 1
+        )
         look_ahead = LONGEST_LOOP if detours[trip] < DETOUR_BUDGET else 0
-        for step in range(end + 1, min(end + 2 + look_ahead, trip_end)):
-            gain, false = matches[match, _GAIN], matches[match, _FALSE]
-            left = trip_end - step - 1
-            if (
-                length + 1 + left < facts[trip, _SHORTEST]
-                or gain + MOVE * (left + 1) < facts[trip, _LEAST_GAIN]
-            ):
-                break
+        for step in range(end + 1, min(end + 2 + look_ahead, trip_end - moves_due + 1)):
+            gain, false = so_far, matches[match, _FALSE]
             if cells[step - 1] == here:
                 gain += MOVE
             else:
@@ -141,7 +139,7 @@ def _extend(
                     step - end - 1 > LONGEST_SKIP
                     or false > MOST_FALSE_MOVES
                     or cells[step] == here
-                    or gain + MOVE * left < facts[trip, _LEAST_GAIN]
+                    or gain + MOVE * (trip_end - step - 1) < least_gain
                 ):
                     continue
             longer[count, _TRIP] = trip
@@ -149,7 +147,7 @@ def _extend(
             longer[count, _GAIN] = gain
             longer[count, _FALSE] = false
             longer[count, _CELL] = cells[step]
-            longer[count, _WHO] = facts[trip, _PERSON]
+            longer[count, _WHO] = who
             count += 1
     return count
 
