@@ -120,6 +120,14 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "numba", "pandas", "geopandas", "pyarrow"}
 
 
+def test_a_publication_does_not_wait_for_the_statistical_libraries(city_file, tmp_path):
+    arguments = ("publish", city_file, "-o", tmp_path / "out", "-k", "5", "--timezone", "UTC")
+    done = python("-X", "importtime", "-m", "trajanon", *map(str, arguments))
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "scipy.cluster" in imported) == (0, True)
+    assert not imported & {"sklearn.base", "scipy.stats.distributions"}
+
+
 def test_the_help_shows_the_defaults_that_there_are():
     shown = " ".join(run("publish", "--help").stdout.split())
     assert "[default: 0.4]" in shown

@@ -1,5 +1,6 @@
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given, strategies as st
 
 from trajanon.core.ragged import Ragged, number_distinct
@@ -24,8 +25,13 @@ def test_rows_are_taken_replaced_and_spelled_out():
     assert rows.as_text(pa.array(["a", "b", "c"])).to_pylist() == ["a b", "", "c"]
 
 
-@given(st.lists(st.integers(-1, 5) | st.integers(0, 3), max_size=20))
+@given(st.lists(st.integers(-1, 5) | st.integers(0, 300), max_size=20))
 def test_distinct_keys_are_numbered_in_order(keys):
     number, distinct = number_distinct(np.array(keys, np.int64))
     assert distinct.tolist() == sorted(set(keys))
     assert distinct[number].tolist() == keys
+
+
+@pytest.mark.parametrize("count", [255, 256, 257, 65_537])
+def test_many_dense_keys_keep_their_numbers(count):
+    assert number_distinct(np.arange(count) * 3)[0].tolist() == list(range(count))
