@@ -8,6 +8,7 @@ from tests.support import python
 from trajanon.core.kernels import CORES, in_spare_time, in_threads
 
 KERNELS = """
+import sys
 import numpy as np
 from trajanon.core import kernels
 kernels._NEWEST_NUMBA_TRIED = {newest}
@@ -36,6 +37,8 @@ def lean(values):
 def full(values):
     return shares(doubled(values))
 
+lean(np.array([1]))
+print("numba.np.linalg" in sys.modules)
 print(lean(np.array([1, 2, 3])), full(np.array([1, 2, 3])), len(lean.stats.cache_hits))
 try:
     lean(np.array([1, 0]))
@@ -49,7 +52,10 @@ def test_kernels_with_shared_parts_work_when_compiled_and_when_loaded(newest, tm
     (tmp_path / "own.py").write_text(KERNELS.format(newest=newest))
     for loaded in (0, 1):
         done = python("own.py", cwd=tmp_path)
-        assert done.stdout.split() == ["34", "11", str(loaded), "refused"], done.stderr
+        has_compiler = str(not loaded or newest == (0, 0))
+        assert done.stdout.split() == [has_compiler, "34", "11", str(loaded), "refused"], (
+            done.stderr
+        )
 
 
 def test_a_failed_step_is_passed_over_a_begun_one_finished_and_the_rest_left_out():

@@ -38,6 +38,13 @@ def test_a_name_can_say_that_times_are_utc(tmp_path, columns, expected):
     assert start(path) == f"{expected}:00+09:00"
 
 
+@pytest.mark.parametrize(("stated", "warns"), [("", 0), ("Z", 0), ("+09:00", 0), ("-07:00", 1)])
+def test_a_zone_that_contradicts_the_local_offsets_is_noted(tmp_path, stated, warns):
+    path = saved(tmp_path / "a.csv", UNTIMED.assign(time=CLOCK + stated).to_csv(index=False))
+    notes = inspected(path, "--timezone", "Asia/Tokyo")["notes"]
+    assert sum(note.startswith("5 times state another UTC offset") for note in notes) == warns
+
+
 def test_gpx_and_geolife_times_are_utc_without_saying_so(tmp_path):
     bare = re.sub(r"(Z|\+00:00)</time>", "</time>", gpx_text(FIXES))
     assert bare != gpx_text(FIXES)

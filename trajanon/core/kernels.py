@@ -201,8 +201,8 @@ def meanwhile(work: Callable[..., object], *arguments: Any) -> Iterator[None]:
 def in_spare_time(steps: Iterable[Callable[[], object]]) -> Iterator[None]:
     """Fill caches in a second thread while the `with` block runs, if that is more than a moment.
 
-    A step begins when a core is free. Those that have not begun by the end are left out. Each must
-    be short, as Ctrl-C waits for it.
+    No step begins while `in_threads` has work for every core. Those that have not begun by the end
+    are left out. Each must be short, as Ctrl-C waits for it.
 
     Its progress goes nowhere, and it must not warn. Nor may the block hold warnings back: Python's
     filters are shared by all threads, and libraries put back those that they found.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from trajanon.core.ids import Ids, plain_ids
 from trajanon.core.kernels import Flags, Ints
 from trajanon.core.ragged import changes_in, with_gaps
-from trajanon.core.times import NO_TIME, Times
+from trajanon.core.times import NO_OFFSET, NO_TIME, Times
 from trajanon.io.fixes import Arrivals, Counted, Fixes, InputLog, Spans
 from trajanon.io.positions import Positions
 from trajanon.io.values.ids import NO_ID
@@ -21,6 +21,10 @@ from trajanon.io.values.timezones import in_zone
 _UNTIMED = (
     "{:,} fixes are in tracks without times. They are taken in their given order, and jumps, gaps "
     "and stays cannot be found in them."
+)
+_OTHER_ZONE = (
+    "{:,} times state another UTC offset than that of `timezone`, and were converted. Check that "
+    "it is the zone where the trips took place, as it decides their days and hours."
 )
 
 
@@ -58,9 +62,12 @@ def assemble_fixes(
     given = Times.concatenate([part.time for part in parts])
     destinations = [part.destination for part in parts if part.destination]
     time = in_zone(given, None if destinations else person.codes, timezone)
-    if time is not given:
-        drop("unclear at a clock change", (time.instant == NO_TIME) & (given.instant != NO_TIME))
     notes = list(log.notes)
+    if time is not given:
+        is_local = (given.offset != 0) & (given.offset != NO_OFFSET)
+        if count := np.count_nonzero(is_local & (given.offset != time.offset) & usable):
+            notes.append(Counted.of(_OTHER_ZONE, count))
+        drop("unclear at a clock change", (time.instant == NO_TIME) & (given.instant != NO_TIME))
     if not destinations and (lacks_time := (time.instant == NO_TIME) & usable).any():
         untimed = _in_untimed_track(person, trip, usable, lacks_time)
         drop("no time", lacks_time & ~untimed)

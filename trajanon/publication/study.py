@@ -24,7 +24,7 @@ class Study:
 
     def preparations(self) -> Iterator[Callable[[], object]]:
         yield from (lambda: self.links, lambda: self.utility, *self._attack.preparations())
-        yield from self.evidence.drawings()
+        yield from self.evidence.preparations()
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,6 +114,10 @@ class SeedRows:
         return pa.table({"cell_id": self.cell, "user_id": self.people, "lon": lon, "lat": lat})
 
 
+def _table_of(rows: SeedRows) -> pa.Table:
+    return rows.table
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tessellation:
     """Cells fitted to trips. They hold where each person was, so they are personal data."""
@@ -142,8 +145,8 @@ class Tessellation:
         return self.cell_map.to_geodataframe({"people": self.people})
 
     def seed_rows(self) -> Iterator[pa.Table]:
-        return self.members.parts.streamed(attrgetter("table"))
+        return self.members.parts.streamed(_table_of)
 
     def preparations(self) -> list[Callable[[], object]]:
         parts = self.members.parts
-        return [partial(getattr, each, "table") for each in parts.held] if parts.are_here else []
+        return [partial(_table_of, each) for each in parts.held] if parts.are_here else []

@@ -86,7 +86,8 @@ def assign(candidates: Candidates, person: Ints, start: Ints, k: int, worth_a_sw
         if state.held.sum() <= before * (1 + worth_a_sweep):
             break
     report(_STAGE, 1.0)
-    return state.taken[number, _CANDIDATE]
+    chosen: Ints = state.taken[number, _CANDIDATE]
+    return chosen
 
 
 def _best_offers(candidates: Candidates, start: Ints) -> Candidates:

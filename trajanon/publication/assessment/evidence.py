@@ -1,6 +1,6 @@
 """What the assessment shows of the routes: their busiest links, and the maps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,8 @@ from trajanon.publication.assessment.step_maps import StepMaps
 from trajanon.publication.utility.volumes import Links
 
 _MOST_LINKS = 12
+_QUICK_TO_DRAW = 1_000
+"""So many cells."""
 
 
 class Evidence:
@@ -25,10 +27,13 @@ class Evidence:
         busiest, labels = self._pairs.nlargest(_MOST_LINKS, "true"), self._sequences.labels
         ids = [labels.take(busiest[end].to_numpy()).to_pylist() for end in ("origin", "target")]
         rows = zip(*ids, busiest["true"].tolist(), busiest["published"].tolist(), strict=True)
-        pictures = {name: drawn for draw in self.drawings() for name, drawn in draw().items()}
+        pictures = {name: drawn for draw in self._drawings() for name, drawn in draw().items()}
         return {"busiest": list(rows), "pictures": pictures}
 
-    def drawings(self) -> list[Callable[[], dict[str, Any]]]:
+    def preparations(self) -> Sequence[Callable[[], object]]:
+        return self._drawings() if len(self._sequences.labels) <= _QUICK_TO_DRAW else []
+
+    def _drawings(self) -> list[Callable[[], dict[str, Any]]]:
         steps = [
             lambda: self._flows,
             lambda: self._cells,
