@@ -1,7 +1,10 @@
 """The commands that make, check and draw releases."""
 
+import gc
+import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +35,7 @@ def anonymize(output: Path, **chosen: Any) -> Outcome:
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
     with _rehearsing(**chosen, tables=["routes"]):
-        from trajanon.publication.folder import check_output
-
-        check_output(output, chosen["overwrite"])
+        _check_output(output, chosen["overwrite"])
         result = call(ta.anonymize, movement_input())
         verification = call(result.write, output)
     return _outcome_of_run(result, verification, output, chosen["max_radius"] is None)
@@ -53,9 +54,7 @@ def publish(output: Path, inputs: tuple[str, ...], **chosen: Any) -> Outcome:
     In the output folder, public/ may be handed out, and private/ is personal data.
     """
     with _rehearsing(**chosen):
-        from trajanon.publication.folder import check_output
-
-        check_output(output, chosen["overwrite"])
+        _check_output(output, chosen["overwrite"])
         result = call_as_typed(ta.publish, call_as_typed(ta.Input, list(inputs)))
         verification = call(result.write, output)
     is_chosen = not any(chosen[name] for name in ("max_radius", "recipe", "cells_from"))
@@ -132,6 +131,18 @@ def _rehearsing(
 
     steps = [STREETS] * bool(streets) + [t for t in (OD, ROUTES) if not tables or t in tables]
     return rehearsing(steps + [RISK] * (reports and ROUTES in steps), method)
+
+
+def _check_output(folder: Path, overwrite: bool) -> None:
+    if "trajanon.publication.folder" not in sys.modules:
+        # What the libraries make as they load stays, so it need not be searched for garbage.
+        gc.disable()
+        import_module("trajanon.publication.folder")
+        gc.freeze()
+        gc.enable()
+    from trajanon.publication.folder import check_output
+
+    check_output(folder, overwrite)
 
 
 def _outcome_of_run(

@@ -165,7 +165,8 @@ def _count(
 ) -> None:  # fmt: skip
     """Count the instances that begin with the symbols in `bounds`. Updates `crowd` and `instance`.
 
-    An entry is the position at which a history first completes the current instance.
+    An entry is the position at which a history first completes the current instance. Unsigned
+    indices spare numba its test for negative ones.
     """
     for symbol in range(len(bounds) - 1):
         size = bounds[symbol + 1] - bounds[symbol]
@@ -231,7 +232,7 @@ def _settle(
     """
     people, latest, ends_one, goes_on = 0, -1, False, False
     for entry in entries:
-        history = index.history_of[entry]
+        history = np.uint32(index.history_of[np.uint32(entry)])
         if index.owner[history] != latest:
             latest = index.owner[history]
             people += index.weight[history]
@@ -285,18 +286,17 @@ def _tally(index: _Histories, entries: Ints, tally: Ints) -> int:
     """
     distinct = 0
     for entry in entries:
-        history = index.history_of[entry]
+        history = np.uint32(index.history_of[np.uint32(entry)])
         mark, weight = index.owner[history] + 1, index.weight[history]
-        for at in range(entry + 1, index.offsets[history + 1]):
+        for at in range(np.uint64(entry + 1), np.uint64(index.offsets[history + 1])):
             if index.earlier[at] <= entry:
-                symbol = index.symbols[at]
+                symbol = np.uint32(index.symbols[at])
                 if not tally[symbol, _ENTRIES]:
                     tally[distinct, _LISTED] = symbol
                     distinct += 1
                 tally[symbol, _ENTRIES] += 1
-                if tally[symbol, _MARK] != mark:
-                    tally[symbol, _MARK] = mark
-                    tally[symbol, _PEOPLE] += weight
+                tally[symbol, _PEOPLE] += weight * (tally[symbol, _MARK] != mark)
+                tally[symbol, _MARK] = mark
     return distinct
 
 
@@ -310,7 +310,7 @@ def _complete(
     instance: Ints,
 ) -> None:
     for entry in entries:
-        history = index.history_of[entry]
+        history = np.uint32(index.history_of[np.uint32(entry)])
         if index.is_target[history]:
             for at in range(entry + 1, index.offsets[history + 1]):
                 if tally[index.symbols[at], _PEOPLE] < crowd[history]:
