@@ -233,7 +233,7 @@ def test_attacks_that_were_made_in_spare_time_give_the_same_risk(tmp_path, monke
     monkeypatch.setattr(assessment, "MOST_TRIPS_BEFORE", 5)
     trips = sequences(*["ABCD"] * 4, *["ABC"] * 3, "ABD", "DC")
     plain, prepared = (ta.anonymize(trips, k=2) for _ in range(2))
-    steps = prepared._study.preparations()
+    steps = list(prepared._study.preparations())
     assert len(steps) > 2
     for step in steps:
         step()
