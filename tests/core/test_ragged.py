@@ -25,7 +25,10 @@ def test_rows_are_taken_replaced_and_spelled_out():
     assert rows.as_text(pa.array(["a", "b", "c"])).to_pylist() == ["a b", "", "c"]
 
 
-@given(st.lists(st.integers(-1, 5) | st.integers(0, 300), max_size=20))
+@given(
+    st.lists(st.integers(-1, 5) | st.integers(0, 3), max_size=20)
+    | st.lists(st.integers(0, 300), max_size=20)
+)
 def test_distinct_keys_are_numbered_in_order(keys):
     number, distinct = number_distinct(np.array(keys, np.int64))
     assert distinct.tolist() == sorted(set(keys))

@@ -67,6 +67,7 @@ def test_200_stays_at_one_spot_pull_a_seed_no_more_than_one(city):
     rows, again = (pa.concat_tables(cells.seed_rows()) for cells in (once, often))
     assert "x" in rows["user_id"].to_pylist()
     assert rows == again
+    pd.testing.assert_frame_equal(once.to_geodataframe(), often.to_geodataframe())
 
 
 def test_a_label_that_one_person_used_is_not_in_the_release():

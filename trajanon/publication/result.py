@@ -69,14 +69,14 @@ class Result:
     def __init__(self, population: Population, made: Made, recipe: Recipe) -> None:
         sequences, slots = population.outline, population.slots
         self._sequences, self._slots, self._made, self._recipe = sequences, slots, made, recipe
-        self._counted, self._records = sequences, Records.one_a_trip(Ragged.from_lists([]))
+        counted, self._records = sequences, Records.one_a_trip(Ragged.from_lists([]))
         self._conclusion: str | None = None
         routes = None
         if made.study is not None:
             own, rows = made.study.routes, made.study.rows
-            self._counted, self._records = own.trips.sequences, own.records
+            counted, self._records = own.trips.sequences, own.records
             routes = Routes(own.product, rows.cells, own.public_table(rows, slots.names))
-            shown = Shown(self._counted.cells, self._records, own.labels)
+            shown = Shown(counted.cells, self._records, own.labels)
             population = population.with_routes(shown)
         self._population, self._overview = population, overview_of(population)
         self._first_day = "".join(self._overview.period[:1])
@@ -85,7 +85,7 @@ class Result:
         coverage = coverage_of(self._slot_figures, routes and routes.method, recipe.k)
         tree = population.tree if made.tables else None
         self._unchecked = make_release(
-            self._counted, slots, self._overview, routes, made.tables, tree, coverage, recipe,
+            counted, slots, self._overview, routes, made.tables, tree, coverage, recipe,
             made.sources,
         )  # fmt: skip
 
@@ -228,8 +228,8 @@ class Result:
         if reports:
             with stage("Writing the assessment"):
                 self._conclusion = write_assessment(
-                    folder, self._unchecked, self._counted.log, self._overview, of_routes, summary,
-                    verification, self._recipe.unit is not None,
+                    folder, self._unchecked, self._sequences.log, self._overview, of_routes,
+                    summary, verification, self._recipe.unit is not None,
                 )  # fmt: skip
         return verification
 

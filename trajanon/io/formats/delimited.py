@@ -41,7 +41,7 @@ from trajanon.io.sources import Source
 # Blank lines, the mark that ends a file in DOS, and comments, but no row of an id such as #7.
 _NO_ROW = re.compile(r"[\s,;|\x1a\ufeff]*$|\s*#(?![^\s,;|]+[,;|\t]\d)")
 
-# The first kernel starts numba, which takes longer than to load all the others.
+# Loading numba's runtime and SciPy takes one core, so it is done beside Arrow's parse.
 _NEEDED_NEXT = (lambda: to_space(np.empty(0), np.empty(0)), lambda: import_module("scipy.spatial"))
 
 

@@ -93,6 +93,8 @@ def signs_of_full_circle(lon: Floats, is_part: bool) -> dict[str, int]:
     if not is_part and np.fmax.reduce(lon, initial=0) <= 180:
         return {}
     beyond = (lon > 180) & (lon <= 360)
+    if not (is_part or beyond.any()):
+        return {}
     signs = {
         BEYOND_180: beyond,
         "west": lon < 0,
